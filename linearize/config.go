@@ -1,0 +1,109 @@
+package linearize
+
+// A config is a point in the search: what is left of the history, and the
+// state of the model. It alone decides what can follow, so a history can be
+// cut at any config.
+type config[S any] struct {
+	state S
+	taken bits  // the calls after pos that are already in the order
+	used  bits  // the timed-out calls that are
+	pos   int32 // the first completed call that is not
+	// wild means that state stands for every state. See search.refute.
+	wild bool
+}
+
+// step runs the model on one call.
+func (s *search[S, I, O]) step(state S, e *entry) (S, bool) {
+	if s.steps++; s.steps%pollSteps == 0 {
+		s.poll()
+	}
+	c := &s.history[e.call]
+	if e.timedOut {
+		return s.model.Effect(state, c.Input), true
+	}
+	if s.probe != nil && e.call == s.probe.call {
+		s.probe.visit(state)
+	}
+	return s.model.Step(state, c.Input, c.Output)
+}
+
+// settle moves c.pos past the calls that are taken, and takes each read that
+// has started and is legal. That loses no order: wherever such a read stands
+// later, moving it here changes no state and breaks no real-time edge. It
+// reports whether it took any.
+func (s *search[S, I, O]) settle(c *config[S]) (absorbed bool) {
+	n := int32(len(s.calls))
+	tried := int32(-1) // reads that had started by this position were tried
+	for {
+		for c.pos < n && c.taken.has(s.calls[c.pos].slot) {
+			c.taken.flip(s.calls[c.pos].slot)
+			c.pos++
+		}
+		if !s.hasReads || c.pos == tried || c.pos >= s.goal {
+			return absorbed
+		}
+		for i := c.pos; i < n; i = s.started(i+1, c.pos) {
+			e := &s.calls[i]
+			if !e.read || e.from <= tried || c.taken.has(e.slot) {
+				continue
+			}
+			legal := c.wild
+			if !legal {
+				_, legal = s.step(c.state, e)
+			}
+			if legal {
+				c.taken.flip(e.slot)
+				absorbed = true
+			}
+		}
+		tried = c.pos
+	}
+}
+
+// lookAhead is how many returns ahead doomed looks for a read.
+const lookAhead = 64
+
+// doomed reports whether the next read is out of reach: the state does not
+// lead to it, and nor does any overwrite that can still come before it.
+func (s *search[S, I, O]) doomed(c *config[S]) bool {
+	if s.model.Leads == nil || c.wild {
+		return false
+	}
+	for r := c.pos; r < min(s.goal, c.pos+lookAhead); r++ {
+		if e := &s.calls[r]; e.read && !s.isTaken(c, e) {
+			return !s.canReach(c, r)
+		}
+	}
+	return false
+}
+
+// isTaken reports whether the completed call e, at or after c.pos, is in the
+// order. Until it starts, its slot is another call's.
+func (s *search[S, I, O]) isTaken(c *config[S], e *entry) bool {
+	return e.from <= c.pos && c.taken.has(e.slot)
+}
+
+func (s *search[S, I, O]) canReach(c *config[S], r int32) bool {
+	if s.probe != nil && s.calls[r].call == s.probe.call {
+		return true
+	}
+	read := &s.history[s.calls[r].call]
+	if s.model.Leads(c.state, read.Input, read.Output) {
+		return true
+	}
+	rescues := func(e *entry) bool {
+		state, known := s.step(s.initial, e)
+		return !known || s.model.Leads(state, read.Input, read.Output)
+	}
+	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, r) {
+		if e := &s.calls[i]; e.overwrites && !s.isTaken(c, e) && rescues(e) {
+			return true
+		}
+	}
+	for i := range s.timedOut {
+		if e := &s.timedOut[i]; e.overwrites && e.from <= r && !c.used.has(e.slot) && rescues(e) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,156 @@
+package linearize
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/unravel-go/unravel/model"
+)
+
+// A Violation says where a history stops being linearizable.
+type Violation[O any] struct {
+	// Call is the index of the first call that no order explains. Some order
+	// explains every call that returned before it, and none explains it too.
+	// Calls that return at the same time count in the order of their indexes.
+	Call int
+	// Allowed lists outputs that some order would have explained in its place.
+	// It is empty if the model has no Allowed.
+	Allowed []O
+	// Partial means that there may be more such outputs than Allowed lists.
+	Partial bool
+
+	text string
+}
+
+// String names the call and what it could have returned.
+func (v *Violation[O]) String() string { return v.text }
+
+// Explain is like [Check], and also explains an illegal history. If the budget
+// is enough for the verdict but not to find the call, the violation is nil and
+// the result has a Cause.
+func Explain[S, I, O any](ctx context.Context, m model.Model[S, I, O], h History[I, O], opts ...Option) (Result, *Violation[O], error) {
+	return NewChecker(m, opts...).Explain(ctx, h)
+}
+
+// Explain is like the function [Explain].
+func (c *Checker[S, I, O]) Explain(ctx context.Context, h History[I, O]) (Result, *Violation[O], error) {
+	r, err := c.begin(ctx, h)
+	if err != nil || r.Cause != nil {
+		return r, nil, err
+	}
+	failed, err := c.decide(h, everything)
+	if failed == nil {
+		r, err = r.conclude(Ok, err)
+		return r, nil, err
+	}
+	r.Verdict = Illegal
+	v, err := c.explain(h, failed)
+	if r, err = r.conclude(Illegal, err); err != nil {
+		return r, nil, err
+	}
+	return r, v, nil
+}
+
+func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v *Violation[O], err error) {
+	defer rescue(&err)
+	var first moment
+	var part []int32
+	for failed != nil {
+		part = failed.part
+		if first, err = failed.locate(); err != nil {
+			return nil, err
+		}
+		if c.model.Partition == nil {
+			break
+		}
+		// Another object may have gone wrong earlier.
+		if failed, err = c.decide(h, moment{first.time, first.call - 1}); err != nil {
+			return nil, err
+		}
+	}
+	v = &Violation[O]{Call: int(first.call), Partial: true}
+	if c.model.Allowed != nil {
+		err = c.listAllowed(v, h, part, first)
+	}
+	v.text = c.describe(v, &h[v.Call])
+	return v, err
+}
+
+// locate returns the first return that no order gets past, in the partition on
+// which s has just failed.
+func (s *search[S, I, O]) locate() (moment, error) {
+	// The call is in [low, high]. It is nearly always the one at low, so the
+	// probes start there and spread out.
+	low, high := s.furthest, s.goal-1
+	for width := int32(0); low < high; width = min(2*width+1, high-low) {
+		try := min(low+width, low+(high-low)/2)
+		ok, err := s.run(s.history, s.part, s.returns[try])
+		if err != nil {
+			return moment{}, err
+		}
+		if !ok {
+			high = try
+		}
+		low = max(low, s.furthest)
+	}
+	return s.returns[high], nil
+}
+
+// listAllowed asks the model for its outputs in each state where the search
+// tries the call, and keeps those that would have let the search get past it.
+func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []int32, at moment) error {
+	const mostCandidates = 32
+	var candidates []O
+	overflow := false
+	s := &c.search
+	s.probe = &probe[S]{call: at.call, visit: func(state S) {
+		for _, out := range c.model.Allowed(state, h[v.Call].Input) {
+			switch {
+			case slices.ContainsFunc(candidates, func(o O) bool { return reflect.DeepEqual(o, out) }):
+			case len(candidates) == mostCandidates:
+				overflow = true
+			default:
+				candidates = append(candidates, out)
+			}
+		}
+	}}
+	_, err := s.run(h, part, at)
+	s.probe = nil
+	if err != nil {
+		return err
+	}
+
+	h = slices.Clone(h)
+	for _, out := range candidates {
+		h[v.Call].Output = out
+		if ok, err := s.run(h, part, at); err != nil {
+			return err
+		} else if ok {
+			v.Allowed = append(v.Allowed, out)
+		}
+	}
+	v.Partial = overflow
+	return nil
+}
+
+func (c *Checker[S, I, O]) describe(v *Violation[O], call *Call[I, O]) string {
+	text := "no order explains " + c.model.Format(call.Input, call.Output)
+	if len(v.Allowed) == 0 {
+		if !v.Partial {
+			text += "; the model allows this call no result here"
+		}
+		return text
+	}
+	allowed := make([]string, len(v.Allowed))
+	for i, out := range v.Allowed {
+		allowed[i] = c.model.Format(call.Input, out)
+	}
+	slices.Sort(allowed)
+	text += "; the model allows " + strings.Join(allowed, " or ")
+	if v.Partial {
+		text += ", and perhaps more"
+	}
+	return text
+}

@@ -1,0 +1,129 @@
+package linearize
+
+import "hash/maphash"
+
+// A node is a config that a window has visited.
+type node[S any] struct {
+	config[S]
+	parent *node[S] // the node before it in its window
+	// idle means that the last move was a timed-out call that no read needed.
+	idle bool
+
+	hash uint64   // of all but config.used
+	next *node[S] // in the table's bucket
+}
+
+// A table holds the nodes that need no second visit: those that cannot reach
+// the goal, and those on the path that a window is exploring.
+type table[S any] struct {
+	buckets []*node[S]
+	size    int
+	// Nodes before horizon are forgotten when the table fills, which keeps
+	// its size independent of the history's length.
+	horizon int32
+}
+
+const minBuckets = 64
+
+var hashSeed = maphash.MakeSeed()
+
+func (t *table[S]) reset() {
+	switch {
+	case len(t.buckets) > 16*minBuckets:
+		t.buckets = nil
+	case t.size > 0:
+		clear(t.buckets)
+	}
+	t.size, t.horizon = 0, 0
+}
+
+func (t *table[S]) bucket(hash uint64) **node[S] {
+	return &t.buckets[hash&uint64(len(t.buckets)-1)]
+}
+
+func (t *table[S]) insert(n *node[S]) {
+	b := t.bucket(n.hash)
+	n.next, *b = *b, n
+	t.size++
+}
+
+// makeRoom ensures that the table can take one more node.
+func (t *table[S]) makeRoom() {
+	if t.size < len(t.buckets) {
+		return
+	}
+	var kept *node[S]
+	count := 0
+	for _, n := range t.buckets {
+		for n != nil {
+			next := n.next
+			if n.pos >= t.horizon {
+				n.next, kept = kept, n
+				count++
+			} else {
+				n.next = nil
+			}
+			n = next
+		}
+	}
+	size := max(len(t.buckets), minBuckets)
+	if count > size/2 {
+		size *= 4
+	}
+	t.buckets, t.size = make([]*node[S], size), 0
+	for kept != nil {
+		n := kept
+		kept = n.next
+		t.insert(n)
+	}
+}
+
+// reopen removes n and the nodes before it, whose search is not finished.
+func (t *table[S]) reopen(n *node[S]) {
+	for ; n != nil; n = n.parent {
+		for link := t.bucket(n.hash); *link != nil; link = &(*link).next {
+			if *link == n {
+				*link, n.next = n.next, nil
+				t.size--
+				break
+			}
+		}
+	}
+}
+
+// visit adds c to t, unless t holds a config that differs from it only in
+// having used no more timed-out calls, and so can do all that c can.
+func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *node[S] {
+	hash := s.hash(c)
+	t.makeRoom()
+	for n := *t.bucket(hash); n != nil; n = n.next {
+		if n.hash == hash && n.used.subsetOf(&c.used) && n.pos == c.pos && n.taken == c.taken &&
+			n.wild == c.wild && (c.wild || s.model.Same(n.state, c.state)) {
+			return nil
+		}
+	}
+	n := &node[S]{config: *c, parent: parent, hash: hash}
+	t.insert(n)
+	return n
+}
+
+func (s *search[S, I, O]) hash(c *config[S]) uint64 {
+	h := mix(mix(uint64(c.pos)) ^ c.taken.low)
+	if c.taken.high != "" {
+		h ^= maphash.String(hashSeed, c.taken.high)
+	}
+	switch {
+	case c.wild:
+	case s.model.Hash != nil:
+		h = mix(h ^ s.model.Hash(c.state))
+	case s.model.Equal == nil:
+		h ^= maphash.Comparable(hashSeed, any(c.state))
+	}
+	return h
+}
+
+// mix spreads each bit of h over the result.
+func mix(h uint64) uint64 {
+	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
+	return h ^ h>>29
+}

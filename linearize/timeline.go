@@ -1,0 +1,150 @@
+package linearize
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"slices"
+	"sort"
+
+	"github.com/unravel-go/unravel/model"
+)
+
+// A moment is the return of a call. The index of the call breaks ties.
+type moment struct {
+	time int64
+	call int32
+}
+
+// everything is later than any return.
+var everything = moment{math.MaxInt64, math.MaxInt32}
+
+func (a moment) compare(b moment) int {
+	if a.time != b.time {
+		return cmp.Compare(a.time, b.time)
+	}
+	return cmp.Compare(a.call, b.call)
+}
+
+// An entry is a call as the search sees it. Time is a position: position p
+// lasts until the return of the p-th completed call.
+type entry struct {
+	call int32 // index in the history
+	from int32 // the first position at which the call has started
+	// slot is the call's bit in config.taken or, if it timed out, in
+	// config.used. Completed calls that do not overlap share slots.
+	slot int32
+	// link is, for a completed call, the next one with a lower from. For a
+	// call that timed out it is the slot of the previous one with the same
+	// input, or -1.
+	link int32
+
+	timedOut, read, overwrites bool
+}
+
+// A timeline is one partition of a history, laid out for the search.
+type timeline[I, O any] struct {
+	history  History[I, O]
+	returns  []moment // of the completed calls, in order
+	calls    []entry  // the completed calls, in that order
+	timedOut []entry  // in order of their starts
+
+	hasReads, hasOverwrites bool
+	slots                   []int32 // scratch space of assignSlots
+}
+
+// layOut fills t with the calls of h at the indexes in part, or with all of
+// them if part is nil.
+func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I, O], part []int32) {
+	n := len(h)
+	if part != nil {
+		n = len(part)
+	}
+	t.history, t.returns, t.timedOut = h, slices.Grow(t.returns[:0], n), t.timedOut[:0]
+	for k := range int32(n) {
+		i := k
+		if part != nil {
+			i = part[k]
+		}
+		if c := &h[i]; !c.TimedOut {
+			t.returns = append(t.returns, moment{c.End, i})
+		} else if m.Query == nil || !m.Query(c.Input) {
+			overwrites := m.Overwrites != nil && m.Overwrites(c.Input)
+			t.timedOut = append(t.timedOut, entry{call: i, timedOut: true, overwrites: overwrites})
+		}
+	}
+	slices.SortFunc(t.returns, moment.compare)
+
+	t.calls = slices.Grow(t.calls[:0], len(t.returns))[:len(t.returns)]
+	t.hasReads, t.hasOverwrites = false, false
+	for p, r := range t.returns {
+		c := &h[r.call]
+		e := entry{call: r.call, from: t.position(c.Start, p), read: m.Observes(c.Input, c.Output)}
+		e.overwrites = !e.read && m.Overwrites != nil && m.Overwrites(c.Input)
+		t.calls[p] = e
+		t.hasReads = t.hasReads || e.read
+		t.hasOverwrites = t.hasOverwrites || e.overwrites
+	}
+	t.assignSlots()
+	if len(t.timedOut) > 0 {
+		t.pairTimedOut()
+	}
+}
+
+// position returns the first position that lasts until time, which is known
+// to be at most limit, and is most often close to it.
+func (t *timeline[I, O]) position(time int64, limit int) int32 {
+	for range 16 {
+		if limit == 0 || t.returns[limit-1].time < time {
+			return int32(limit)
+		}
+		limit--
+	}
+	return int32(sort.Search(limit, func(p int) bool { return t.returns[p].time >= time }))
+}
+
+// assignSlots gives each completed call its slot and its link.
+func (t *timeline[I, O]) assignSlots() {
+	busyFrom := t.slots[:0] // for each slot, the from of its earliest call yet
+	for p := int32(len(t.calls)) - 1; p >= 0; p-- {
+		e := &t.calls[p]
+		for int(e.slot) < len(busyFrom) && busyFrom[e.slot] <= p {
+			e.slot++
+		}
+		if int(e.slot) == len(busyFrom) {
+			busyFrom = append(busyFrom, 0)
+		}
+		busyFrom[e.slot] = e.from
+		e.link = t.started(p+1, e.from-1)
+	}
+	t.slots = busyFrom
+}
+
+// started returns the first completed call at or after i that has started by
+// position pos, or len(t.calls) if there is none.
+func (t *timeline[I, O]) started(i, pos int32) int32 {
+	for int(i) < len(t.calls) && t.calls[i].from > pos {
+		i = t.calls[i].link
+	}
+	return i
+}
+
+// pairTimedOut orders the timed-out calls and links those with equal inputs.
+// Such calls can stand in for each other, so the search uses the oldest first.
+func (t *timeline[I, O]) pairTimedOut() {
+	slices.SortStableFunc(t.timedOut, func(a, b entry) int {
+		return cmp.Compare(t.history[a.call].Start, t.history[b.call].Start)
+	})
+	latest := make(map[any]int32)
+	for i := range t.timedOut {
+		e := &t.timedOut[i]
+		c := &t.history[e.call]
+		e.from, e.slot, e.link = t.position(c.Start, len(t.returns)), int32(i), -1
+		if input := any(c.Input); reflect.ValueOf(&input).Elem().Comparable() {
+			if twin, ok := latest[input]; ok {
+				e.link = twin
+			}
+			latest[input] = e.slot
+		}
+	}
+}
