@@ -1,0 +1,125 @@
+package golden
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// PostgreSQL returns a backend on the server behind db, with any driver. Each
+// capture has its own schema, inside a transaction that is always rolled back,
+// so the role needs only the right to create schemas.
+//
+// Tables are analyzed before the queries run. A small table then gets a
+// sequential scan: for an index plan, give it more rows, or put
+// "SET LOCAL enable_seqscan = off" in the scenario's Data. Above 30,000 rows
+// the server samples at random, and plans may vary.
+func PostgreSQL(db *sql.DB) Backend { return postgresBackend{db} }
+
+type postgresBackend struct{ pool *sql.DB }
+
+// postgresBegin pins the settings that show in plans and values. It also
+// guards the server against a COMMIT or ROLLBACK in a scenario, such as a
+// pasted dump holds: a commit has to run the held cursor, which fails, and
+// outside this transaction the session is read-only.
+const postgresBegin = `
+BEGIN; SET default_transaction_read_only = on; COMMIT;
+BEGIN READ WRITE;
+DECLARE golden_guard CURSOR WITH HOLD FOR SELECT current_setting('a golden scenario must not commit');
+CREATE SCHEMA %[1]s;
+SET LOCAL search_path = %[1]s;
+SET LOCAL timezone = 'UTC';
+SET LOCAL datestyle = 'ISO, YMD';
+SET LOCAL intervalstyle = 'postgres';
+SET LOCAL extra_float_digits = 3;
+SET LOCAL jit = off;
+SET LOCAL max_parallel_workers_per_gather = 0`
+
+// postgresFreeze finds the tables through pg_depend, which unlike pg_class has
+// an index by schema.
+const postgresFreeze = `
+DO $$
+DECLARE
+	t record;
+BEGIN
+	IF to_regnamespace('%[1]s') IS NULL THEN
+		RAISE 'a golden scenario must not roll back';
+	END IF;
+	FOR t IN
+		SELECT c.oid::regclass AS name, c.relpersistence = 't' AS temporary
+		FROM pg_depend d JOIN pg_class c ON c.oid = d.objid
+		WHERE d.refclassid = 'pg_namespace'::regclass AND d.classid = 'pg_class'::regclass
+			AND d.refobjid IN (to_regnamespace('%[1]s'), pg_my_temp_schema())
+			AND c.relkind IN ('r', 'p', 'm')
+	LOOP
+		IF t.temporary THEN
+			RAISE 'queries could change the temporary table %%: make it an ordinary one', t.name;
+		END IF;
+		EXECUTE format('ANALYZE %%s', t.name);
+	END LOOP;
+END $$;
+SET TRANSACTION READ ONLY`
+
+const postgresEnd = "ROLLBACK; RESET default_transaction_read_only"
+
+func (b postgresBackend) Open(ctx context.Context, _ uint64) (Database, error) {
+	conn, err := b.pool.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := postgresDatabase{conn, "golden_" + strings.ToLower(rand.Text())}
+	if _, err := conn.ExecContext(ctx, fmt.Sprintf(postgresBegin, d.schema)); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+type postgresDatabase struct {
+	conn   *sql.Conn
+	schema string
+}
+
+func (d postgresDatabase) Conn() *sql.Conn { return d.conn }
+
+// Binary is needed because lib/pq returns []byte for every type that it does
+// not decode, and pgx for JSON and XML.
+func (postgresDatabase) Binary(column *sql.ColumnType) bool {
+	return column.DatabaseTypeName() == "BYTEA"
+}
+
+func (d postgresDatabase) Freeze(ctx context.Context) error {
+	_, err := d.conn.ExecContext(ctx, fmt.Sprintf(postgresFreeze, d.schema))
+	return err
+}
+
+func (d postgresDatabase) Plan(ctx context.Context, text string) ([]string, error) {
+	var lines []string
+	err := query(ctx, d.conn, "EXPLAIN (COSTS OFF) "+text, func(rows *sql.Rows) error {
+		for rows.Next() {
+			var line string
+			if err := rows.Scan(&line); err != nil {
+				return err
+			}
+			lines = append(lines, line)
+		}
+		return nil
+	})
+	return lines, err
+}
+
+// Close returns the connection to the pool as it was. If it cannot, it drops
+// the connection, which makes the server roll back.
+func (d postgresDatabase) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	if _, err := d.conn.ExecContext(ctx, postgresEnd); err != nil {
+		_ = d.conn.Raw(func(any) error { return driver.ErrBadConn })
+		return nil
+	}
+	return d.conn.Close()
+}

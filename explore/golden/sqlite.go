@@ -1,0 +1,82 @@
+package golden
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"strings"
+
+	"modernc.org/sqlite"
+)
+
+// SQLite returns the backend of [Capture] and [Check]: a new in-memory
+// database of modernc.org/sqlite for each capture. Functions and collations
+// registered with that driver are available.
+func SQLite() Backend { return sqliteBackend{} }
+
+type sqliteBackend struct{}
+
+func (sqliteBackend) Open(ctx context.Context, _ uint64) (Database, error) {
+	connector, err := sqlite.NewConnector(":memory:")
+	if err != nil {
+		return nil, err
+	}
+	pool := sql.OpenDB(connector)
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return sqliteDatabase{pool, conn}, nil
+}
+
+type sqliteDatabase struct {
+	pool *sql.DB
+	conn *sql.Conn
+}
+
+func (d sqliteDatabase) Conn() *sql.Conn           { return d.conn }
+func (sqliteDatabase) Binary(*sql.ColumnType) bool { return true }
+func (d sqliteDatabase) Close() error              { return errors.Join(d.conn.Close(), d.pool.Close()) }
+
+func (d sqliteDatabase) Freeze(ctx context.Context) error {
+	_, err := d.conn.ExecContext(ctx, "PRAGMA query_only = ON")
+	return err
+}
+
+// Plan leaves out the IDs of the steps, which are bytecode addresses and shift
+// with unrelated changes. Indentation shows the tree instead.
+func (d sqliteDatabase) Plan(ctx context.Context, text string) ([]string, error) {
+	if severalStatements(text) {
+		return nil, errors.New("a query must be a single statement")
+	}
+	var lines []string
+	err := query(ctx, d.conn, "EXPLAIN QUERY PLAN "+text, func(rows *sql.Rows) error {
+		childIndent := map[int]string{}
+		for rows.Next() {
+			var id, parent, unused int
+			var detail string
+			if err := rows.Scan(&id, &parent, &unused, &detail); err != nil {
+				return err
+			}
+			lines = append(lines, childIndent[parent]+detail)
+			childIndent[id] = childIndent[parent] + "  "
+		}
+		return nil
+	})
+	return lines, err
+}
+
+// sqliteOpaque matches the tokens in which a semicolon ends nothing: strings,
+// quoted names and comments.
+var sqliteOpaque = regexp.MustCompile("(?s)'[^']*'|\"[^\"]*\"|`[^`]*`|" + `\[[^\]]*\]|--[^\n]*|/\*.*?(?:\*/|$)`)
+
+// severalStatements reports whether text goes on after its first statement.
+// The driver would run them all and return the rows of only one.
+func severalStatements(text string) bool {
+	if !strings.Contains(text, ";") {
+		return false
+	}
+	_, rest, _ := strings.Cut(sqliteOpaque.ReplaceAllString(text, " "), ";")
+	return strings.Trim(rest, "; \t\r\n\f") != ""
+}

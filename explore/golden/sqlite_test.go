@@ -1,0 +1,110 @@
+package golden_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"flag"
+	"strings"
+	"testing"
+
+	"github.com/unravel-go/unravel/explore/golden"
+	"github.com/unravel-go/unravel/internal/goldentest"
+)
+
+// This would panic if package golden had a flag of the name that its peers use.
+var _ = flag.Bool("update", false, "belongs to another library")
+
+func TestChild(t *testing.T) {
+	goldentest.Child(t, func(string) golden.Backend { return golden.SQLite() })
+}
+
+func TestSQLite(t *testing.T) {
+	goldentest.Engine{
+		Backend:          golden.SQLite(),
+		FailsOnFirstRow:  "SELECT json(name) FROM t",
+		FailsOnSecondRow: "SELECT abs(-9223372036854775806 - id) FROM t ORDER BY id",
+		Values: map[string]string{
+			`NULL`: `NULL`, `'NULL'`: `"NULL"`, `''`: `""`, `x''`: `x''`,
+			`1`: `1`, `1.0`: `1.0`, `'1'`: `"1"`, `x'31'`: `x'31'`,
+			`'a", "b'`: `"a\", \"b"`, `'a', 'b'`: `"a", "b"`,
+			`'a' || char(0) || 'é'`: `"a\x00\u00e9"`, `9e999`: `+Inf`,
+		},
+	}.Run(t)
+}
+
+// The committed baseline pins the format.
+func TestFormat(t *testing.T) {
+	t.Parallel()
+	golden.Check(t, golden.Scenario{
+		Name: "items",
+		Seed: 1,
+		Tables: []string{
+			"CREATE TABLE t (id INTEGER PRIMARY KEY, cat INTEGER, val REAL, name TEXT, raw BLOB)",
+			"CREATE INDEX t_cat ON t(cat)",
+			"CREATE TABLE log (\n\tat DATETIME\n)",
+		},
+		Data: []string{
+			"INSERT INTO t VALUES (1, 1, 1.0, 'a', x'00ff'), (2, 1, NULL, 'NULL', x''), (3, 2, 0.1, 'c', NULL)",
+			"INSERT INTO log VALUES ('2024-02-29 12:00:00.5+02:00')",
+		},
+		Queries: []string{
+			"SELECT id, val, name, raw FROM t WHERE cat = 1 ORDER BY name",
+			"SELECT id FROM t WHERE cat IN (SELECT cat FROM t WHERE val > 0.5 UNION SELECT 7) ORDER BY id",
+			"SELECT at\nFROM log; -- the only entry",
+			`SELECT id AS "", id AS "a,b", id AS " c", id, id, ';' FROM t WHERE id = 0`,
+		},
+	})
+}
+
+func TestQueryCannotLiftReadOnly(t *testing.T) {
+	for _, queries := range [][]string{
+		{"PRAGMA query_only = OFF", "DELETE FROM t RETURNING id"},
+		{"SELECT ';'; PRAGMA query_only = OFF; DELETE FROM t RETURNING id"},
+	} {
+		_, err := golden.Capture(goldentest.Scenario("s", queries...))
+		if got, ok := errors.AsType[*golden.CaptureError](err); !ok || got.Query != queries[0] {
+			t.Errorf("%q: got %v, want the first query to fail", queries, err)
+		}
+	}
+}
+
+func TestEmptyQuery(t *testing.T) {
+	for _, query := range []string{"", " ;", "-- nothing"} {
+		if text, err := golden.Capture(goldentest.Scenario("s", query)); err == nil {
+			t.Errorf("%q was captured as\n%s", query, text)
+		}
+	}
+}
+
+func TestEndlessQuery(t *testing.T) {
+	_, err := golden.Capture(goldentest.Scenario("s",
+		"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT zeroblob(1000000) FROM n"))
+	if err == nil || !strings.Contains(err.Error(), "limit of 128 MiB") {
+		t.Errorf("got %v, want the limit", err)
+	}
+}
+
+func TestCanceled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := golden.CaptureOn(ctx, golden.SQLite(), goldentest.Scenario("s", "SELECT 1")); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want context.Canceled", err)
+	}
+}
+
+func BenchmarkCapture(b *testing.B) {
+	goldentest.Benchmark(b, golden.SQLite(), func(s golden.Scenario) error {
+		db, err := sql.Open("sqlite", ":memory:")
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		conn, err := db.Conn(context.Background())
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return goldentest.Direct(conn, "EXPLAIN QUERY PLAN ", s)
+	})
+}
