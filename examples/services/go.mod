@@ -1,13 +1,30 @@
 module github.com/unravel-go/unravel/examples/services
 
-go 1.26
-
-require github.com/jackc/pgx/v5 v5.14.1
+go 1.26.0
 
 require (
+	github.com/jackc/pgx/v5 v5.14.1
+	github.com/lib/pq v1.12.3
+	github.com/unravel-go/unravel v0.0.0-00010101000000-000000000000
+	modernc.org/sqlite v1.64.0
+)
+
+require (
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/dustin/go-humanize v1.1.0 // indirect
+	github.com/google/uuid v1.6.0 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/puddle/v2 v2.2.4 // indirect
+	github.com/mattn/go-isatty v0.0.24 // indirect
+	github.com/ncruces/go-strftime v1.1.0 // indirect
+	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
+	golang.org/x/sync v0.24.0 // indirect
+	golang.org/x/sys v0.49.0 // indirect
 	golang.org/x/text v0.41.0 // indirect
+	modernc.org/libc v1.80.1 // indirect
+	modernc.org/mathutil v1.7.1 // indirect
+	modernc.org/memory v1.12.1 // indirect
 )
 
 replace github.com/unravel-go/unravel => ../..

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 )
 
 // A Backend makes the databases that scenarios run on. A baseline belongs to
@@ -32,25 +33,18 @@ type Database interface {
 	Close() error
 }
 
-// query runs one statement and hands its rows to read, which need not check
-// rows.Err or close them.
-//
-// The statement is prepared explicitly. That keeps it out of pgx's cache,
-// which would hold the column types of an earlier scenario's tables, and it
-// makes PostgreSQL refuse a text of several statements.
-func query(ctx context.Context, conn *sql.Conn, text string, read func(*sql.Rows) error) error {
-	stmt, err := conn.PrepareContext(ctx, text)
-	if err != nil {
-		return err
-	}
-	defer stmt.Close()
-	rows, err := stmt.QueryContext(ctx)
-	if err != nil {
-		return err
-	}
+var errSeveralStatements = errors.New("a query must be a single statement")
+
+// eachRow calls scan on each row, and closes rows.
+func eachRow(rows *sql.Rows, scan func() error) error {
 	defer rows.Close()
-	if err := read(rows); err != nil {
-		return err
+	for rows.Next() {
+		if err := scan(); err != nil {
+			return err
+		}
+	}
+	if rows.NextResultSet() {
+		return errSeveralStatements
 	}
 	return cmp.Or(rows.Err(), rows.Close())
 }

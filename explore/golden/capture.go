@@ -2,7 +2,6 @@ package golden
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -101,7 +100,7 @@ func CaptureOn(ctx context.Context, b Backend, s Scenario) (text string, err err
 			return "", &CaptureError{s.Name, q, SurfacePlan, err}
 		}
 		w.plan(q, plan)
-		if err := query(ctx, db.Conn(), q, func(rows *sql.Rows) error { return w.rows(rows, db) }); err != nil {
+		if err := w.rows(ctx, db, q); err != nil {
 			return "", &CaptureError{s.Name, q, SurfaceRows, err}
 		}
 	}
@@ -130,8 +129,20 @@ func load(ctx context.Context, db Database, s Scenario) error {
 	return nil
 }
 
-// rows writes a query's columns and rows, and ends its stanza.
-func (w *writer) rows(rows *sql.Rows, db Database) error {
+// rows runs a query, writes its columns and rows, and ends its stanza.
+func (w *writer) rows(ctx context.Context, db Database, query string) error {
+	// Preparing keeps the query out of pgx's statement cache, which would hold
+	// the column types of an earlier scenario's tables.
+	stmt, err := db.Conn().PrepareContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer stmt.Close()
+	rows, err := stmt.QueryContext(ctx)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
@@ -147,7 +158,8 @@ func (w *writer) rows(rows *sql.Rows, db Database) error {
 	}
 
 	start, count := len(w.buf), 0
-	for ; rows.Next(); count++ {
+	err = eachRow(rows, func() error {
+		count++
 		if len(w.buf) > cap(w.buf)/8*7 {
 			w.buf = slices.Grow(w.buf, len(w.buf)) // append alone grows a large slice by a quarter
 		}
@@ -157,8 +169,12 @@ func (w *writer) rows(rows *sql.Rows, db Database) error {
 		}
 		w.buf = append(w.buf, "]\n"...)
 		if len(w.buf) > maxCapture {
-			return fmt.Errorf("the capture passes its limit of %d MiB at row %d", maxCapture>>20, count+1)
+			return fmt.Errorf("the capture passes its limit of %d MiB at row %d", maxCapture>>20, count)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	w.buf = append(slices.Insert(w.buf, start, rowsHeading(count, names)...), '\n')
 	return nil

@@ -25,12 +25,13 @@ type postgresBackend struct{ pool *sql.DB }
 
 // postgresBegin pins the settings that show in plans and values. It also
 // guards the server against a COMMIT or ROLLBACK in a scenario, such as a
-// pasted dump holds: a commit has to run the held cursor, which fails, and
-// outside this transaction the session is read-only.
+// pasted dump holds. A commit has to run the held cursor, which fails. After a
+// rollback the session is read-only, and Freeze misses the other cursor.
 const postgresBegin = `
 BEGIN; SET default_transaction_read_only = on; COMMIT;
 BEGIN READ WRITE;
 DECLARE golden_guard CURSOR WITH HOLD FOR SELECT current_setting('a golden scenario must not commit');
+DECLARE "a golden scenario must not roll back" CURSOR FOR SELECT;
 CREATE SCHEMA %[1]s;
 SET LOCAL search_path = %[1]s;
 SET LOCAL timezone = 'UTC';
@@ -40,30 +41,13 @@ SET LOCAL extra_float_digits = 3;
 SET LOCAL jit = off;
 SET LOCAL max_parallel_workers_per_gather = 0`
 
-// postgresFreeze finds the tables through pg_depend, which unlike pg_class has
-// an index by schema.
-const postgresFreeze = `
-DO $$
-DECLARE
-	t record;
-BEGIN
-	IF to_regnamespace('%[1]s') IS NULL THEN
-		RAISE 'a golden scenario must not roll back';
-	END IF;
-	FOR t IN
-		SELECT c.oid::regclass AS name, c.relpersistence = 't' AS temporary
-		FROM pg_depend d JOIN pg_class c ON c.oid = d.objid
-		WHERE d.refclassid = 'pg_namespace'::regclass AND d.classid = 'pg_class'::regclass
-			AND d.refobjid IN (to_regnamespace('%[1]s'), pg_my_temp_schema())
-			AND c.relkind IN ('r', 'p', 'm')
-	LOOP
-		IF t.temporary THEN
-			RAISE 'queries could change the temporary table %%: make it an ordinary one', t.name;
-		END IF;
-		EXECUTE format('ANALYZE %%s', t.name);
-	END LOOP;
-END $$;
-SET TRANSACTION READ ONLY`
+// postgresTables lists the tables of a schema and the session's temporary ones.
+// It goes through pg_depend, which unlike pg_class has an index by schema.
+const postgresTables = `
+SELECT objid::regclass::text, refobjid = pg_my_temp_schema()
+FROM pg_depend
+WHERE refclassid = 'pg_namespace'::regclass AND refobjid IN (to_regnamespace($1), pg_my_temp_schema())
+	AND classid = 'pg_class'::regclass AND (SELECT relkind FROM pg_class WHERE oid = objid) IN ('r', 'p', 'm')`
 
 const postgresEnd = "ROLLBACK; RESET default_transaction_read_only"
 
@@ -93,21 +77,40 @@ func (postgresDatabase) Binary(column *sql.ColumnType) bool {
 }
 
 func (d postgresDatabase) Freeze(ctx context.Context) error {
-	_, err := d.conn.ExecContext(ctx, fmt.Sprintf(postgresFreeze, d.schema))
+	var script strings.Builder
+	rows, err := d.conn.QueryContext(ctx, postgresTables, d.schema)
+	if err != nil {
+		return err
+	}
+	err = eachRow(rows, func() error {
+		var table string
+		var temporary bool
+		if err := rows.Scan(&table, &temporary); err != nil {
+			return err
+		}
+		if temporary {
+			return fmt.Errorf("queries could change the temporary table %s: make it an ordinary one", table)
+		}
+		fmt.Fprintf(&script, "ANALYZE %s;", table) // quoted by the server
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	script.WriteString(`CLOSE "a golden scenario must not roll back"; SET TRANSACTION READ ONLY`)
+	_, err = d.conn.ExecContext(ctx, script.String())
 	return err
 }
 
 func (d postgresDatabase) Plan(ctx context.Context, text string) ([]string, error) {
+	rows, err := d.conn.QueryContext(ctx, "EXPLAIN (COSTS OFF) "+text)
+	if err != nil {
+		return nil, err
+	}
 	var lines []string
-	err := query(ctx, d.conn, "EXPLAIN (COSTS OFF) "+text, func(rows *sql.Rows) error {
-		for rows.Next() {
-			var line string
-			if err := rows.Scan(&line); err != nil {
-				return err
-			}
-			lines = append(lines, line)
-		}
-		return nil
+	err = eachRow(rows, func() error {
+		lines = append(lines, "")
+		return rows.Scan(&lines[len(lines)-1])
 	})
 	return lines, err
 }

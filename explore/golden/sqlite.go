@@ -48,21 +48,21 @@ func (d sqliteDatabase) Freeze(ctx context.Context) error {
 // with unrelated changes. Indentation shows the tree instead.
 func (d sqliteDatabase) Plan(ctx context.Context, text string) ([]string, error) {
 	if severalStatements(text) {
-		return nil, errors.New("a query must be a single statement")
+		return nil, errSeveralStatements
+	}
+	rows, err := d.conn.QueryContext(ctx, "EXPLAIN QUERY PLAN "+text)
+	if err != nil {
+		return nil, err
 	}
 	var lines []string
-	err := query(ctx, d.conn, "EXPLAIN QUERY PLAN "+text, func(rows *sql.Rows) error {
-		childIndent := map[int]string{}
-		for rows.Next() {
-			var id, parent, unused int
-			var detail string
-			if err := rows.Scan(&id, &parent, &unused, &detail); err != nil {
-				return err
-			}
-			lines = append(lines, childIndent[parent]+detail)
-			childIndent[id] = childIndent[parent] + "  "
-		}
-		return nil
+	childIndent := map[int]string{}
+	err = eachRow(rows, func() error {
+		var id, parent, unused int
+		var detail string
+		err := rows.Scan(&id, &parent, &unused, &detail)
+		lines = append(lines, childIndent[parent]+detail)
+		childIndent[id] = childIndent[parent] + "  "
+		return err
 	})
 	return lines, err
 }
