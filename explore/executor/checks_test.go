@@ -1,0 +1,286 @@
+package executor_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/unravel-go/unravel/explore/executor"
+	"github.com/unravel-go/unravel/explore/executor/internal/fixture"
+)
+
+type factory = executor.Factory[fixture.Ledger, fixture.Transfer]
+
+var checks = [executor.CheckCount]func(context.Context, factory) error{
+	executor.CheckStaleExpectedRevisionIsAConflict[fixture.Ledger, fixture.Transfer],
+	executor.CheckCommitReportsTheRevisionItReached[fixture.Ledger, fixture.Transfer],
+	executor.CheckRepeatedKeyReplaysTheOutcome[fixture.Ledger, fixture.Transfer],
+	executor.CheckRepeatedKeyWithAnotherCommandIsRefused[fixture.Ledger, fixture.Transfer],
+	executor.CheckPerCaseBatchIsAllOrNothing[fixture.Ledger, fixture.Transfer],
+	executor.CheckInterruptedBatchResumesToTheSameState[fixture.Ledger, fixture.Transfer],
+	executor.CheckRefusedCommandLeavesTheCaseByteIdentical[fixture.Ledger, fixture.Transfer],
+}
+
+// runAll runs the checks, and demands that no form of the report holds case data.
+func runAll(ctx context.Context, t *testing.T, f factory) executor.Report {
+	t.Helper()
+	report := executor.RunAll(ctx, f)
+	encoded, err := json.Marshal(report)
+	if err != nil || len(report.Outcomes) != executor.CheckCount {
+		t.Fatalf("got %v and %v", report, err)
+	}
+	text := fmt.Sprintf("%v %+v %s %#v", report, report.Outcomes, encoded, report.Err())
+	if strings.Contains(text, fixture.Marker) {
+		t.Errorf("case data in the report:\n%s", text)
+	}
+	return report
+}
+
+// failed returns the numbers of the checks that failed, from 1.
+func failed(report executor.Report) []int {
+	var numbers []int
+	for i, o := range report.Outcomes {
+		if o.Failure != nil {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
+}
+
+func TestEachFaultFailsExactlyItsChecks(t *testing.T) {
+	for fault, want := range map[fixture.Fault][]int{
+		fixture.NoFault:                nil,
+		fixture.IgnoresRevision:        {1},
+		fixture.AcceptsFutureRevision:  {1},
+		fixture.ReportsOldRevision:     {2},
+		fixture.NoJournal:              {3, 4, 6},
+		fixture.LateRetryConflicts:     {3},
+		fixture.KeyIgnoresCommand:      {4},
+		fixture.ForgetsKeyOnMismatch:   {4},
+		fixture.CommitsEachEnvelope:    {5},
+		fixture.IgnoresScope:           {5},
+		fixture.JournalPerBatch:        {6},
+		fixture.ConflictsOnResume:      {6},
+		fixture.RefusalBumpsRevision:   {5, 7},
+		fixture.RefusalRemembered:      {7},
+		fixture.CheckThenWriteRevision: nil,
+		fixture.CheckThenWriteKey:      nil,
+		fixture.ResumeRace:             nil,
+		fixture.TornLoad:               nil,
+		fixture.VisibleRollback:        nil,
+	} {
+		t.Run(string(fault), func(t *testing.T) {
+			report := runAll(t.Context(), t, fixture.Faulty(fault))
+			t.Log(report)
+			if got := failed(report); !slices.Equal(got, want) || report.Passed() != (want == nil) || len(report.FailedChecks()) != len(want) {
+				t.Errorf("checks %v failed, want %v", got, want)
+			}
+			for i, check := range checks {
+				err := check(t.Context(), fixture.Faulty(fault))
+				if (err != nil) != slices.Contains(want, i+1) || err != nil && err.Error() != report.Outcomes[i].Failure.Error() {
+					t.Errorf("check %d by itself gave %v", i+1, err)
+				}
+			}
+		})
+	}
+}
+
+func TestReferencePassesFromAnyRevision(t *testing.T) {
+	for _, revision := range []executor.Revision{0, 1, 1 << 62} {
+		f := fixture.Reference()
+		f.Revision = revision
+		if report := runAll(t.Context(), t, f); !report.Passed() {
+			t.Errorf("from revision %d: %v", revision, report)
+		}
+	}
+}
+
+func everyCheckSays(t *testing.T, report executor.Report, want string) {
+	t.Helper()
+	for _, o := range report.Outcomes {
+		if o.Failure == nil || !strings.Contains(o.Failure.Detail, want) {
+			t.Fatalf("want every check to fail with %q:\n%v", want, report)
+		}
+	}
+}
+
+type panickyError struct{}
+
+func (panickyError) Error() string { panic(fixture.Marker) }
+
+func TestMisbehavingExecutor(t *testing.T) {
+	secret := errors.New(fixture.Marker)
+	for _, c := range []struct {
+		want    string
+		execute func(fixture.Batch) error
+	}{
+		{"a panic of type fixture.Transfer (#", func(b fixture.Batch) error { panic(b.Envelopes[0].Command) }},
+		{") at checks_test.go:", func(fixture.Batch) error { panic(secret) }},
+		{`a panic "runtime error: index out of range" at checks_test.go:`, func(b fixture.Batch) error { return errors.New(b.Envelopes[99].Key) }},
+		{"ended its goroutine", func(fixture.Batch) error { runtime.Goexit(); return nil }},
+		{"an error of type *errors.errorString (#", func(fixture.Batch) error { return secret }},
+		{"an error of type executor_test.panickyError", func(fixture.Batch) error { return panickyError{} }},
+		{"a panic", func(fixture.Batch) error { return (*executor.StoreError)(nil) }},
+		{"a store error (corrupt)", func(fixture.Batch) error { return &executor.StoreError{Kind: executor.StoreCorrupt, Err: secret} }},
+		{"an error of type *executor.OtherError", func(fixture.Batch) error { return &executor.OtherError{Code: fixture.Marker} }},
+		{"gave timeout", func(fixture.Batch) error { return errors.Join(secret, executor.ErrTimeout) }},
+	} {
+		f := fixture.Intercept(func(_ context.Context, _ fixture.Executor, b fixture.Batch) (fixture.Commit, error) {
+			return fixture.Commit{}, c.execute(b)
+		})
+		everyCheckSays(t, runAll(t.Context(), t, f), c.want)
+	}
+}
+
+func TestFailureUnwrapsToItsCause(t *testing.T) {
+	cause := errors.New(fixture.Marker)
+	f := fixture.Intercept(func(context.Context, fixture.Executor, fixture.Batch) (fixture.Commit, error) {
+		return fixture.Commit{}, cause
+	})
+	if err := executor.RunAll(t.Context(), f).Err(); !errors.Is(err, cause) {
+		t.Errorf("%v does not wrap the executor's error", err)
+	}
+}
+
+func edited(edit func(*fixture.Seeded) (func() error, error)) factory {
+	return fixture.Factory{MemoryFactory: fixture.Reference(), Edit: edit}
+}
+
+func TestBrokenFactory(t *testing.T) {
+	for want, f := range map[string]factory{
+		"Seed failed: no database": edited(func(*fixture.Seeded) (func() error, error) { return nil, errors.New("no database") }),
+		"Seed failed: a rejection": edited(func(*fixture.Seeded) (func() error, error) { return nil, &executor.RejectedError{Code: fixture.Marker} }),
+		"Seed ended in a panic":    nil,
+		"returned no executor":     edited(func(s *fixture.Seeded) (func() error, error) { s.Executor = nil; return nil, nil }),
+		"clean-up failed: busy": edited(func(*fixture.Seeded) (func() error, error) {
+			return func() error { return errors.New("busy") }, nil
+		}),
+		"clean-up ended in a panic": edited(func(*fixture.Seeded) (func() error, error) {
+			return func() error { panic(fixture.Marker) }, nil
+		}),
+	} {
+		everyCheckSays(t, runAll(t.Context(), t, f), want)
+	}
+}
+
+type idleInterrupt struct{ factory }
+
+func (idleInterrupt) InterruptAfter(context.Context, fixture.Seeded, fixture.Batch, int) error {
+	return nil
+}
+
+func TestFactoryIsBlamed(t *testing.T) {
+	same, idle := fixture.Reference(), fixture.Reference()
+	same.Second, idle.First.Amount = same.First, 0
+	var seeds int
+	var shared fixture.Executor
+	for _, c := range []struct {
+		check int
+		want  string
+		f     factory
+	}{
+		{2, "First left the state's JSON as it was", idle},
+		{4, "First and Second have the same JSON", same},
+		{6, "InterruptAfter committed nothing", idleInterrupt{fixture.Reference()}},
+		{6, "seeds differ", edited(func(s *fixture.Seeded) (func() error, error) {
+			seeds++
+			s.Case.Workflow = fmt.Sprint(seeds)
+			return nil, nil
+		})},
+		{6, "seeds share their storage", edited(func(s *fixture.Seeded) (func() error, error) {
+			if shared == nil {
+				shared = s.Executor
+			}
+			s.Executor = shared
+			return nil, nil
+		})},
+	} {
+		if err := checks[c.check-1](t.Context(), c.f); err == nil || !strings.Contains(err.Error(), "the factory's "+c.want) {
+			t.Errorf("check %d gave %v, want %q", c.check, err, c.want)
+		}
+	}
+}
+
+func TestEverySeedIsCleanedUpOnce(t *testing.T) {
+	for _, f := range []fixture.Factory{fixture.Faulty(fixture.NoFault), fixture.Faulty(fixture.NoJournal)} {
+		open, edit := 0, f.Edit
+		f.Edit = func(s *fixture.Seeded) (func() error, error) {
+			open++
+			_, err := edit(s)
+			return func() error { open--; return nil }, err
+		}
+		if runAll(t.Context(), t, f); open != 0 {
+			t.Errorf("%d seeds are still open", open)
+		}
+	}
+}
+
+func TestHangEndsWithTheContext(t *testing.T) {
+	for where, want := range map[string]string{
+		"Seed":     "the factory's Seed did not return",
+		"Execute":  "the first batch did not return",
+		"clean-up": "the factory's clean-up did not return",
+	} {
+		t.Run(where, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+				defer cancel()
+				release := make(chan struct{})
+				hang := func(here string) {
+					if here == where {
+						<-release
+					}
+				}
+				var calls, cleanups atomic.Int32
+				f := fixture.Intercept(func(ctx context.Context, next fixture.Executor, b fixture.Batch) (fixture.Commit, error) {
+					calls.Add(1)
+					hang("Execute")
+					return next.Execute(ctx, b)
+				})
+				edit := f.Edit
+				f.Edit = func(s *fixture.Seeded) (func() error, error) {
+					hang("Seed")
+					_, err := edit(s)
+					return func() error { cleanups.Add(1); hang("clean-up"); return nil }, err
+				}
+
+				start := time.Now()
+				report := runAll(ctx, t, f)
+				if late := time.Since(start) - time.Minute; late > time.Second {
+					t.Errorf("RunAll returned %v after the deadline", late)
+				}
+				if err := report.Err(); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), want) || len(failed(report)) != executor.CheckCount {
+					t.Errorf("want %q, and no check to pass:\n%v", want, report)
+				}
+
+				before := calls.Load()
+				close(release)
+				synctest.Wait()
+				if calls.Load() != before || cleanups.Load() != 1 {
+					t.Errorf("after the hang: %d more calls and %d clean-ups in all, want 0 and 1", calls.Load()-before, cleanups.Load())
+				}
+			})
+		})
+	}
+}
+
+func TestLinksNoTestPackages(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, pkg := range strings.Fields(string(out)) {
+		if pkg == "testing" || pkg == "flag" || strings.Contains(pkg, "rapid") {
+			t.Errorf("the package links %s", pkg)
+		}
+	}
+}
