@@ -93,8 +93,9 @@ type stanza struct {
 func parse(text string) document {
 	var d document
 	part := &d.header
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		line = strings.TrimRight(line, " \t\r\n")
+	endsLine := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), endsLine) {
+		line = strings.TrimRight(line, " \t")
 		if query, ok := strings.CutPrefix(line, queryPrefix); ok {
 			d.stanzas = append(d.stanzas, stanza{query: query})
 			part = &d.stanzas[len(d.stanzas)-1].lines

@@ -43,6 +43,7 @@ func TestDiffIgnoresWhatEditorsDo(t *testing.T) {
 	text := header + stanza("a", 1) + stanza("b", 2)
 	for name, saved := range map[string]string{
 		"CRLF":              strings.ReplaceAll(text, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(text, "\n", "\r"),
 		"byte-order mark":   "\ufeff" + text,
 		"no final newline":  strings.TrimSpace(text),
 		"more blank lines":  "\n" + strings.ReplaceAll(text, "\n", "\n\n"),
