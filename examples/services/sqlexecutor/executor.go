@@ -44,8 +44,10 @@ const (
 )
 
 type (
-	batch  = executor.Batch[Change]
-	commit = executor.Commit[Order]
+	// A Batch is changes to one order.
+	Batch = executor.Batch[Change]
+	// A Commit is the outcome of a Batch.
+	Commit = executor.Commit[Order]
 )
 
 // An Executor commits each batch in one transaction.
@@ -68,16 +70,16 @@ func (e *Executor) Load(ctx context.Context, account, id string) (Order, executo
 }
 
 // Execute implements executor.Executor.
-func (e *Executor) Execute(ctx context.Context, b batch) (commit, error) {
+func (e *Executor) Execute(ctx context.Context, b Batch) (Commit, error) {
 	if err := b.CheckScope(); err != nil {
-		return commit{}, err
+		return Commit{}, err
 	}
 	if b.Scope.Kind != executor.PerCase {
-		return commit{}, &executor.OtherError{Code: "unsupported_scope"}
+		return Commit{}, &executor.OtherError{Code: "unsupported_scope"}
 	}
 	tx, err := e.db.BeginTx(ctx, nil)
 	if err != nil {
-		return commit{}, &executor.StoreError{Kind: executor.StoreUnavailable, Err: err}
+		return Commit{}, &executor.StoreError{Kind: executor.StoreUnavailable, Err: err}
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after Commit, or with the connection
 
@@ -85,31 +87,31 @@ func (e *Executor) Execute(ctx context.Context, b batch) (commit, error) {
 	account, ref := b.Envelopes[0].Actor.Account, b.Envelopes[0].Case
 	order, revision, err := scanOrder(tx.QueryRowContext(ctx, e.fetch, account, ref.ID))
 	if err != nil {
-		return commit{}, err
+		return Commit{}, err
 	}
 	if original, err := replay(ctx, tx, b); err != nil || original.Replay {
 		return original, err
 	}
 	if revision != ref.Revision {
-		return commit{}, &executor.RevisionConflictError{Expected: ref, Current: revision}
+		return Commit{}, &executor.RevisionConflictError{Expected: ref, Current: revision}
 	}
 
-	c := commit{State: order, Revision: revision + 1}
+	c := Commit{State: order, Revision: revision + 1}
 	for _, envelope := range b.Envelopes {
 		if c, err = apply(ctx, tx, c, envelope); err != nil {
-			return commit{}, err
+			return Commit{}, err
 		}
 	}
 	state, err := json.Marshal(c.State)
 	if err != nil {
-		return commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
+		return Commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
 	}
 	const update = `UPDATE orders SET revision = $3, state = $4 WHERE account = $1 AND id = $2`
 	if _, err := tx.ExecContext(ctx, update, account, ref.ID, c.Revision, string(state)); err != nil {
-		return commit{}, &executor.StoreError{Err: err}
+		return Commit{}, &executor.StoreError{Err: err}
 	}
 	if err := tx.Commit(); err != nil {
-		return commit{}, fmt.Errorf("%w: %w", executor.ErrOutcomeUnknown, err)
+		return Commit{}, fmt.Errorf("%w: %w", executor.ErrOutcomeUnknown, err)
 	}
 	return c, nil
 }
@@ -129,12 +131,12 @@ func scanOrder(row *sql.Row) (order Order, revision executor.Revision, err error
 
 // replay returns the journalled commit of b, or the zero commit if b is new.
 // Batches commit whole, so a known key beside a new one is a mismatch too.
-func replay(ctx context.Context, tx *sql.Tx, b batch) (commit, error) {
+func replay(ctx context.Context, tx *sql.Tx, b Batch) (Commit, error) {
 	var outcome []byte
 	for i, envelope := range b.Envelopes {
 		digest, err := executor.Digest(envelope.Command)
 		if err != nil {
-			return commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
+			return Commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
 		}
 		replaying := outcome != nil
 		var command string
@@ -142,28 +144,28 @@ func replay(ctx context.Context, tx *sql.Tx, b batch) (commit, error) {
 		err = tx.QueryRowContext(ctx, query, envelope.Actor.Account, envelope.Key).Scan(&command, &outcome)
 		known := err == nil
 		if !known && !errors.Is(err, sql.ErrNoRows) {
-			return commit{}, &executor.StoreError{Err: err}
+			return Commit{}, &executor.StoreError{Err: err}
 		}
 		if known && command != digest || i > 0 && known != replaying {
-			return commit{}, &executor.IdempotencyMismatchError{CommandID: envelope.CommandID}
+			return Commit{}, &executor.IdempotencyMismatchError{CommandID: envelope.CommandID}
 		}
 	}
 	if outcome == nil {
-		return commit{}, nil
+		return Commit{}, nil
 	}
-	var original commit
+	var original Commit
 	if err := json.Unmarshal(outcome, &original); err != nil {
-		return commit{}, &executor.StoreError{Kind: executor.StoreCorrupt, Err: err}
+		return Commit{}, &executor.StoreError{Kind: executor.StoreCorrupt, Err: err}
 	}
 	original.Replay = true
 	return original, nil
 }
 
 // apply extends c by one command, and journals the outcome.
-func apply(ctx context.Context, tx *sql.Tx, c commit, envelope executor.Envelope[Change]) (commit, error) {
+func apply(ctx context.Context, tx *sql.Tx, c Commit, envelope executor.Envelope[Change]) (Commit, error) {
 	order, events, err := Apply(c.State, envelope.Command)
 	if err != nil {
-		return commit{}, err
+		return Commit{}, err
 	}
 	c.State = order
 	for i, event := range events {
@@ -174,11 +176,11 @@ func apply(ctx context.Context, tx *sql.Tx, c commit, envelope executor.Envelope
 	digest, digestErr := executor.Digest(envelope.Command)
 	outcome, err := json.Marshal(c)
 	if err := errors.Join(digestErr, err); err != nil {
-		return commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
+		return Commit{}, &executor.StoreError{Kind: executor.StoreSerialization, Err: err}
 	}
 	const insert = `INSERT INTO journal VALUES ($1, $2, $3, $4)`
 	if _, err := tx.ExecContext(ctx, insert, envelope.Actor.Account, envelope.Key, digest, string(outcome)); err != nil {
-		return commit{}, &executor.StoreError{Err: err}
+		return Commit{}, &executor.StoreError{Err: err}
 	}
 	return c, nil
 }

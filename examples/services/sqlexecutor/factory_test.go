@@ -48,7 +48,7 @@ func (f factory) Seed(ctx context.Context) (seeded, func() error, error) {
 }
 
 // InterruptAfter runs the whole batch, since a transaction cannot half commit.
-func (factory) InterruptAfter(ctx context.Context, s seeded, b executor.Batch[sqlexecutor.Change], _ int) error {
+func (factory) InterruptAfter(ctx context.Context, s seeded, b sqlexecutor.Batch, _ int) error {
 	_, err := s.Executor.Execute(ctx, b)
 	return err
 }
