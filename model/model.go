@@ -27,7 +27,9 @@ type Model[S, I, O any] struct {
 	Step func(s S, in I, out O) (next S, ok bool)
 	// Effect returns the state after a call whose output nobody saw, such as
 	// one that timed out. It returns s if the call changes nothing or cannot
-	// happen in s. Nil means that histories with such calls are refused.
+	// happen in s. If that state depends on the output, write a
+	// Nondeterministic model. Nil means that histories with such calls are
+	// refused.
 	Effect func(s S, in I) S
 	// Allowed lists the outputs that Step accepts for this input in state s.
 	// It serves only to explain a failure. Nil means that none are listed.
