@@ -1,0 +1,164 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// An invocation is a command that may take effect at any later time: one that a
+// binding owes, or one whose answer never came. It never changes.
+type invocation struct {
+	binding *ir.Binding // nil for a command without an answer
+	call    Call
+	// optional says that it may also never happen.
+	optional bool
+}
+
+func sameInvocation(a, b *invocation) bool {
+	return a == b || a.binding == b.binding && a.optional == b.optional && a.call.Command == b.call.Command &&
+		a.call.Request == b.call.Request && value.Same(a.call.Caller, b.call.Caller) && slices.EqualFunc(a.call.Input, b.call.Input, value.Same)
+}
+
+// Invocation returns the command that b invokes for an event, and whether its
+// condition holds.
+func Invocation(b *ir.Binding, payload value.Value) (Call, ir.Truth) {
+	a := application{env: ir.Env{Input: b.Event.Fields.Record(payload)}}
+	call := Call{Command: b.Command, Caller: value.OfUnknown(), Now: value.OfUnknown(), Until: value.OfUnknown()}
+	call.Input = make([]value.Value, len(b.Mapping))
+	for i, s := range b.Mapping {
+		if s != nil {
+			call.Input[i] = a.eval(s, value.Value{})
+		}
+	}
+	return call, b.Where.Eval(&a.env)
+}
+
+// owe records what the bindings of an event will do, in a world being built.
+// Bindings that cannot change a row are left out.
+func (w *World) owe(event *ir.Message, payload value.Value, cause *Call) {
+	for _, b := range event.Bindings {
+		call, holds := Invocation(b, payload)
+		if !b.Writes || !holds.May() {
+			continue
+		}
+		if call.Redeliverable = cause.Redeliverable; cause.By != (Writer{}) {
+			call.By.Seq = Unordered
+		}
+		w.owed = append(slices.Clip(w.owed), &invocation{b, call, holds != ir.True})
+		if call.Redeliverable && b.AtLeastOnce {
+			w.delivered = append(slices.Clip(w.delivered), &invocation{b, call, true})
+		}
+	}
+}
+
+// Owes reports whether a binding has yet to invoke a command.
+func (w *World) Owes() bool {
+	return slices.ContainsFunc(w.owed, func(inv *invocation) bool { return !inv.optional })
+}
+
+// fire returns the worlds in which the i'th invocation has been made.
+func (w *World) fire(i int) (worlds []*World) {
+	inv := w.owed[i]
+	w = w.clone()
+	w.owed = slices.Delete(slices.Clone(w.owed), i, i+1)
+	allowed, b := w.Allowed(&inv.call), inv.binding
+	if b == nil {
+		return append(w.effects(&inv.call), w)
+	}
+	if allowed&Undeclared != 0 {
+		worlds = append(worlds, w)
+	}
+	unforced := allowed.Unforced(b.Command)
+	for _, o := range allowed.Of(b.Command) {
+		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && b.OnFailure == "retry" && b.Attempts == 0 {
+			continue // it is tried until the cause goes away
+		}
+		next, _, broken := w.Predict(&inv.call, o, value.Value{})
+		if broken != nil {
+			next = w
+		}
+		if o.Refuses() {
+			next = next.clone()
+			if b.Escalation != nil {
+				next.owe(b.Escalation, value.OfUnknown(), &inv.call)
+			} else if b.OnFailure == "retry" && !slices.Contains(b.Final, o) && o.Effect == ir.NoEffect {
+				next.owed = slices.Insert(slices.Clone(next.owed), i, &invocation{b, inv.call, true})
+			}
+		}
+		worlds = append(worlds, next)
+	}
+	return worlds
+}
+
+// effects returns the worlds after each outcome that w allows.
+func (w *World) effects(call *Call) (worlds []*World) {
+	if !call.Granted() {
+		return nil
+	}
+	for _, o := range w.Allowed(call).Of(call.Command) {
+		if o.Retained && w.retainedFor(call) != nil || o.Effect == ir.Creates && w.Facts(o.Entity, call.Creates) != nil && o != call.Command.UnknownInstance {
+			continue
+		}
+		if next, _, broken := w.Predict(call, o, call.Creates); broken == nil {
+			worlds = append(worlds, next)
+		}
+	}
+	return worlds
+}
+
+// bearingOn says of each invocation that w owes whether it matters that it
+// comes before or after call, directly or through another.
+func (w *World) bearingOn(call *Call) []bool {
+	bears := make([]bool, len(w.owed))
+	for queue := []*Call{call}; len(queue) > 0; queue = queue[1:] {
+		for i, inv := range w.owed {
+			if !bears[i] && conflict(&inv.call, queue[0]) {
+				bears[i], queue = true, append(queue, &inv.call)
+			}
+		}
+	}
+	return bears
+}
+
+// conflict reports whether the order of a command and another call can matter.
+func conflict(a, b *Call) bool {
+	cmd := a.Command
+	cascades := slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+		return o.Refuses() && o.External != "" && len(cmd.Touches) == 0 || slices.ContainsFunc(o.Emits, func(e ir.Emission) bool { return e.Writes() })
+	})
+	if cascades {
+		return true
+	}
+	if b.View != nil {
+		return slices.ContainsFunc(cmd.Touches, func(e *ir.Entity) bool { return e == b.View.Source || slices.Contains(b.View.Joins, e) })
+	}
+	if !slices.ContainsFunc(cmd.Touches, func(e *ir.Entity) bool { return slices.Contains(b.Command.Touches, e) }) {
+		return false
+	}
+	if !cmd.Local || !b.Command.Local || cmd.Subject == nil || b.Command.Subject == nil || b.NoInput {
+		return true
+	}
+	envA, envB := a.env(), b.env()
+	x, y := cmd.Subject.Key.Eval(&envA), b.Command.Subject.Key.Eval(&envB)
+	return x.Open() || y.Open() || value.Same(x, y)
+}
+
+// Settle returns one world in which nothing is owed, if a few invocations get
+// there. It takes for each the first outcome that nobody has to force.
+func (w *World) Settle() *World {
+	const limit = 32
+	for range limit {
+		if len(w.owed) == 0 {
+			break
+		}
+		call := &w.owed[0].call
+		w = w.clone()
+		w.owed = w.owed[1:]
+		if outcomes := w.Allowed(call).Unforced(call.Command).Of(call.Command); len(outcomes) > 0 {
+			w, _, _ = w.Predict(call, outcomes[0], value.Value{})
+		}
+	}
+	return w
+}

@@ -1,0 +1,383 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// A reading judges one read of a view. It judges row by row: each may be shown
+// as any version that the read's freshness allows.
+type reading struct {
+	world *World
+	call  *Call
+	view  *ir.View
+	got   *Answer
+	env   ir.Env
+}
+
+func (w *World) reading(call *Call, got *Answer) *reading {
+	rd := &reading{world: w, call: call, view: call.View, got: got, env: call.env()}
+	rd.env.Rows = rd
+	return rd
+}
+
+// Facts returns a row that the view reads through a reference. Nothing is known
+// of one that may be stale.
+func (rd *reading) Facts(e *ir.Entity, identity value.Value) []value.Value {
+	if r := rd.world.stores[e.Index].get(identity.Key()); r != nil && (r.maybe || !rd.call.Fresh.requires(r.by)) {
+		return Unknowns(len(e.Facts))
+	}
+	return rd.world.Facts(e, identity)
+}
+
+// versions calls f with the facts of each version of r that the read may see,
+// newest first and nil for none, until f returns true.
+func (rd *reading) versions(r *row, f func(facts []value.Value) bool) bool {
+	for ; r != nil; r = r.prev {
+		if f(r.facts) || r.maybe && f(nil) {
+			return true
+		}
+		if rd.call.Fresh.requires(r.by) {
+			return false
+		}
+	}
+	return f(nil)
+}
+
+func (rd *reading) shows(facts []value.Value) ir.Truth {
+	if facts == nil {
+		return ir.False
+	}
+	rd.env.Row = facts
+	return rd.view.Filter.Eval(&rd.env)
+}
+
+// must reports whether every version of r is shown.
+func (rd *reading) must(r *row) bool {
+	return !rd.versions(r, func(facts []value.Value) bool { return rd.shows(facts) != ir.True })
+}
+
+// cell returns what a column of a view without aggregates shows of a row.
+func (rd *reading) cell(col *ir.Column, facts []value.Value) value.Value {
+	v := facts[col.Fact.Index]
+	switch {
+	case !rd.view.Source.Sourced[col.Fact.Index]:
+		return value.OfUnknown()
+	case col.Hop == nil || v.IsAbsent():
+		return v
+	case !col.Hop.Entity.Sourced[col.Hop.Field.Index]:
+		return value.OfUnknown()
+	}
+	if other := rd.Facts(col.Hop.Entity, v); other != nil {
+		return other[col.Hop.Field.Index]
+	}
+	return value.Value{}
+}
+
+func (rd *reading) project(facts []value.Value) []value.Value {
+	record := make([]value.Value, len(rd.view.Columns))
+	for i := range record {
+		record[i] = rd.cell(&rd.view.Columns[i], facts)
+	}
+	return record
+}
+
+// fits reports whether got may show these facts.
+func (rd *reading) fits(facts, got []value.Value) bool {
+	if !rd.shows(facts).May() {
+		return false
+	}
+	if rd.got.Bare {
+		return rd.view.Source.Identity().Type.Agrees(facts[0], got[0])
+	}
+	chosen := false
+	for i, f := range rd.view.Fields {
+		want := rd.cell(&rd.view.Columns[i], facts)
+		if !f.Type.Agrees(want, got[i]) {
+			return false
+		}
+		chosen = chosen || want.Kind() == value.Unknown
+	}
+	// What the target chose must still satisfy the invariants.
+	return !chosen || rd.broken(facts, got) == nil
+}
+
+func (rd *reading) broken(facts, got []value.Value) *Fault {
+	if len(rd.view.Source.Invariants) == 0 {
+		return nil
+	}
+	facts = slices.Clone(facts)
+	for i, col := range rd.view.Columns {
+		if col.Hop == nil {
+			facts[col.Fact.Index] = got[i]
+		}
+	}
+	return breaks(rd.view.Source, facts)
+}
+
+func (rd *reading) matches(r *row, got []value.Value) bool {
+	return rd.versions(r, func(facts []value.Value) bool { return rd.fits(facts, got) })
+}
+
+func (w *World) read(call *Call, got *Answer) *Fault {
+	if got.Failed != "" {
+		return faultf("the target failed: %s", got.Failed)
+	}
+	rd, v := w.reading(call, got), call.View
+	if fault := rd.checkOrder(); fault != nil {
+		return fault
+	}
+	if w.stores[v.Source.Index].open {
+		return rd.checkTypes()
+	}
+	if v.Aggregated {
+		return rd.checkAggregates()
+	}
+	start, size, paged := rd.page()
+	var fault *Fault
+	if (v.Key >= 0 || got.Bare) && w.anonymous == 0 {
+		fault = rd.checkByIdentity(!paged)
+	} else {
+		fault = rd.checkByMatching(!paged)
+	}
+	if fault == nil && v.Paging != nil && !got.Bare {
+		fault = rd.checkPage(start, size)
+	}
+	return fault
+}
+
+func (rd *reading) object(record []value.Value) value.Value {
+	if rd.got.Bare && len(record) == 1 {
+		return record[0]
+	}
+	return rd.view.Fields.Object(record)
+}
+
+func (rd *reading) checkTypes() *Fault {
+	for _, got := range rd.got.Rows {
+		if rd.got.Bare {
+			break
+		}
+		if err := rd.view.Fields.Check(rd.object(got)); err != nil {
+			return faultf("a row has the wrong type: %v", err)
+		}
+	}
+	return nil
+}
+
+func (rd *reading) checkByIdentity(complete bool) *Fault {
+	rows, key := rd.world.stores[rd.view.Source.Index], rd.view.Key
+	if rd.got.Bare {
+		key = 0
+	}
+	seen := make(map[*row]struct{}, len(rd.got.Rows))
+	for i, got := range rd.got.Rows {
+		r := rows.get(got[key].Key())
+		if r == nil || !rd.matches(r, got) {
+			return rd.wrongRow(r, got)
+		}
+		if seen[r] = struct{}{}; len(seen) <= i {
+			return faultf("the view shows %v twice", got[key])
+		}
+	}
+	if !complete {
+		return nil
+	}
+	for r := range rows.all {
+		if _, shown := seen[r]; !shown && rd.must(r) {
+			return rd.missingRow(r)
+		}
+	}
+	return nil
+}
+
+func (rd *reading) missingRow(r *row) *Fault {
+	return faultf("the view lacks %v", rd.view.Fields.Object(rd.project(r.facts)))
+}
+
+func (rd *reading) wrongRow(r *row, got []value.Value) *Fault {
+	if r.live() && !rd.got.Bare && rd.shows(r.facts).May() {
+		for i, want := range rd.project(r.facts) {
+			if f := rd.view.Fields[i]; !f.Type.Agrees(want, got[i]) {
+				if want.Open() {
+					return faultf("the view's %s for %v has the wrong type: %v", f.Name, r.facts[0], f.Type.Check(got[i]))
+				}
+				return faultf("the view's %s for %v is %v, but the specification gives %v", f.Name, r.facts[0], got[i], want)
+			}
+		}
+		return rd.broken(r.facts, got)
+	}
+	return faultf("the view shows %v, which does not belong in it", rd.object(got))
+}
+
+// checkByMatching is for rows that cannot be told apart by identity. If one
+// matching covers every row shown, and another every row that must be, then one
+// covers both (Mendelsohn and Dulmage).
+func (rd *reading) checkByMatching(complete bool) *Fault {
+	rows, got := slices.Collect(rd.world.stores[rd.view.Source.Index].all), rd.got.Rows
+	if i := unmatched(len(got), len(rows), func(i, j int) bool { return rd.matches(rows[j], got[i]) }); i >= 0 {
+		return rd.wrongRow(nil, got[i])
+	}
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return !complete || !rd.must(r) })
+	if i := unmatched(len(rows), len(got), func(i, j int) bool { return rd.matches(rows[i], got[j]) }); i >= 0 {
+		return rd.missingRow(rows[i])
+	}
+	return nil
+}
+
+// unmatched gives each of n things its own partner among m, by augmenting paths
+// (Kuhn), and returns one that is left without, or -1.
+func unmatched(n, m int, fits func(i, j int) bool) int {
+	partner, visited := slices.Repeat([]int{-1}, m), make([]bool, m)
+	var place func(i int) bool
+	place = func(i int) bool {
+		for _, free := range []bool{true, false} {
+			for j := range m {
+				if visited[j] || (partner[j] < 0) != free || !fits(i, j) {
+					continue
+				}
+				if visited[j] = true; free || place(partner[j]) {
+					partner[j] = i
+					return true
+				}
+			}
+		}
+		return false
+	}
+	for i := range n {
+		if clear(visited); !place(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Rank compares two records by a view's order. It reports false if they differ
+// first in values that have no order.
+func Rank(order []ir.Ranking, a, b []value.Value) (int, bool) {
+	for _, key := range order {
+		x, y := a[key.Field.Index], b[key.Field.Index]
+		if value.Same(x, y) && !x.Open() {
+			continue
+		}
+		c, ok := key.Field.Type.Compare(x, y)
+		if kind := key.Field.Type.Base().Kind; !ok || kind == ir.Enum || kind == ir.Duration {
+			return 0, false
+		}
+		if key.Descending {
+			c = -c
+		}
+		if c != 0 {
+			return c, true
+		}
+	}
+	return 0, true
+}
+
+func (rd *reading) checkOrder() *Fault {
+	rows := rd.got.Rows
+	for i := 1; i < len(rows) && len(rd.view.OrderBy) > 0 && !rd.got.Bare; i++ {
+		if c, _ := Rank(rd.view.OrderBy, rows[i-1], rows[i]); c > 0 {
+			return faultf("the view is not ordered by %v: %v comes before %v", rd.view.OrderBy, rd.object(rows[i-1]), rd.object(rows[i]))
+		}
+	}
+	return nil
+}
+
+// page returns which rows the read asks for. A size of -1 is not known.
+func (rd *reading) page() (start, size int64, paged bool) {
+	const largest = 1 << 30
+	p := rd.view.Paging
+	if p == nil {
+		return 0, largest, false
+	}
+	number, length := rd.call.Input[p.Page.Index], rd.call.Input[p.Size.Index]
+	if number.IsAbsent() && length.IsAbsent() {
+		return 0, largest, false
+	}
+	n, okN := number.Int()
+	size, okSize := length.Int()
+	if !okN || !okSize || n < int64(p.First) || size < 0 {
+		return 0, -1, true
+	}
+	size = min(size, largest)
+	return min(n-int64(p.First), largest) * size, size, true
+}
+
+// certain returns the rows of the view, in its order as far as that is known,
+// and whether they are the only ones that the read may see.
+func (rd *reading) certain() (records [][]value.Value, ok bool) {
+	ok = true
+	for r := range rd.world.stores[rd.view.Source.Index].all {
+		t := rd.shows(r.facts)
+		if ok = ok && (t == ir.True || !t.May()) && !r.maybe && rd.call.Fresh.requires(r.by); t == ir.True {
+			records = append(records, rd.project(r.facts))
+		}
+	}
+	slices.SortStableFunc(records, func(a, b []value.Value) int { c, _ := Rank(rd.view.OrderBy, a, b); return c })
+	return records, ok
+}
+
+func (rd *reading) checkPage(start, size int64) *Fault {
+	got := rd.got.Rows
+	if size >= 0 && int64(len(got)) > size {
+		return faultf("a page of %d has %d rows", size, len(got))
+	}
+	all, ok := rd.certain()
+	if !ok || size < 0 {
+		return nil
+	}
+	n := int64(len(all))
+	if rd.view.Paging.Total && !value.Same(rd.got.Total, value.OfInt(n)) {
+		return faultf("the total is %v, but the specification gives %d", rd.got.Total, n)
+	}
+	want := all[min(start, n):min(start+size, n)]
+	if len(got) != len(want) {
+		return faultf("the page has %d rows, but the specification gives %d", len(got), len(want))
+	}
+	for i := 1; i < len(all); i++ {
+		if _, ordered := Rank(rd.view.OrderBy, all[i-1], all[i]); !ordered {
+			return nil
+		}
+	}
+	for i := range got {
+		if c, _ := Rank(rd.view.OrderBy, want[i], got[i]); c != 0 {
+			return faultf("the page has %v where the specification gives %v", rd.object(got[i]), rd.object(want[i]))
+		}
+	}
+	return nil
+}
+
+// Show returns the rows that a current read of a view must give, with unknown
+// values where the target chooses.
+func (w *World) Show(call *Call) [][]value.Value {
+	current := *call
+	current.Fresh.Current = true
+	rd := w.reading(&current, &Answer{})
+	if call.View.Aggregated {
+		var rows [][]value.Value
+		for facts := range w.Rows(call.View.Source) {
+			if rd.shows(facts) == ir.True {
+				rows = append(rows, facts)
+			}
+		}
+		groups, _ := rd.aggregate(rows)
+		return groups
+	}
+	all, _ := rd.certain()
+	if start, size, _ := rd.page(); size >= 0 {
+		return all[min(start, int64(len(all))):min(start+size, int64(len(all)))]
+	}
+	return all
+}
+
+// Shows reports whether a current read of a view shows a row with these facts.
+func (w *World) Shows(call *Call, facts []value.Value) (ir.Truth, []value.Value) {
+	rd := w.reading(call, &Answer{})
+	if t := rd.shows(facts); t != ir.True {
+		return t, nil
+	}
+	return ir.True, rd.project(facts)
+}

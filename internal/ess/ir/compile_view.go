@@ -1,0 +1,122 @@
+package ir
+
+import (
+	"slices"
+	"strings"
+)
+
+func (c *compiler) views() {
+	for i, v := range c.spec.Views {
+		n := c.written[v]
+		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 group_by:10 -absent"+notes)
+		v.Index, v.Key = i, -1
+		v.ReadYourWrites = c.word(n.get("consistency"), "consistency", "eventual read_your_writes") == "read_your_writes"
+		v.Params = c.fields(n.get("params"), "example")
+		v.Fields = c.fields(n.get("fields"), "aggregate:10 field:28 -expr -from")
+		if shape := n.get("shape"); (shape == nil) == (n.get("fields") == nil) {
+			c.errorf(n, "a view needs exactly one of fields and shape")
+		} else if shape != nil {
+			t := c.typeRef(shape)
+			if v.Fields = t.Fields; t.Kind != Record && t.Kind != JSON {
+				c.errorf(shape, "the shape of a view must be a struct")
+			}
+		}
+		if v.Source = lookup(c, n.get("source"), "entity", c.spec.Entities); v.Source != nil {
+			c.view(v, n)
+		}
+	}
+}
+
+func (c *compiler) view(v *View, n *node) {
+	v.Source.Viewed = true
+	sc := scope{inputPrefix: "param", input: v.Params, view: v}.over(v.Source)
+	v.Filter = c.predicate(n.get("filter"), sc)
+	for _, f := range v.Fields {
+		at := n.get("shape")
+		if i := slices.IndexFunc(n.get("fields").elems(), func(item *node) bool { return item.get("name").str() == f.Name }); i >= 0 {
+			at = n.get("fields").items[i]
+		}
+		col := c.column(v, f, at, sc)
+		v.Columns, v.Aggregated = append(v.Columns, col), v.Aggregated || col.Function != ""
+	}
+	groupBy := c.allAmong(c.list(n.get("group_by")), "field of the view", Names(v.Fields))
+	v.Aggregated = v.Aggregated || len(groupBy) > 0
+	for i, col := range v.Columns {
+		if name := v.Fields[i].Name; v.Aggregated && (col.Function == "") != slices.Contains(groupBy, name) {
+			c.errorf(n, "the field %q must either have an aggregate or be in group_by", name)
+		}
+		if !v.Aggregated && col.Fact == v.Source.Identity() && col.Hop == nil {
+			v.Key = i
+		}
+	}
+	for _, key := range c.list(n.get("order_by")) {
+		name, direction, _ := strings.Cut(c.text(key), " ")
+		if direction = strings.TrimSpace(direction); direction != "" {
+			c.word(key.withText(direction), "direction", "asc desc")
+		}
+		if f := c.field(key.withText(name), "field of the view", v.Fields); f != nil {
+			v.OrderBy = append(v.OrderBy, Ranking{f, direction == "desc"})
+		}
+	}
+	if p := n.get("paging"); c.keys(p, "paging", "page! size! first_page total") {
+		v.Paging = &Paging{c.field(p.get("page"), "parameter", v.Params), c.field(p.get("size"), "parameter", v.Params), c.count(p.get("first_page")), c.flag(p.get("total"))}
+		if n.get("order_by") == nil {
+			c.errorf(p, "paging needs order_by")
+		}
+	}
+}
+
+func (c *compiler) column(v *View, f *Field, n *node, sc scope) (col Column) {
+	fact := func(name *node) *Field { return c.field(name, "field of "+v.Source.Name, v.Source.Facts) }
+	if a := n.get("aggregate"); a != nil {
+		c.keys(a, "an aggregate", "count sum min max avg count_distinct where:22 skip_absent")
+		col.Where, col.SkipAbsent = c.predicate(a.get("where"), sc), c.flag(a.get("skip_absent"))
+		functions := 0
+		for _, function := range strings.Fields("count sum min max avg count_distinct") {
+			if a.index(function) < 0 {
+				continue
+			}
+			functions++
+			if col.Function = function; function == "count" {
+				continue
+			}
+			col.Fact = fact(a.items[a.index(function)])
+			if col.Fact != nil && (function == "sum" || function == "avg") && !col.Fact.Type.IsNumber() {
+				c.errorf(a, "%s needs a number, and %s is %s", function, col.Fact.Name, col.Fact.Type.Name)
+			}
+		}
+		if functions != 1 {
+			c.errorf(a, "an aggregate has exactly one function")
+			col.Function = "count"
+		}
+		return col
+	}
+	if source := n.get("field"); source != nil {
+		if r := source.get("related"); c.keys(source, "field", "related!") && c.keys(r, "related", "via! field!") {
+			if col.Fact = fact(r.get("via")); col.Fact != nil {
+				col.Hop = c.join(r.get("field"), v, col.Fact)
+			}
+		}
+		return col
+	}
+	if col.Fact = fact(n.withText(f.Name)); col.Fact != nil {
+		c.assignable(n, col.Fact.Type, f)
+	}
+	return col
+}
+
+// join compiles a view's read of a field of the row that via names.
+func (c *compiler) join(field *node, v *View, via *Field) *Hop {
+	c.needs(field, 28, "reading through a reference")
+	e := c.referent(field, via.Type, v.Source, via.Name)
+	if e == nil {
+		return nil
+	}
+	if e.Viewed = true; !slices.Contains(v.Joins, e) {
+		v.Joins = append(v.Joins, e)
+	}
+	if f := c.field(field, "field of "+e.Name, e.Facts); f != nil {
+		return &Hop{e, f}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Load reads the specification in a directory, a YAML file or an ir.json.
+func Load(name string) (*Spec, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return LoadFS(os.DirFS(name), ".", name)
+	}
+	return LoadFS(os.DirFS(filepath.Dir(name)), filepath.Base(name), filepath.Dir(name))
+}
+
+// LoadFS is Load within fsys. Messages name files as if fsys were the
+// directory shown.
+func LoadFS(fsys fs.FS, name, shown string) (*Spec, error) {
+	l := loader{fsys: fsys, shown: shown}
+	files, err := l.list(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(shown, name), err)
+	}
+	var docs []*node
+	for _, file := range files {
+		doc := l.read(file)
+		if doc != nil && path.Ext(file) == ".json" {
+			docs = append(docs, l.lower(doc)...)
+		} else if doc != nil {
+			docs = append(docs, doc)
+		}
+	}
+	return l.compile(docs, filepath.Join(shown, name))
+}
+
+// ParseIR reads an ir.json.
+func ParseIR(data []byte) (*Spec, error) {
+	const file = "ir.json"
+	var d diagnostics
+	var docs []*node
+	if doc := d.parse(file, data); doc != nil {
+		docs = d.lower(doc)
+	}
+	return d.compile(docs, file)
+}
+
+type loader struct {
+	diagnostics
+	fsys  fs.FS
+	shown string
+}
+
+// list returns the files of the specification at name.
+func (l *loader) list(name string) ([]string, error) {
+	info, err := fs.Stat(l.fsys, name)
+	if err != nil || !info.IsDir() {
+		return []string{name}, err
+	}
+	has := func(file string) bool { _, err := fs.Stat(l.fsys, path.Join(name, file)); return err == nil }
+	if has("ess-inputs.yaml") {
+		return l.inputs(name), nil
+	}
+	if !has("system.yaml") && has("ir.json") {
+		return []string{path.Join(name, "ir.json")}, nil
+	}
+	var files []string
+	err = fs.WalkDir(l.fsys, name, func(file string, entry fs.DirEntry, err error) error {
+		switch ext := path.Ext(file); {
+		case err != nil:
+			return err
+		case file != name && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return fs.SkipDir
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && (ext == ".yaml" || ext == ".yml"):
+			files = append(files, file)
+		}
+		return nil
+	})
+	if err == nil && !has("system.yaml") && len(files) != 1 {
+		err = errors.New("no specification here: expected system.yaml, ess-inputs.yaml, ir.json or a single YAML file")
+	}
+	return files, err
+}
+
+func (l *loader) inputs(dir string) (files []string) {
+	doc := l.read(path.Join(dir, "ess-inputs.yaml"))
+	if doc == nil {
+		return nil
+	}
+	c := compiler{diagnostics: &l.diagnostics, spec: &Spec{}}
+	c.keys(doc, "ess-inputs.yaml", "specification! format scenarios requires")
+	for _, n := range c.list(doc.get("specification")) {
+		if file := path.Clean(c.text(n)); fs.ValidPath(file) {
+			files = append(files, path.Join(dir, file))
+		} else {
+			l.errorf(n, "%q is not a path within the directory", n.text)
+		}
+	}
+	return files
+}
+
+func (l *loader) read(file string) *node {
+	shown := filepath.Join(l.shown, file)
+	f, err := l.fsys.Open(file)
+	var data []byte
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	}
+	if err != nil {
+		l.at(Position{File: shown}, "%v", err)
+		return nil
+	}
+	return l.parse(shown, data)
+}
