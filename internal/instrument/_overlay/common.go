@@ -1,0 +1,17 @@
+package overlay
+
+// The wrapper adds this file to each patched package but the runtime.
+
+import _ "unsafe"
+
+//go:linkname unravel runtime.unravel
+var unravel unravelLink
+
+//go:linkname unravelLive runtime.unravelLive
+func unravelLive() bool
+
+//go:linkname unravelMute runtime.unravelMute
+func unravelMute(delta int32)
+
+//go:linkname unravelPoint runtime.unravelPoint
+func unravelPoint(kind unravelKind, addr uintptr, arg int64)

@@ -1,0 +1,7 @@
+package sysrand
+
+import _ "unsafe"
+
+//go:linkname unravelRandRead runtime.unravelRandRead
+//go:noescape
+func unravelRandRead(b []byte) bool

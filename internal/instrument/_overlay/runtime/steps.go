@@ -1,0 +1,159 @@
+package runtime
+
+// This file turns memory accesses and channel operations into steps.
+
+import (
+	"internal/runtime/atomic"
+	"unsafe"
+)
+
+// The compiler calls these when it is given -race.
+
+//go:linkname raceread
+//go:nosplit
+func raceread(addr uintptr) {
+	if unravelLive() {
+		unravelPoint(unravelRead, addr, 1)
+	}
+}
+
+//go:linkname racewrite
+//go:nosplit
+func racewrite(addr uintptr) {
+	if unravelLive() {
+		unravelPoint(unravelWrite, addr, 1)
+	}
+}
+
+//go:linkname racereadrange
+//go:nosplit
+func racereadrange(addr, size uintptr) {
+	if unravelLive() && size > 0 {
+		unravelPoint(unravelRead, addr, int64(size))
+	}
+}
+
+//go:linkname racewriterange
+//go:nosplit
+func racewriterange(addr, size uintptr) {
+	if unravelLive() && size > 0 {
+		unravelPoint(unravelWrite, addr, int64(size))
+	}
+}
+
+//go:linkname racefuncenter
+//go:nosplit
+func racefuncenter(uintptr) {}
+
+//go:linkname racefuncexit
+//go:nosplit
+func racefuncexit() {}
+
+// These stand in for the race detector where the runtime itself tells it about
+// maps, copy, append and conversions.
+
+//go:nosplit
+func unravelReadPC(p unsafe.Pointer, _, _ uintptr) { raceread(uintptr(p)) }
+
+//go:nosplit
+func unravelWritePC(p unsafe.Pointer, _, _ uintptr) { racewrite(uintptr(p)) }
+
+//go:nosplit
+func unravelReadRangePC(p unsafe.Pointer, n, _, _ uintptr) { racereadrange(uintptr(p), n) }
+
+//go:nosplit
+func unravelWriteRangePC(p unsafe.Pointer, n, _, _ uintptr) { racewriterange(uintptr(p), n) }
+
+//go:nosplit
+func unravelReadObjectPC(t *_type, p unsafe.Pointer, _, _ uintptr) {
+	racereadrange(uintptr(p), t.Size_)
+}
+
+//go:nosplit
+func unravelWriteObjectPC(t *_type, p unsafe.Pointer, _, _ uintptr) {
+	racewriterange(uintptr(p), t.Size_)
+}
+
+// The atomic pointer operations take their step before the write barrier. These
+// replace the hooked operations after it, where a switch would hide a pointer
+// from the collector.
+
+//go:nosplit
+func unravelStoreUintptr(p *uintptr, v uintptr) { atomic.Storeuintptr(p, v) }
+
+//go:nosplit
+func unravelSwapUintptr(p *uintptr, v uintptr) uintptr { return atomic.Xchguintptr(p, v) }
+
+//go:nosplit
+func unravelCasUintptr(p *uintptr, old, v uintptr) bool {
+	swapped := atomic.Casuintptr(p, old, v)
+	if swapped {
+		unravelPoint(unravelChanged, uintptr(unsafe.Pointer(p)), 0)
+	}
+	return swapped
+}
+
+func makechan(t *chantype, size int) *hchan {
+	c := unravelRealmakechan(t, size)
+	if c.bubble == &unravelBubble {
+		c.bubble = nil // it may be kept for later, or shared with an outsider
+	}
+	return c
+}
+
+// unravelChan takes the step of an operation on c.
+func unravelChan(kind unravelKind, c *hchan, block bool) {
+	if c == nil || !unravelLive() {
+		return
+	}
+	addr := uintptr(unsafe.Pointer(c))
+	unravelPoint(kind, addr, 0)
+	drained := c.closed != 0 && c.qcount == 0
+	if kind <= unravelRecv && !drained && (block || unravelChanReady(c, kind == unravelSend)) {
+		unravelPoint(unravelChanged, addr, 0)
+	}
+}
+
+func unravelChanReady(c *hchan, send bool) bool {
+	if send {
+		return c.closed != 0 || !full(c)
+	}
+	return c.closed != 0 || !empty(c)
+}
+
+// unravelSelectgo takes the step of a select statement and returns the case that
+// the scheduler chose among those that are ready, or -1.
+func unravelSelectgo(first *scase, nsends, nrecvs int, block bool) int {
+	if !unravelLive() || getg().m.locks != 0 {
+		return -1
+	}
+	cases := unsafe.Slice(first, nsends+nrecvs)
+	unravelPoint(unravelSelect, 0, 0)
+	for i, sc := range cases {
+		ready := int64(0)
+		if sc.c != nil && unravelChanReady(sc.c, i < nsends) {
+			ready = 1
+		}
+		unravelPoint(unravelCase, uintptr(unsafe.Pointer(sc.c)), ready)
+	}
+	unravelPoint(unravelChoose, 0, 0)
+	chosen := int(unravel.Arg)
+	for i, sc := range cases {
+		if c := sc.c; c != nil && (i == chosen && (c.closed == 0 || c.qcount > 0) || chosen < 0 && block) {
+			unravelPoint(unravelChanged, uintptr(unsafe.Pointer(c)), 0)
+		}
+	}
+	return chosen
+}
+
+// unravelPollOrder replaces the random draws by which select shuffles n cases,
+// so that the chosen one comes first.
+func unravelPollOrder(i, chosen int, n uint32) uint32 {
+	switch {
+	case chosen < 0:
+		return unravelRealcheaprandn(n)
+	case i == chosen:
+		return 0
+	}
+	return n - 1
+}

@@ -1,0 +1,52 @@
+package sync
+
+// Each operation of an RWMutex is one step, whatever atomics it is made of.
+
+import "unsafe"
+
+func (rw *RWMutex) Lock() {
+	rw.unravelBegin(unravelLock)
+	rw.unravelRealLock()
+	rw.unravelEnd(unravelAcquired, true)
+}
+
+func (rw *RWMutex) RLock() {
+	rw.unravelBegin(unravelRLock)
+	rw.unravelRealRLock()
+	rw.unravelEnd(unravelAcquired, true)
+}
+
+func (rw *RWMutex) TryLock() bool {
+	rw.unravelBegin(unravelTryLock)
+	return rw.unravelEnd(unravelChanged, rw.unravelRealTryLock())
+}
+
+func (rw *RWMutex) TryRLock() bool {
+	rw.unravelBegin(unravelTryLock)
+	return rw.unravelEnd(unravelChanged, rw.unravelRealTryRLock())
+}
+
+func (rw *RWMutex) Unlock() {
+	rw.unravelBegin(unravelUnlock)
+	rw.unravelRealUnlock()
+	unravelMute(-1)
+}
+
+func (rw *RWMutex) RUnlock() {
+	rw.unravelBegin(unravelRUnlock)
+	rw.unravelRealRUnlock()
+	unravelMute(-1)
+}
+
+func (rw *RWMutex) unravelBegin(kind unravelKind) {
+	unravelPoint(kind, uintptr(unsafe.Pointer(rw)), 0)
+	unravelMute(1)
+}
+
+func (rw *RWMutex) unravelEnd(kind unravelKind, locked bool) bool {
+	unravelMute(-1)
+	if locked {
+		unravelPoint(kind, uintptr(unsafe.Pointer(rw)), 0)
+	}
+	return locked
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	module  = "github.com/unravel-go/unravel"
+	hookPkg = module + "/internal/instrument/hook"
+)
+
+// compileArgs returns the compiler's arguments for pkg, with patched and added
+// files in place.
+func compileArgs(home, pkg string, args []string) ([]string, error) {
+	if !slices.Contains(args, "-o") {
+		return args, nil // the go command is probing for a flag
+	}
+	first := slices.IndexFunc(args, func(a string) bool { return strings.HasSuffix(a, ".go") && !strings.HasPrefix(a, "-") })
+	if first < 0 {
+		return args, nil
+	}
+	flags, files := slices.Clone(args[:first]), slices.Clone(args[first:])
+	if instrumented(pkg, slices.Contains(flags, "-std")) {
+		// The compiler now calls the race detector's hooks, which the overlay
+		// supplies, and no longer expands atomics in line.
+		flags = append(flags, "-race", "-d=checkptr=0")
+	}
+	added, err := overlay(home, pkg)
+	if err != nil || len(added) == 0 {
+		return append(flags, files...), err
+	}
+	patched, err := patchFiles(patches(pkg), files)
+	if err != nil {
+		return nil, fmt.Errorf("cannot hook package %s of this Go release: %w", pkg, err)
+	}
+	for i, text := range append(patched, added...) {
+		if text == "" {
+			continue
+		}
+		path := filepath.Join(workDir(flags), fmt.Sprintf("unravel%d.go", i))
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			return nil, err
+		}
+		if i < len(patched) {
+			files[i] = path
+		} else {
+			files = append(files, path)
+		}
+	}
+	flags = slices.DeleteFunc(flags, func(f string) bool { return f == "-complete" })
+	return append(flags, files...), nil
+}
+
+// instrumented reports whether the accesses of pkg are steps.
+func instrumented(pkg string, std bool) bool {
+	under := func(roots ...string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") })
+	}
+	switch {
+	case std:
+		return pkg == "internal/sync" || !under("runtime", "internal", "crypto/internal", "syscall", "testing", "unique", "weak")
+	case under(module+"/examples", module+"/bench", module+"/internal/subjects"):
+		return true
+	case under(module):
+		// Our own tests declare their subjects in external test packages.
+		return strings.HasSuffix(pkg, "_test")
+	}
+	return !under("pgregory.net/rapid", "github.com/anishathalye/porcupine", "go.uber.org/goleak")
+}
+
+// overlay returns the files to add to pkg.
+func overlay(home, pkg string) ([]string, error) {
+	root := filepath.Join(home, "_overlay")
+	if pkg == hookPkg {
+		text, err := os.ReadFile(filepath.Join(root, "hook", "link.go"))
+		return []string{"//line unravel/link.go:1\n" + string(text)}, err
+	}
+	if len(patches(pkg)) == 0 {
+		return nil, nil
+	}
+	entries, _ := os.ReadDir(filepath.Join(root, pkg)) // some need only the common files
+	var paths []string
+	for _, e := range entries {
+		if !e.IsDir() {
+			paths = append(paths, filepath.Join(root, pkg, e.Name()))
+		}
+	}
+	if pkg != "runtime" {
+		paths = append(paths, filepath.Join(root, "common.go"))
+	}
+	shared := filepath.Join(home, "hook", "hook.go")
+	var texts []string
+	for _, path := range append(paths, shared) {
+		f, err := parse(path)
+		if err != nil {
+			return nil, err
+		}
+		f.replace(f.tree.Name, filepath.Base(pkg))
+		if path == shared {
+			f.prefixTopLevel("unravel")
+		}
+		texts = append(texts, f.text("unravel/"+pkg+"/"+filepath.Base(path)))
+	}
+	return texts, nil
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"go/version"
+	"runtime"
+	"strings"
+)
+
+// fixHashKeys makes hashes the same on every machine, with or without AES.
+const fixHashKeys = "for i := range hashkey { hashkey[i] = uintptr(uint64(i+1)*0x9e3779b97f4a7c15) | 1 }; return"
+
+// muted is for functions whose steps depend on what the process did before.
+const muted = "unravelMute(1); defer unravelMute(-1)"
+
+// patches lists every place where pkg calls the overlay.
+func patches(pkg string) []patch {
+	release, _, _ := strings.Cut(runtime.Version(), " ")
+	hashInMaps := version.Compare(version.Lang(release), "go1.26") != 0
+	switch pkg {
+	case "runtime":
+		if hashInMaps {
+			return runtimePatches()
+		}
+		return append(runtimePatches(), prepend("alginit", fixHashKeys))
+	case "internal/runtime/maps":
+		if hashInMaps {
+			return append(mapPatches(), prepend("AlgInit", fixHashKeys))
+		}
+		return mapPatches()
+	case "sync/atomic":
+		return []patch{atomicBodies()}
+	case "internal/sync":
+		return []patch{wrapped("Mutex.Lock"), wrapped("Mutex.TryLock"), wrapped("Mutex.Unlock")}
+	case "sync":
+		const cond = "unravelPoint(unravelCond, uintptr(unsafe.Pointer($0)), 0)"
+		return []patch{
+			wrapped("RWMutex.Lock"), wrapped("RWMutex.TryLock"), wrapped("RWMutex.Unlock"),
+			wrapped("RWMutex.RLock"), wrapped("RWMutex.TryRLock"), wrapped("RWMutex.RUnlock"),
+			prepend("Cond.Wait", cond), prepend("Cond.Signal", cond), prepend("Cond.Broadcast", cond),
+			field("Pool", "unravel unravelItems"),
+			prepend("Pool.Get", "if unravelLive() { return $0.unravelGet() }"),
+			prepend("Pool.Put", "if unravelLive() { $0.unravelPut($1); return }"),
+		}
+	case "reflect":
+		return []patch{redirect("Value.call", "call", "unravelCall("), prepend("funcLayout", muted)}
+	case "crypto/internal/sysrand":
+		return []patch{prepend("Read", "if unravelRandRead($0) { return }")}
+	}
+	return nil
+}
+
+func runtimePatches() []patch {
+	const (
+		ours     = "if $0 == &unravelBubble { return }"
+		fatal    = `unravelFatal(errorString("fatal error: " + $0))`
+		clock    = "unravelPoint(unravelClock, 0, 0)"
+		pointer  = "uintptr(unsafe.Pointer($0))"
+		inWorker = "if unravelWorker { return unravelProcs }"
+	)
+	return []patch{
+		// Turns.
+		field("g", "unravel unravelState"),
+		prepend("runqput", "if unravelHold($1) { return }"),
+		prepend("synctestBubble.changegstatus", "if $0 == &unravelBubble { unravelStatus($1, $2, $3); return }"),
+		prepend("synctestBubble.incActive", ours),
+		prepend("synctestBubble.decActive", ours),
+		prepend("synctest_isInBubble", "if unravelInside() { return false }"),
+		prepend("coroswitch_m", "unravelCoroswitch($0)"),
+		prepend("Gosched", "if unravelLive() { unravelPoint(unravelYield, 0, 0); return }"),
+		prepend("GC", muted),
+		prepend("gcComputeStartingStackSize", "if unravelWorker { return }"),
+		redirect("gopanic", "preprintpanics", "unravelPreprintpanics("),
+		prepend("sync_fatal", fatal),
+		prepend("internal_sync_fatal", fatal),
+
+		// Steps.
+		respelled(map[string]string{
+			"raceenabled":       "unravelLive()",
+			"racereadpc":        "unravelReadPC",
+			"racewritepc":       "unravelWritePC",
+			"racereadrangepc":   "unravelReadRangePC",
+			"racewriterangepc":  "unravelWriteRangePC",
+			"raceReadObjectPC":  "unravelReadObjectPC",
+			"raceWriteObjectPC": "unravelWriteObjectPC",
+		}, "map.go", "slice.go", "string.go", "iface.go", "mbarrier.go", "linkname_shim.go"),
+		prepend("sync_atomic_StorePointer", "unravelPoint(unravelStore, "+pointer+", 0)"),
+		prepend("sync_atomic_SwapPointer", "unravelPoint(unravelStore, "+pointer+", 0)"),
+		prepend("sync_atomic_CompareAndSwapPointer", "unravelPoint(unravelSwap, "+pointer+", 0)"),
+		redirect("sync_atomic_StorePointer", "sync_atomic_StoreUintptr", "unravelStoreUintptr("),
+		redirect("sync_atomic_SwapPointer", "sync_atomic_SwapUintptr", "unravelSwapUintptr("),
+		redirect("sync_atomic_CompareAndSwapPointer", "sync_atomic_CompareAndSwapUintptr", "unravelCasUintptr("),
+		wrapped("makechan"),
+		prepend("chansend", "unravelChan(unravelSend, $0, $2)"),
+		prepend("chanrecv", "unravelChan(unravelRecv, $0, $2)"),
+		prepend("closechan", "unravelChan(unravelClose, $0, false)"),
+		prepend("chanlen", "unravelChan(unravelLen, $0, false)"),
+		prepend("selectgo", "unravelChosen := unravelSelectgo($0, $3, $4, $5)"),
+		redirect("selectgo", "cheaprandn", "unravelPollOrder(i, unravelChosen, "),
+
+		// Time.
+		prepend("time_runtimeNow", clock),
+		prepend("time_runtimeNano", clock),
+		prepend("internal_sync_nanotime", "if unravelInside() { return unravelBubble.now }"),
+		prepend("timeSleep", "if $0 > 0 { unravelPoint(unravelTimer, 0, unravelBubble.now+$0) }"),
+		prepend("newTimer", "unravelNewTimer($0, $4)"),
+		prepend("resetTimer", "unravelSetTimer($0, $1)"),
+		prepend("stopTimer", "unravelSetTimer($0, 0)"),
+		hidden("nanotime"),
+
+		// Chance.
+		prepend("rand", "if state := unravelSeeded(); state != nil { return unravelDraw(state) }"),
+		prepend("maps_rand", "if unravelWorker && !unravelLive() { return 1 }"),
+		redirect("timer.maybeAdd", "cheaprand", "unravelTimerRand("),
+		hidden("cheaprand"), hidden("cheaprand64"), hidden("cheaprandn"),
+		prepend("GOMAXPROCS", inWorker),
+		prepend("NumCPU", inWorker),
+		prepend("SetFinalizer", "if $1 != nil && unravelDropFinalizer() { return }"),
+		prepend("AddCleanup", "if unravelDropFinalizer() { return Cleanup{} }"),
+	}
+}
+
+func mapPatches() []patch {
+	return []patch{
+		respelled(map[string]string{
+			"race.Enabled":      "unravelLive()",
+			"race.ReadPC":       "unravelReadPC",
+			"race.WritePC":      "unravelWritePC",
+			"race.ReadObjectPC": "unravelReadObjectPC",
+		}, "runtime*.go"),
+		prepend("runtime_mapassign_fast64ptr", "unravelRank($2)"),
+		wrapped("Iter.Init"),
+		prepend("Iter.Next", "if $0.dirIdx == unravelByRank { $0.unravelNext(); return }"),
+	}
+}

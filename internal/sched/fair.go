@@ -1,0 +1,162 @@
+package sched
+
+import "github.com/unravel-go/unravel/internal/instrument/hook"
+
+// Limits, in steps.
+const (
+	slice     = 2000   // between forced changes of turn
+	glance    = 256    // watched at the end of a slice that was skipped
+	spinLimit = 1000   // of spinning by all, before the root takes it for quiet
+	busyLimit = 20_000 // of work, before the root may move the clock
+	hastyMax  = 2_000_000
+)
+
+// fairness makes sure that every runnable goroutine runs, and that the root gets
+// the turn back even if they never stop.
+type fairness struct {
+	writes     int // changes whenever anything is written
+	sliceStart int
+	slices     int
+	granted    int32 // the last value of link.Skip
+	spun       int   // steps in a row with all goroutines spinning
+	progressed int   // Steps at the last start or return of a call
+	busyUntil  int
+}
+
+// fair counts the step e of g, and returns who is to run by default.
+func (r *Run) fair(g *goroutine, e *Event) *goroutine {
+	r.Steps++
+	if r.granted != 0 {
+		r.countSkipped()
+	}
+	g.spin.observe(uint64(e.Site^e.Addr<<7), r.writes)
+	// The length varies, lest it fall in step with a loop that holds a lock.
+	if r.Steps-r.sliceStart > slice+r.slices%97 {
+		return r.endSlice(g)
+	}
+	spinning := g.spin.repeats >= spinRepeats
+	if spinning || e.Kind == hook.Yield {
+		for _, id := range r.ready {
+			if other := r.goroutines[id]; !r.spinning(other) {
+				r.spun = 0
+				return other
+			}
+		}
+	}
+	if !spinning {
+		r.spun = 0
+		if r.hidden() {
+			r.skip()
+		}
+	} else if r.spun++; r.spun > spinLimit && !r.config.Patient {
+		return r.goroutines[Root]
+	}
+	return g
+}
+
+func (r *Run) endSlice(g *goroutine) *goroutine {
+	r.endSkip()
+	r.sliceStart = r.Steps
+	r.slices++
+	limit := hastyMax
+	if r.config.Patient {
+		limit = r.config.MaxSteps
+	}
+	if r.Steps-r.progressed > limit {
+		r.Livelock, r.stopped = true, true
+		r.Impatient = r.Impatient || !r.config.Patient
+	}
+	if r.stopped || r.Steps > r.busyUntil {
+		return r.goroutines[Root]
+	}
+	next := g
+	for _, id := range r.ready {
+		if other := r.goroutines[id]; next == g || other.since < next.since {
+			next = other
+		}
+	}
+	return next
+}
+
+func (r *Run) progress() {
+	r.endSkip()
+	r.progressed, r.sliceStart, r.ticks = r.Steps, r.Steps, 0
+	r.writes++
+	r.busyUntil = r.Steps + r.busyLimit()
+}
+
+// busyLimit is how long goroutines may run before time has to pass. A patient
+// execution grants a long stretch first, so that a long computation does not run
+// into a generous timeout.
+func (r *Run) busyLimit() int {
+	if r.config.Patient {
+		return max(r.config.MaxSteps/4-(r.Steps-r.progressed), slice)
+	}
+	return busyLimit
+}
+
+// skip tells the runtime not to show the steps of most of this slice. The rest of
+// it is enough to see whether the goroutine spins.
+func (r *Run) skip() {
+	if n := slice - glance - (r.Steps - r.sliceStart); n > 0 && link.Skip == 0 && len(r.paused) == 0 {
+		link.Skip, r.granted = int32(n), int32(n)
+	}
+}
+
+func (r *Run) countSkipped() {
+	if link.Skip != r.granted {
+		r.Steps += int(r.granted - link.Skip)
+		r.granted = link.Skip
+		r.writes++ // for all we know
+	}
+}
+
+func (r *Run) endSkip() {
+	r.countSkipped()
+	link.Skip, r.granted = 0, 0
+}
+
+// A goroutine spins if it has taken the same steps this many times over, and
+// nothing was written meanwhile.
+const spinRepeats = 2
+
+// spin finds a cycle in the steps of a goroutine, in the manner of Brent's
+// algorithm: it marks a step, and moves the mark after ever longer waits.
+type spin struct {
+	writes        int
+	mark          uint64
+	lap, lastLap  uint64 // hashes of the steps between visits to the mark
+	age, patience int32
+	repeats       int32
+}
+
+func (s *spin) observe(step uint64, writes int) {
+	switch {
+	case s.writes != writes:
+		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 4}
+	case step == s.mark && s.lap == s.lastLap:
+		s.repeats++
+		s.lap, s.patience, s.age = 0, max(s.age, 1), 0
+	case s.age >= s.patience:
+		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 2*s.patience + 1}
+	case step == s.mark:
+		s.lap, s.lastLap, s.repeats = 0, s.lap, 0
+		s.age++
+	default:
+		s.lap = s.lap*31 + step
+		s.age++
+	}
+}
+
+func (r *Run) spinning(g *goroutine) bool {
+	return g.spin.repeats >= spinRepeats && g.spin.writes == r.writes
+}
+
+func (r *Run) allSpinning() bool {
+	for _, id := range r.ready {
+		if !r.spinning(r.goroutines[id]) {
+			return false
+		}
+	}
+	return true
+}
