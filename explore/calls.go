@@ -1,0 +1,53 @@
+package explore
+
+import (
+	"context"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/typed"
+	"github.com/unravel-go/unravel/model"
+)
+
+// A Scenario is calls with inputs of type I: Prefix runs first, then each list of
+// Goroutines in a goroutine of its own, then Suffix.
+type Scenario[I any] = scenario.Of[I]
+
+// ErrUnknown, wrapped or not, is how [Calls].Do says that it does not know whether a
+// call took effect. The call may then do so at any later time, or never.
+// context.DeadlineExceeded says the same.
+var ErrUnknown = typed.ErrUnknown
+
+// Calls is a subject with a typed model: a system Sys that takes inputs I and gives
+// outputs O, and a model with states S. It suits a real service, which can never be
+// its own model. Every call must return.
+//
+// An input is saved and sent between processes as JSON, and serves many executions,
+// so it must survive that and never be changed. Shrinking removes any calls and moves
+// them about, so an input must mean something whatever came before it.
+type Calls[Sys, S, I, O any] struct {
+	// New makes a fresh system for an execution.
+	New func() (Sys, error)
+	// Inputs generates the calls of scenarios. To lay whole scenarios out, set
+	// Scenarios instead.
+	Inputs    *rapid.Generator[I]
+	Scenarios *rapid.Generator[Scenario[I]]
+	// Do makes a call. An answer that the model knows, a refusal included,
+	// belongs in the output, which must not change once it is returned. An error
+	// fails the execution, unless it is [ErrUnknown].
+	Do    func(ctx context.Context, sys Sys, in I) (O, error)
+	Model model.Model[S, I, O]
+
+	// Simplify, if set, lists inputs that are simpler than in, for shrinking.
+	Simplify func(in I) []I
+	// Invariant and Cleanup are optional, and as for a [MethodSet].
+	Invariant func(sys Sys) error
+	Cleanup   func(sys Sys) error
+}
+
+func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {
+	p := typed.Program[Sys, S, I, O](c)
+	return &p, p.Validate()
+}

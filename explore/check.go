@@ -1,0 +1,96 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/worker"
+)
+
+// A Subject is what is tested. [Methods], [Func] and [Calls] make one.
+type Subject interface {
+	// program checks the set-up. Each check has a program of its own.
+	program() (engine.Program, error)
+}
+
+// Check searches for a failure of the subject. If it finds one it fails the test,
+// which goes on, and saves the failure under testdata/unravel; otherwise it logs
+// what it covered. A mistake in the set-up, or anything else that keeps it from
+// searching, ends the test.
+func Check(t testing.TB, subject Subject, opts ...Option) {
+	t.Helper()
+	switch report := run(t, subject, opts, true); {
+	case worker.Is():
+	case report.Failure != nil:
+		t.Errorf("\n%s", report)
+	default:
+		t.Log(report)
+	}
+}
+
+// Find is like [Check], but returns the failure that it finds, and neither fails
+// the test for it nor saves it.
+func Find(t testing.TB, subject Subject, opts ...Option) Report {
+	t.Helper()
+	return run(t, subject, opts, false)
+}
+
+// InWorker reports whether this process is a worker, which runs a test again in
+// order to take part in one of its checks. A worker inherits the environment that
+// its parent has at that check.
+func InWorker() bool { return worker.Is() }
+
+func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
+	t.Helper()
+	id := identify(t)
+	if worker.Is() {
+		return inWorker(t, id, subject, opts)
+	}
+	report, err := search(t, id, subject, opts, save)
+	remember(id, report, err)
+	if err != nil {
+		t.Fatalf("unravel: %v", err)
+	}
+	return report
+}
+
+func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driver.Config, error) {
+	if subject == nil {
+		return nil, driver.Config{}, errors.New("the subject is nil")
+	}
+	program, err := subject.program()
+	if err != nil {
+		return nil, driver.Config{}, err
+	}
+	config, err := configure(t, opts)
+	_, config.Whole = subject.(funcSubject)
+	return program, config, err
+}
+
+func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, error) {
+	program, config, err := prepare(t, subject, opts)
+	if err != nil {
+		return Report{}, err
+	}
+	earlier, err := savedFailures(id)
+	if err != nil {
+		return Report{}, err
+	}
+	var spawn func() (*worker.Process, error)
+	if !config.Stress {
+		binary, err := instrument.TestBinary()
+		if err != nil {
+			return Report{}, fmt.Errorf("%w\nTo do without the scheduler, %s", err, engine.UseStress)
+		}
+		spawn = spawner(t, id, binary)
+	}
+	result, err := driver.Run(program, config, earlier, spawn)
+	if err != nil {
+		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, config.Seed)
+	}
+	return newReport(id, program, config, result, save), nil
+}

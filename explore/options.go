@@ -1,0 +1,163 @@
+package explore
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/engine"
+)
+
+// An Option changes how a subject is checked.
+type Option func(*options)
+
+type options struct {
+	driver.Config
+	err error
+}
+
+func (o *options) require(ok bool, what string) {
+	if !ok && o.err == nil {
+		o.err = errors.New(what)
+	}
+}
+
+// Stress runs on real threads and the real clock, in the test's own process, in
+// place of the scheduler. It is for code that talks to a database or a network. It
+// finds far less in the same time, sees data races only under -race, and cannot
+// replay a failure: the recorded history is the evidence.
+func Stress() Option { return func(o *options) { o.Stress = true } }
+
+// Repeats sets how many times at most [Stress] runs each scenario. The default is 100.
+func Repeats(n int) Option {
+	return func(o *options) {
+		o.require(n > 0, "Repeats needs a positive number")
+		o.Repeats = n
+	}
+}
+
+// Timeout sets how long [Stress] waits for the goroutines of a scenario before it
+// takes them to be stuck. The default is 10 seconds. The context that [Calls] gives
+// to a call ends after half of it.
+func Timeout(d time.Duration) Option {
+	return func(o *options) {
+		o.require(d > 0, "Timeout needs a positive time")
+		o.Timeout = d
+	}
+}
+
+// Budget searches for this long, the build aside. How far a search gets in that
+// time varies, but a failure that it finds is found again with the same seed.
+func Budget(d time.Duration) Option {
+	return func(o *options) {
+		o.require(d > 0, "Budget needs a positive time")
+		o.Budget = d
+	}
+}
+
+// Scenarios searches this many scenarios, unless -rapid.checks is given.
+func Scenarios(n int) Option {
+	return func(o *options) {
+		o.require(n > 0, "Scenarios needs a positive number")
+		o.Scenarios = n
+	}
+}
+
+// Seed fixes the seed, unless -rapid.seed is given. Zero means a random one, which
+// is the default.
+func Seed(seed uint64) Option { return func(o *options) { o.Seed = seed } }
+
+// Size gives every scenario this many goroutines, with this many calls each. By
+// default there are two or three, with up to three calls.
+func Size(goroutines, calls int) Option {
+	return func(o *options) {
+		o.require(goroutines > 0 && calls > 0 && goroutines <= 48/calls, "Size needs positive numbers, and at most 48 calls in all")
+		o.Goroutines, o.Calls = goroutines, calls
+	}
+}
+
+// Exhaustive tries every schedule with up to this many preemptions, apart from those
+// that are equivalent to one tried. Scenarios are then small. The report of a pass
+// says whether the search of each was complete.
+func Exhaustive(preemptions int) Option {
+	return func(o *options) {
+		o.require(preemptions >= 0, "Exhaustive needs a number of preemptions that is not negative")
+		o.Exhaustive, o.Bound = true, preemptions
+	}
+}
+
+// IgnoreRaces sets data races aside, to find what else goes wrong.
+func IgnoreRaces() Option { return func(o *options) { o.IgnoreRaces = true } }
+
+// Stall sets how much virtual time may pass in one execution while a goroutine is
+// runnable, as on a loaded machine. The default is 100 ms, so a longer timeout never
+// goes off early. Zero moves the clock only when all goroutines wait.
+//
+// By default, results are not held to the model if a stall falls inside a call that
+// has read the clock, since ordinary code reads it before it takes a lock. With this
+// option they are.
+func Stall(d time.Duration) Option {
+	return func(o *options) {
+		o.require(d >= 0, "Stall needs a time that is not negative")
+		o.Stall, o.JudgeStalls = d, true
+	}
+}
+
+// MaxSteps sets how many shared accesses may go by, with no call starting or
+// returning, before an execution is a livelock. The default is 200 million.
+func MaxSteps(n int) Option {
+	return func(o *options) {
+		o.require(n > 0, "MaxSteps needs a positive number")
+		o.MaxSteps = n
+	}
+}
+
+// configure combines the defaults, the options and the flags, in rising order.
+func configure(t testing.TB, opts []Option) (driver.Config, error) {
+	o := options{Config: driver.Config{
+		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100 * time.Millisecond, MaxSteps: 200_000_000},
+		Repeats:    100,
+		Short:      testing.Short(),
+		ShrinkTime: rapidFlag[time.Duration]("shrinktime"),
+		Workers:    runtime.GOMAXPROCS(0),
+		Race:       raceDetector(),
+	}}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
+	given := os.Getenv("RAPID_CHECKS") != ""
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "rapid.checks" })
+	if given {
+		o.Scenarios = rapidFlag[int]("checks")
+		o.require(o.Scenarios > 0, fmt.Sprintf("-rapid.checks=%d would execute nothing", o.Scenarios))
+	}
+	if seed := rapidFlag[uint64]("seed"); seed != 0 {
+		o.Seed = seed
+	}
+	for o.Seed == 0 {
+		o.Seed = uint64(rand.Uint32())
+	}
+	if test, ok := t.(*testing.T); ok {
+		o.Deadline, _ = test.Deadline()
+	}
+	return o.Config, o.err
+}
+
+func rapidFlag[T any](name string) T {
+	return flag.Lookup("rapid." + name).Value.(flag.Getter).Get().(T)
+}
+
+// raceDetector reports whether the test's own process has the race detector.
+func raceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}

@@ -1,0 +1,108 @@
+package driver
+
+import (
+	"math"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/engine"
+)
+
+// A Config says how to run a check.
+type Config struct {
+	engine.Settings
+	Seed uint64
+	// Scenarios or Budget says how long to search. With neither, it is about
+	// a second's work.
+	Scenarios int
+	Budget    time.Duration
+	// Short cuts the work to a fifth.
+	Short bool
+	// Exhaustive covers every schedule with up to Bound preemptions.
+	Exhaustive bool
+	Bound      int
+	// Repeats is how many times a scenario runs on real threads.
+	Repeats int
+	// Whole says that all scenarios are the same but for their seeds.
+	Whole bool
+
+	// Deadline, if set, is when the test times out.
+	Deadline   time.Time
+	ShrinkTime time.Duration
+	Workers    int
+	// Race says that the race detector watches the test's own process.
+	Race bool
+}
+
+// The default amount of work: a cost under the scheduler, and a time on real
+// threads. The time also ends a search whose cost is mostly out of sight.
+const (
+	defaultCost       = 120_000_000
+	defaultStressTime = time.Second
+	maxDefaultTime    = 15 * time.Second
+)
+
+// enough reports whether the search is over.
+func (c *Config) enough(done Tally, elapsed time.Duration) bool {
+	share := 1
+	if c.Short {
+		share = 5
+	}
+	switch {
+	case c.Budget > 0 && elapsed*time.Duration(share) >= c.Budget:
+		return true
+	case c.Budget > 0 || c.Scenarios > 0:
+		return done.Scenarios >= c.maxScenarios()
+	case c.Whole && c.Exhaustive:
+		return done.Scenarios > 0
+	case c.Stress:
+		return elapsed*time.Duration(share) >= defaultStressTime
+	}
+	return done.Cost*share >= defaultCost || elapsed >= maxDefaultTime
+}
+
+func (c *Config) maxScenarios() int {
+	switch {
+	case c.Scenarios == 0:
+		return math.MaxInt
+	case c.Short:
+		return max(c.Scenarios/5, 1)
+	}
+	return c.Scenarios
+}
+
+// block is how many scenarios a worker is given at a time.
+func (c *Config) block() int {
+	if c.Whole || c.Exhaustive || c.Stress {
+		return 1
+	}
+	return 16
+}
+
+// size is the size of scenario i.
+func (c *Config) size(i int) int {
+	sizes := [...]int{0, 1, 0, 1, 2, 0, 1, 3, 0, 1, 2, 1, 0, 3, 1, engine.MaxSize}
+	if c.Exhaustive {
+		return min(sizes[i%len(sizes)], 2)
+	}
+	return sizes[i%len(sizes)]
+}
+
+// effort is the effort for scenario i.
+func (c *Config) effort(i int, deadline time.Time) engine.Effort {
+	e := engine.Effort{Executions: 200, Cost: 1_000_000, Bound: 2, Random: true}
+	limit := 2 * time.Second
+	switch {
+	case c.Stress:
+		e.Executions, limit = c.Repeats, 100*time.Millisecond
+	case c.Exhaustive:
+		return engine.Effort{Executions: math.MaxInt, Cost: math.MaxInt / 2, Bound: c.Bound, Exhaustive: true, Deadline: deadline}
+	case c.Whole:
+		// Short searches under many seeds come first, then ever longer ones.
+		e.Executions = 8 << min(i, 8)
+		e.Cost, e.Bound = 5_000*e.Executions, 3
+	}
+	if e.Deadline = time.Now().Add(limit); !deadline.IsZero() && deadline.Before(e.Deadline) {
+		e.Deadline = deadline
+	}
+	return e
+}

@@ -1,0 +1,164 @@
+package driver
+
+import (
+	"encoding/json"
+	"flag"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/shrink"
+)
+
+// What shrinking may cost, in the units of engine.Env.Cost: a limit that is
+// counted gives the same result on every run.
+const (
+	rapidCost  = 15_000_000
+	shrinkCost = 100_000_000
+)
+
+// A shrinker makes a failure smaller.
+type shrinker struct {
+	program engine.Program
+	// explore searches a candidate, and returns what it cost.
+	explore  func(scenario.Case, engine.Effort) (engine.Outcome, int, error)
+	stress   bool
+	deadline time.Time
+
+	best   engine.Outcome
+	budget int
+	tried  map[string]engine.Outcome
+}
+
+func (s *server) shrink(req request) (engine.Outcome, error) {
+	sh := shrinker{program: s.Program, stress: s.Stress, deadline: req.Effort.Deadline, best: req.Found}
+	sh.explore = func(c scenario.Case, effort engine.Effort) (engine.Outcome, int, error) {
+		before := s.Cost
+		out, err := s.Explore(c, effort)
+		return out, s.Cost - before, err
+	}
+	if req.Found.Case.Warm {
+		if ok, err := s.WarmUp(req.Found.Case); !ok {
+			return req.Found, err
+		}
+	}
+	// On real threads a failure need not recur, which rapid takes for an error.
+	if !s.Stress && !s.config.Whole && req.First >= 0 {
+		sh.withRapid(s.Cases(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
+	}
+	return sh.run(), nil
+}
+
+func (sh *shrinker) spent() bool { return sh.budget <= 0 || time.Now().After(sh.deadline) }
+
+// search looks for the same kind of failure in a case, with at most this many
+// preemptions. An error means only that the candidate is no good.
+func (sh *shrinker) search(c scenario.Case, executions, bound int) (out engine.Outcome, found bool) {
+	if sh.spent() {
+		return out, false
+	}
+	effort := engine.Effort{Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Hasty: true, Deadline: sh.deadline}
+	if sh.stress {
+		effort.Executions, effort.Deadline = 2000, time.Now().Add(100*time.Millisecond)
+	}
+	c.Patient, c.Warm = sh.best.Case.Patient, sh.best.Case.Warm
+	out, cost, err := sh.explore(c, effort)
+	sh.budget -= cost
+	return out, err == nil && out.Kind != "" && (sh.best.Doubtful || !out.Doubtful)
+}
+
+// retry is search for a new scenario, which first gets the schedule in hand. The
+// scenario becomes the best if it fails.
+func (sh *shrinker) retry(s scenario.Scenario, seed uint64, executions int) bool {
+	k := key(s, seed)
+	out, known := sh.tried[k]
+	if !known {
+		var found bool
+		c := scenario.Case{Scenario: s, Seed: seed, Schedule: sh.best.Case.Schedule}
+		if out, found = sh.search(c, executions, max(sh.best.Preemptions, 1)); !found {
+			out = engine.Outcome{}
+		}
+		sh.tried[k] = out
+	}
+	if out.Kind != "" {
+		sh.best = out
+	}
+	return out.Kind != ""
+}
+
+func key(s scenario.Scenario, seed uint64) string {
+	text, _ := json.Marshal(scenario.Case{Scenario: s, Seed: seed}) // it has come through JSON, or could
+	return string(text)
+}
+
+// withRapid has rapid draw the failing case again, and shrink it. Only rapid can
+// shrink what the user's generators made. Its settings are process-wide, so this is
+// for a worker.
+func (sh *shrinker) withRapid(cases *rapid.Generator[scenario.Case], seed int) {
+	sh.budget = rapidCost
+	sh.tried = map[string]engine.Outcome{key(sh.best.Case.Scenario, sh.best.Case.Seed): sh.best}
+	for name, value := range map[string]string{
+		"seed": strconv.Itoa(seed), "checks": "5", "nofailfile": "true", "failfile": "", "shrinktime": time.Until(sh.deadline).String(),
+		"log": "false", "v": "false", "debug": "false", "debugvis": "false",
+	} {
+		_ = flag.Set("rapid."+name, value) // the names and values are rapid's
+	}
+	rapid.Check(silent{}, func(t *rapid.T) {
+		if c := cases.Draw(t, "case"); sh.retry(c.Scenario, c.Seed, 100) {
+			t.Fatal("fails")
+		}
+	})
+}
+
+// silent is a test that keeps nothing of what rapid says.
+type silent struct{ testing.TB }
+
+func (silent) Helper()               {}
+func (silent) Name() string          { return "unravel" }
+func (silent) Logf(string, ...any)   {}
+func (silent) Log(...any)            {}
+func (silent) Errorf(string, ...any) {}
+func (silent) Failed() bool          { return false }
+
+// run shrinks what rapid has left: calls, goroutines, arguments, then preemptions.
+func (sh *shrinker) run() engine.Outcome {
+	sh.budget, sh.tried = shrinkCost, map[string]engine.Outcome{}
+	sh.fewerSwitches(200)
+	shrink.Shrinker[scenario.Call]{
+		Retry:      func(s scenario.Scenario) bool { return !sh.spent() && sh.retry(s, sh.best.Case.Seed, 400) },
+		Order:      func() []int { return sh.best.Order },
+		Concurrent: sh.program.Concurrent,
+		Simpler:    sh.program.Simpler,
+		Alphabet:   sh.program.Alphabet(),
+	}.Shrink(sh.best.Case.Scenario)
+	sh.budget = max(sh.budget, shrinkCost/5)
+	sh.fewerSwitches(3000)
+	return sh.best
+}
+
+func (sh *shrinker) fewerSwitches(executions int) {
+	if sh.stress {
+		return
+	}
+	c := sh.best.Case
+	c.Schedule = nil
+	for bound := 0; bound < min(sh.best.Preemptions, 4); bound++ {
+		if out, found := sh.search(c, executions, bound); found {
+			sh.best = out
+		}
+	}
+	shrink.List(sh.best.Case.Schedule, func(schedule sched.Schedule) bool {
+		c.Schedule = slices.Clone(schedule)
+		out, found := sh.search(c, max(1-len(schedule), 0), 0)
+		if found = found && out.Preemptions <= sh.best.Preemptions; found {
+			sh.best = out
+		}
+		return found
+	})
+}

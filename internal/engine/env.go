@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// Settings are the user's choices.
+type Settings struct {
+	// Stress runs on real threads, where Timeout bounds each wait.
+	Stress  bool
+	Timeout time.Duration
+	// Unjudged runs real threads only for the race detector's sake, with no
+	// synchronization of ours between the calls.
+	Unjudged bool
+
+	// Goroutines and Calls, if set, fix the size of the concurrent part.
+	Goroutines, Calls int
+
+	IgnoreRaces bool
+	Stall       time.Duration
+	// JudgeStalls holds a call to the model even if a stall fell inside it.
+	JudgeStalls bool
+	MaxSteps    int
+}
+
+// An Env is where a program's executions run, those of its model included.
+type Env struct {
+	Settings
+	// Cost adds up the work done, in units of about ten nanoseconds. It is
+	// counted and not timed, so that a budget of it gives repeatable runs.
+	Cost int
+	// Unanswered counts the executions in which every call had an unknown result.
+	Unanswered int
+	// impatient says that a run has been, since the flag was cleared.
+	impatient bool
+}
+
+// Sequential runs drive in a world that makes no decisions, and returns what
+// ended it early: a panic, if the first result is true.
+func (env *Env) Sequential(seed uint64, patient bool, drive func(w World)) (panicked bool, value any) {
+	if env.Stress {
+		t := newThreads(env, patient)
+		drive(t)
+		env.impatient = env.impatient || t.impatient
+		if p := t.panic.Load(); p != nil {
+			return true, p.Value
+		}
+		return false, nil
+	}
+	r := sched.Begin(sched.Config{Seed: seed, Patient: patient, MaxSteps: env.MaxSteps})
+	r.Serial(true)
+	drive(r)
+	r.End()
+	env.impatient = env.impatient || r.Impatient
+	env.Cost += runCost + r.Steps/2
+	if r.Panic != nil {
+		return true, r.Panic.Value
+	}
+	return false, nil
+}
+
+// Costs, in the units of Env.Cost.
+const (
+	runCost  = 250
+	stepCost = 5
+	// CallCost is for a program to add for each call that it makes.
+	CallCost = 40
+)

@@ -1,0 +1,142 @@
+// Package engine runs executions of any subject and judges them, under the
+// scheduler or on real threads.
+package engine
+
+import (
+	"iter"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// A Program is a subject whose set-up has been checked.
+type Program interface {
+	// Draw draws a case, but not its schedule. Size is from 0 to MaxSize.
+	Draw(t *rapid.T, env *Env, size int) scenario.Case
+	// Simpler yields variants of a scenario that have simpler arguments.
+	Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario]
+	// Alphabet lists plain calls that shrinking may put in place of others.
+	Alphabet() []scenario.Call
+	// Concurrent reports whether a call may be made by the goroutines, and not
+	// only in the prefix and the suffix.
+	Concurrent(c scenario.Call) bool
+	// Bind prepares a case to be run many times.
+	Bind(c scenario.Case, env *Env) (Script, error)
+	// Notes lists what a pass does not cover.
+	Notes() []string
+}
+
+// MaxSize is the size of the largest scenarios.
+const MaxSize = 4
+
+// A Script is a scenario, bound to a program. Calls go by their numbers. The
+// methods that run the subject's code are called muted, and unmute around it.
+type Script interface {
+	Traits() Traits
+	// New makes a fresh instance of the subject.
+	New(w World) (Instance, error)
+	// Describe writes a call and its arguments.
+	Describe(call int) string
+	// Judge returns what is wrong with a history, or nil. It may run
+	// executions of its own.
+	Judge(h *History, inst Instance) (*Finding, error)
+	// Explain completes a finding of Judge for a report, or returns an error
+	// if the fault is in the set-up after all. It may be slow.
+	Explain(f *Finding, h *History, inst Instance) error
+}
+
+// Traits say how to run a script.
+type Traits struct {
+	Invariant bool
+	// Cleanup says that there is a clean-up, after which no goroutine may remain.
+	Cleanup bool
+	// MayBlock says that a call that never returns can be legal.
+	MayBlock bool
+	// Whole says that the scenario is one call, which starts the goroutines.
+	Whole bool
+}
+
+// An Instance is the subject in one execution.
+type Instance interface {
+	// Skip reports whether to leave a call out, as things stand.
+	Skip(call int) bool
+	// Do makes a call and keeps its result. An error fails the execution.
+	Do(call int) error
+	// Returned is called once the return of a call has its stamp.
+	Returned(call int)
+	// Result writes a call that has returned, with its result.
+	Result(call int) string
+	Invariant() error
+	// Unblock lets go of whatever the scenario's own steps hold back.
+	Unblock()
+	Cleanup() error
+}
+
+// A Finding is a broken rule.
+type Finding struct {
+	Kind    report.Kind
+	Message string
+	// Call is the call at fault, or -1, and Mark goes beside it.
+	Call    int
+	Mark    string
+	Details []string
+}
+
+// A History is the calls of an execution.
+type History struct {
+	// Calls is indexed by number.
+	Calls []Record
+	Moves []sched.Move
+	// Last is later than all other stamps.
+	Last int64
+	// Torn says that the results cannot be judged: see sched.Run.Torn.
+	Torn bool
+	// Preempted says that some goroutine was.
+	Preempted bool
+}
+
+// A Record says when a call ran. Start is 0 if it did not, and End is 0 if it
+// never returned.
+type Record struct {
+	Start, End int64
+	// Blocks is how many times it blocked.
+	Blocks int
+	// Early is a guess that it took effect before the calls that it overlaps.
+	Early bool
+
+	g                    sched.ID
+	startEvent, endEvent int
+}
+
+// Pending reports whether the call started and never returned.
+func (r *Record) Pending() bool { return r.Start != 0 && r.End == 0 }
+
+// A World runs the goroutines of one execution. The methods are those of
+// [sched.Run], which real threads imitate as far as they can.
+type World interface {
+	Go(f func()) sched.ID
+	Settle()
+	Await(ticks int, done func() bool)
+	Over() bool
+	End()
+
+	Stamp() int64
+	Call(n int, seed uint64)
+	Returned(n int)
+	WaitQuiet()
+	Serial(on bool)
+
+	Sleep(d time.Duration)
+	SetClock(to int64)
+	RunTimers(by int64)
+
+	Describe(id sched.ID) sched.Goroutine
+	Working(id sched.ID) bool
+	Hold(id sched.ID)
+	Woken(id sched.ID) bool
+	Release(id sched.ID)
+}

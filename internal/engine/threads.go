@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"bytes"
+	"regexp"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// threads is the World of real threads and the real clock. It decides nothing,
+// and can only guess that a goroutine is blocked for good.
+type threads struct {
+	env       *Env
+	patient   bool
+	impatient bool
+
+	started sched.ID
+	live    atomic.Int32
+	ended   chan struct{}
+	barrier *atomic.Int32
+	stamp   atomic.Int64
+	panic   atomic.Pointer[sched.Panic]
+}
+
+func newThreads(env *Env, patient bool) *threads {
+	return &threads{env: env, patient: patient, ended: make(chan struct{}, 1)}
+}
+
+// together makes the next n goroutines wait for each other, as far as there are
+// CPUs for them, so that their calls overlap.
+func (t *threads) together(n int) {
+	t.barrier = new(atomic.Int32)
+	t.barrier.Store(int32(min(n, runtime.GOMAXPROCS(0))))
+}
+
+func (t *threads) Go(f func()) sched.ID {
+	t.live.Add(1)
+	go t.thread(f, t.barrier)
+	t.started++
+	return t.started
+}
+
+func (t *threads) thread(f func(), barrier *atomic.Int32) {
+	defer func() {
+		if value := recover(); value != nil {
+			pcs := make([]uintptr, 48)
+			t.panic.CompareAndSwap(nil, &sched.Panic{Value: value, Stack: pcs[:runtime.Callers(2, pcs)]})
+		}
+		t.live.Add(-1)
+		select {
+		case t.ended <- struct{}{}:
+		default:
+		}
+	}()
+	if barrier != nil {
+		barrier.Add(-1)
+		for spins := 0; barrier.Load() > 0; spins++ {
+			if spins > 20_000 {
+				runtime.Gosched()
+			}
+		}
+	}
+	f()
+}
+
+func (t *threads) Settle() { t.Await(sched.FewTicks, func() bool { return false }) }
+
+// Await waits until the timeout, or with FewTicks only until the goroutines seem
+// to be parked.
+func (t *threads) Await(ticks int, done func() bool) {
+	pause := t.env.Timeout
+	if ticks == sched.FewTicks {
+		if pause = time.Millisecond; t.patient {
+			pause = 200 * time.Millisecond
+		}
+	}
+	var timer *time.Timer
+	for waited := pause; t.live.Load() > 0 && !t.Over(); {
+		if done() { // they have failed, or are on their way out
+			pause, waited = 10*time.Millisecond, t.env.Timeout
+		}
+		if timer == nil {
+			timer = time.NewTimer(pause)
+			defer timer.Stop()
+		} else {
+			timer.Reset(pause)
+		}
+		select {
+		case <-t.ended:
+		case <-timer.C:
+			if waited >= t.env.Timeout || !anyThreadBusy() {
+				t.impatient = t.impatient || !t.patient
+				return
+			}
+			pause, waited = 2*pause, waited+2*pause
+		}
+	}
+}
+
+var busyState = regexp.MustCompile(`^goroutine \d+ [^\n]*?\[(running|runnable|syscall|sleep|IO wait|preempted|GC )`)
+
+func anyThreadBusy() bool {
+	for stack := range bytes.SplitSeq(allStacks(), []byte("\n\n")) {
+		if bytes.Contains(stack, []byte("engine.(*threads).Go")) && busyState.Match(stack) {
+			return true
+		}
+	}
+	return false
+}
+
+func allStacks() []byte {
+	for size := 64 << 10; ; size *= 4 {
+		buf := make([]byte, size)
+		if n := runtime.Stack(buf, true); n < size {
+			return buf[:n]
+		}
+	}
+}
+
+func (t *threads) Over() bool { return t.panic.Load() != nil }
+
+func (t *threads) Stamp() int64 {
+	if t.env.Unjudged {
+		return 1
+	}
+	return t.stamp.Add(1)
+}
+
+func (t *threads) Sleep(d time.Duration) { time.Sleep(d) }
+
+func (t *threads) Describe(id sched.ID) sched.Goroutine {
+	return sched.Goroutine{ID: id, Ours: true, Reason: "blocked"}
+}
+
+// Woken is always true, since a blocked goroutine cannot be held.
+func (t *threads) Woken(sched.ID) bool   { return true }
+func (t *threads) Working(sched.ID) bool { return false }
+func (t *threads) Hold(sched.ID)         {}
+func (t *threads) Release(sched.ID)      {}
+func (t *threads) Call(int, uint64)      {}
+func (t *threads) Returned(int)          {}
+func (t *threads) WaitQuiet()            {}
+func (t *threads) Serial(bool)           {}
+func (t *threads) SetClock(int64)        {}
+func (t *threads) RunTimers(int64)       {}
+func (t *threads) End()                  {}

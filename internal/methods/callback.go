@@ -1,0 +1,88 @@
+package methods
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/value"
+)
+
+// callback returns function number n of type t. It returns n added to the integers
+// that it is given, so that an update that is lost shows, and no error. If n is
+// negative it first waits for the step that lets it return.
+func (inst *instance) callback(t reflect.Type, n int64) reflect.Value {
+	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
+		if n < 0 {
+			<-inst.handles.gates[-n]
+		}
+		sched.Mute()
+		defer sched.Unmute()
+		sum := max(n, -n)
+		for _, arg := range args {
+			if arg.Kind() == reflect.Interface {
+				arg = arg.Elem()
+			}
+			if arg.CanInt() && arg.Int() > 0 {
+				sum += arg.Int() % 1000
+			}
+		}
+		out := make([]reflect.Value, t.NumOut())
+		for i := range out {
+			switch {
+			case t.Out(i) == errorType:
+				out[i] = reflect.Zero(errorType)
+			case t.Out(i).Kind() == reflect.Bool:
+				out[i], _ = value.Nth(t.Out(i), max(n, -n)+1)
+			default:
+				out[i], _ = value.Nth(t.Out(i), sum)
+			}
+		}
+		return out
+	})
+}
+
+// visits is what the visitors of a call were shown. A subject may keep a visitor
+// and call it from any goroutine.
+type visits struct {
+	mu    sync.Mutex
+	items []string
+}
+
+// maxVisits ends an iteration that would go on for ever.
+const maxVisits = 10_000
+
+func (v *visits) visitor(t reflect.Type) reflect.Value {
+	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
+		sched.Mute()
+		defer sched.Unmute()
+		var item value.Writer
+		for i, arg := range args {
+			if i > 0 {
+				item.Add(": ")
+			}
+			item.Write(arg)
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		more := len(v.items) < maxVisits
+		if more {
+			v.items = append(v.items, string(item.Text))
+		}
+		if t.NumOut() == 0 {
+			return nil
+		}
+		return []reflect.Value{reflect.ValueOf(more).Convert(t.Out(0))}
+	})
+}
+
+func (v *visits) text(unordered bool) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if unordered {
+		slices.Sort(v.items)
+	}
+	return "[" + strings.Join(v.items, ", ") + "]"
+}

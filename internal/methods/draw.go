@@ -1,0 +1,128 @@
+package methods
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/value"
+)
+
+// A drawer draws the calls of one scenario.
+type drawer struct {
+	*Program
+	// concurrent has the methods of the goroutines. Few methods on few keys
+	// meet each other more often than all on many.
+	concurrent []*method
+	keys       int
+	// unique says that later arguments are values, which tell writes apart.
+	// Otherwise they are keys too, as in Rename(from, to).
+	unique bool
+	// steps are the scenario's own, such as sleeps, that it may have.
+	steps []string
+	count int
+}
+
+// Draw implements engine.Program.
+func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
+	profile := p.learn(env)
+	d := drawer{Program: p, keys: []int{1, 1, 2, 2, 2, 3, 3, 5}[engine.Uniform(t, 8)], unique: engine.Uniform(t, 4) < 3}
+	pool := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.snapshot })
+	for range 2 + engine.Uniform(t, 2+size) {
+		m := pick(t, pool)
+		if d.concurrent = append(d.concurrent, m); m.acquires != nil {
+			d.concurrent = append(d.concurrent, m.acquires)
+		}
+	}
+	// Real threads cannot be held between being woken and running, which the
+	// model needs to judge these steps.
+	if !env.Stress {
+		uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
+		d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
+		d.allow(t, cancelStep, uses(cancelled))
+		d.allow(t, finishStep, uses(callback))
+	}
+	return scenario.Case{Scenario: engine.Lay(t, env, size, d.call), Seed: engine.DrawSeed(t)}
+}
+
+func pick[T any](t *rapid.T, from []T) T { return from[engine.Uniform(t, len(from))] }
+
+func (d *drawer) allow(t *rapid.T, step string, useful bool) {
+	if useful && engine.Uniform(t, 2) == 1 {
+		d.steps = append(d.steps, step)
+	}
+}
+
+func (d *drawer) call(t *rapid.T, part engine.Part) scenario.Call {
+	d.count++
+	if len(d.steps) > 0 && engine.Uniform(t, 4) == 3 {
+		step, n := pick(t, d.steps), int64(1+engine.Uniform(t, 4)/3)
+		if step == scenario.Sleep {
+			n = int64(pick(t, d.profile.sleeps))
+		}
+		return scenario.Call{Method: step, Args: []scenario.Arg{{N: n}}}
+	}
+	from := d.concurrent
+	if part != engine.Concurrent {
+		// Mostly, the prefix gives the goroutines something to work on and the
+		// suffix looks at what they did.
+		if from = d.profile.adders; part == engine.Suffix {
+			from = d.profile.observers
+		}
+		if engine.Uniform(t, 4) == 3 || len(from) == 0 {
+			from = d.chosen
+		}
+	}
+	return d.callOf(t, pick(t, from))
+}
+
+func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
+	c := scenario.Call{Method: m.name, Args: make([]scenario.Arg, len(m.params)), Salt: d.count}
+	position := 0
+	for i := range m.params {
+		switch p, arg := &m.params[i], &c.Args[i]; p.role {
+		case generated:
+			*arg = p.draw(t)
+			position++
+		case cancelled:
+			if slices.Contains(d.steps, cancelStep) {
+				arg.N = []int64{0, 1, 1, 2}[engine.Uniform(t, 4)]
+			}
+		case callback:
+			if arg.N = int64(d.count); slices.Contains(d.steps, finishStep) {
+				arg.N = []int64{arg.N, -1, -1, -2}[engine.Uniform(t, 4)]
+			}
+		case nth:
+			switch {
+			case p.typ.Kind() == reflect.Bool || p.typ.String() == "time.Duration":
+				arg.N = int64(1 + engine.Uniform(t, 3))
+			case position == 0 || !d.unique:
+				arg.N = int64(1 + engine.Uniform(t, d.keys))
+			case i+1 < len(m.params) && m.params[i+1].typ == p.typ:
+				// It is compared with an earlier value, as in CompareAndSwap.
+				arg.N = int64(1 + engine.Uniform(t, d.count))
+			default:
+				arg.N = int64(d.count)
+			}
+			position++
+		}
+	}
+	return c
+}
+
+// draw draws from the user's generator. A value that JSON cannot hold is kept as
+// the number of one of the generator's examples instead.
+func (p *param) draw(t *rapid.T) scenario.Arg {
+	if value.Plain(p.drawn) {
+		v, back := p.gen.Draw(t, ""), reflect.New(p.drawn)
+		text, err := json.Marshal(v)
+		if err == nil && json.Unmarshal(text, back.Interface()) == nil && reflect.DeepEqual(v, back.Elem().Interface()) {
+			return scenario.Arg{Value: text}
+		}
+	}
+	return scenario.Arg{N: int64(engine.Uniform(t, 1<<12))}
+}

@@ -1,0 +1,129 @@
+package methods
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// Explain implements engine.Script.
+func (s *script) Explain(f *engine.Finding, h *engine.History, subject engine.Instance) error {
+	if f.Message != "" || f.Kind != report.NotLinearizable && !f.Kind.Stuck() {
+		return nil // it is not the model's finding
+	}
+	j, inst := s.judge, subject.(*instance)
+	j.layOut(h, inst, j.parks)
+	if f.Kind == report.NotLinearizable {
+		if err := j.blameResult(f, inst); err != nil {
+			return err
+		}
+	} else {
+		j.blameBlocked(f, h)
+	}
+	return s.ruleOutChance(f, h, inst)
+}
+
+func (j *judge) blameResult(f *engine.Finding, inst *instance) error {
+	_, violation, err := j.checker.Explain(context.Background(), j.ops)
+	if err = errors.Join(j.err, err); err != nil {
+		return err
+	}
+	if violation == nil || j.ops[violation.Call].Input.kind > resume {
+		f.Message = "no order of these calls explains their results"
+		return nil
+	}
+	f.Call = int(j.ops[violation.Call].Input.call)
+	var expected []string
+	for _, r := range violation.Allowed {
+		if text := shorten(r.text); text != "" && !slices.Contains(expected, text) && !r.same(&inst.results[f.Call]) {
+			expected = append(expected, text)
+		}
+	}
+	slices.Sort(expected)
+	f.Message = j.Describe(f.Call) + " returned"
+	if text := inst.results[f.Call].text; text != "" {
+		f.Message += " " + shorten(text)
+	}
+	if len(expected) == 0 {
+		f.Message, f.Mark = f.Message+", but in no order of these calls does it return", "should not return"
+		return nil
+	}
+	f.Message += ", but every order of these calls gives " + report.List(expected, "or")
+	f.Mark = "expected " + report.List(expected, "or")
+	return nil
+}
+
+// blameBlocked names a call that returns in the model, if it can tell which.
+func (j *judge) blameBlocked(f *engine.Finding, h *engine.History) {
+	var pending []string
+	for n := range h.Calls {
+		if h.Calls[n].Pending() {
+			f.Call, pending = n, append(pending, j.Describe(n))
+		}
+	}
+	f.Mark = "never returns"
+	switch {
+	case j.hopeless > 0:
+		f.Call = j.hopeless - 1
+		f.Message = j.Describe(f.Call) + " never returned, and no method lets it (this also happens sequentially)"
+	case len(pending) == 1:
+		f.Message = pending[0] + " never returned, although it does in every order of these calls"
+	default:
+		f.Call = -1
+		f.Message = report.List(pending, "and") + " never returned, although in no order of these calls do they all block"
+	}
+}
+
+// ruleOutChance returns an error if the model is what varies: if it explains the
+// history when it has other random numbers, or its goroutines run at other times.
+func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *instance) error {
+	if f.Call < 0 {
+		return nil
+	}
+	variants := []variant{{salt: 1}, {salt: 0}, {salt: 0, lazy: ^uint64(0)}}
+	for i := range uint64(6) {
+		variants = append(variants, variant{salt: i % 2 * (2 + i), lazy: sched.Mix(i, 0)})
+	}
+	first := s.judge
+	for _, v := range variants {
+		j := newJudge(s, v)
+		ok, err := j.accepts(h, inst)
+		if err != nil {
+			return err
+		}
+		if ok {
+			return s.varies(f.Call, "another run of the model agrees with the subject")
+		}
+		if v.lazy == 0 {
+			if err := first.compare(&first.root, &j.root, f.Call); err != nil {
+				return err
+			}
+		}
+	}
+	if f.Kind == report.NotLinearizable && s.OwnModel() && !h.Overlaps() && len(h.Moves) == 0 && !h.Preempted {
+		return s.varies(f.Call, fmt.Sprintf("it returned %s, %s", shorten(inst.results[f.Call].text), f.Mark))
+	}
+	return nil
+}
+
+// compare checks that a call has the same results in two tries.
+func (t *trie) compare(mine, theirs *node, call int) error {
+	for child := mine.child; child != nil; child = child.sibling {
+		other := theirs.find(child.step)
+		if other == nil {
+			continue
+		}
+		if err := t.agree(child, effect{returned: other.returned & (1 << call)}, other.results); err != nil {
+			return err
+		}
+		if err := t.compare(child, other, call); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,228 @@
+package methods
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// An instance is the subject or its model in one execution. It implements
+// engine.Instance.
+type instance struct {
+	*script
+	maker    *maker
+	w        engine.World
+	receiver reflect.Value
+	// sequential says that it is run as the model.
+	sequential bool
+	results    []result
+
+	handles *handles
+	held    []atomic.Int32 // by slot
+	closed  atomic.Bool
+}
+
+// handles are the contexts and held callbacks of an execution.
+type handles struct {
+	contexts [maxHandles + 1]context.Context
+	cancels  [maxHandles + 1]context.CancelFunc
+	gates    [maxHandles + 1]chan struct{}
+	opened   [maxHandles + 1]atomic.Bool
+}
+
+// New implements engine.Script.
+func (s *script) New(w engine.World) (engine.Instance, error) { return s.make(s.subject, w) }
+
+func (s *script) make(m *maker, w engine.World) (*instance, error) {
+	sched.UnmuteReflectCall()
+	out := m.constructor.Call(nil)
+	if len(out) == 2 && !out[1].IsNil() {
+		return nil, fmt.Errorf("the constructor of %v failed: %w", m.typ, out[1].Interface().(error))
+	}
+	inst := &instance{script: s, maker: m, w: w, receiver: out[0], results: make([]result, len(s.calls))}
+	if out[0].Type() != m.typ {
+		inst.receiver = reflect.New(out[0].Type())
+		inst.receiver.Elem().Set(out[0])
+	} else if out[0].IsNil() {
+		return nil, fmt.Errorf("the constructor of %v returned nil", m.typ)
+	}
+	if s.slots > 0 {
+		inst.held = make([]atomic.Int32, s.slots)
+	}
+	if s.hasHandles {
+		h := new(handles)
+		h.contexts[0] = context.Background()
+		for i := 1; i <= maxHandles; i++ {
+			h.contexts[i], h.cancels[i] = context.WithCancel(context.Background())
+			h.contexts[i].Done() // or the first to ask would take steps to make it
+			h.gates[i] = make(chan struct{})
+		}
+		inst.handles = h
+	}
+	return inst, nil
+}
+
+// Skip implements engine.Instance. Releasing what is not held, or closing twice,
+// would be the scenario's fault.
+func (inst *instance) Skip(n int) bool {
+	c := &inst.calls[n]
+	if c.method == nil {
+		return false
+	}
+	if c.method.snapshot {
+		inst.w.WaitQuiet()
+	}
+	if c.method.releases {
+		held := &inst.held[c.slot]
+		for {
+			if n := held.Load(); n == 0 || held.CompareAndSwap(n, n-1) {
+				return n == 0
+			}
+		}
+	}
+	return c.Method == inst.maker.closer && inst.closed.Swap(true)
+}
+
+// Do implements engine.Instance.
+func (inst *instance) Do(n int) error {
+	switch c := &inst.calls[n]; {
+	case c.Method == cancelStep:
+		sched.Unmute()
+		inst.handles.cancels[c.Args[0].N]()
+		sched.Mute()
+	case c.Method == finishStep:
+		inst.open(c.Args[0].N)
+	case c.Times > 0:
+		inst.w.Serial(true)
+		for offset := range int64(c.Times) {
+			inst.invoke(c, offset, new(result))
+			inst.w.WaitQuiet()
+		}
+		inst.w.Serial(inst.sequential)
+	default:
+		inst.invoke(c, 0, &inst.results[n])
+	}
+	return nil
+}
+
+// Returned implements engine.Instance.
+func (inst *instance) Returned(n int) {
+	if c := &inst.calls[n]; c.method != nil && c.method.acquires != nil && inst.results[n].succeeded {
+		inst.held[c.slot].Add(1)
+	}
+}
+
+func (inst *instance) open(gate int64) {
+	if !inst.handles.opened[gate].Swap(true) {
+		sched.Unmute()
+		close(inst.handles.gates[gate])
+		sched.Mute()
+	}
+}
+
+func (inst *instance) invoke(c *call, offset int64, r *result) {
+	m, args := c.method, c.args
+	var seen *visits
+	if c.fresh || offset > 0 {
+		args, seen = inst.arguments(c, offset)
+	}
+	index := m.index
+	if inst.maker != inst.subject {
+		index = m.modelIndex
+	}
+	f := inst.receiver.Method(index)
+	var out []reflect.Value
+	if sched.UnmuteReflectCall(); m.variadic {
+		out = f.CallSlice(args)
+	} else {
+		out = f.Call(args)
+	}
+	if c.Times == 0 {
+		r.set(m, out, seen)
+	}
+}
+
+func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *visits) {
+	args = make([]reflect.Value, len(c.args))
+	for i := range c.method.params {
+		switch p, arg := &c.method.params[i], c.Args[i]; {
+		case p.role == cancelled:
+			args[i] = reflect.ValueOf(&inst.handles.contexts[arg.N]).Elem()
+		case p.role == callback:
+			args[i] = inst.callback(p.typ, arg.N)
+		case p.role == visitor:
+			if seen == nil {
+				seen = new(visits)
+			}
+			args[i] = seen.visitor(p.typ)
+		case p.role == nth && offset > 0:
+			arg.N += offset
+			args[i], _ = p.make(arg)
+		case c.args[i].IsValid():
+			args[i] = c.args[i]
+		default:
+			args[i], _ = p.make(arg) // it was made when the call was bound
+		}
+	}
+	return args, seen
+}
+
+// Result implements engine.Instance.
+func (inst *instance) Result(n int) string {
+	if text := inst.results[n].text; text != "" {
+		return inst.Describe(n) + " = " + shorten(text)
+	}
+	return inst.Describe(n)
+}
+
+// Invariant implements engine.Instance.
+func (inst *instance) Invariant() error { return inst.apply(inst.invariant) }
+
+// apply calls a function of the instance, and returns its error if it has one.
+func (inst *instance) apply(f reflect.Value) error {
+	receiver := inst.receiver
+	if !receiver.Type().AssignableTo(f.Type().In(0)) {
+		receiver = receiver.Elem()
+	}
+	return callWithContext(f, receiver)
+}
+
+func callWithContext(f reflect.Value, args ...reflect.Value) error {
+	if f.Type().NumIn() > len(args) {
+		args = append(args, reflect.ValueOf(context.Background()))
+	}
+	sched.UnmuteReflectCall()
+	var errs []error
+	for _, out := range f.Call(args) {
+		if out.Type() == errorType && !out.IsNil() {
+			errs = append(errs, out.Interface().(error))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Unblock implements engine.Instance.
+func (inst *instance) Unblock() {
+	for i := 1; inst.handles != nil && i <= maxHandles; i++ {
+		inst.open(int64(i))
+		inst.handles.cancels[i]()
+	}
+}
+
+// Cleanup implements engine.Instance.
+func (inst *instance) Cleanup() error {
+	m := inst.maker
+	switch {
+	case inst.closed.Swap(true):
+	case m.ownCleanup:
+		return inst.apply(m.cleanup)
+	case m.closer != "":
+		_ = callWithContext(inst.receiver.MethodByName(m.closer)) // nothing says what it should return
+	}
+	return nil
+}

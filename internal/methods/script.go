@@ -1,0 +1,76 @@
+package methods
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+)
+
+// maxCalls is the most calls in a scenario: the model keeps a bit for each.
+const maxCalls = 60
+
+// A script is a scenario bound to the program. It implements engine.Script.
+type script struct {
+	*Program
+	env     *engine.Env
+	seed    uint64
+	patient bool
+
+	calls      []call
+	slots      int
+	hasHandles bool
+
+	judge *judge
+}
+
+// Bind implements engine.Program.
+func (p *Program) Bind(c scenario.Case, env *engine.Env) (engine.Script, error) {
+	calls := c.Scenario.Calls()
+	if len(calls) > maxCalls {
+		return nil, fmt.Errorf("a scenario may have at most %d calls, not %d", maxCalls, len(calls))
+	}
+	s, err := p.bind(calls, env)
+	if err != nil {
+		return nil, err
+	}
+	s.seed, s.patient = c.Seed, c.Patient
+	s.judge = newJudge(s, variant{salt: 1})
+	return s, nil
+}
+
+func (p *Program) bind(calls []scenario.Call, env *engine.Env) (*script, error) {
+	s := &script{Program: p, env: env, calls: make([]call, len(calls))}
+	var resources []string
+	for n := range calls {
+		c, err := p.bindCall(calls[n])
+		if err != nil {
+			return nil, err
+		}
+		if resource := c.resource(); resource != "" {
+			if c.slot = slices.Index(resources, resource); c.slot < 0 {
+				c.slot, resources = len(resources), append(resources, resource)
+			}
+		}
+		s.hasHandles = s.hasHandles || c.Method == cancelStep || c.Method == finishStep ||
+			c.method != nil && (c.method.has(cancelled) || c.method.has(callback))
+		s.calls[n] = c
+	}
+	s.slots = len(resources)
+	return s, nil
+}
+
+// Traits implements engine.Script.
+func (s *script) Traits() engine.Traits {
+	return engine.Traits{
+		Invariant: s.invariant.IsValid(),
+		Cleanup:   s.subject.ownCleanup || s.subject.closer != "",
+		// On real threads a slow call looks blocked, so there it takes a model
+		// that has been seen to block.
+		MayBlock: !s.env.Stress || s.learn(s.env).blocks,
+	}
+}
+
+// Describe implements engine.Script.
+func (s *script) Describe(n int) string { return s.calls[n].String() }

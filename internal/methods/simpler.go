@@ -1,0 +1,106 @@
+package methods
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/value"
+)
+
+// Simpler implements engine.Program. It makes no value that the user's generator
+// did not: those are for rapid to shrink.
+func (p *Program) Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario] {
+	type place struct{ call, arg int }
+	calls := s.Calls()
+	with := func(change func(at place, arg *scenario.Arg)) scenario.Scenario {
+		return scenario.Map(s, func(n int, c scenario.Call) scenario.Call {
+			c.Args = slices.Clone(c.Args)
+			for i := range c.Args {
+				change(place{n, i}, &c.Args[i])
+			}
+			return c
+		})
+	}
+	paramAt := func(at place) *param {
+		if i := slices.IndexFunc(p.callable, func(m *method) bool { return m.name == calls[at.call].Method }); i >= 0 {
+			return &p.callable[i].params[at.arg]
+		}
+		return nil
+	}
+	return func(yield func(scenario.Scenario) bool) {
+		for n, c := range calls {
+			for _, times := range []int{0, c.Times / 2, c.Times - 1} {
+				fewer := func(m int, c scenario.Call) scenario.Call {
+					if m == n {
+						c.Times = times
+					}
+					return c
+				}
+				if c.Times > 0 && !yield(scenario.Map(s, fewer)) {
+					return
+				}
+			}
+			for i, old := range c.Args {
+				here := place{n, i}
+				param := paramAt(here)
+				for _, simpler := range p.simplerArgs(param, old) {
+					// First wherever the same value stands, then here alone.
+					everywhere := with(func(at place, arg *scenario.Arg) {
+						if other := paramAt(at); other != nil && param != nil && other.role == param.role && other.gen == param.gen && arg.N == old.N && arg.Value == nil {
+							arg.N = simpler
+						}
+					})
+					alone := with(func(at place, arg *scenario.Arg) {
+						if at == here {
+							arg.N = simpler
+						}
+					})
+					if param != nil && !yield(everywhere) || !yield(alone) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (p *Program) simplerArgs(param *param, arg scenario.Arg) (simpler []int64) {
+	switch {
+	case param == nil || arg.Value != nil:
+	case param.role == cancelled && arg.N > 0:
+		return []int64{0}
+	case param.role == callback && arg.N < 0:
+		return []int64{1}
+	case param.role == generated:
+		length := func(n int64) int {
+			v, _ := param.make(scenario.Arg{N: n}) // an example cannot fail
+			return len(value.String(v))
+		}
+		for n, longest := int64(0), length(arg.N); n < 32; n++ {
+			if length(n) < longest {
+				simpler = append(simpler, n)
+			}
+		}
+	default:
+		for n := int64(1); n < min(arg.N, 4); n++ {
+			simpler = append(simpler, n)
+		}
+	}
+	return simpler
+}
+
+// Alphabet implements engine.Program.
+func (p *Program) Alphabet() (calls []scenario.Call) {
+	for _, m := range p.chosen {
+		if !m.snapshot {
+			calls = append(calls, m.plainCall())
+		}
+	}
+	return calls
+}
+
+// Concurrent implements engine.Program.
+func (p *Program) Concurrent(c scenario.Call) bool {
+	return c.Times == 0 && !slices.ContainsFunc(p.chosen, func(m *method) bool { return m.name == c.Method && m.snapshot })
+}

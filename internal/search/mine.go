@@ -1,0 +1,142 @@
+package search
+
+import (
+	"slices"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// A miner walks an analysed execution and offers the candidates in it.
+type miner struct {
+	*Search
+	run   *sched.Run
+	taken sched.Schedule // a copy of the run's, which candidates share
+
+	// As of the event in hand.
+	switches    int
+	preemptions int
+	cost        int32
+	now         int64
+	stalled     time.Duration
+	deadlines   []int64
+}
+
+func (m *miner) mine() {
+	a := &m.analysis
+	m.now = sched.Epoch
+	chains := a.chains[:0] // reused: the history of each goroutine so far
+	chains = append(chains, make([]uint64, m.run.Goroutines())...)
+	order := uint64(0) // the happens-before order of all events so far
+	stalling := false
+	for i := range a.notes {
+		e, note := &m.run.Events[i], &a.notes[i]
+		if m.opts.Unpruned {
+			note.flags |= racy | timed
+		}
+		if e.Step != 0 {
+			m.decision(e, note, order, chains)
+		}
+		if e.Chosen {
+			m.switches++
+			m.cost += choiceCost
+		}
+		switch e.Kind {
+		case sched.Preempt, sched.Stall:
+			m.preemptions++
+			m.cost += preemptCost - choiceCost
+			stalling = e.Kind == sched.Stall
+		case sched.Wake:
+			chains[e.Arg] = sched.Mix(chains[e.Arg], note.hash)
+		case sched.Advance:
+			if stalling {
+				m.stalled += time.Duration(e.Arg - m.now)
+			}
+			m.now, stalling = e.Arg, false
+			m.deadlines = slices.DeleteFunc(m.deadlines, func(d int64) bool { return d <= m.now })
+		case hook.Timer:
+			if e.Arg > m.now && len(m.deadlines) < 64 && time.Duration(e.Arg-m.now) <= m.opts.Stall {
+				m.deadlines = append(m.deadlines, e.Arg)
+			}
+		}
+		if m.opts.Unpruned {
+			order = sched.Mix(order, note.hash+uint64(e.G))
+		} else {
+			order += note.hash
+		}
+		if note.hash != 0 {
+			chains[e.G] = note.hash
+		}
+	}
+}
+
+// decision offers the alternatives to what was decided at e.
+func (m *miner) decision(e *sched.Event, note *note, order uint64, chains []uint64) {
+	at := sched.Switch{G: e.G, Step: e.Step}
+	others := func(except sched.ID, preempts bool, extra int32) {
+		for _, id := range m.run.Ready(e) {
+			if at.To = id; id != except {
+				m.offer(sched.Mix(order, chains[id]), at, preempts, extra, uint64(e.Site)+uint64(e.G)<<8+uint64(id))
+			}
+		}
+		at.To = 0
+	}
+	switch {
+	case e.Kind == hook.Choose:
+		choice := sched.Mix(order, chains[e.G])
+		m.first(sched.Mix(choice, uint64(e.Arg)), m.preemptions)
+		for c := range int32(64) {
+			if at.Case = c + 1; e.Addr&(1<<c) != 0 {
+				m.offer(sched.Mix(choice, uint64(c)), at, false, 0, uint64(e.Site)+uint64(c))
+			}
+		}
+
+	case e.Kind == sched.Stall:
+	case e.ChangesTurn():
+		preempts := e.Kind == sched.Preempt
+		price := m.preemptions
+		if preempts {
+			price++
+		}
+		m.first(sched.Mix(order, chains[e.Arg]), price)
+		others(sched.ID(e.Arg), preempts, 0)
+		if e.Kind == sched.Pass && note.flags&yielded != 0 { // Gosched need not switch
+			at.To = e.G
+			m.offer(sched.Mix(order, chains[e.G]), at, true, weakCost, uint64(e.Site))
+		}
+
+	default:
+		if note.flags&(racy|overtaken) != 0 {
+			m.first(sched.Mix(order, chains[e.G]), m.preemptions)
+			others(sched.Root, true, weakUnless(note.flags&racy != 0))
+		}
+		if len(m.deadlines) > 0 && (note.flags&timed != 0 || !e.Plain()) {
+			m.stalls(at, e, order, weakUnless(note.flags&timed != 0))
+		}
+	}
+}
+
+// stalls offers to let time pass until the first timer, and the last in reach.
+func (m *miner) stalls(at sched.Switch, e *sched.Event, order uint64, extra int32) {
+	var first, last time.Duration
+	for _, deadline := range m.deadlines {
+		if d := time.Duration(deadline - m.now); m.stalled+d <= m.opts.Stall {
+			if last = max(last, d); first == 0 || d < first {
+				first = d
+			}
+		}
+	}
+	for _, at.Stall = range [...]time.Duration{first, last} {
+		if at.Stall > 0 {
+			m.offer(sched.Mix(order, uint64(at.Stall)), at, true, extra, uint64(e.Site)+uint64(at.Stall))
+		}
+	}
+}
+
+func weakUnless(strong bool) int32 {
+	if strong {
+		return 0
+	}
+	return weakCost
+}

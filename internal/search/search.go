@@ -1,0 +1,199 @@
+// Package search chooses the schedules to try for one scenario.
+//
+// It runs the default schedule, finds the steps whose order against a conflicting
+// step of another goroutine was not forced, and tries a preemption before each;
+// every execution is mined for more in the same way. This is dynamic
+// partial-order reduction (Flanagan and Godefroid, 2005) under a preemption bound
+// (Musuvathi and Qadeer, 2007), with a candidate dropped when its happens-before
+// order has been seen. Candidates are taken best first and not depth first, since
+// the budget usually ends before they do.
+package search
+
+import (
+	"container/heap"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// Options say what a search covers.
+type Options struct {
+	Seed uint64
+	// Bound is the most preemptions in a systematic schedule.
+	Bound int
+	// Stall is as in sched.Config.
+	Stall time.Duration
+	// Random mixes in random schedules, which go beyond the bound.
+	Random bool
+	// Exhaustive prunes only what is sure to be equivalent, and takes
+	// schedules with fewer preemptions first.
+	Exhaustive bool
+	// Unpruned tries a switch at every decision. It is for testing the pruning.
+	Unpruned bool
+}
+
+// A Search yields schedules for one scenario. The zero value is ready for Reset.
+type Search struct {
+	opts     Options
+	analysis analysis
+	queue    queue
+	// seen has the fewest preemptions, plus one, that a choice was reached with.
+	seen   map[uint64]int8
+	tries  map[uint64]int32 // by candidate.place
+	count  int
+	rand   uint64
+	random randomStrategy
+	// beyond says that a candidate was over the bound, and partial that an
+	// execution could not be analysed in full.
+	beyond, partial bool
+	extra           int
+	schedule        sched.Schedule
+}
+
+// A candidate is a schedule to try: prefix, then last.
+type candidate struct {
+	prefix sched.Schedule
+	last   sched.Switch
+	// place says where in the code it switches, and to what.
+	place       uint64
+	cost, score int32
+	tie         uint32
+}
+
+// Reset starts a search, keeping the memory of the last.
+func (s *Search) Reset(opts Options) {
+	if s.seen == nil || len(s.seen) > 1<<14 {
+		s.seen, s.tries = map[uint64]int8{}, map[uint64]int32{}
+	}
+	clear(s.seen)
+	clear(s.tries)
+	clear(s.queue)
+	*s = Search{opts: opts, analysis: s.analysis, queue: s.queue[:0], seen: s.seen, tries: s.tries, rand: opts.Seed, random: s.random, schedule: s.schedule}
+}
+
+// Complete reports whether every schedule within the bound has been covered.
+func (s *Search) Complete() bool { return s.count > 0 && len(s.queue) == 0 && !s.partial }
+
+// Next returns what to run next, or false if nothing is left. The schedule is
+// valid until the next call.
+func (s *Search) Next() (sched.Schedule, sched.Strategy, bool) {
+	s.count++
+	switch {
+	case s.count == 1:
+		return nil, nil, true
+	case len(s.queue) == 0:
+		// Go on at random for as long again, if the bound left anything out.
+		s.extra++
+		if !s.opts.Random || !s.beyond && !s.partial || 2*s.extra > s.count {
+			return nil, nil, false
+		}
+		return nil, s.random.reset(s.draw()), true
+	case s.opts.Random && s.count > 24 && s.count%4 == 0:
+		return nil, s.random.reset(s.draw()), true
+	}
+	for { // scores only rise, so they are brought up to date at the head
+		c := &s.queue[0]
+		score := s.score(c)
+		if score == c.score {
+			break
+		}
+		c.score = score
+		heap.Fix(&s.queue, 0)
+	}
+	c := s.queue.pop()
+	s.tries[c.place]++
+	s.schedule = append(append(s.schedule[:0], c.prefix...), c.last)
+	return s.schedule, nil, true
+}
+
+// What a departure from the default adds to a candidate's cost.
+const (
+	choiceCost  = 1 // another goroutine where one blocked, or another case of a select
+	weakCost    = 3 // on top, for a preemption that no conflict calls for
+	preemptCost = 4
+)
+
+// score puts places that have often been tried after those that have not.
+func (s *Search) score(c *candidate) int32 {
+	if s.opts.Exhaustive {
+		return c.cost
+	}
+	return c.cost + 2*int32(bits.Len32(uint32(s.tries[c.place])))
+}
+
+func (s *Search) draw() uint64 {
+	s.rand++
+	return sched.Mix(s.rand, 0)
+}
+
+// Observe finds the candidates in an execution of what Next returned.
+func (s *Search) Observe(r *sched.Run) {
+	s.random.observe(r)
+	complete := s.analysis.run(r, s.opts)
+	s.partial = s.partial || r.Truncated || !complete
+	m := miner{Search: s, run: r}
+	m.mine()
+}
+
+// offer queues a candidate, unless its choice has been made as cheaply before.
+func (m *miner) offer(choice uint64, last sched.Switch, preempts bool, extra int32, place uint64) {
+	preemptions, cost := m.preemptions, m.cost+choiceCost+extra
+	if preempts {
+		preemptions, cost = preemptions+1, m.cost+preemptCost+extra
+	}
+	if preemptions > m.opts.Bound {
+		m.beyond = true
+		return
+	}
+	if !m.first(choice, preemptions) {
+		return
+	}
+	if m.opts.Exhaustive {
+		cost = int32(preemptions)
+	}
+	if m.taken == nil {
+		m.taken = slices.Clone(m.run.Taken)
+	}
+	c := candidate{prefix: m.taken[:m.switches], last: last, place: sched.Mix(place, uint64(m.preemptions)), cost: cost, tie: uint32(m.draw())}
+	c.score = m.score(&c)
+	m.queue.push(c)
+}
+
+// first notes a choice and reports whether it is new at this price.
+func (s *Search) first(choice uint64, preemptions int) bool {
+	price := int8(min(preemptions, 100) + 1)
+	if before := s.seen[choice]; before != 0 && before <= price {
+		return false
+	}
+	s.seen[choice] = price
+	return true
+}
+
+// A queue is a heap of candidates, lowest score first.
+type queue []candidate
+
+func (q queue) Len() int      { return len(q) }
+func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q queue) Less(i, j int) bool {
+	return q[i].score < q[j].score || q[i].score == q[j].score && q[i].tie < q[j].tie
+}
+
+// Push and Pop would allocate, so push and pop use heap.Fix instead.
+func (*queue) Push(any) { panic("unused") }
+func (*queue) Pop() any { panic("unused") }
+
+func (q *queue) push(c candidate) {
+	*q = append(*q, c)
+	heap.Fix(q, len(*q)-1)
+}
+
+func (q *queue) pop() candidate {
+	head, last := (*q)[0], len(*q)-1
+	(*q)[0] = (*q)[last]
+	if *q = (*q)[:last]; last > 0 {
+		heap.Fix(q, 0)
+	}
+	return head
+}
