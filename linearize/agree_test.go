@@ -52,13 +52,43 @@ func TestVerdictsEqualPlainPorcupines(t *testing.T) {
 	agree(t, "queue", 18, model.Queue[int](), historytest.Inputs(3, model.Enqueue, model.Dequeue))
 	agree(t, "stack", 18, model.Stack[int](), historytest.Inputs(3, model.Push, model.Pop))
 	agree(t, "lock", 40, model.Lock(), lock)
+	agree(t, "lossy", 30, lossyRegister(), historytest.Inputs(3, read, write))
+}
+
+// lossyRegister is a register that may lose a write of an odd value.
+func lossyRegister() model.Model[[]int, input, output] {
+	effect := func(s int, in input) []int {
+		switch {
+		case in.Op == model.Read:
+			return []int{s}
+		case in.Value%2 == 1:
+			return []int{in.Value, s}
+		}
+		return []int{in.Value}
+	}
+	return model.Nondeterministic[int, input, output]{
+		Init:   func() []int { return []int{0} },
+		Effect: effect,
+		Step: func(s int, in input, out output) []int {
+			if in.Op == model.Read && out.Value != s {
+				return nil
+			}
+			return effect(s, in)
+		},
+		Allowed:    func(s int, _ input) []output { return []output{{Value: s}} },
+		Describe:   model.Register(0).Describe,
+		Overwrites: func(in input) bool { return in.Op == model.Write && in.Value%2 == 0 },
+	}.Model()
 }
 
 // agree compares verdicts and explanations on random histories, some spoiled.
 func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S, I, O], input func(*rand.Rand) I) {
 	t.Run(name, func(t *testing.T) {
 		checkers := []*linearize.Checker[S, I, O]{
-			linearize.NewChecker(m), linearize.NewChecker(m, linearize.Stride(1)), linearize.NewChecker(m, linearize.Stride(2)),
+			linearize.NewChecker(m),
+			linearize.NewChecker(m, linearize.Windows(1, 1000)),
+			linearize.NewChecker(m, linearize.Windows(1, 1)),
+			linearize.NewChecker(m, linearize.Windows(2, 8)),
 		}
 		counts := make(map[linearize.Verdict]int)
 		for n := range *histories {
@@ -119,7 +149,7 @@ func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.Hist
 			return "an allowed output has no explanation"
 		}
 	}
-	// A query's other outputs must be listed, in the model's own spelling.
+	// Any other output that would do must be listed, in the model's own spelling.
 	other := h[r.IntN(len(h))]
 	h[v.Call].Output = other.Output
 	if !v.Partial && !other.TimedOut && reflect.DeepEqual(other.Input, h[v.Call].Input) && explainable(m, h, end, v.Call) &&

@@ -44,7 +44,11 @@ type Checker[S, I, O any] struct {
 
 // NewChecker returns a checker for m. If m is faulty, each check says so.
 func NewChecker[S, I, O any](m model.Model[S, I, O], opts ...Option) *Checker[S, I, O] {
-	c := &Checker[S, I, O]{model: m, opts: defaults}
+	return new(Checker[S, I, O]).init(m, opts)
+}
+
+func (c *Checker[S, I, O]) init(m model.Model[S, I, O], opts []Option) *Checker[S, I, O] {
+	c.model, c.opts = m, defaults
 	c.invalid = c.model.Validate()
 	for _, opt := range opts {
 		opt(&c.opts)

@@ -14,9 +14,7 @@ type config[S any] struct {
 
 // step runs the model on one call.
 func (s *search[S, I, O]) step(state S, e *entry) (S, bool) {
-	if s.steps++; s.steps%pollSteps == 0 {
-		s.poll()
-	}
+	s.tick()
 	c := &s.history[e.call]
 	if e.timedOut {
 		return s.model.Effect(state, c.Input), true
@@ -39,7 +37,7 @@ func (s *search[S, I, O]) settle(c *config[S]) (absorbed bool) {
 			c.taken.flip(s.calls[c.pos].slot)
 			c.pos++
 		}
-		if !s.hasReads || c.pos == tried || c.pos >= s.goal {
+		if s.reads == 0 || c.pos == tried || c.pos >= s.goal {
 			return absorbed
 		}
 		for i := c.pos; i < n; i = s.started(i+1, c.pos) {

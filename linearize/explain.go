@@ -2,6 +2,7 @@ package linearize
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -58,10 +59,7 @@ func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v 
 	var first moment
 	var part []int32
 	for failed != nil {
-		part = failed.part
-		if first, err = failed.locate(); err != nil {
-			return nil, err
-		}
+		part, first = failed.part, failed.locate()
 		if c.model.Partition == nil {
 			break
 		}
@@ -80,22 +78,21 @@ func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v 
 
 // locate returns the first return that no order gets past, in the partition on
 // which s has just failed.
-func (s *search[S, I, O]) locate() (moment, error) {
+func (s *search[S, I, O]) locate() moment {
 	// The call is in [low, high]. It is nearly always the one at low, so the
 	// probes start there and spread out.
 	low, high := s.furthest, s.goal-1
-	for width := int32(0); low < high; width = min(2*width+1, high-low) {
-		try := min(low+width, low+(high-low)/2)
-		ok, err := s.run(s.history, s.part, s.returns[try])
-		if err != nil {
-			return moment{}, err
-		}
+	for width := int32(0); low < high; {
+		try := low + min(width, (high-low)/2)
+		// A checkpoint at the goal of its own search has not taken its reads.
+		s.rewind(min(try, s.goal))
+		ok := s.solve(s.returns[try])
+		low, width = max(low, s.furthest), min(2*width+1, high-low)
 		if !ok {
-			high = try
+			high, width = try, 0
 		}
-		low = max(low, s.furthest)
 	}
-	return s.returns[high], nil
+	return s.returns[high]
 }
 
 // listAllowed asks the model for its outputs in each state where the search
@@ -122,17 +119,43 @@ func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []
 		return err
 	}
 
-	h = slices.Clone(h)
+	s.history = slices.Clone(h)
+	v.Partial = overflow
 	for _, out := range candidates {
-		h[v.Call].Output = out
-		if ok, err := s.run(h, part, at); err != nil {
+		switch ok, err := s.solveWith(at, out); {
+		case errors.Is(err, errTooHard):
+			v.Partial = true
+		case err != nil:
+			v.Partial = true
 			return err
-		} else if ok {
+		case ok:
 			v.Allowed = append(v.Allowed, out)
 		}
 	}
-	v.Partial = overflow
 	return nil
+}
+
+var errTooHard = errors.New("too hard for a mere suggestion")
+
+// solveWith reports whether the search gets to its goal, which is just past the
+// given return, if that call has another output.
+func (s *search[S, I, O]) solveWith(at moment, out O) (ok bool, err error) {
+	const mostSteps = 1 << 19
+	limit := s.steps + mostSteps
+	s.onPoll = func() error {
+		if s.steps > limit {
+			return errTooHard
+		}
+		return nil
+	}
+	defer func() { s.onPoll = nil }()
+	defer rescue(&err)
+
+	call, e := &s.history[at.call], &s.calls[s.goal-1]
+	call.Output = out
+	classify(&s.timeline, s.model, e)
+	s.rewind(e.from)
+	return s.solve(at), nil
 }
 
 func (c *Checker[S, I, O]) describe(v *Violation[O], call *Call[I, O]) string {
@@ -148,6 +171,7 @@ func (c *Checker[S, I, O]) describe(v *Violation[O], call *Call[I, O]) string {
 		allowed[i] = c.model.Format(call.Input, out)
 	}
 	slices.Sort(allowed)
+	allowed = slices.Compact(allowed)
 	text += "; the model allows " + strings.Join(allowed, " or ")
 	if v.Partial {
 		text += ", and perhaps more"

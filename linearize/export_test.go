@@ -1,6 +1,7 @@
 package linearize
 
-// Stride sets the distance between checkpoints.
-func Stride(returns int32) Option {
-	return func(o *options) { o.stride = returns }
+// Windows makes even a short history go through windows, with the given
+// distance between checkpoints and the given first effort.
+func Windows(stride int32, effort int) Option {
+	return func(o *options) { o.stride, o.effort, o.long = stride, effort, 0 }
 }

@@ -10,12 +10,21 @@ type options struct {
 	memory   int64
 	progress func(done, total int)
 
-	// stride is the least number of returns between checkpoints, and the
-	// unit of a window's size. Tests shrink it to put cuts everywhere.
+	// The tuning of the search, which tests shrink so that short histories take
+	// every path.
+
+	// stride is the least number of returns between checkpoints, and the unit
+	// of a window's size.
 	stride int32
+	// effort is how many nodes a window may visit at its first try.
+	effort int
+	// long is the number of calls from which windows pay without hints.
+	// Porcupine copies a bit for each call at each step, and about here that
+	// comes to cost more than a window's bookkeeping.
+	long int32
 }
 
-var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4}
+var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 4096}
 
 // Timeout limits the time of one check. The default is a minute, and zero
 // means no limit. A function of the model is never interrupted.

@@ -29,6 +29,7 @@ type search[S, I, O any] struct {
 	reported int32 // how much of that the budget has been told
 	steps    int
 	initial  S
+	byStart  bool // try calls in the order of their starts, not of their returns
 
 	checkpoints []config[S] // along the current order, the first at its start
 	dead        table[S]    // shared by the windows that follow the true rules
@@ -36,8 +37,9 @@ type search[S, I, O any] struct {
 	cut         int32       // where the wild config stands, or -1
 
 	window     window[S]
-	root       *node[S]
+	stretch    stretch[S]
 	porcupine  porcupine.Model
+	list       []*entry
 	ops        []porcupine.Operation
 	impossible entry
 }
@@ -54,56 +56,110 @@ func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bo
 	defer rescue(&err)
 	s.part = part
 	layOut(&s.timeline, s.model, h, part)
-	goal := len(s.returns)
+	s.reported, s.steps, s.cut = 0, 0, -1
+	s.impossible.from = math.MaxInt32
+	s.initial = s.model.Init()
+	s.checkpoints = s.checkpoints[:0]
+	if ok = s.solve(upTo); ok && len(h) >= parallelCalls { // which may be many short partitions
+		s.poll()
+	}
+	return ok, nil
+}
+
+// solve is run, on from the last checkpoint if there is one.
+func (s *search[S, I, O]) solve(upTo moment) bool {
+	s.goal = int32(len(s.returns))
 	if upTo != everything {
-		var found bool
-		if goal, found = slices.BinarySearchFunc(s.returns, upTo, moment.compare); found {
-			goal++
+		goal, found := slices.BinarySearchFunc(s.returns, upTo, moment.compare)
+		if s.goal = int32(goal); found {
+			s.goal++
 		}
 	}
-	s.goal, s.furthest, s.reported, s.steps, s.cut = int32(goal), 0, 0, 0, -1
-	s.impossible.from = math.MaxInt32
 	s.dead.reset()
-
-	s.initial = s.model.Init()
 	c := config[S]{state: s.initial}
-	s.settle(&c)
-	s.checkpoints = append(s.checkpoints[:0], c)
-	for {
-		s.follow(&c)
-		if c.pos >= s.goal {
-			if len(h) >= parallelCalls {
-				s.poll()
-			}
-			return true, nil
+	if len(s.checkpoints) == 0 {
+		s.settle(&c)
+		s.checkpoints = append(s.checkpoints, c)
+	}
+	c = s.checkpoints[len(s.checkpoints)-1]
+	s.furthest = c.pos
+
+	unaided := s.unaided()
+	s.byStart = unaided && len(s.calls) >= int(s.budget.opts.long)
+	s.follow(&c)
+	if c.pos < s.goal && unaided && !s.byStart && upTo == everything {
+		if outcome := s.whole(); outcome != abandoned {
+			return outcome == reached
 		}
+	}
+	for c.pos < s.goal {
+		var ok bool
 		if c, ok = s.repair(c.pos); !ok {
-			return false, nil
+			return false
+		}
+		s.follow(&c)
+	}
+	return true
+}
+
+// rewind drops the checkpoints from position pos on.
+func (s *search[S, I, O]) rewind(pos int32) {
+	s.checkpoints = slices.DeleteFunc(s.checkpoints, func(c config[S]) bool { return c.pos >= pos })
+}
+
+// follow takes the first legal move for as long as there is one. It never goes
+// back, and takes no timed-out call.
+func (s *search[S, I, O]) follow(c *config[S]) {
+	for c.pos < s.goal {
+		// The call that returns next is nearly always legal, so try it before
+		// listing the others.
+		var tried *entry
+		if e := &s.calls[c.pos]; !s.byStart && !e.read {
+			if s.take(c, e) {
+				continue
+			}
+			tried = e
+		}
+		if !slices.ContainsFunc(s.moves(c, c.pos), func(e *entry) bool { return e != tried && s.take(c, e) }) {
+			return
 		}
 	}
 }
 
-// follow takes the first legal call, in the order of returns, for as long as
-// there is one. It never goes back.
-func (s *search[S, I, O]) follow(c *config[S]) {
-	s.advance(c.pos)
-	for i := c.pos; c.pos < s.goal && int(i) < len(s.calls); {
-		if e := &s.calls[i]; !e.read && !c.taken.has(e.slot) {
-			if state, ok := s.step(c.state, e); ok {
-				next := *c
-				next.state = state
-				next.taken.flip(e.slot)
-				s.settle(&next)
-				s.advance(next.pos)
-				if !s.doomed(&next) {
-					*c, i = next, next.pos
-					s.checkpoint(c)
-					continue
-				}
-			}
-		}
-		i = s.started(i+1, c.pos)
+// take moves c past e, if that is legal and not doomed.
+func (s *search[S, I, O]) take(c *config[S], e *entry) bool {
+	state, ok := s.step(c.state, e)
+	if !ok {
+		return false
 	}
+	next := *c
+	next.state = state
+	next.taken.flip(e.slot)
+	s.settle(&next)
+	s.advance(next.pos)
+	if s.doomed(&next) {
+		return false
+	}
+	*c = next
+	s.checkpoint(c)
+	return true
+}
+
+// moves lists, in the order to try them, the completed calls that are not
+// reads, that c has not taken, and that have started by the given position.
+// The list is valid until the next one.
+func (s *search[S, I, O]) moves(c *config[S], by int32) []*entry {
+	list := slices.Grow(s.list[:0], len(s.slots))
+	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, by) {
+		if e := &s.calls[i]; !e.read && !s.isTaken(c, e) {
+			list = append(list, e)
+		}
+	}
+	if s.byStart {
+		slices.SortFunc(list, s.compareStarts)
+	}
+	s.list = list
+	return list
 }
 
 func (s *search[S, I, O]) advance(pos int32) {
@@ -126,61 +182,11 @@ func (s *search[S, I, O]) checkpoint(c *config[S]) {
 	s.checkpoints = append(s.checkpoints, *c)
 }
 
-// repair returns a config beyond the position at which the current order is
-// stuck, or false if there is none.
-func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
-	stride := s.budget.opts.stride
-	end := min(stuck+2*stride, s.goal)
-	at := len(s.checkpoints)
-	for back := int64(2 * stride); at > 0; back *= 2 {
-		for at--; at > 0 && int64(stuck-s.checkpoints[at].pos) < back; {
-			at--
-		}
-		start := &s.checkpoints[at]
-		s.dead.horizon = start.pos - 1024
-		outcome, last := s.explore(start, window[S]{end: end, table: &s.dead, maxSteps: noLimit})
-		if outcome == reached {
-			s.checkpoints = s.checkpoints[:at+1]
-			s.adopt(last)
-			return last.config, true
-		}
-		if at > 0 && s.hasOverwrites && s.refute(start.pos, end) {
-			break
-		}
+// tick counts a step of the model, or a like amount of other work.
+func (s *search[S, I, O]) tick() {
+	if s.steps++; s.steps%pollSteps == 0 {
+		s.poll()
 	}
-	return config[S]{}, false
-}
-
-// adopt extends the checkpoints along the path that ends at n.
-func (s *search[S, I, O]) adopt(n *node[S]) {
-	if n.parent != nil {
-		s.adopt(n.parent)
-		s.checkpoint(&n.config)
-	}
-}
-
-// refute reports whether no order at all gets from position cut to end.
-//
-// It starts from a wild config, which accepts every call and has used no
-// timed-out one. The state becomes known at an overwrite that started after
-// the cut, since only that cannot have been taken before it. Every real order
-// maps to a path from there, so if no path reaches the end, no order does.
-func (s *search[S, I, O]) refute(cut, end int32) bool {
-	s.cut = cut
-	defer func() { s.cut = -1 }()
-	start := config[S]{pos: cut, wild: true}
-	if s.settle(&start); start.pos >= end {
-		return false
-	}
-	for _, rule := range [...]timeoutRule{once, unlimited} {
-		s.scratch.reset()
-		limit := s.steps + 1000*int(end-cut)
-		outcome, _ := s.explore(&start, window[S]{end: end, table: &s.scratch, timeouts: rule, maxSteps: limit})
-		if outcome != abandoned || len(s.timedOut) == 0 {
-			return outcome == exhausted
-		}
-	}
-	return false
 }
 
 // poll ends the search with a halt if it has to stop.

@@ -7,7 +7,8 @@ type node[S any] struct {
 	config[S]
 	parent *node[S] // the node before it in its window
 	// idle means that the last move was a timed-out call that no read needed.
-	idle bool
+	idle  bool
+	spent int32 // how many timed-out calls the window has used so far
 
 	hash uint64   // of all but config.used
 	next *node[S] // in the table's bucket
@@ -97,6 +98,7 @@ func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *nod
 	hash := s.hash(c)
 	t.makeRoom()
 	for n := *t.bucket(hash); n != nil; n = n.next {
+		s.tick() // a bucket can be long
 		if n.hash == hash && n.used.subsetOf(&c.used) && n.pos == c.pos && n.taken == c.taken &&
 			n.wild == c.wild && (c.wild || s.model.Same(n.state, c.state)) {
 			return nil
@@ -112,14 +114,20 @@ func (s *search[S, I, O]) hash(c *config[S]) uint64 {
 	if c.taken.high != "" {
 		h ^= maphash.String(hashSeed, c.taken.high)
 	}
-	switch {
-	case c.wild:
-	case s.model.Hash != nil:
-		h = mix(h ^ s.model.Hash(c.state))
-	case s.model.Equal == nil:
-		h ^= maphash.Comparable(hashSeed, any(c.state))
+	if c.wild {
+		return h
 	}
-	return h
+	return mix(h ^ s.hashState(c.state))
+}
+
+func (s *search[S, I, O]) hashState(state S) uint64 {
+	switch {
+	case s.model.Hash != nil:
+		return s.model.Hash(state)
+	case s.model.Equal == nil:
+		return maphash.Comparable(hashSeed, any(state))
+	}
+	return 0
 }
 
 // mix spreads each bit of h over the result.

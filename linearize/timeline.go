@@ -10,7 +10,7 @@ import (
 	"github.com/unravel-go/unravel/model"
 )
 
-// A moment is the return of a call. The index of the call breaks ties.
+// A moment is the start or, mostly, the return of a call. The index of the call breaks ties.
 type moment struct {
 	time int64
 	call int32
@@ -31,6 +31,7 @@ func (a moment) compare(b moment) int {
 type entry struct {
 	call int32 // index in the history
 	from int32 // the first position at which the call has started
+	to   int32 // its own position, or the last if it timed out
 	// slot is the call's bit in config.taken or, if it timed out, in
 	// config.used. Completed calls that do not overlap share slots.
 	slot int32
@@ -40,7 +41,18 @@ type entry struct {
 	link int32
 
 	timedOut, read, overwrites bool
+	// successor says, of a timed-out overwrite, whether a timed-out call of
+	// another kind changes the state that it leaves.
+	successor presence
 }
+
+type presence uint8
+
+const (
+	unsought presence = iota
+	none
+	some
+)
 
 // A timeline is one partition of a history, laid out for the search.
 type timeline[I, O any] struct {
@@ -49,8 +61,9 @@ type timeline[I, O any] struct {
 	calls    []entry  // the completed calls, in that order
 	timedOut []entry  // in order of their starts
 
-	hasReads, hasOverwrites bool
-	slots                   []int32 // scratch space of assignSlots
+	reads         int // among the completed calls
+	hasOverwrites bool
+	slots         []int32 // scratch space of assignSlots
 }
 
 // layOut fills t with the calls of h at the indexes in part, or with all of
@@ -76,19 +89,25 @@ func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I
 	slices.SortFunc(t.returns, moment.compare)
 
 	t.calls = slices.Grow(t.calls[:0], len(t.returns))[:len(t.returns)]
-	t.hasReads, t.hasOverwrites = false, false
+	t.reads, t.hasOverwrites = 0, false
 	for p, r := range t.returns {
-		c := &h[r.call]
-		e := entry{call: r.call, from: t.position(c.Start, p), read: m.Observes(c.Input, c.Output)}
-		e.overwrites = !e.read && m.Overwrites != nil && m.Overwrites(c.Input)
-		t.calls[p] = e
-		t.hasReads = t.hasReads || e.read
-		t.hasOverwrites = t.hasOverwrites || e.overwrites
+		t.calls[p] = entry{call: r.call, from: t.position(h[r.call].Start, p), to: int32(p)}
+		classify(t, m, &t.calls[p])
 	}
 	t.assignSlots()
 	if len(t.timedOut) > 0 {
 		t.pairTimedOut()
 	}
+}
+
+// classify notes what the hints say about a completed call.
+func classify[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], e *entry) {
+	c := &t.history[e.call]
+	if e.read = m.Observes(c.Input, c.Output); e.read {
+		t.reads++
+	}
+	e.overwrites = !e.read && m.Overwrites != nil && m.Overwrites(c.Input)
+	t.hasOverwrites = t.hasOverwrites || e.overwrites
 }
 
 // position returns the first position that lasts until time, which is known
@@ -132,14 +151,13 @@ func (t *timeline[I, O]) started(i, pos int32) int32 {
 // pairTimedOut orders the timed-out calls and links those with equal inputs.
 // Such calls can stand in for each other, so the search uses the oldest first.
 func (t *timeline[I, O]) pairTimedOut() {
-	slices.SortStableFunc(t.timedOut, func(a, b entry) int {
-		return cmp.Compare(t.history[a.call].Start, t.history[b.call].Start)
-	})
+	slices.SortFunc(t.timedOut, func(a, b entry) int { return t.compareStarts(&a, &b) })
 	latest := make(map[any]int32)
 	for i := range t.timedOut {
 		e := &t.timedOut[i]
 		c := &t.history[e.call]
-		e.from, e.slot, e.link = t.position(c.Start, len(t.returns)), int32(i), -1
+		e.from, e.to = t.position(c.Start, len(t.returns)), int32(len(t.returns))
+		e.slot, e.link = int32(i), -1
 		if input := any(c.Input); reflect.ValueOf(&input).Elem().Comparable() {
 			if twin, ok := latest[input]; ok {
 				e.link = twin
@@ -147,4 +165,8 @@ func (t *timeline[I, O]) pairTimedOut() {
 			latest[input] = e.slot
 		}
 	}
+}
+
+func (t *timeline[I, O]) compareStarts(a, b *entry) int {
+	return moment{t.history[a.call].Start, a.call}.compare(moment{t.history[b.call].Start, b.call})
 }

@@ -3,6 +3,7 @@ package linearize
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -17,7 +18,8 @@ type window[S any] struct {
 	end      int32
 	table    *table[S]
 	timeouts timeoutRule
-	maxSteps int // the search's step count at which to give up
+	ration   int32
+	effort   int // how many more nodes to visit before giving up
 
 	outcome outcome
 	last    *node[S]   // where it reached the end or gave up
@@ -29,9 +31,9 @@ type window[S any] struct {
 type timeoutRule int
 
 const (
-	once      timeoutRule = iota // the truth
-	never                        // stricter: reaching the end is proof
-	unlimited                    // looser: failing to is proof
+	once      timeoutRule = iota // The truth.
+	rationed                     // once, and no more than window.ration in all. Stricter: reaching the end is proof
+	unlimited                    // Looser: failing to is proof
 )
 
 type outcome int
@@ -40,17 +42,18 @@ const (
 	exhausted outcome = iota
 	reached
 	abandoned
+	unsettled // see search.refute
 )
 
-// noLimit is the window.maxSteps of a window that never gives up.
-const noLimit = math.MaxInt
+// noLimit is the window.effort of a window that never gives up.
+const noLimit = math.MaxInt / 4
 
 // explore answers w from the config start, and returns the last node of the
 // path if it reached the end.
 func (s *search[S, I, O]) explore(start *config[S], w window[S]) (outcome, *node[S]) {
 	if s.porcupine.Init == nil {
 		s.porcupine = porcupine.Model{
-			Init:        func() any { return s.root },
+			Init:        func() any { return s.stretch.root },
 			StepContext: s.offer,
 			// The table has already refused every node that is not new.
 			Equal: func(_, _ any) bool { return false },
@@ -62,10 +65,9 @@ func (s *search[S, I, O]) explore(start *config[S], w window[S]) (outcome, *node
 		s.window.pending = append(s.window.pending, first)
 	}
 	for w := &s.window; len(w.pending) > 0 && w.outcome == exhausted; {
-		s.root, w.pending = w.pending[len(w.pending)-1], w.pending[:len(w.pending)-1]
-		// With no timeout and one partition, porcupine calls the model from
-		// one goroutine, and waits for that.
-		porcupine.CheckOperations(s.porcupine, s.operations(&s.root.config))
+		n := w.pending[len(w.pending)-1]
+		w.pending = w.pending[:len(w.pending)-1]
+		s.descend(n, w.timeouts != unlimited)
 	}
 	if s.window.err != nil {
 		panic(halt{s.window.err})
@@ -74,26 +76,53 @@ func (s *search[S, I, O]) explore(start *config[S], w window[S]) (outcome, *node
 	return s.window.outcome, s.window.last
 }
 
-// operations lists the moves that can follow c in the window.
+// descend has porcupine explore all that can follow n.
 //
-// Porcupine tries overlapping operations in the order of their starts, but the
-// order of returns is the better guess, with timed-out calls last. So each
-// start is moved back until the starts are in that order. Porcupine then
-// offers some moves too early, and offer refuses them.
+// What a step costs porcupine grows with the number of operations, so one call
+// covers only a stretch of the window, and makes another for each node that
+// leaves the stretch. The first of those may have a long way to go. The others
+// mostly run into nodes that it has visited, so they are given less.
+func (s *search[S, I, O]) descend(n *node[S], far bool) {
+	outer := s.stretch
+	length := 2 * s.budget.opts.stride
+	if far {
+		length *= 16
+	}
+	s.stretch = stretch[S]{root: n, end: min(n.pos+length, s.window.end)}
+	// With no timeout and one partition, porcupine calls the model from one
+	// goroutine, and waits for that.
+	porcupine.CheckOperations(s.porcupine, s.operations(&n.config))
+	s.stretch = outer
+}
+
+// A stretch is the part of a window that one call of porcupine covers.
+type stretch[S any] struct {
+	root *node[S]
+	end  int32
+	left bool // by some node
+}
+
+// operations lists the moves that can follow c in the stretch.
+//
+// Porcupine tries overlapping operations in the order of their starts, and we
+// want the order of moves, with timed-out calls last. So each start is moved
+// back until the starts are in that order.
+// Porcupine then offers some moves too early, and offer refuses them.
 func (s *search[S, I, O]) operations(c *config[S]) []porcupine.Operation {
-	w := &s.window
+	end := s.stretch.end
 	ops := s.ops[:0]
-	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, w.end-1) {
-		if e := &s.calls[i]; !e.read && !s.isTaken(c, e) {
-			ops = append(ops, porcupine.Operation{Input: e, Call: int64(e.from), Return: int64(min(i, w.end))})
+	add := func(e *entry) {
+		ops = append(ops, porcupine.Operation{Input: e, Call: int64(e.from), Return: int64(min(e.to, end))})
+	}
+	for _, e := range s.moves(c, end-1) {
+		add(e)
+	}
+	for i := 0; s.mayUseTimedOut(s.stretch.root) && i < len(s.timedOut) && s.timedOut[i].from < end; i++ {
+		if e := &s.timedOut[i]; !c.used.has(e.slot) && s.inLine(c, e) {
+			add(e)
 		}
 	}
-	for i := 0; w.timeouts != never && i < len(s.timedOut) && s.timedOut[i].from < w.end; i++ {
-		if e := &s.timedOut[i]; !c.used.has(e.slot) && (w.timeouts == once || e.link < 0) {
-			ops = append(ops, porcupine.Operation{Input: e, Call: int64(e.from), Return: int64(w.end)})
-		}
-	}
-	ops = append(ops, porcupine.Operation{Input: &s.impossible, Call: int64(w.end) + 1, Return: int64(w.end) + 1})
+	ops = append(ops, porcupine.Operation{Input: &s.impossible, Call: int64(end) + 1, Return: int64(end) + 1})
 
 	scale := int64(len(ops)) + 1
 	earliest := int64(math.MaxInt64)
@@ -106,13 +135,35 @@ func (s *search[S, I, O]) operations(c *config[S]) []porcupine.Operation {
 	return ops
 }
 
+func (s *search[S, I, O]) mayUseTimedOut(n *node[S]) bool {
+	return s.window.timeouts != rationed || n.spent < s.window.ration
+}
+
+// inLine reports whether the window can get round to the timed-out call e,
+// which comes after the unused ones with the same input.
+func (s *search[S, I, O]) inLine(c *config[S], e *entry) bool {
+	if s.window.timeouts == once {
+		return true
+	}
+	for range max(s.window.ration, 1) {
+		if e.link < 0 || c.used.has(e.link) {
+			return true
+		}
+		e = &s.timedOut[e.link]
+	}
+	return false
+}
+
 // offer is the step function that porcupine calls.
 func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, any) {
 	n, e := state.(*node[S]), input.(*entry)
 	if e.from > n.pos || s.window.outcome != exhausted || s.window.err != nil {
 		return false, nil
 	}
-	if e.timedOut && (n.wild || e.link >= 0 && !n.used.has(e.link)) {
+	if e.timedOut && (n.wild || !s.mayUseTimedOut(n) || e.link >= 0 && !n.used.has(e.link)) {
+		return false, nil
+	}
+	if e.timedOut && e.overwrites && n.idle { // needless, as is plain without a step
 		return false, nil
 	}
 	next := s.move(n, e)
@@ -124,7 +175,7 @@ func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, a
 func (s *search[S, I, O]) move(n *node[S], e *entry) *node[S] {
 	w := &s.window
 	defer rescue(&w.err) // this is porcupine's goroutine
-	if s.steps > w.maxSteps {
+	if w.effort <= 0 {
 		w.outcome, w.last = abandoned, n
 		return nil
 	}
@@ -141,27 +192,36 @@ func (s *search[S, I, O]) move(n *node[S], e *entry) *node[S] {
 	}
 	if !e.timedOut {
 		c.taken.flip(e.slot)
-	} else if w.timeouts == once {
+	} else if w.timeouts != unlimited {
 		c.used.flip(e.slot)
 	}
 	absorbed := s.settle(&c)
 	if s.cut < 0 {
 		s.advance(c.pos)
 	}
-	if s.doomed(&c) {
+	idle := e.timedOut && !absorbed
+	if s.doomed(&c) || idle && e.overwrites && !s.wanted(n, e, c.state) {
 		return nil
 	}
 	next := s.visit(w.table, &c, n)
 	if next == nil {
 		return nil
 	}
-	next.idle = e.timedOut && !absorbed
+	next.idle, next.spent = idle, n.spent
+	if e.timedOut {
+		next.spent++
+	}
+	w.effort--
 	switch {
 	case next.pos >= w.end:
 		w.outcome, w.last = reached, next
 	case e.timedOut && w.timeouts == unlimited:
 		// Porcupine takes an operation once, so go on in another call.
 		w.pending = append(w.pending, next)
+	case next.pos >= s.stretch.end:
+		first := !s.stretch.left
+		s.stretch.left = true
+		s.descend(next, first)
 	default:
 		return next
 	}
@@ -175,9 +235,32 @@ func (s *search[S, I, O]) needless(n *node[S], e *entry, state S) bool {
 	if e.timedOut && s.model.Same(n.state, state) {
 		return true
 	}
-	if !n.idle {
-		return false
+	return n.idle && s.sameWithout(n.parent, e, state)
+}
+
+// wanted reports whether any move could make use of the state that the
+// timed-out overwrite e leaves after n. Asking here saves porcupine from
+// offering every timed-out call after every other.
+func (s *search[S, I, O]) wanted(n *node[S], e *entry, state S) bool {
+	if e.successor == unsought {
+		e.successor = none
+		for i := range s.timedOut {
+			if t := &s.timedOut[i]; !t.overwrites {
+				if after, _ := s.step(state, t); !s.model.Same(state, after) {
+					e.successor = some
+					break
+				}
+			}
+		}
 	}
-	without, ok := s.step(n.parent.state, e)
-	return ok && s.model.Same(without, state)
+	return e.successor == some || slices.ContainsFunc(s.moves(&n.config, n.pos), func(m *entry) bool {
+		after, ok := s.step(state, m)
+		return ok && !s.sameWithout(n, m, after)
+	})
+}
+
+// sameWithout reports whether e leads straight from n to state.
+func (s *search[S, I, O]) sameWithout(n *node[S], e *entry, state S) bool {
+	direct, ok := s.step(n.state, e)
+	return ok && s.model.Same(direct, state)
 }

@@ -1,0 +1,61 @@
+// Package historyfile reads and writes histories: in this project's JSON Lines
+// format, and as Jepsen leaves them, in EDN or in a text log.
+package historyfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/unravel-go/unravel/linearize"
+)
+
+// The limits on input. Anything beyond them is refused.
+const (
+	MaxSize  = 1 << 30 // bytes in a file
+	MaxDepth = 64      // levels of nesting in a [Value]
+)
+
+// A File is a history that was read from a file.
+type File[I, O any] struct {
+	History linearize.History[I, O]
+	// Lines holds the line of each call's result, or that of its start if the
+	// file has no result. The first line is 1.
+	Lines []int
+	// Failed holds the calls that were left out because they had no effect.
+	Failed linearize.History[I, O]
+}
+
+// A LineError is a fault in a file.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+func (e *LineError) Unwrap() error { return e.Err }
+
+func errorAt(line int, format string, args ...any) error {
+	return &LineError{line, fmt.Errorf(format, args...)}
+}
+
+// ErrTooLarge is the error for input of more than [MaxSize] bytes.
+var ErrTooLarge = errors.New("the history is larger than the limit of 1 GiB")
+
+// content returns data without a byte-order mark, if it is within the limit.
+func content(data []byte) ([]byte, error) {
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// excerpt quotes the start of some text, for a message.
+func excerpt[T ~string | ~[]byte](text T) string {
+	const most = 40
+	if len(text) > most {
+		return fmt.Sprintf("%q...", text[:most])
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,154 @@
+package historyfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/unravel-go/unravel/linearize"
+)
+
+// Format is the name and version of the JSON Lines format.
+const Format = "unravel-history/1"
+
+// A header is the first line. Calls, which may be left out, shows whether the
+// file was cut off at the end of a line.
+type header struct {
+	Format string `json:"format"`
+	Calls  *int   `json:"calls,omitempty"`
+}
+
+// A record is each line after the header. Pointers tell zero from absent.
+type record[I, O any] struct {
+	Client   int         `json:"client"`
+	Start    *int64      `json:"start"`
+	End      *int64      `json:"end,omitempty"`
+	Input    optional[I] `json:"input"`
+	Output   optional[O] `json:"output,omitzero"`
+	TimedOut bool        `json:"timed_out,omitempty"`
+}
+
+// An optional tells a member that is absent from one that is null.
+type optional[T any] struct {
+	value   T
+	present bool
+}
+
+func (o optional[T]) IsZero() bool { return !o.present }
+
+func (o optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
+
+func (o *optional[T]) UnmarshalJSON(text []byte) error {
+	o.present = true
+	if u, ok := any(&o.value).(json.Unmarshaler); ok {
+		return u.UnmarshalJSON(text)
+	}
+	return json.Unmarshal(text, &o.value)
+}
+
+// Write writes h as JSON Lines: a header, and then a line for each call, whose
+// input and output are as package encoding/json writes them.
+func Write[I, O any](w io.Writer, h linearize.History[I, O]) error {
+	buffered := bufio.NewWriter(w)
+	out := json.NewEncoder(buffered)
+	if err := out.Encode(header{Format, new(len(h))}); err != nil {
+		return err
+	}
+	for i, c := range h {
+		r := record[I, O]{Client: c.Client, Start: &c.Start, Input: optional[I]{c.Input, true}, TimedOut: c.TimedOut}
+		if !c.TimedOut {
+			r.End, r.Output = &c.End, optional[O]{c.Output, true}
+		}
+		if err := out.Encode(r); err != nil {
+			return fmt.Errorf("call %d: %w", i, err)
+		}
+	}
+	return buffered.Flush()
+}
+
+// Parse reads what [Write] wrote. A call with no output gets the zero O.
+func Parse[I, O any](data []byte) (*File[I, O], error) {
+	data, err := content(data)
+	if err != nil {
+		return nil, err
+	}
+	var head *header
+	f := &File[I, O]{}
+	number, last := 0, 1
+	for line := range bytes.Lines(data) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		last = number
+		if head == nil {
+			head, err = parseHeader(line)
+		} else {
+			var c linearize.Call[I, O]
+			c, err = parseCall[I, O](line)
+			f.History, f.Lines = append(f.History, c), append(f.Lines, number)
+		}
+		if err != nil {
+			return nil, &LineError{number, err}
+		}
+	}
+	switch {
+	case head == nil:
+		return nil, &LineError{last, errNoHeader}
+	case head.Calls != nil && *head.Calls != len(f.History):
+		return nil, errorAt(last, "the file ends after %d calls, but its header says %d", len(f.History), *head.Calls)
+	}
+	return f, nil
+}
+
+var errNoHeader = fmt.Errorf(`the first line must be {"format": %q}`, Format)
+
+func parseHeader(line []byte) (*header, error) {
+	var h header
+	switch err := json.Unmarshal(line, &h); {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errNoHeader, err)
+	case h.Format == "":
+		return nil, errNoHeader
+	case h.Format != Format:
+		return nil, fmt.Errorf("the format is %s, and this version reads %q", excerpt(h.Format), Format)
+	}
+	return &h, nil
+}
+
+func parseCall[I, O any](line []byte) (c linearize.Call[I, O], err error) {
+	var r record[I, O]
+	in := json.NewDecoder(bytes.NewReader(line))
+	in.DisallowUnknownFields()
+	err = in.Decode(&r)
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return c, errors.New("the line ends in the middle of a call")
+	case mistyped != nil && mistyped.Field == "":
+		return c, fmt.Errorf("a call must be an object, not %s", mistyped.Value)
+	case mistyped != nil:
+		return c, fmt.Errorf("%q must be of type %v, not %s", mistyped.Field, mistyped.Type, mistyped.Value)
+	case err != nil:
+		return c, err
+	case len(bytes.TrimSpace(line[in.InputOffset():])) > 0:
+		return c, errors.New("the line goes on after its call")
+	case r.Start == nil:
+		return c, errors.New(`the call has no "start"`)
+	case !r.Input.present:
+		return c, errors.New(`the call has no "input"`)
+	}
+	c = linearize.Call[I, O]{Client: r.Client, Input: r.Input.value, Start: *r.Start, TimedOut: r.TimedOut}
+	switch {
+	case r.TimedOut:
+	case r.End == nil:
+		return c, errors.New(`the call has neither "end" nor "timed_out": true`)
+	case *r.End < *r.Start:
+		return c, fmt.Errorf("the call ends at %d, before it starts at %d", *r.End, *r.Start)
+	default:
+		c.End, c.Output = *r.End, r.Output.value
+	}
+	return c, nil
+}

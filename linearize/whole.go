@@ -1,0 +1,78 @@
+package linearize
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// unaided reports whether the model's hints say little about this partition.
+// Then nothing prunes the search, and the way never to do worse than porcupine
+// alone is to try calls in the same order as it does.
+func (s *search[S, I, O]) unaided() bool {
+	return !s.hasOverwrites && s.model.Leads == nil && 3*s.reads < len(s.calls)
+}
+
+// whole hands the whole partition to porcupine as it stands. It gives up after
+// a while if there are timed-out calls, of which windows prune many even
+// without hints.
+func (s *search[S, I, O]) whole() outcome {
+	const stepsPerCall = 64
+	limit := math.MaxInt
+	if len(s.timedOut) > 0 {
+		limit = s.steps + stepsPerCall*len(s.calls)
+	}
+	ops := slices.Grow(s.ops[:0], len(s.calls)+len(s.timedOut))
+	for _, entries := range [][]entry{s.calls, s.timedOut} {
+		for i := range entries {
+			c := &s.history[entries[i].call]
+			op := porcupine.Operation{Input: &entries[i], Call: c.Start, Return: c.End}
+			if c.TimedOut {
+				op.Return = math.MaxInt64
+			}
+			ops = append(ops, op)
+		}
+	}
+	s.ops = ops
+
+	var err error
+	m := porcupine.Model{
+		Init: func() any { return s.initial },
+		StepContext: func(_ context.Context, state, input, _ any) (ok bool, next any) {
+			if err != nil || s.steps > limit {
+				return false, nil
+			}
+			defer rescue(&err)
+			if after, ok := s.step(unbox[S](state), input.(*entry)); ok {
+				return true, after
+			}
+			return false, nil
+		},
+		Equal: func(a, b any) bool {
+			defer rescue(&err)
+			return s.model.Same(unbox[S](a), unbox[S](b))
+		},
+		Hash: func(state any) uint64 {
+			defer rescue(&err)
+			return s.hashState(unbox[S](state))
+		},
+	}
+	switch ok := porcupine.CheckOperations(m, ops); {
+	case err != nil:
+		panic(halt{err})
+	case ok:
+		s.advance(s.goal)
+		return reached
+	case s.steps > limit:
+		return abandoned
+	}
+	return exhausted
+}
+
+// unbox is a type assertion that also works if S is an interface and v is nil.
+func unbox[S any](v any) S {
+	s, _ := v.(S)
+	return s
+}
