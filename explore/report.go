@@ -50,8 +50,8 @@ type Report struct {
 	Executions, Scenarios int
 	// Seed repeats the check, as -rapid.seed.
 	Seed uint64
-	// SearchTime is what the search took, summed over its workers, and
-	// ShrinkTime what it then took to confirm, shrink and describe the failure.
+	// SearchTime is the CPU time of the search, summed over its workers, and
+	// ShrinkTime the time that it then took to confirm, shrink and describe the failure.
 	SearchTime, ShrinkTime time.Duration
 	// Notes says what a pass covers and what it leaves out.
 	Notes []string

@@ -34,11 +34,13 @@ type Config struct {
 }
 
 // The default amount of work: a cost under the scheduler, and a time on real
-// threads. The time also ends a search whose cost is mostly out of sight.
+// threads. CPU time ends a search whose cost is mostly out of sight, and time one
+// that mostly waits.
 const (
 	defaultCost       = 120_000_000
 	defaultStressTime = time.Second
-	maxDefaultTime    = 15 * time.Second
+	maxDefaultCPU     = 3 * time.Second
+	maxDefaultTime    = 30 * time.Second
 )
 
 // enough reports whether the search is over.
@@ -57,7 +59,7 @@ func (c *Config) enough(done Tally, elapsed time.Duration) bool {
 	case c.Stress:
 		return elapsed*time.Duration(share) >= defaultStressTime
 	}
-	return done.Cost*share >= defaultCost || elapsed >= maxDefaultTime
+	return done.Cost*share >= defaultCost || done.Time*time.Duration(share) >= maxDefaultCPU || elapsed >= maxDefaultTime
 }
 
 func (c *Config) maxScenarios() int {

@@ -125,8 +125,11 @@ func (d *driver) pass() (Result, error) {
 	if d.tally.Executions == 0 {
 		return Result{}, errors.New("nothing was executed")
 	}
-	if d.tally.Unanswered >= d.tally.Executions {
-		return Result{}, errors.New("nothing was checked: no call had a known result")
+	if d.tally.Undecided >= d.tally.Executions {
+		return Result{}, errors.New("nothing was checked: each history had no call with a known result, or too many orders to try")
+	} else if d.tally.Undecided > 0 {
+		d.notes = append(d.notes, fmt.Sprintf("%s showed nothing: no call had a known result, or there were too many orders to try",
+			report.Count(d.tally.Undecided, "execution")))
 	}
 	if d.late() && !d.enough(d.tally, time.Since(d.started)) && d.Budget == 0 {
 		d.notes = append(d.notes, "stopped early, to end before the test's timeout")

@@ -37,7 +37,7 @@ func (d *driver) start() (*worker.Process, error) {
 func Refuse(cause error) error { return worker.Reply(reply{Err: cause.Error()}) }
 
 // retire lets a worker end in its own time, which Run waits for.
-func (d *driver) retire(p *worker.Process) { d.retiring.Go(func() { p.Close() }) }
+func (d *driver) retire(p *worker.Process) { d.retiring.Go(p.Close) }
 
 // ask returns a worker's reply. If the worker dies of a fatal error, and it is known
 // in which execution, that is the failure found.

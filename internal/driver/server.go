@@ -60,10 +60,10 @@ type Tally struct {
 	Scenarios, Complete int
 	// Contended counts the executions that had a choice of what to run.
 	Executions, Contended int
-	// Unanswered is as in engine.Env.
-	Unanswered int
-	Cost       int
-	// Time is the time that workers spent on it.
+	// Undecided is as in engine.Env.
+	Undecided int
+	Cost      int
+	// Time is the CPU time that workers spent on it.
 	Time time.Duration
 	// Called lists the methods that were.
 	Called []string
@@ -79,7 +79,7 @@ func (t *Tally) add(other Tally) {
 	t.Complete += other.Complete
 	t.Executions += other.Executions
 	t.Contended += other.Contended
-	t.Unanswered += other.Unanswered
+	t.Undecided += other.Undecided
 	t.Cost += other.Cost
 	t.Time += other.Time
 	t.Called = slices.Compact(slices.Sorted(slices.Values(append(t.Called, other.Called...))))
@@ -97,8 +97,8 @@ func newServer(program engine.Program, config Config) *server {
 }
 
 func (s *server) handle(req request) (rep reply) {
-	start := time.Now()
-	s.Executions, s.Contended, s.Unanswered, s.Cost = 0, 0, 0, 0
+	start := worker.CPUTime()
+	s.Executions, s.Contended, s.Undecided, s.Cost = 0, 0, 0, 0
 	var err error
 	switch req.Op {
 	case exploreOp:
@@ -113,8 +113,8 @@ func (s *server) handle(req request) (rep reply) {
 	if err != nil {
 		rep.Err = err.Error()
 	}
-	rep.Executions, rep.Contended, rep.Unanswered = s.Executions, s.Contended, s.Unanswered
-	rep.Cost, rep.Time = s.Cost, time.Since(start)
+	rep.Executions, rep.Contended, rep.Undecided = s.Executions, s.Contended, s.Undecided
+	rep.Cost, rep.Time = s.Cost, worker.CPUTime()-start
 	return rep
 }
 

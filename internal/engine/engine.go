@@ -188,7 +188,7 @@ func (r *runner) try(schedule sched.Schedule, strategy sched.Strategy, s *search
 	}
 	// A package-level worker is left behind only by the execution that starts it.
 	for again := 0; f.Kind == report.Leak && again < 2; again++ {
-		if f, err = r.once(out.Case.Schedule, nil, nil); f == nil || err != nil {
+		if f, err = r.once(out.Case.Schedule, nil, nil); f == nil || f.Kind != report.Leak {
 			return Outcome{}, err
 		}
 	}
@@ -231,7 +231,7 @@ func (r *runner) once(schedule sched.Schedule, strategy sched.Strategy, s *searc
 	if slices.ContainsFunc(run.Events, func(e sched.Event) bool { return e.Step != 0 }) {
 		r.Contended++
 	}
-	r.Cost += runCost + run.Steps/2 + len(run.Events)*stepCost
+	r.Cost += costOf(run)
 	r.impatient = r.impatient || run.Impatient
 	r.waited = r.waited || len(run.Moves) > 0 || x.running.Load() > 0
 	r.taken, r.preemptions, r.misfit = append(r.taken[:0], run.Taken...), run.Preemptions, ""

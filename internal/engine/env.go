@@ -31,8 +31,9 @@ type Env struct {
 	// Cost adds up the work done, in units of about ten nanoseconds. It is
 	// counted and not timed, so that a budget of it gives repeatable runs.
 	Cost int
-	// Unanswered counts the executions in which every call had an unknown result.
-	Unanswered int
+	// Undecided counts the histories that showed nothing: those with too many
+	// orders to try, and those in which no call had a known result.
+	Undecided int
 	// impatient says that a run has been, since the flag was cleared.
 	impatient bool
 }
@@ -54,17 +55,16 @@ func (env *Env) Sequential(seed uint64, patient bool, drive func(w World)) (pani
 	drive(r)
 	r.End()
 	env.impatient = env.impatient || r.Impatient
-	env.Cost += runCost + r.Steps/2
+	env.Cost += costOf(r)
 	if r.Panic != nil {
 		return true, r.Panic.Value
 	}
 	return false, nil
 }
 
-// Costs, in the units of Env.Cost.
-const (
-	runCost  = 250
-	stepCost = 5
-	// CallCost is for a program to add for each call that it makes.
-	CallCost = 40
-)
+// CallCost is for a program to add to Env.Cost for each call that it makes.
+const CallCost = 40
+
+func costOf(r *sched.Run) int {
+	return 150 + 40*r.Goroutines() + r.Steps/2 + 3*r.Watched + 4*len(r.Events)
+}

@@ -139,4 +139,5 @@ type World interface {
 	Hold(id sched.ID)
 	Woken(id sched.ID) bool
 	Release(id sched.ID)
+	Favour(done <-chan struct{})
 }

@@ -44,11 +44,12 @@ type table struct {
 	finding *Finding
 	out     *report.Failure
 
-	columns map[sched.ID]int
-	open    map[sched.ID]int // the call that a goroutine is in, if it is shown step by step
-	next    int              // the first event that has not been looked at
-	phase   int
-	now     int64
+	laneColumns []int
+	columns     map[sched.ID]int
+	open        map[sched.ID]int // the call that a goroutine is in, if it is shown step by step
+	next        int              // the first event that has not been looked at
+	phase       int
+	now         int64
 }
 
 // An edge is the start or the return of a call.
@@ -62,6 +63,18 @@ type edge struct {
 func (tb *table) build() {
 	for lane := 1; lane < max(tb.suffix(), 2); lane++ {
 		tb.out.Columns = append(tb.out.Columns, fmt.Sprintf("goroutine %d", lane))
+	}
+	tb.laneColumns = make([]int, tb.suffix()+1)
+	for lane := 1; lane < tb.suffix(); lane++ {
+		tb.laneColumns[lane] = lane - 1
+	}
+	// The prefix and the suffix go in the first column, unless a call is blocked
+	// across the edge.
+	for _, lane := range []int{tb.suffix(), 0} {
+		if tb.crosses(lane) && (tb.suffix() > 1 || lane > 0) {
+			tb.laneColumns[lane] = len(tb.out.Columns)
+			tb.out.Columns = append(tb.out.Columns, fmt.Sprintf("goroutine %d", len(tb.out.Columns)+1))
+		}
 	}
 	var edges []edge
 	for n, c := range tb.history.Calls {
@@ -107,6 +120,7 @@ func (tb *table) build() {
 		second := tb.trace.race.Accesses[1]
 		tb.add(report.Row{Role: report.SwitchRow, Column: tb.columnOf(second.G, second.Stack), Text: "races at " + where(report.Resolve(second.Stack))})
 	}
+	tb.out.Rows = report.Fold(tb.out.Rows)
 	if rows := tb.out.Rows; len(rows) > maxRows {
 		gap := report.Row{Role: report.ClockRow, Text: report.Count(len(rows)-maxRows, "row") + " left out"}
 		tb.out.Rows = slices.Concat(rows[:maxRows-10], []report.Row{gap}, rows[len(rows)-10:])
@@ -124,11 +138,18 @@ func (tb *table) undisturbed(start, end edge) bool {
 
 func (tb *table) lane(call int) int { return sort.SearchInts(tb.bounds, call+1) - 1 }
 
-func (tb *table) column(call int) int {
-	if lane := tb.lane(call); 0 < lane && lane < tb.suffix() {
-		return lane - 1
+func (tb *table) column(call int) int { return tb.laneColumns[tb.lane(call)] }
+
+// crosses reports whether a call of the lane overlaps one of another.
+func (tb *table) crosses(lane int) bool {
+	for n := tb.bounds[lane]; n < tb.bounds[lane+1]; n++ {
+		for other := range tb.history.Calls {
+			if tb.lane(other) != lane && tb.history.Calls[n].Overlaps(&tb.history.Calls[other]) {
+				return true
+			}
+		}
 	}
-	return 0
+	return false
 }
 
 // enter draws a rule if the call is the first of its phase.
@@ -251,7 +272,7 @@ func (tb *table) columnOf(g sched.ID, stacks ...sched.Stack) int {
 	name := "background"
 	for _, pcs := range stacks {
 		if user := report.Resolve(pcs).User; len(user) > 0 {
-			name = user[len(user)-1].ShortFunction()
+			_, name, _ = strings.Cut(user[len(user)-1].ShortFunction(), ".")
 			break
 		}
 	}
@@ -281,8 +302,8 @@ func (tb *table) stacks() (paragraphs []string) {
 				who = tb.script.Describe(n)
 			}
 		}
-		if origin := report.Resolve([]uintptr{g.origin}).Top(); !g.Ours && origin.File != "" {
-			who += ", started at " + origin.String() + ","
+		if origin := report.Resolve([]uintptr{g.origin}); !g.Ours && len(origin.User) > 0 && !origin.Library {
+			who += ", started at " + origin.Top().String() + ","
 		}
 		state := "is still running"
 		if g.Reason != "" {

@@ -16,10 +16,18 @@ type trace struct {
 	stacks      []sched.Stack
 	race        *sched.Race
 	preemptions int
+	// user says that some step was taken from outside the standard library.
+	// Those that were not are then of no interest.
+	user bool
 }
 
 func newTrace(r *sched.Run) *trace {
-	return &trace{slices.Clone(r.Events), slices.Clone(r.Stacks), r.Race, r.Preemptions}
+	t := &trace{events: slices.Clone(r.Events), stacks: slices.Clone(r.Stacks), race: r.Race, preemptions: r.Preemptions}
+	t.user = slices.ContainsFunc(t.stacks, func(pcs sched.Stack) bool {
+		stack := report.Resolve(pcs)
+		return len(stack.User) > 0 && !stack.Library
+	})
+	return t
 }
 
 // misfit says why a switch, which had n before it, was not made.
@@ -76,7 +84,7 @@ func (t *trace) fold(from, to int) []stepRow {
 			continue
 		}
 		stack := report.Resolve(t.stacks[i])
-		if len(stack.User) == 0 {
+		if len(stack.User) == 0 || stack.Library && t.user {
 			continue
 		}
 		if len(rows) == 0 || rows[len(rows)-1].place.Function != stack.Top().Function {

@@ -151,12 +151,18 @@ func (x *execution) sequential() bool {
 
 // Overlaps reports whether any call started while another was running.
 func (h *History) Overlaps() bool {
-	for i, a := range h.Calls {
-		for j, b := range h.Calls {
-			if i != j && a.Start != 0 && a.Start < b.Start && (a.End == 0 || b.Start < a.End) {
+	for i := range h.Calls {
+		for j := range i {
+			if h.Calls[i].Overlaps(&h.Calls[j]) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// Overlaps reports whether two calls were running at once.
+func (r *Record) Overlaps(other *Record) bool {
+	precedes := func(a, b *Record) bool { return a.End != 0 && a.End < b.Start }
+	return r.Start != 0 && other.Start != 0 && !precedes(r, other) && !precedes(other, r)
 }

@@ -23,6 +23,7 @@ const maxHandles = 2
 // A call is a scenario.Call, bound to its method.
 type call struct {
 	scenario.Call
+	number int
 	method *method // nil for a step
 	// args has the arguments that serve every execution. The rest are invalid,
 	// and fresh says that there are some.
@@ -158,4 +159,14 @@ func (c *call) resource() string {
 		}
 	}
 	return release.name + " " + strings.Join(amounts, " ")
+}
+
+// uses reports whether the call is given the context that a step cancels.
+func (c *call) uses(cancel *call) bool {
+	for i := 0; c.method != nil && i < len(c.Args); i++ {
+		if c.method.params[i].role == cancelled && c.Args[i].N == cancel.Args[0].N {
+			return true
+		}
+	}
+	return false
 }

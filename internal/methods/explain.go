@@ -18,6 +18,7 @@ func (s *script) Explain(f *engine.Finding, h *engine.History, subject engine.In
 	}
 	j, inst := s.judge, subject.(*instance)
 	j.layOut(h, inst, j.parks)
+	j.lenient = true
 	if f.Kind == report.NotLinearizable {
 		if err := j.blameResult(f, inst); err != nil {
 			return err
@@ -30,10 +31,10 @@ func (s *script) Explain(f *engine.Finding, h *engine.History, subject engine.In
 
 func (j *judge) blameResult(f *engine.Finding, inst *instance) error {
 	_, violation, err := j.checker.Explain(context.Background(), j.ops)
-	if err = errors.Join(j.err, err); err != nil {
+	if err = errors.Join(j.err, err); err != nil && !errors.Is(err, errUndecided) {
 		return err
 	}
-	if violation == nil || j.ops[violation.Call].Input.kind > resume {
+	if err != nil || violation == nil || j.ops[violation.Call].Input.kind > resume {
 		f.Message = "no order of these calls explains their results"
 		return nil
 	}
@@ -92,8 +93,8 @@ func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *insta
 	first := s.judge
 	for _, v := range variants {
 		j := newJudge(s, v)
-		ok, err := j.accepts(h, inst)
-		if err != nil {
+		ok, err := j.accepts(h, inst, f.Kind == report.NotLinearizable)
+		if err != nil && !errors.Is(err, errUndecided) {
 			return err
 		}
 		if ok {

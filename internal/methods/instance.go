@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/unravel-go/unravel/internal/engine"
@@ -29,10 +32,27 @@ type instance struct {
 
 // handles are the contexts and held callbacks of an execution.
 type handles struct {
-	contexts [maxHandles + 1]context.Context
-	cancels  [maxHandles + 1]context.CancelFunc
+	mu       sync.Mutex
+	contexts map[int]cancellable
 	gates    [maxHandles + 1]chan struct{}
 	opened   [maxHandles + 1]atomic.Bool
+}
+
+type cancellable struct {
+	context.Context
+	cancel context.CancelFunc
+}
+
+func (h *handles) context(n int) cancellable {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c, ok := h.contexts[n]
+	if !ok {
+		c.Context, c.cancel = context.WithCancel(context.Background())
+		c.Done() // or the first to ask would take steps to make it
+		h.contexts[n] = c
+	}
+	return c
 }
 
 // New implements engine.Script.
@@ -55,14 +75,10 @@ func (s *script) make(m *maker, w engine.World) (*instance, error) {
 		inst.held = make([]atomic.Int32, s.slots)
 	}
 	if s.hasHandles {
-		h := new(handles)
-		h.contexts[0] = context.Background()
-		for i := 1; i <= maxHandles; i++ {
-			h.contexts[i], h.cancels[i] = context.WithCancel(context.Background())
-			h.contexts[i].Done() // or the first to ask would take steps to make it
-			h.gates[i] = make(chan struct{})
+		inst.handles = &handles{contexts: map[int]cancellable{}}
+		for i := range inst.handles.gates {
+			inst.handles.gates[i] = make(chan struct{})
 		}
-		inst.handles = h
 	}
 	return inst, nil
 }
@@ -92,8 +108,9 @@ func (inst *instance) Skip(n int) bool {
 func (inst *instance) Do(n int) error {
 	switch c := &inst.calls[n]; {
 	case c.Method == cancelStep:
+		ctx := inst.handles.context(int(c.Args[0].N))
 		sched.Unmute()
-		inst.handles.cancels[c.Args[0].N]()
+		ctx.cancel()
 		sched.Mute()
 	case c.Method == finishStep:
 		inst.open(c.Args[0].N)
@@ -152,7 +169,13 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 	for i := range c.method.params {
 		switch p, arg := &c.method.params[i], c.Args[i]; {
 		case p.role == cancelled:
-			args[i] = reflect.ValueOf(&inst.handles.contexts[arg.N]).Elem()
+			ctx := context.Background()
+			if arg.N > 0 && inst.sequential {
+				ctx = inst.handles.context(c.number).Context
+			} else if arg.N > 0 {
+				ctx = inst.handles.context(int(arg.N)).Context
+			}
+			args[i] = reflect.ValueOf(&ctx).Elem()
 		case p.role == callback:
 			args[i] = inst.callback(p.typ, arg.N)
 		case p.role == visitor:
@@ -208,9 +231,18 @@ func callWithContext(f reflect.Value, args ...reflect.Value) error {
 
 // Unblock implements engine.Instance.
 func (inst *instance) Unblock() {
-	for i := 1; inst.handles != nil && i <= maxHandles; i++ {
-		inst.open(int64(i))
-		inst.handles.cancels[i]()
+	h := inst.handles
+	if h == nil {
+		return
+	}
+	for gate := range h.gates {
+		inst.open(int64(gate))
+	}
+	h.mu.Lock()
+	contexts := slices.Sorted(maps.Keys(h.contexts))
+	h.mu.Unlock()
+	for _, n := range contexts {
+		h.context(n).cancel()
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"slices"
 	"unsafe"
@@ -21,73 +20,84 @@ import (
 // of its call, or nil if there is none to match.
 type op struct {
 	step
-	// last says that the call must have returned after it.
+	// last says that the call must have returned after it, or for notice that
+	// the calls had returned before it.
 	last bool
+}
+
+// A state is a node, and a bit for each call whose context will have been cancelled
+// when it begins.
+type state struct {
+	*node
+	cancelled uint64
 }
 
 // A judge checks the histories of one scenario against the model.
 type judge struct {
 	trie
-	checker *linearize.Checker[*node, op, *result]
+	checker *linearize.Checker[state, op, *result]
 	ops     linearize.History[op, *result]
 	order   []int
 	legal   map[uint64]bool
+	// pending has a bit for each call that never returned, and so must stay
+	// parked, unless lenient is set.
+	pending uint64
+	lenient bool
 	// hopeless is the call that was found stuck beyond any help, plus one.
 	hopeless int
 }
 
 func newJudge(s *script, v variant) *judge {
 	j := &judge{trie: trie{script: s, variant: v}, legal: map[uint64]bool{}}
-	j.checker = linearize.NewChecker(model.Model[*node, op, *result]{
-		Init:    func() *node { return &j.root },
+	j.checker = linearize.NewChecker(model.Model[state, op, *result]{
+		Init:    func() state { return state{node: &j.root} },
 		Step:    j.step,
-		Hash:    func(n *node) uint64 { return uint64(uintptr(unsafe.Pointer(n))) },
+		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled },
 		Allowed: j.allowed,
 	})
 	return j
 }
 
-func (j *judge) step(n *node, o op, want *result) (*node, bool) {
-	n = j.after(n, o)
+func (j *judge) step(s state, o op, want *result) (state, bool) {
+	s, ok := j.after(s, o)
 	switch {
-	case n == nil || n.dead:
-		return nil, false
+	case !ok || s.dead || !j.lenient && j.pending&s.begun&^s.parked != 0:
+		return s, false
 	case o.kind == rest:
-		return n, j.staysBlocked(n)
+		return s, j.lenient || j.mayStayStuck(s.node)
 	case o.kind > resume:
-		return n, true
+		return s, true
 	}
-	got := n.result(o.call)
-	return n, got == nil && !o.last || got != nil && (want == nil || got.same(want))
+	got := s.result(o.call)
+	return s, got == nil && !o.last || got != nil && (want == nil || got.same(want))
 }
 
-// after returns the state after an op, or nil if it is too early for it.
-func (j *judge) after(n *node, o op) *node {
-	if o.kind == resume {
-		if bit := uint64(1) << o.call; n.begun&bit == 0 {
-			return nil
-		} else if n.woken&bit == 0 {
-			return n
-		}
+// after returns the state after an op, or false if it is too early for it. An op
+// that can do nothing makes no new state, or states would multiply.
+func (j *judge) after(s state, o op) (state, bool) {
+	bit := uint64(1) << o.call
+	switch {
+	case o.kind == begin:
+		o.cancelled = s.cancelled&bit != 0
+		s.cancelled &^= bit
+	case o.kind == resume && s.woken&bit == 0:
+		return s, s.begun&bit != 0
+	case o.kind == notice && !o.last && s.parked&bit == 0:
+		s.cancelled |= bit &^ s.begun
+		return s, true
 	}
-	return j.next(n, o.step)
+	s.node = j.next(s.node, o.step)
+	return s, true
 }
 
-func (j *judge) allowed(n *node, o op) []*result {
-	if n = j.after(n, o); n == nil || n.dead || o.kind > resume || n.result(o.call) == nil {
-		return nil
+func (j *judge) allowed(s state, o op) []*result {
+	if s, ok := j.after(s, o); ok && !s.dead && o.kind <= resume && s.result(o.call) != nil {
+		return []*result{s.result(o.call)}
 	}
-	return []*result{n.result(o.call)}
+	return nil
 }
 
-// staysBlocked reports whether the calls that never returned are parked in n too,
-// and rightly so.
-func (j *judge) staysBlocked(n *node) bool {
-	for _, o := range j.ops {
-		if o.Input.kind == begin && o.Output == nil && n.parked&(1<<o.Input.call) == 0 {
-			return false
-		}
-	}
+func (j *judge) mayStayStuck(n *node) bool {
 	if n.stuck == 0 || j.canBeFreed(n) {
 		return true
 	}
@@ -140,14 +150,31 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 		}
 		j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*end)})
 	}
-	pending := false
+	j.pending, j.lenient, j.runs = 0, false, 0
 	for n, c := range h.Calls {
 		if c.Start == 0 || j.calls[n].Method == scenario.Sleep {
 			continue
 		}
+		if j.calls[n].Method == cancelStep {
+			earlier := int64(0) // they may have kept their contexts
+			for user, u := range h.Calls {
+				switch {
+				case u.Start == 0 || !j.calls[user].uses(&j.calls[n]):
+				case u.End != 0 && u.End < c.Start:
+					earlier |= 1 << user
+				default:
+					add(op{step: step{kind: notice, call: uint8(user), to: 1 << user}}, c.Start, cmp.Or(u.End, h.Last), nil)
+				}
+			}
+			if earlier != 0 {
+				add(op{step{kind: notice, to: earlier}, true}, c.Start, cmp.Or(c.End, h.Last), nil)
+			}
+			continue
+		}
 		want, end, resumes := &inst.results[n], c.End, 0
 		if c.Pending() {
-			want, end, resumes, pending = nil, h.Last, min(c.Blocks-1, 2), true
+			want, end, resumes = nil, h.Last, min(c.Blocks-1, 2)
+			j.pending |= 1 << n
 		} else if split && c.End > c.Start+1 {
 			resumes = min(max(c.Blocks, 1), 3)
 		}
@@ -164,7 +191,7 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 		add(op{step: step{kind: kind, to: move.To}}, move.Stamp, move.Stamp, nil)
 		add(op{step: step{kind: fire, to: move.To}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
 	}
-	if pending {
+	if j.pending != 0 {
 		add(op{step: step{kind: rest}}, h.Last+1, h.Last+1, nil)
 	}
 
@@ -184,17 +211,19 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	}
 }
 
-// accepts reports whether the model explains a history.
-func (j *judge) accepts(h *engine.History, inst *instance) (bool, error) {
+// accepts reports whether the model explains a history, or if lenient, the calls in
+// it that returned.
+func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, error) {
 	for {
 		split := j.parks
 		j.layOut(h, inst, split)
+		j.lenient = lenient
 		result, err := j.checker.CheckOrder(context.Background(), j.ops, j.order)
 		switch err = errors.Join(j.err, err); {
 		case err != nil:
 			return false, err
 		case result.Verdict == linearize.Unknown:
-			return false, fmt.Errorf("could not decide whether a history is linearizable: %w", result.Cause)
+			return false, errUndecided
 		case result.Verdict == linearize.Ok || split == j.parks:
 			return result.Verdict == linearize.Ok, nil
 		}
@@ -226,18 +255,29 @@ func (s *script) Judge(h *engine.History, subject engine.Instance) (*engine.Find
 	if h.Torn || j.legal[key] {
 		return nil, nil
 	}
-	if ok, err := j.accepts(h, inst); ok || err != nil {
-		j.legal[key] = ok
+	kind, err := j.verdict(h, inst)
+	if errors.Is(err, errUndecided) {
+		s.env.Undecided++
+		kind, err, j.err = "", nil, nil
+	}
+	if kind == "" {
+		j.legal[key] = err == nil
 		return nil, err
 	}
-	f := &engine.Finding{Kind: report.NotLinearizable, Call: -1}
-	if !slices.ContainsFunc(h.Calls, func(c engine.Record) bool { return c.Pending() }) {
-		return f, nil
+	return &engine.Finding{Kind: kind, Call: -1}, nil
+}
+
+func (j *judge) verdict(h *engine.History, inst *instance) (report.Kind, error) {
+	if ok, err := j.accepts(h, inst, false); ok || err != nil {
+		return "", err
 	}
 	// It is a deadlock if the calls that did return make sense.
-	result, err := j.checker.Check(context.Background(), j.ops[:len(j.ops)-1])
-	if result.Verdict == linearize.Ok {
-		f.Kind = report.Deadlock
+	if j.pending != 0 {
+		if ok, err := j.accepts(h, inst, true); err != nil {
+			return "", err
+		} else if ok {
+			return report.Deadlock, nil
+		}
 	}
-	return f, errors.Join(j.err, err)
+	return report.NotLinearizable, nil
 }

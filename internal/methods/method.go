@@ -141,7 +141,17 @@ func (m *method) assign(gens []Generator) error {
 		if !p.drawn.AssignableTo(p.typ) && (!m.variadic || i < len(m.params)-1 || !p.drawn.AssignableTo(p.typ.Elem())) {
 			return fmt.Errorf("Args for %s: parameter %d is of type %v, but its generator makes %v", m.name, i+1, p.typ, p.drawn)
 		}
+		if cause := tryOut(p.gen); cause != nil {
+			return fmt.Errorf("Args for %s: parameter %d: %v", m.name, i+1, cause)
+		}
 	}
+	return nil
+}
+
+// tryOut returns what a generator panics with if it can make no value.
+func tryOut(gen *rapid.Generator[any]) (cause any) {
+	defer func() { cause = recover() }()
+	gen.Example(0)
 	return nil
 }
 

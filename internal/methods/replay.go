@@ -14,10 +14,16 @@ import (
 // A call may block there. It then stays parked, and a later call may wake it; but
 // it runs on only at a step of its own, since in an execution others can get in
 // between.
+//
+// Cancellation is a request, which a call that is under way may or may not heed. So
+// in the model each call has a context of its own, cancelled by a step of its own.
 type step struct {
 	kind stepKind
 	call uint8
-	to   int64 // the time, for advance and jump
+	// cancelled says, for begin, that the context of the call already is.
+	cancelled bool
+	// to is the time for advance and jump, and has a bit for each call for notice.
+	to int64
 }
 
 type stepKind uint8
@@ -25,6 +31,7 @@ type stepKind uint8
 const (
 	begin   stepKind = iota // run the call until it returns or parks
 	resume                  // run it further, if it has been woken
+	notice                  // cancel the contexts of calls that have begun
 	advance                 // move the clock, after doing all that is due earlier
 	jump                    // move the clock, and do nothing
 	fire                    // run the timers that are due
@@ -160,6 +167,9 @@ func (r *replay) lane() bool {
 		if c.Method == r.maker.closer {
 			r.inst.closed.Store(true)
 		}
+		if r.steps[at-1].cancelled {
+			r.cancel(int(n))
+		}
 		r.w.Call(int(n), sched.Mix(r.seed, uint64(c.Salt))+r.variant.salt)
 		r.calling.Store(at)
 		_ = r.inst.Do(int(n)) // it never fails
@@ -175,6 +185,13 @@ func (r *replay) lane() bool {
 	return true
 }
 
+// cancel cancels the context of a call, which heeds that if it has the choice.
+func (r *replay) cancel(call int) {
+	ctx := r.inst.handles.context(call)
+	r.w.Favour(ctx.Done())
+	ctx.cancel()
+}
+
 func (r *replay) other(s step) {
 	released := uint64(0)
 	switch s.kind {
@@ -186,8 +203,15 @@ func (r *replay) other(s step) {
 	for call := range eachBit(released) {
 		r.w.Release(r.goroutines[call])
 	}
-	if s.kind == unblock {
+	switch s.kind {
+	case unblock:
 		r.w.Go(r.inst.Unblock)
+	case notice:
+		r.w.Go(func() {
+			for call := range eachBit(uint64(s.to)) {
+				r.cancel(call)
+			}
+		})
 	}
 	r.settle(released)
 	switch s.kind {

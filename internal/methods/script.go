@@ -55,6 +55,7 @@ func (p *Program) bind(calls []scenario.Call, env *engine.Env) (*script, error) 
 		}
 		s.hasHandles = s.hasHandles || c.Method == cancelStep || c.Method == finishStep ||
 			c.method != nil && (c.method.has(cancelled) || c.method.has(callback))
+		c.number = n
 		s.calls[n] = c
 	}
 	s.slots = len(resources)

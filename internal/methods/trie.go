@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -26,11 +27,18 @@ type trie struct {
 	guess []step
 	// parks says that a call has parked.
 	parks bool
-	err   error
+	// runs counts those of the model for the history in hand.
+	runs int
+	err  error
 
 	steps   []step
 	effects []effect
 }
+
+// maxRuns is how often the model may be run for one history.
+const maxRuns = 20_000
+
+var errUndecided = errors.New("too many orders of the calls to try")
 
 // next returns the state after a step. If the model cannot be run, it sets t.err
 // and returns a dead one.
@@ -38,13 +46,16 @@ func (t *trie) next(from *node, s step) *node {
 	if n := from.find(s); n != nil {
 		return n
 	}
+	if t.runs++; t.runs > maxRuns {
+		t.err = errUndecided
+	}
 	if from.dead || t.err != nil {
 		return &node{effect: effect{dead: true}}
 	}
 	r := replay{script: t.script, variant: t.variant, maker: t.model, steps: append(from.path(t.steps[:0]), s), effects: t.effects[:0]}
 	r.needed = len(r.steps)
 	for _, ahead := range t.guess {
-		if ahead.kind == begin && from.begun&(1<<ahead.call) != 0 || ahead == s {
+		if ahead.kind == begin && (from.begun&(1<<ahead.call) != 0 || s.kind == begin && ahead.call == s.call) {
 			continue
 		}
 		if ahead.kind != begin {

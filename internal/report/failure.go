@@ -2,6 +2,11 @@
 // processes and written as text.
 package report
 
+import (
+	"fmt"
+	"slices"
+)
+
 // A Kind is the rule that an execution broke.
 type Kind string
 
@@ -55,4 +60,26 @@ type Row struct {
 	Place Place `json:"place,omitzero"`
 	// Mark points out what is wrong with it.
 	Mark string `json:"mark,omitempty"`
+}
+
+// Fold replaces rows that only repeat those before them, as a ticker's or a spin
+// loop's do, by a row that says so.
+func Fold(rows []Row) []Row {
+	const maxPeriod = 16
+	var folded []Row
+	for len(rows) > 0 {
+		length, repeats := 1, 0
+		for period := 1; period <= maxPeriod && repeats < 2; period++ {
+			for length, repeats = period, 0; (repeats+2)*period <= len(rows) && slices.Equal(rows[:period], rows[(repeats+1)*period:][:period]); {
+				repeats++
+			}
+		}
+		if repeats < 2 || slices.ContainsFunc(rows[:length], func(r Row) bool { return r.Role == CallRow }) {
+			folded, rows = append(folded, rows[0]), rows[1:]
+			continue
+		}
+		again := Row{Role: ClockRow, Text: fmt.Sprintf("and the last %s %d times more", Count(length, "row"), repeats)}
+		folded, rows = append(append(folded, rows[:length]...), again), rows[(repeats+1)*length:]
+	}
+	return folded
 }

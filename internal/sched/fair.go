@@ -26,6 +26,7 @@ type fairness struct {
 // fair counts the step e of g, and returns who is to run by default.
 func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 	r.Steps++
+	r.Watched++
 	if r.granted != 0 {
 		r.countSkipped()
 	}

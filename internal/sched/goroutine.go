@@ -165,7 +165,7 @@ func (r *Run) Describe(id ID) Goroutine { return r.goroutines[id].describe() }
 func (g *goroutine) describe() Goroutine {
 	d := Goroutine{ID: g.id, Ours: g.ours}
 	if g.state == blocked {
-		d.Reason = g.reason
+		d.Reason = strings.TrimSuffix(g.reason, " (durable)")
 	}
 	return d
 }
@@ -216,9 +216,11 @@ func (r *Run) Release(id ID) {
 
 // End ends the execution. Goroutines of the subject that wait for another stay,
 // since they may be package-level workers; the collector removes those that
-// nothing can wake. The rest are disposed of at once. Their deferred calls do not
-// run, so package-level state may be left broken: see [Dirty].
+// nothing can wake. The rest are disposed of at once, and their locks opened. Their
+// deferred calls do not run, so other package-level state may be left broken: see
+// [Dirty].
 func (r *Run) End() {
+	defer r.openLocks()
 	if r.live == 0 {
 		return
 	}
@@ -227,7 +229,7 @@ func (r *Run) End() {
 	for i := 1; i < len(r.goroutines); i++ { // disposing may wake a resident
 		switch g := r.goroutines[i]; {
 		case g.state == exited:
-		case g.state == blocked && !g.ours && g.reason != "sleep":
+		case g.state == blocked && !g.ours && g.reason != "sleep" && !r.hasClaim(g.id):
 			kept++
 		default:
 			link.Dispose(g.handle)

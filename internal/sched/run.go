@@ -40,6 +40,8 @@ type Run struct {
 	Taken Schedule
 	// Steps counts all steps, also those that are not in Events.
 	Steps int
+	// Watched counts the steps that the scheduler looked at, which are dearer.
+	Watched int
 	// Preemptions counts switches away from a goroutine that could go on.
 	Preemptions int
 
@@ -65,6 +67,7 @@ type Run struct {
 	live       int    // goroutines that have not exited, the root aside
 	ready      []ID   // runnable goroutines, next first
 	paused     []*goroutine
+	claims     []claim
 	plan       Schedule // the switches still to come
 	stamp      int64
 	stopped    bool
@@ -78,7 +81,8 @@ type Run struct {
 
 	fairness
 	selection
-	ranks map[unsafe.Pointer]int
+	favoured []uintptr
+	ranks    map[unsafe.Pointer]int
 }
 
 var theRun Run
@@ -99,7 +103,7 @@ func Begin(config Config) *Run {
 		Events: r.Events[:0], Stacks: r.Stacks[:0], Taken: r.Taken[:0],
 		clock:  clock{Moves: r.Moves[:0], Timers: r.Timers[:0], deadlines: r.deadlines[:0]},
 		config: config, plan: config.Schedule,
-		goroutines: r.goroutines[:0], ready: r.ready[:0], paused: r.paused[:0],
+		goroutines: r.goroutines[:0], ready: r.ready[:0], paused: r.paused[:0], claims: r.claims[:0],
 		readySets: append(r.readySets[:0], 0),
 		selection: selection{cases: r.cases[:0]},
 	}

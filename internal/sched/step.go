@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
@@ -70,6 +71,8 @@ func (r *Run) take(e *Event) {
 	if writes[e.Kind] {
 		e.Wrote = true
 		r.writes++
+	} else if hook.Lock <= e.Kind && e.Kind <= hook.RUnlock {
+		r.trackLock(e)
 	}
 	if !r.hidden() || e.Kind == hook.Timer {
 		r.record(*e)
@@ -116,7 +119,9 @@ func (r *Run) choose() {
 	if len(r.ready) > 0 {
 		next = r.goroutines[r.ready[0]]
 	}
-	if !r.hidden() {
+	if r.alone && g.state == blocked && !r.serial {
+		r.record(Event{Kind: Block, G: g.id}) // for the report
+	} else if !r.hidden() {
 		e := Event{Kind: Block, G: g.id}
 		if len(r.ready) > 1 {
 			g.steps++
@@ -135,6 +140,13 @@ func (r *Run) choose() {
 type selection struct {
 	cases  []int32 // those that are ready
 	listed int32
+	// favourite is the first ready case on a favoured channel, plus one.
+	favourite int32
+}
+
+// Favour has every select take its case on this channel, when that is ready.
+func (r *Run) Favour(done <-chan struct{}) {
+	r.favoured = append(r.favoured, reflect.ValueOf(done).Pointer())
 }
 
 // addToStep handles what the runtime adds to the step that g has just taken.
@@ -142,11 +154,16 @@ func (r *Run) addToStep(g *goroutine, kind hook.Kind) {
 	e := Event{Kind: kind, G: g.id, Addr: link.Addr, Arg: link.Arg, Site: g.next.Site}
 	switch kind {
 	case hook.Changed:
-		r.changed(g, e.Addr)
+		if r.changed(g, e.Addr); e.Arg != 0 {
+			r.trackLock(&e)
+		}
 		return
 	case hook.Case:
 		if e.Arg != 0 {
 			r.cases = append(r.cases, r.listed)
+			if r.favourite == 0 && slices.Contains(r.favoured, e.Addr) {
+				r.favourite = r.listed + 1
+			}
 		}
 		r.listed++
 		if e.Addr == 0 {
@@ -154,6 +171,9 @@ func (r *Run) addToStep(g *goroutine, kind hook.Kind) {
 		}
 	case hook.Choose:
 		cases := r.cases
+		if r.favourite != 0 {
+			cases = append(cases[:0], r.favourite-1)
+		}
 		r.selection = selection{cases: cases[:0]}
 		if link.Arg = r.chooseCase(g, &e, cases); e.Step == 0 {
 			return

@@ -182,14 +182,11 @@ func (s *script[Sys, S, I, O]) Judge(h *engine.History, subject engine.Instance)
 		return nil, nil
 	}
 	result, err := s.checker.Check(context.Background(), s.history)
-	if result.Completed == 0 {
-		s.env.Unanswered++
-	}
 	switch {
 	case err != nil:
 		return nil, err
-	case result.Verdict == linearize.Unknown:
-		return nil, fmt.Errorf("could not decide whether a history is linearizable: %w", result.Cause)
+	case result.Verdict == linearize.Unknown || result.Completed == 0 && result.TimedOut > 0:
+		s.env.Undecided++
 	case result.Verdict == linearize.Illegal:
 		return &engine.Finding{Kind: report.NotLinearizable, Call: -1}, nil
 	}

@@ -138,13 +138,12 @@ func (p *Process) Dismiss() { p.stdin.Close() }
 func (p *Process) Kill() { _ = p.cmd.Process.Kill() } // it may have exited
 
 // Close lets the worker end its test, which writes its coverage and runs its
-// clean-ups, and returns the CPU time that it used.
-func (p *Process) Close() time.Duration {
+// clean-ups.
+func (p *Process) Close() {
 	p.Dismiss()
 	overdue := time.AfterFunc(30*time.Second, p.Kill)
 	defer overdue.Stop()
 	_, _ = io.Copy(io.Discard, p.lines) // an error is an end too
 	<-p.exited
 	p.pipe.Close()
-	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }

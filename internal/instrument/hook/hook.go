@@ -9,7 +9,7 @@ import "unsafe"
 // A Kind says what a goroutine is about to do, or has just done.
 type Kind uint8
 
-// The kinds up to TryLock may be skipped; see [Link.Skip].
+// The kinds up to Swap may be skipped; see [Link.Skip].
 const (
 	Read    Kind = iota // a plain read
 	Write               // a plain write
@@ -49,7 +49,7 @@ type Link struct {
 	// The step in hand. Site tells apart the places that steps are taken from.
 	Kind Kind
 	Addr uintptr
-	Arg  int64 // the size of a plain access, or as Kind says
+	Arg  int64 // the size of a plain access or of a lock, or as Kind says
 	Site uintptr
 
 	// Turn is the only controlled goroutine that may run. The scheduler

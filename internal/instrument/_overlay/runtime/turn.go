@@ -124,7 +124,7 @@ func unravelPoint(kind unravelKind, addr uintptr, arg int64) {
 	if md := &firstmoduledata; addr-md.covctrs < md.ecovctrs-md.covctrs {
 		return
 	}
-	if u.Skip > 0 && (kind <= unravelTryLock || kind == unravelChanged || kind == unravelAcquired) {
+	if u.Skip > 0 && (kind <= unravelSwap || kind == unravelChanged && arg == 0 || kind == unravelAcquired) {
 		u.Skip--
 		return
 	}

@@ -39,14 +39,14 @@ func (rw *RWMutex) RUnlock() {
 }
 
 func (rw *RWMutex) unravelBegin(kind unravelKind) {
-	unravelPoint(kind, uintptr(unsafe.Pointer(rw)), 0)
+	unravelPoint(kind, uintptr(unsafe.Pointer(rw)), int64(unsafe.Sizeof(*rw)))
 	unravelMute(1)
 }
 
 func (rw *RWMutex) unravelEnd(kind unravelKind, locked bool) bool {
 	unravelMute(-1)
 	if locked {
-		unravelPoint(kind, uintptr(unsafe.Pointer(rw)), 0)
+		unravelPoint(kind, uintptr(unsafe.Pointer(rw)), int64(unsafe.Sizeof(*rw)))
 	}
 	return locked
 }

@@ -1,0 +1,152 @@
+package explore_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/examples/bank"
+	"github.com/unravel-go/unravel/explore"
+)
+
+type otherAccount struct{}
+
+func (otherAccount) Deposit(int64) {}
+func (otherAccount) Balance() int  { return 0 }
+
+func TestWrongSetUp(t *testing.T) {
+	account := explore.Methods(bank.NewAccount)
+	for name, test := range map[string]struct {
+		subject explore.Subject
+		want    string
+	}{
+		"no subject":        {nil, "the subject is nil"},
+		"no function":       {explore.Func(nil), "Func needs a function"},
+		"an instance":       {explore.Methods(bank.NewAccount()), "needs a constructor, such as func() *T, not *bank.Account"},
+		"parameters":        {explore.Methods(newExpiringCache), "without parameters"},
+		"no methods":        {explore.Methods(func() int { return 0 }), "*int has no method to call"},
+		"unknown method":    {explore.Methods(bank.NewAccount, "Depost"), "no exported method Depost; it has Balance and Deposit"},
+		"unknown exception": {account.Except("Close"), "no exported method Close"},
+		"uncallable":        {explore.Methods(func() *oddResults { return nil }, "Feed"), "cannot call Feed: no default for a <-chan int"},
+		"wrong generator":   {account.Args("Deposit", rapid.String()), "Args for Deposit: parameter 1 is of type int, but its generator makes string"},
+		"many generators":   {account.Args("Deposit", rapid.Int(), rapid.Int()), "Args for Deposit needs a generator for each of its 1 parameters, not 2"},
+		"unused generator":  {account.Except("Deposit").Args("Deposit", rapid.Int()), "Deposit, which is not among the methods to call"},
+		"empty generator":   {account.Args("Deposit", rapid.Int().Filter(func(int) bool { return false })), "failed to generate"},
+		"other signature":   {account.Against(func() otherAccount { return otherAccount{} }), "method Deposit is a func(int) in the subject, but a func(int64) in the model"},
+		"model lacks one":   {account.Against(newLockedMap), "has no method Balance"},
+		"wrong invariant":   {account.Invariant((*pair).Check), "Invariant needs a function of a *bank.Account"},
+		"silent invariant":  {account.Invariant(func(*bank.Account) {}), "Invariant needs a func(*bank.Account) error"},
+		"wrong clean-up":    {account.Cleanup(func() {}), "Cleanup needs a function of a *bank.Account"},
+		"constructor fails": {explore.Methods(func() (*bank.Account, error) { return nil, errors.New("no vault") }), "failed: no vault"},
+		"constructor nil":   {explore.Methods(func() *bank.Account { return nil }), "returned nil"},
+		"constructor panic": {explore.Methods(func() *bank.Account { panic("no vault") }), "the constructor panicked: no vault"},
+		"empty Calls":       {explore.Calls[int, int, int, int]{}, "Calls needs both New and Do"},
+	} {
+		t.Run(name, func(t *testing.T) { refused(t, test.subject, says(test.want)) })
+	}
+	refused(t, account, says("Budget needs a positive time"), explore.Budget(0))
+}
+
+type varying struct {
+	mu    sync.Mutex
+	set   map[int]bool
+	count atomic.Int32
+}
+
+var nextID atomic.Int64
+
+func (v *varying) Random() int { return rand.Int() }
+func (v *varying) Coin() bool  { return rand.IntN(50) == 0 }
+func (v *varying) ID() int64   { return nextID.Add(1) }
+func (v *varying) Later()      { go v.count.Add(1) }
+func (v *varying) Done() int32 { return v.count.Load() }
+
+func (v *varying) Add(n int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.set[n] = true
+}
+
+func (v *varying) List() (list []int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for n := range v.set {
+		list = append(list, n)
+	}
+	return list
+}
+
+func TestResultsThatVary(t *testing.T) {
+	newVarying := func() *varying { return &varying{set: map[int]bool{}} }
+	for _, names := range [][]string{{"Random"}, {"Coin"}, {"ID"}, {"List", "Add"}, {"Done", "Later"}} {
+		t.Run(names[0], func(t *testing.T) {
+			refused(t, explore.Methods(newVarying, names...), says("not deterministic when run sequentially", "the result of "+names[0]+"()", `Except("`+names[0]+`")`))
+		})
+	}
+}
+
+func TestWorkerTrouble(t *testing.T) {
+	t.Run("exits", func(t *testing.T) {
+		refused(t, explore.Func(func(*explore.T) { println("last words"); os.Exit(3) }), says("worker process ended unexpectedly (exit status 3)", "last words"))
+	})
+	t.Run("is killed", func(t *testing.T) {
+		refused(t, explore.Func(func(*explore.T) {
+			self, _ := os.FindProcess(os.Getpid())
+			_ = self.Kill()
+		}), says("worker process ended unexpectedly"))
+	})
+	t.Run("never arrives", func(t *testing.T) {
+		if explore.InWorker() {
+			t.Skip("the port is taken")
+		}
+		refused(t, explore.Methods(bank.NewAccount), says("before it came to this check", "the port is taken"))
+	})
+	t.Run("arrives elsewhere", func(t *testing.T) {
+		if explore.InWorker() {
+			explore.Find(t, explore.Methods(bank.NewAccount))
+		}
+		refused(t, explore.Methods(bank.NewAccount), says("must take the same course"))
+	})
+	t.Run("fails the outer test", func(t *testing.T) {
+		refused(t, explore.Func(func(*explore.T) { t.Error("wrong T") }), says("the test's own *testing.T", "wrong T"))
+	})
+	t.Run("does not replay", func(t *testing.T) {
+		refused(t, explore.Func(func(t *explore.T) {
+			if nextID.Add(1)%9 == 0 && time.Now().Year() == 2000 {
+				t.Error("the ninth")
+			}
+		}), says("does not fail again in a fresh process", "package-level state"))
+	})
+}
+
+func TestPassSaysWhatItCovered(t *testing.T) {
+	contains(t, passes(t, explore.Func(func(*explore.T) {})).String(), "no concurrency was exercised")
+	contains(t, passes(t, explore.Methods(newLockedMap)).String(), "called only before and after the goroutines, unless named: All, Keys")
+	contains(t, passes(t, explore.Methods(func() *oddResults { return new(oddResults) })).String(),
+		"not called: Feed", "only by being nil or not: Add, Watch")
+	contains(t, passes(t, explore.Methods(func() *neverAcquired { return new(neverAcquired) })).String(), "never came to be called: Release")
+	contains(t, passes(t, explore.Methods(bank.NewRepairedAccount), explore.Exhaustive(2)).String(),
+		"covered every schedule with up to 2 preemptions of each scenario")
+	if report := passes(t, explore.Methods(bank.NewRepairedAccount)); strings.Contains(report.String(), "\n") {
+		t.Error("a plain pass has notes")
+	}
+}
+
+type neverAcquired struct{}
+
+func (*neverAcquired) TryAcquire() bool { return false }
+func (*neverAcquired) Release()         { panic("not held") }
+
+func TestBudget(t *testing.T) {
+	report := explore.Find(t, explore.Methods(bank.NewRepairedAccount), explore.Budget(50*time.Millisecond))
+	if report.Failure != nil || report.Executions == 0 {
+		t.Error(report)
+	}
+}
