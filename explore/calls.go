@@ -45,6 +45,9 @@ type Calls[Sys, S, I, O any] struct {
 	// Invariant and Cleanup are optional, and as for a [MethodSet].
 	Invariant func(sys Sys) error
 	Cleanup   func(sys Sys) error
+	// DescribePanic, if set, writes the value of a panic in reports, in place of
+	// fmt.Sprint. It is for values that may hold private data.
+	DescribePanic func(value any) string
 }
 
 func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {

@@ -289,7 +289,10 @@ func (x *execution) checkInvariant() {
 func (x *execution) cleanUp() {
 	x.inst.Unblock()
 	x.inside.Store(&theCleanup)
-	if err := x.inst.Cleanup(); err != nil {
+	err := x.inst.Cleanup()
+	if violation, ok := errors.AsType[Violation](err); ok {
+		x.fail(report.Invariant, -1, violation.Error())
+	} else if err != nil {
 		x.fail(report.Assertion, -1, "Cleanup failed: "+err.Error())
 	}
 	x.inside.Store(nil)

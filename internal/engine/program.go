@@ -58,7 +58,15 @@ type Traits struct {
 	MayBlock bool
 	// Whole says that the scenario is one call, which starts the goroutines.
 	Whole bool
+	// DescribePanic writes the value of a panic. Nil means fmt.Sprint.
+	DescribePanic func(value any) string
 }
+
+// A Violation is an error with which a clean-up reports a broken invariant, one
+// that can be judged only once the subject has stopped.
+type Violation string
+
+func (v Violation) Error() string { return string(v) }
 
 // An Instance is the subject in one execution.
 type Instance interface {

@@ -128,10 +128,14 @@ func (x *execution) raceFinding(race *sched.Race) *Finding {
 
 func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 	stack := report.Resolve(p.Stack)
-	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
-		return nil, fmt.Errorf("the constructor panicked: %v%s", p.Value, stack)
+	text := fmt.Sprint(p.Value)
+	if describe := x.traits.DescribePanic; describe != nil {
+		text = describe(p.Value)
 	}
-	f := &Finding{Kind: report.Panic, Call: -1, Message: fmt.Sprint(p.Value), Mark: "panicked"}
+	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
+		return nil, fmt.Errorf("the constructor panicked: %s%s", text, stack)
+	}
+	f := &Finding{Kind: report.Panic, Call: -1, Message: text, Mark: "panicked"}
 	f.Details = []string{"panicked at" + stack.String()}
 	for n := range x.history.Calls {
 		if c := &x.history.Calls[n]; c.Pending() && x.run != nil && c.g == p.G {

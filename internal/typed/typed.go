@@ -34,6 +34,8 @@ type Program[Sys, S, I, O any] struct {
 	Simplify  func(in I) []I
 	Invariant func(sys Sys) error
 	Cleanup   func(sys Sys) error
+
+	DescribePanic func(value any) string
 }
 
 // Validate reports what keeps p from being used.
@@ -146,7 +148,8 @@ type script[Sys, S, I, O any] struct {
 }
 
 func (s *script[Sys, S, I, O]) Traits() engine.Traits {
-	return engine.Traits{Invariant: s.program.Invariant != nil, Cleanup: s.program.Cleanup != nil}
+	p := s.program
+	return engine.Traits{Invariant: p.Invariant != nil, Cleanup: p.Cleanup != nil, DescribePanic: p.DescribePanic}
 }
 
 func (s *script[Sys, S, I, O]) Describe(n int) string {
