@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+
+	"github.com/unravel-go/unravel/internal/sched"
 )
 
 // A Batch is commands in the order of their execution. The revision that its
@@ -92,19 +94,21 @@ func (b Batch[C]) oneCase() bool {
 // encoding/json writes, with the keys of every object sorted and no space. Its
 // error names v's type alone, since encoding/json may quote the value.
 func Digest(v any) (string, error) {
-	canonical, err := canonicalJSON(v)
+	text, err := json.Marshal(v)
+	// The rest touches nothing shared, so the scheduler need not explore it.
+	sched.Mute()
+	defer sched.Unmute()
+	if err == nil {
+		text, err = canonical(text)
+	}
 	if err != nil {
 		return "", fmt.Errorf("a value of type %T cannot be written as JSON (%T)", v, err)
 	}
-	sum := sha256.Sum256(canonical)
+	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:]), nil
 }
 
-func canonicalJSON(v any) ([]byte, error) {
-	text, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
+func canonical(text []byte) ([]byte, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var tree any

@@ -15,19 +15,19 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore/executor"
-	"github.com/unravel-go/unravel/explore/executor/internal/fixture"
+	"github.com/unravel-go/unravel/internal/subjects/ledger"
 )
 
-type factory = executor.Factory[fixture.Ledger, fixture.Transfer]
+type factory = executor.Factory[ledger.Ledger, ledger.Transfer]
 
 var checks = [executor.CheckCount]func(context.Context, factory) error{
-	executor.CheckStaleExpectedRevisionIsAConflict[fixture.Ledger, fixture.Transfer],
-	executor.CheckCommitReportsTheRevisionItReached[fixture.Ledger, fixture.Transfer],
-	executor.CheckRepeatedKeyReplaysTheOutcome[fixture.Ledger, fixture.Transfer],
-	executor.CheckRepeatedKeyWithAnotherCommandIsRefused[fixture.Ledger, fixture.Transfer],
-	executor.CheckPerCaseBatchIsAllOrNothing[fixture.Ledger, fixture.Transfer],
-	executor.CheckInterruptedBatchResumesToTheSameState[fixture.Ledger, fixture.Transfer],
-	executor.CheckRefusedCommandLeavesTheCaseByteIdentical[fixture.Ledger, fixture.Transfer],
+	executor.CheckStaleExpectedRevisionIsAConflict[ledger.Ledger, ledger.Transfer],
+	executor.CheckCommitReportsTheRevisionItReached[ledger.Ledger, ledger.Transfer],
+	executor.CheckRepeatedKeyReplaysTheOutcome[ledger.Ledger, ledger.Transfer],
+	executor.CheckRepeatedKeyWithAnotherCommandIsRefused[ledger.Ledger, ledger.Transfer],
+	executor.CheckPerCaseBatchIsAllOrNothing[ledger.Ledger, ledger.Transfer],
+	executor.CheckInterruptedBatchResumesToTheSameState[ledger.Ledger, ledger.Transfer],
+	executor.CheckRefusedCommandLeavesTheCaseByteIdentical[ledger.Ledger, ledger.Transfer],
 }
 
 // runAll runs the checks, and demands that no form of the report holds case data.
@@ -39,7 +39,7 @@ func runAll(ctx context.Context, t *testing.T, f factory) executor.Report {
 		t.Fatalf("got %v and %v", report, err)
 	}
 	text := fmt.Sprintf("%v %+v %s %#v", report, report.Outcomes, encoded, report.Err())
-	if strings.Contains(text, fixture.Marker) {
+	if strings.Contains(text, ledger.Marker) {
 		t.Errorf("case data in the report:\n%s", text)
 	}
 	return report
@@ -57,35 +57,36 @@ func failed(report executor.Report) []int {
 }
 
 func TestEachFaultFailsExactlyItsChecks(t *testing.T) {
-	for fault, want := range map[fixture.Fault][]int{
-		fixture.NoFault:                nil,
-		fixture.IgnoresRevision:        {1},
-		fixture.AcceptsFutureRevision:  {1},
-		fixture.ReportsOldRevision:     {2},
-		fixture.NoJournal:              {3, 4, 6},
-		fixture.LateRetryConflicts:     {3},
-		fixture.KeyIgnoresCommand:      {4},
-		fixture.ForgetsKeyOnMismatch:   {4},
-		fixture.CommitsEachEnvelope:    {5},
-		fixture.IgnoresScope:           {5},
-		fixture.JournalPerBatch:        {6},
-		fixture.ConflictsOnResume:      {6},
-		fixture.RefusalBumpsRevision:   {5, 7},
-		fixture.RefusalRemembered:      {7},
-		fixture.CheckThenWriteRevision: nil,
-		fixture.CheckThenWriteKey:      nil,
-		fixture.ResumeRace:             nil,
-		fixture.TornLoad:               nil,
-		fixture.VisibleRollback:        nil,
+	for fault, want := range map[ledger.Fault][]int{
+		ledger.NoFault:                nil,
+		ledger.SparseRevisions:        nil,
+		ledger.IgnoresRevision:        {1},
+		ledger.AcceptsFutureRevision:  {1},
+		ledger.ReportsOldRevision:     {2},
+		ledger.NoJournal:              {3, 4, 6},
+		ledger.LateRetryConflicts:     {3},
+		ledger.KeyIgnoresCommand:      {4},
+		ledger.ForgetsKeyOnMismatch:   {4},
+		ledger.CommitsEachEnvelope:    {5},
+		ledger.IgnoresScope:           {5},
+		ledger.JournalPerBatch:        {6},
+		ledger.ConflictsOnResume:      {6},
+		ledger.RefusalBumpsRevision:   {5, 7},
+		ledger.RefusalRemembered:      {7},
+		ledger.CheckThenWriteRevision: nil,
+		ledger.CheckThenWriteKey:      nil,
+		ledger.ResumeRace:             nil,
+		ledger.TornLoad:               nil,
+		ledger.VisibleRollback:        nil,
 	} {
 		t.Run(string(fault), func(t *testing.T) {
-			report := runAll(t.Context(), t, fixture.Faulty(fault))
+			report := runAll(t.Context(), t, ledger.Faulty(fault))
 			t.Log(report)
 			if got := failed(report); !slices.Equal(got, want) || report.Passed() != (want == nil) || len(report.FailedChecks()) != len(want) {
 				t.Errorf("checks %v failed, want %v", got, want)
 			}
 			for i, check := range checks {
-				err := check(t.Context(), fixture.Faulty(fault))
+				err := check(t.Context(), ledger.Faulty(fault))
 				if (err != nil) != slices.Contains(want, i+1) || err != nil && err.Error() != report.Outcomes[i].Failure.Error() {
 					t.Errorf("check %d by itself gave %v", i+1, err)
 				}
@@ -96,7 +97,7 @@ func TestEachFaultFailsExactlyItsChecks(t *testing.T) {
 
 func TestReferencePassesFromAnyRevision(t *testing.T) {
 	for _, revision := range []executor.Revision{0, 1, 1 << 62} {
-		f := fixture.Reference()
+		f := ledger.Reference()
 		f.Revision = revision
 		if report := runAll(t.Context(), t, f); !report.Passed() {
 			t.Errorf("from revision %d: %v", revision, report)
@@ -115,57 +116,57 @@ func everyCheckSays(t *testing.T, report executor.Report, want string) {
 
 type panickyError struct{}
 
-func (panickyError) Error() string { panic(fixture.Marker) }
+func (panickyError) Error() string { panic(ledger.Marker) }
 
 func TestMisbehavingExecutor(t *testing.T) {
-	secret := errors.New(fixture.Marker)
+	secret := errors.New(ledger.Marker)
 	for _, c := range []struct {
 		want    string
-		execute func(fixture.Batch) error
+		execute func(ledger.Batch) error
 	}{
-		{"a panic of type fixture.Transfer (#", func(b fixture.Batch) error { panic(b.Envelopes[0].Command) }},
-		{") at checks_test.go:", func(fixture.Batch) error { panic(secret) }},
-		{`a panic "runtime error: index out of range" at checks_test.go:`, func(b fixture.Batch) error { return errors.New(b.Envelopes[99].Key) }},
-		{"ended its goroutine", func(fixture.Batch) error { runtime.Goexit(); return nil }},
-		{"an error of type *errors.errorString (#", func(fixture.Batch) error { return secret }},
-		{"an error of type executor_test.panickyError", func(fixture.Batch) error { return panickyError{} }},
-		{"a panic", func(fixture.Batch) error { return (*executor.StoreError)(nil) }},
-		{"a store error (corrupt)", func(fixture.Batch) error { return &executor.StoreError{Kind: executor.StoreCorrupt, Err: secret} }},
-		{"an error of type *executor.OtherError", func(fixture.Batch) error { return &executor.OtherError{Code: fixture.Marker} }},
-		{"gave timeout", func(fixture.Batch) error { return errors.Join(secret, executor.ErrTimeout) }},
+		{"a panic of type ledger.Transfer (#", func(b ledger.Batch) error { panic(b.Envelopes[0].Command) }},
+		{") at checks_test.go:", func(ledger.Batch) error { panic(secret) }},
+		{`a panic "runtime error: index out of range" at checks_test.go:`, func(b ledger.Batch) error { return errors.New(b.Envelopes[99].Key) }},
+		{"ended its goroutine", func(ledger.Batch) error { runtime.Goexit(); return nil }},
+		{"an error of type *errors.errorString (#", func(ledger.Batch) error { return secret }},
+		{"an error of type executor_test.panickyError", func(ledger.Batch) error { return panickyError{} }},
+		{"a panic", func(ledger.Batch) error { return (*executor.StoreError)(nil) }},
+		{"a store error (corrupt)", func(ledger.Batch) error { return &executor.StoreError{Kind: executor.StoreCorrupt, Err: secret} }},
+		{"an error of type *executor.OtherError", func(ledger.Batch) error { return &executor.OtherError{Code: ledger.Marker} }},
+		{"gave timeout", func(ledger.Batch) error { return errors.Join(secret, executor.ErrTimeout) }},
 	} {
-		f := fixture.Intercept(func(_ context.Context, _ fixture.Executor, b fixture.Batch) (fixture.Commit, error) {
-			return fixture.Commit{}, c.execute(b)
+		f := ledger.Intercept(func(_ context.Context, _ ledger.Executor, b ledger.Batch) (ledger.Commit, error) {
+			return ledger.Commit{}, c.execute(b)
 		})
 		everyCheckSays(t, runAll(t.Context(), t, f), c.want)
 	}
 }
 
 func TestFailureUnwrapsToItsCause(t *testing.T) {
-	cause := errors.New(fixture.Marker)
-	f := fixture.Intercept(func(context.Context, fixture.Executor, fixture.Batch) (fixture.Commit, error) {
-		return fixture.Commit{}, cause
+	cause := errors.New(ledger.Marker)
+	f := ledger.Intercept(func(context.Context, ledger.Executor, ledger.Batch) (ledger.Commit, error) {
+		return ledger.Commit{}, cause
 	})
 	if err := executor.RunAll(t.Context(), f).Err(); !errors.Is(err, cause) {
 		t.Errorf("%v does not wrap the executor's error", err)
 	}
 }
 
-func edited(edit func(*fixture.Seeded) (func() error, error)) factory {
-	return fixture.Factory{MemoryFactory: fixture.Reference(), Edit: edit}
+func edited(edit func(*ledger.Seeded) (func() error, error)) factory {
+	return ledger.Factory{MemoryFactory: ledger.Reference(), Edit: edit}
 }
 
 func TestBrokenFactory(t *testing.T) {
 	for want, f := range map[string]factory{
-		"Seed failed: no database": edited(func(*fixture.Seeded) (func() error, error) { return nil, errors.New("no database") }),
-		"Seed failed: a rejection": edited(func(*fixture.Seeded) (func() error, error) { return nil, &executor.RejectedError{Code: fixture.Marker} }),
+		"Seed failed: no database": edited(func(*ledger.Seeded) (func() error, error) { return nil, errors.New("no database") }),
+		"Seed failed: a rejection": edited(func(*ledger.Seeded) (func() error, error) { return nil, &executor.RejectedError{Code: ledger.Marker} }),
 		"Seed ended in a panic":    nil,
-		"returned no executor":     edited(func(s *fixture.Seeded) (func() error, error) { s.Executor = nil; return nil, nil }),
-		"clean-up failed: busy": edited(func(*fixture.Seeded) (func() error, error) {
+		"returned no executor":     edited(func(s *ledger.Seeded) (func() error, error) { s.Executor = nil; return nil, nil }),
+		"clean-up failed: busy": edited(func(*ledger.Seeded) (func() error, error) {
 			return func() error { return errors.New("busy") }, nil
 		}),
-		"clean-up ended in a panic": edited(func(*fixture.Seeded) (func() error, error) {
-			return func() error { panic(fixture.Marker) }, nil
+		"clean-up ended in a panic": edited(func(*ledger.Seeded) (func() error, error) {
+			return func() error { panic(ledger.Marker) }, nil
 		}),
 	} {
 		everyCheckSays(t, runAll(t.Context(), t, f), want)
@@ -174,15 +175,15 @@ func TestBrokenFactory(t *testing.T) {
 
 type idleInterrupt struct{ factory }
 
-func (idleInterrupt) InterruptAfter(context.Context, fixture.Seeded, fixture.Batch, int) error {
+func (idleInterrupt) InterruptAfter(context.Context, ledger.Seeded, ledger.Batch, int) error {
 	return nil
 }
 
 func TestFactoryIsBlamed(t *testing.T) {
-	same, idle := fixture.Reference(), fixture.Reference()
+	same, idle := ledger.Reference(), ledger.Reference()
 	same.Second, idle.First.Amount = same.First, 0
 	var seeds int
-	var shared fixture.Executor
+	var shared ledger.Executor
 	for _, c := range []struct {
 		check int
 		want  string
@@ -190,13 +191,13 @@ func TestFactoryIsBlamed(t *testing.T) {
 	}{
 		{2, "First left the state's JSON as it was", idle},
 		{4, "First and Second have the same JSON", same},
-		{6, "InterruptAfter committed nothing", idleInterrupt{fixture.Reference()}},
-		{6, "seeds differ", edited(func(s *fixture.Seeded) (func() error, error) {
+		{6, "InterruptAfter committed nothing", idleInterrupt{ledger.Reference()}},
+		{6, "seeds differ", edited(func(s *ledger.Seeded) (func() error, error) {
 			seeds++
 			s.Case.Workflow = fmt.Sprint(seeds)
 			return nil, nil
 		})},
-		{6, "seeds share their storage", edited(func(s *fixture.Seeded) (func() error, error) {
+		{6, "seeds share their storage", edited(func(s *ledger.Seeded) (func() error, error) {
 			if shared == nil {
 				shared = s.Executor
 			}
@@ -211,9 +212,9 @@ func TestFactoryIsBlamed(t *testing.T) {
 }
 
 func TestEverySeedIsCleanedUpOnce(t *testing.T) {
-	for _, f := range []fixture.Factory{fixture.Faulty(fixture.NoFault), fixture.Faulty(fixture.NoJournal)} {
+	for _, f := range []ledger.Factory{ledger.Faulty(ledger.NoFault), ledger.Faulty(ledger.NoJournal)} {
 		open, edit := 0, f.Edit
-		f.Edit = func(s *fixture.Seeded) (func() error, error) {
+		f.Edit = func(s *ledger.Seeded) (func() error, error) {
 			open++
 			_, err := edit(s)
 			return func() error { open--; return nil }, err
@@ -241,13 +242,13 @@ func TestHangEndsWithTheContext(t *testing.T) {
 					}
 				}
 				var calls, cleanups atomic.Int32
-				f := fixture.Intercept(func(ctx context.Context, next fixture.Executor, b fixture.Batch) (fixture.Commit, error) {
+				f := ledger.Intercept(func(ctx context.Context, next ledger.Executor, b ledger.Batch) (ledger.Commit, error) {
 					calls.Add(1)
 					hang("Execute")
 					return next.Execute(ctx, b)
 				})
 				edit := f.Edit
-				f.Edit = func(s *fixture.Seeded) (func() error, error) {
+				f.Edit = func(s *ledger.Seeded) (func() error, error) {
 					hang("Seed")
 					_, err := edit(s)
 					return func() error { cleanups.Add(1); hang("clean-up"); return nil }, err

@@ -76,7 +76,7 @@ const (
 	StoreConflict                // a concurrent transaction won; nothing was written
 	StoreUnavailable             // the store cannot be reached; nothing was written
 	StoreTimeout                 // the batch may have committed
-	StoreSerialization           // a value cannot be encoded or decoded
+	StoreSerialization           // a value or a transaction cannot be serialized; nothing was written
 	StoreCorrupt                 // stored data breaks an invariant
 )
 

@@ -70,3 +70,11 @@ type Event struct {
 	Time    time.Time
 	Payload json.RawMessage
 }
+
+// Digest returns the [Digest] of the event's type and payload.
+func (e Event) Digest() (string, error) {
+	if len(e.Payload) == 0 { // a store may not tell empty from nil
+		e.Payload = nil
+	}
+	return Digest([]any{e.Type, e.Payload})
+}

@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/explore/executor"
-	"github.com/unravel-go/unravel/explore/executor/internal/fixture"
+	"github.com/unravel-go/unravel/internal/subjects/ledger"
 )
 
-func plan(t *testing.T, turn string, expected executor.Revision, amounts ...int) fixture.Batch {
+func plan(t *testing.T, turn string, expected executor.Revision, amounts ...int) ledger.Batch {
 	t.Helper()
-	var commands []fixture.Transfer
+	var commands []ledger.Transfer
 	for _, amount := range amounts {
-		commands = append(commands, fixture.Transfer{Amount: amount})
+		commands = append(commands, ledger.Transfer{Amount: amount})
 	}
 	batch, err := executor.NewBatch(turn, "test", executor.Actor{Account: "a"}, executor.CaseRef{ID: "c", Revision: expected}, commands...)
 	if err != nil {
@@ -26,8 +26,8 @@ func plan(t *testing.T, turn string, expected executor.Revision, amounts ...int)
 
 // These are the rules that no check reaches.
 func TestMemory(t *testing.T) {
-	of := func(envelopes ...executor.Envelope[fixture.Transfer]) fixture.Batch {
-		return fixture.Batch{Envelopes: envelopes}
+	of := func(envelopes ...executor.Envelope[ledger.Transfer]) ledger.Batch {
+		return ledger.Batch{Envelopes: envelopes}
 	}
 	a, b := plan(t, "a", 0, 1, 1, 1).Envelopes, plan(t, "b", 1, 10).Envelopes
 	otherAccount := a[1]
@@ -35,10 +35,10 @@ func TestMemory(t *testing.T) {
 	saga := of(a[0], otherAccount)
 	saga.Scope = executor.Scope{Kind: executor.ExternalSaga, Name: "s"}
 
-	m := executor.NewMemory(fixture.Apply)
+	m := executor.NewMemory(ledger.Apply)
 	for _, step := range []struct {
 		name  string
-		batch fixture.Batch
+		batch ledger.Batch
 		want  string
 	}{
 		{"empty", of(), "scope violation"},
@@ -60,18 +60,18 @@ func TestMemory(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", step.name, got, step.want)
 		}
 	}
-	if state, revision, err := m.Load(t.Context(), "other", "c"); state != (fixture.Ledger{}) || revision != 0 || err != nil {
+	if state, revision, err := m.Load(t.Context(), "other", "c"); state != (ledger.Ledger{}) || revision != 0 || err != nil {
 		t.Errorf("another account's case: got %v at %d and %v", state, revision, err)
 	}
 }
 
 func TestKeys(t *testing.T) {
-	key := func(b fixture.Batch) string { return b.Envelopes[0].Key }
+	key := func(b ledger.Batch) string { return b.Envelopes[0].Key }
 	original := key(plan(t, "a", 1, 5))
 	if key(plan(t, "a", 1, 5)) != original {
 		t.Error("a retry has a new key")
 	}
-	for _, replanned := range []fixture.Batch{plan(t, "b", 1, 5), plan(t, "a", 2, 5), plan(t, "a", 1, 6)} {
+	for _, replanned := range []ledger.Batch{plan(t, "b", 1, 5), plan(t, "a", 2, 5), plan(t, "a", 1, 6)} {
 		if key(replanned) == original {
 			t.Errorf("%v has the key of another plan", replanned)
 		}
@@ -80,7 +80,7 @@ func TestKeys(t *testing.T) {
 
 type unwritable struct{}
 
-func (unwritable) MarshalJSON() ([]byte, error) { return nil, errors.New(fixture.Marker) }
+func (unwritable) MarshalJSON() ([]byte, error) { return nil, errors.New(ledger.Marker) }
 
 func TestDigest(t *testing.T) {
 	digest := func(text string) string {
@@ -96,7 +96,7 @@ func TestDigest(t *testing.T) {
 	if digest(`9007199254740992`) == digest(`9007199254740993`) {
 		t.Error("large integers share a digest")
 	}
-	if _, err := executor.Digest(unwritable{}); err == nil || strings.Contains(err.Error(), fixture.Marker) {
+	if _, err := executor.Digest(unwritable{}); err == nil || strings.Contains(err.Error(), ledger.Marker) {
 		t.Errorf("got %v, want an error with no data", err)
 	}
 }

@@ -111,12 +111,10 @@ func (p *probe[S, C]) commits(step string, batch Batch[C]) receipt {
 	if err != nil {
 		p.fail(err, "%s gave %s, want a commit", step, Redact(err))
 	}
-	events := make([]Event, len(commit.Events))
+	events := make([]string, len(commit.Events))
 	for i, e := range commit.Events {
-		events[i] = Event{Type: e.Type, Payload: e.Payload}
-		if len(e.Payload) == 0 {
-			events[i].Payload = nil // a store may not tell empty from nil
-		}
+		events[i], err = e.Digest()
+		p.require(err == nil, "%s gave an event whose payload is not JSON", step)
 	}
 	return receipt{snapshot{commit.Revision, p.digest(commit.State)}, len(events), p.digest(events), commit.Replay}
 }
