@@ -1,0 +1,63 @@
+package evallog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// CheckQuery reports why query cannot be prepared on a log. It runs nothing
+// and touches no file.
+func CheckQuery(query string) error {
+	if strings.TrimSpace(query) == "" {
+		return errors.New("the query is empty")
+	}
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	if _, err := db.Exec(Schema); err != nil {
+		return err
+	}
+	stmt, err := db.Prepare(query)
+	if err != nil {
+		return err
+	}
+	return stmt.Close()
+}
+
+// Query returns the one value that query gives on the rows added so far: nil,
+// an int64, a float64, a string or a []byte. The query cannot change the log.
+func (l *Log) Query(ctx context.Context, query string) (result any, err error) {
+	l.sync(nil)
+	db, err := open(l.path, "mode=ro")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	rows, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		if err := rows.Err(); err != nil {
+			return nil, err
+		}
+		return nil, errors.New("the query gave no row, and must give one value")
+	}
+	if columns, _ := rows.Columns(); len(columns) != 1 {
+		return nil, fmt.Errorf("the query gave %d columns, and must give one value", len(columns))
+	}
+	if err := rows.Scan(&result); err != nil {
+		return nil, err
+	}
+	if rows.Next() {
+		return nil, errors.New("the query gave several rows, and must give one value")
+	}
+	return result, rows.Err()
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unravel-go/unravel/explore/workload/internal/tree"
+)
+
+// folders maps each folder of .rngo to the section that its files join.
+var folders = map[string]string{
+	"effects":    "effects",
+	"channels":   "channels",
+	"systems":    "channels",
+	"generators": "generators",
+	"signals":    "signals",
+}
+
+// An entry is an effect, channel, generator or signal.
+type entry struct {
+	name string
+	node *tree.Node // nil if its file is broken
+}
+
+// read merges the spec's files. It returns the result, and the entries of each
+// section in order of name.
+func (c *compiler) read() (root *tree.Node, sections map[string][]entry) {
+	base, files := c.File, map[string]map[string]string{}
+	if base == "" {
+		base, files = c.scan(filepath.Join(c.Dir, ".rngo"))
+	}
+	if base != "" {
+		root = c.report.Load(base, nil, "")
+	}
+	if !root.Map() {
+		root = c.report.NewMap(cmp.Or(base, filepath.Join(c.Dir, ".rngo")))
+	}
+	sections = map[string][]entry{}
+	for _, section := range []string{"channels", "generators", "effects", "signals"} {
+		nodes := map[string]*tree.Node{}
+		for _, n := range root.Get(section).Entries() {
+			nodes[n.Key] = n
+		}
+		for _, name := range slices.Sorted(maps.Keys(files[section])) {
+			if nodes[name] == nil {
+				nodes[name] = c.report.Load(files[section][name], root.Section(section), name)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(nodes)) {
+			sections[section] = append(sections[section], entry{name, nodes[name]})
+		}
+	}
+	return root, sections
+}
+
+// scan returns the base file in dir, if any, and the other files by section
+// and name.
+func (c *compiler) scan(dir string) (base string, files map[string]map[string]string) {
+	children, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		c.report.Errorf(dir, 0, "no such directory; a project keeps its spec there")
+		return "", nil
+	}
+	top := map[string]string{}
+	c.list(dir, top)
+	if old := top["config"]; old != "" {
+		c.report.Errorf(old, 1, "this file is now named spec.yml")
+	}
+	files = map[string]map[string]string{}
+	for _, child := range children {
+		folder := filepath.Join(dir, child.Name())
+		if section := folders[child.Name()]; section != "" {
+			if files[section] == nil {
+				files[section] = map[string]string{}
+			}
+			c.list(folder, files[section])
+		} else if hint := advise(child.Name(), slices.Sorted(maps.Keys(folders))); hint != "" && child.IsDir() {
+			strays := map[string]string{}
+			c.list(folder, strays)
+			for _, file := range strays {
+				c.report.Errorf(file, 1, "unknown directory %q; %s", child.Name(), hint)
+			}
+		}
+	}
+	return top["spec"], files
+}
+
+// list adds the YAML files directly in dir to files, by name.
+func (c *compiler) list(dir string, files map[string]string) {
+	children, err := os.ReadDir(dir)
+	if err != nil {
+		c.report.Errorf(dir, 0, "%v", errors.Unwrap(err))
+	}
+	for _, child := range children {
+		ext := filepath.Ext(child.Name())
+		isYAML := strings.EqualFold(ext, ".yml") || strings.EqualFold(ext, ".yaml")
+		if !isYAML || child.IsDir() || strings.HasPrefix(child.Name(), ".") { // editors and macOS leave hidden files
+			continue
+		}
+		name, file := strings.TrimSuffix(child.Name(), ext), filepath.Join(dir, child.Name())
+		if other := files[name]; other != "" {
+			c.report.Errorf(file, 1, "%q is also defined by %s", name, other)
+			continue
+		}
+		files[name] = file
+	}
+}
