@@ -76,6 +76,7 @@ func TestEvalExitCodesAndOutput(t *testing.T) {
 		{good, "--dry-run", 0, "", "", false},
 		{good, "--limit 0", 1, "", "unravel: --limit must be positive", false},
 		{good, "--spec missing.yml", 1, "", "missing.yml: no such file", false},
+		{"", "--spec .rngo/spec.yml", 1, "", ".rngo/spec.yml:1: the file holds no spec", false},
 		{good, "-C missing --spec .rngo/spec.yml", 1, "", "stat missing: no such file", false},
 		{good + "seed: x", "", 1, "", ".rngo/spec.yml:2: seed: expected a number", false},
 		{good + "seed: x", "--dry-run", 1, "", ".rngo/spec.yml:2: seed: expected a number", false},

@@ -1,6 +1,7 @@
 package workload_test
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -105,24 +106,38 @@ type quiet struct {
 
 func (q *quiet) Errorf(string, ...any) { q.failed = true }
 func (q *quiet) Logf(string, ...any)   {}
+func (q *quiet) Log(...any)            {}
 func (q *quiet) FailNow()              {}
+
+func setFlag(t *testing.T, name, value string) {
+	set := func(value string) {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	old := flag.Lookup(name).Value.String()
+	t.Cleanup(func() { set(old) })
+	set(value)
+}
 
 func TestShrinking(t *testing.T) {
 	orders := workload.MustGenerator[order](t, workload.MustLoad(t, spectest.Single(t, shop)), "order")
 	want := order{customer{100, "aaa", start}, 7.5, []int{42}, "paid", start}
-	for range 5 {
-		t.Chdir(t.TempDir()) // for rapid's failure file
+	setFlag(t, "rapid.nofailfile", "true")
+	setFlag(t, "rapid.checks", "1000")
+	for seed := range 10 {
+		setFlag(t, "rapid.seed", fmt.Sprint(1+seed*1000))
 		var smallest order
 		q := &quiet{T: t}
 		rapid.Check(q, func(t *rapid.T) {
 			o := orders.Draw(t, "order")
 			if len([]rune(o.Customer.Name)) > 2 && o.Price >= 7.5 && slices.Max(o.Items) >= 42 && o.State != "open" {
 				smallest = o
-				t.Fatal("bad order")
+				t.FailNow()
 			}
 		})
 		if !q.failed || !reflect.DeepEqual(smallest, want) {
-			t.Fatalf("shrunk to %+v, want %+v", smallest, want)
+			t.Errorf("shrunk to %+v, want %+v", smallest, want)
 		}
 	}
 }

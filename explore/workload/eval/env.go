@@ -24,14 +24,17 @@ func environment(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := strings.TrimPrefix(string(content), "\uFEFF")
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\uFEFF"))
 
-	// godotenv expands only the variables that the file itself defines.
+	// godotenv expands only the variables that the file itself defines, so define
+	// each of ours as a marker. Its value then needs no quoting.
 	var inherited strings.Builder
+	var markers []string
 	for _, m := range expansion.FindAllStringSubmatch(text, -1) {
 		if v, ok := os.LookupEnv(m[1]); ok {
-			line, _ := godotenv.Marshal(map[string]string{m[1]: v}) // never fails
-			inherited.WriteString(line + "\n")
+			marker := "\x00" + m[1] + "\x00"
+			fmt.Fprintf(&inherited, "%s='%s'\n", m[1], marker)
+			markers = append(markers, marker, v)
 		}
 	}
 	vars, err := godotenv.Unmarshal(inherited.String() + text + "\n")
@@ -40,8 +43,9 @@ func environment(dir string) ([]string, error) {
 		return nil, fmt.Errorf("%s:%d: expected NAME=value, with any quote closed", file, badLine(text))
 	}
 	var env []string
+	fill := strings.NewReplacer(markers...)
 	for name, v := range vars {
-		env = append(env, name+"="+v)
+		env = append(env, name+"="+fill.Replace(v))
 	}
 	return append(env, os.Environ()...), nil // of two entries, exec keeps the later
 }

@@ -234,11 +234,11 @@ func TestStdoutStartsNoChannel(t *testing.T) {
 }
 
 func TestDotEnv(t *testing.T) {
-	t.Setenv("KEPT", `o"ut'$ide`)
-	dir := counting(t, `cat > /dev/null; echo "$FIRST,$KEPT,$DERIVED,$EMPTY"`, 1)
-	spectest.Write(t, dir, spectest.Files{".env": "\uFEFFFIRST=1\r\n\r\n# note\r\nexport DERIVED=\"${KEPT} x\"\r\nKEPT=inside\r\nEMPTY="})
+	t.Setenv("KEPT", `o"ut'$ide\`)
+	dir := counting(t, `cat > /dev/null; printf %s "$FIRST,$KEPT,$DERIVED,$EMPTY"`, 1)
+	spectest.Write(t, dir, spectest.Files{".env": "\uFEFFFIRST=1\r\n\r\n# note\rexport DERIVED=\"${KEPT} x\"\r\nKEPT=inside\r\nEMPTY="})
 	run(t, eval.Options{Dir: dir})
-	wantLog(t, dir, "select data from outputs", `1,o"ut'$ide,o"ut'$ide x,`)
+	wantLog(t, dir, "select data from outputs", `1,o"ut'$ide\,o"ut'$ide\ x,`)
 }
 
 func TestRealtimeSendsNothingEarly(t *testing.T) {

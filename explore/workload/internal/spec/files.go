@@ -38,6 +38,9 @@ func (c *compiler) read() (root *tree.Node, sections map[string][]entry) {
 	if base != "" {
 		root = c.report.Load(base, nil, "")
 	}
+	if c.File != "" && root.IsMap() && len(root.Entries()) == 0 {
+		root.Errorf("the file holds no spec")
+	}
 	if !root.Map() {
 		root = c.report.NewMap(cmp.Or(base, filepath.Join(c.Dir, ".rngo")))
 	}

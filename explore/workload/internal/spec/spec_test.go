@@ -152,6 +152,7 @@ func TestMistakes(t *testing.T) {
 		"key: \xff":                  "UTF-8",
 		"key: &a [*a]":               "holds itself",
 		"key: {" + aliases + "}":     "more than 2000000 values",
+		"\tseed: 1":                  "not tabs",
 		"seed: 1.5":                  "expected an integer",
 		"now: yesterday":             "not a date",
 		"start: now":                 "must precede",

@@ -83,6 +83,8 @@ func (r *Report) parse(file string, source []byte) (content *yaml.Node, ok bool)
 		return content, true
 	case !errors.As(err, &bad):
 		r.Errorf(file, 0, "%v", err)
+	case indentedWithTab(source, bad.Mark.Line):
+		r.Errorf(file, bad.Mark.Line, "%s; YAML is indented with spaces, not tabs", bad.Message)
 	case bad.ContextMark.Line > 0 && bad.ContextMark.Line != bad.Mark.Line:
 		r.Errorf(file, bad.Mark.Line, "%s (%s from line %d)", bad.Message, bad.ContextMsg, bad.ContextMark.Line)
 	case bad.Mark.Line == 0: // bad bytes have only an offset
@@ -91,6 +93,11 @@ func (r *Report) parse(file string, source []byte) (content *yaml.Node, ok bool)
 		r.Errorf(file, bad.Mark.Line, "%s", bad.Message)
 	}
 	return nil, false
+}
+
+func indentedWithTab(source []byte, line int) bool {
+	lines := bytes.Split(source, []byte("\n"))
+	return line > 0 && line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t"))
 }
 
 // fill copies y into n. It reports false if the file is past a limit.
