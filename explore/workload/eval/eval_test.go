@@ -267,15 +267,15 @@ func TestStreamsThatFail(t *testing.T) {
 		{"true", 3, "exited early", "0"},
 		{"read a; read b; sleep 0.1", 10, "exited early", "2"},
 		{"read a; exit 4", 1_000_000, "exited early: exit status 4", "1"},
-		{"./missing", 0, "exited early: exit status 127", "0"},
+		{"cat > /dev/null; sleep 60 &", 5, "left processes running", "5"},
 		{"cat > /dev/null; exit 3", 5, "exit status 3", "5"},
-		{"cat > /dev/null; sleep 60", 5, "not finished after 1s", "5"},
+		{"cat > /dev/null; sleep 60", 5, "not finished after 3s", "5"},
 		{"sleep 60", 1_000_000, "stopped reading", "0"},
 	} {
 		t.Run(test.command, func(t *testing.T) {
 			t.Parallel()
 			dir := counting(t, test.command, test.inputs)
-			summary, err := eval.Run(t.Context(), eval.Options{Dir: dir, Timeout: time.Second})
+			summary, err := eval.Run(t.Context(), eval.Options{Dir: dir, Timeout: 3 * time.Second})
 			wantError(t, err, test.want)
 			wantLog(t, dir, "select count(*) from inputs where status = 'sent'", test.sent)
 			if c := summary.Channels[0]; c.Err == nil || fmt.Sprint(c.Sent) != test.sent {
@@ -283,6 +283,17 @@ func TestStreamsThatFail(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEarlyExitEndsARealtimeWait(t *testing.T) {
+	t.Parallel()
+	dir := spectest.Single(t, `
+end: years(2)
+channels: {watch: {type: stream, command: ./missing}}
+effects: {e: {start: year, generator: {type: number}}}`)
+	_, err := eval.Run(t.Context(), eval.Options{Dir: dir, Realtime: true})
+	wantError(t, err, "channel watch: the command exited early: exit status 127")
+	wantLog(t, dir, "select (select count(*) from inputs), level from outputs", "0|error")
 }
 
 func TestAnEvalGoesOnAfterABadInput(t *testing.T) {

@@ -133,7 +133,7 @@ func (s *Stream) Close(ctx context.Context) (unread []Receipt, err error) {
 	if s.Fed() && s.broken == nil {
 		s.w.Close()
 		err = s.await(ctx, s.timeout)
-		err = cmp.Or(err, s.err)
+		err = cmp.Or(err, s.err, s.abandoned)
 	} else {
 		// Stop it first: at the end of its input it would act on half a line.
 		s.stop()

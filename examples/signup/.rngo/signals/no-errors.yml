@@ -1,0 +1,3 @@
+type: sql
+query: select count(*) from outputs where level = 'error'
+expect: result == 0
