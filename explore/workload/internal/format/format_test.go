@@ -105,6 +105,7 @@ func TestBadTemplates(t *testing.T) {
 		"echo $'{{id}}'":                  "$'…'",
 		"cat <<E\n{{id}}\nE":              "here-document",
 		"cat <<'E'\n{{id}}\nE":            "here-document",
+		"sh -c -- {{id}}":                 "code",
 		"eval echo '{{id}}'":              "code",
 		"env /bin/bash -ec 'echo {{id}}'": "code",
 		"echo {{#if id}}a{{else}}`{{data}}`{{/if}}": "backticks",

@@ -218,13 +218,15 @@ var (
 
 // runsAsCode reports whether call hands word to a shell to be parsed again.
 func runsAsCode(call *syntax.CallExpr, word syntax.Node) bool {
-	sawShell := false
+	sawShell, codeIsNext := false, false
 	for i, arg := range call.Args {
 		if arg == word && i > 0 {
 			name := call.Args[0].Lit()
-			return name == "eval" || name == "trap" || sawShell && commandFlag.MatchString(call.Args[i-1].Lit())
+			return name == "eval" || name == "trap" || codeIsNext
 		}
-		sawShell = sawShell || shellName.MatchString(path.Base(arg.Lit()))
+		text := arg.Lit()
+		codeIsNext = sawShell && commandFlag.MatchString(text) || codeIsNext && strings.HasPrefix(text, "-")
+		sawShell = sawShell || shellName.MatchString(path.Base(text))
 	}
 	return false
 }

@@ -91,8 +91,7 @@ func (x *expansion) generator(n *tree.Node, path string) gen.Generator {
 	}
 	if builtins[kind] == nil {
 		if _, ok := x.named[kind]; !ok {
-			known := slices.Concat(slices.Sorted(maps.Keys(builtins)), slices.Sorted(maps.Keys(x.named)))
-			unknown(n.Get("type"), "generator type", kind, known)
+			unknownEntry(n.Get("type"), "generator type", kind, x.named, slices.Sorted(maps.Keys(builtins))...)
 			return invalid
 		}
 		allow(n, "type")

@@ -102,7 +102,17 @@ func find[T any](n *tree.Node, what string, entries map[string]*T) *T {
 		return nil
 	}
 	if entries[name] == nil {
-		unknown(n, what, name, slices.Sorted(maps.Keys(entries)))
+		unknownEntry(n, what, name, entries)
 	}
 	return entries[name]
+}
+
+// unknownEntry is like unknown for a name among first and entries. Past a point
+// it gives no advice, whose cost grows with mistakes times entries.
+func unknownEntry[T any](n *tree.Node, what, name string, entries map[string]T, first ...string) {
+	if len(entries) > 500 {
+		n.Errorf("unknown %s %q", what, name)
+		return
+	}
+	unknown(n, what, name, slices.Concat(first, slices.Sorted(maps.Keys(entries))))
 }
