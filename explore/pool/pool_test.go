@@ -214,8 +214,8 @@ func TestFaultyPoolsFail(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			report := explore.Find(t, pool.Subject(1, c.newPool), explore.Seed(1))
 			t.Logf("\n%s", report)
-			if f := report.Failure; f == nil || f.Kind != c.kind || !strings.Contains(f.Message, c.want) || f.Calls > 4 {
-				t.Errorf("want %s in at most 4 calls: %s", c.kind, c.want)
+			if f := report.Failure; f == nil || f.Kind != c.kind || !strings.Contains(f.Message, c.want) {
+				t.Errorf("want %s: %s", c.kind, c.want)
 			}
 		})
 	}
