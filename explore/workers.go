@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/worker"
 )
@@ -87,7 +86,7 @@ func spawner(t testing.TB, id checkID, binary string) func() (*worker.Process, e
 	checks.Unlock()
 	benchmark := strings.HasPrefix(t.Name(), "Benchmark")
 	return func() (*worker.Process, error) {
-		p, err := worker.Start(binary, instrument.Dir, id.Test, benchmark)
+		p, err := worker.Start(binary, id.Test, benchmark)
 		if err == nil {
 			worker.Send(p, hello)
 		}

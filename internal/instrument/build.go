@@ -6,16 +6,23 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
+
+// WorkerVariable makes a process a worker, if it is set in its environment. The
+// instrumented runtime reads it too.
+const WorkerVariable = "UNRAVEL_WORKER"
 
 // Dir is the directory that go test started this process in: the package's.
 var Dir, _ = os.Getwd()
@@ -33,7 +40,7 @@ var built struct {
 
 // TestBinary returns the path of the running test, built through the wrapper.
 // The file lasts as long as this process.
-func TestBinary() (path string, err error) {
+func TestBinary() (_ string, err error) {
 	if hook.Runtime != nil {
 		return os.Executable()
 	}
@@ -50,8 +57,11 @@ func build() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args := append([]string{"keep", tc.Go, tc.Flag()}, buildFlags()...)
-	keeper := exec.Command(tc.Wrapper, append(args, Package())...)
+	cover, err := coverFlags()
+	if err != nil {
+		return "", fmt.Errorf("listing the packages that this test covers: %w", err)
+	}
+	keeper := exec.Command(tc.Wrapper, slices.Concat([]string{"keep", tc.Go, tc.Flag()}, buildFlags(), cover, []string{Package()})...)
 	keeper.Dir, keeper.Env = Dir, environ
 	// go test waits for all that hold the test's output, and so for the keeper.
 	keeper.Stderr = os.Stderr
@@ -104,22 +114,36 @@ func buildFlags() []string {
 			}
 		}
 	}
-	return append(append(flags, "-ldflags="+ldflags), coverFlags()...)
+	return append(flags, "-ldflags="+ldflags)
 }
 
-func coverFlags() []string {
-	mode := testing.CoverMode()
-	if mode == "" {
-		return nil
+// coverFlags returns the flags that cover the packages that this test covers. The
+// counters of two binaries merge only if those are the same.
+func coverFlags() ([]string, error) {
+	counters := flag.Lookup("test.gocoverdir")
+	if testing.CoverMode() == "" || counters == nil || counters.Value.String() == "" {
+		return nil, nil
 	}
-	flags := []string{"-covermode=" + mode}
-	// The go command lists the packages of -coverpkg beside the counters.
-	var list struct{ ImportPaths []string }
-	text, err := os.ReadFile(filepath.Join(flag.Lookup("test.gocoverdir").Value.String(), "metafiles.txt"))
-	if err == nil && json.Unmarshal(text, &list) == nil && len(list.ImportPaths) > 0 {
-		flags = append(flags, "-coverpkg="+strings.Join(list.ImportPaths, ","))
+	// Nothing records -coverpkg, but an empty profile lists its files.
+	profile := filepath.Join(counters.Value.String(), "unravel.profile")
+	defer os.Remove(profile)
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
-	return flags
+	list := exec.Command(self, "-test.run=^$", "-test.coverprofile="+profile)
+	list.Dir, list.Env = Dir, append(os.Environ(), WorkerVariable+"=1")
+	if _, err := output(list); err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(profile)
+	packages := map[string]bool{}
+	for line := range strings.Lines(string(text)) {
+		if file, _, ok := strings.Cut(line, ".go:"); ok {
+			packages[path.Dir(file)] = true
+		}
+	}
+	return []string{"-covermode=" + testing.CoverMode(), "-coverpkg=" + strings.Join(slices.Sorted(maps.Keys(packages)), ",")}, err
 }
 
 // RelativePackage is like Package, but as seen from the root of the main module.

@@ -13,19 +13,17 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/unravel-go/unravel/internal/instrument"
 )
 
-const (
-	// variable makes a process a worker. The instrumented runtime reads it too.
-	variable = "UNRAVEL_WORKER"
-	marker   = "\x00unravel "
-)
+const marker = "\x00unravel "
 
 // Beat is how often a worker checks that its parent is still there.
 const Beat = 50 * time.Millisecond
 
 var (
-	inWorker = os.Getenv(variable) != ""
+	inWorker = os.Getenv(instrument.WorkerVariable) != ""
 	requests *bufio.Reader
 	replies  *os.File
 	onBeat   atomic.Pointer[func()]
@@ -36,7 +34,7 @@ func init() {
 		return
 	}
 	// What the subject starts is no worker, and sees the machine as it is.
-	_, _ = os.Unsetenv(variable), os.Unsetenv("GOMAXPROCS")
+	_, _ = os.Unsetenv(instrument.WorkerVariable), os.Unsetenv("GOMAXPROCS")
 	// These have locks of their own, which the subject can never hold.
 	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), os.NewFile(os.Stdout.Fd(), "replies")
 	go beat()

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/unravel-go/unravel/internal/instrument"
 )
 
 // A Process is a worker, as its parent sees it.
@@ -30,10 +32,10 @@ type Process struct {
 const maxOutput = 256 << 10
 
 // Start runs the test of the given name in binary, with this process's flags.
-func Start(binary, dir, test string, benchmark bool) (*Process, error) {
+func Start(binary, test string, benchmark bool) (*Process, error) {
 	p := &Process{cmd: exec.Command(binary, arguments(test, benchmark)...), exited: make(chan struct{})}
-	p.cmd.Dir = dir
-	p.cmd.Env = append(os.Environ(), variable+"=1", "GOMAXPROCS=1", "PWD="+dir)
+	p.cmd.Dir = instrument.Dir
+	p.cmd.Env = append(os.Environ(), instrument.WorkerVariable+"=1", "GOMAXPROCS=1", "PWD="+instrument.Dir)
 	pipe, end, err := os.Pipe()
 	if err != nil {
 		return nil, err
