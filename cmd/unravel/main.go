@@ -36,6 +36,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newTest())
 	root.AddCommand(newEval())
+	root.AddCommand(newCheck())
 	return root
 }
 

@@ -1,0 +1,115 @@
+package filecheck
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/unravel-go/unravel/linearize"
+	"github.com/unravel-go/unravel/linearize/historyfile"
+	"github.com/unravel-go/unravel/model"
+)
+
+// transaction is the :f of a call whose value is a list of steps.
+const transaction = "txn"
+
+type jepsenCall = linearize.Call[historyfile.Invocation, value]
+
+func (s *source) fromJepsen(c *jepsenCall) ([]operation, error) {
+	if s.transactions && c.Input.F == transaction {
+		return s.fromSteps(c)
+	}
+	op, err := s.op(c.Input.F)
+	if err != nil {
+		return nil, err
+	}
+	key, argument, result := c.Input.Key, c.Input.Value, c.Output
+	pair, _ := argument.Items()
+	switch {
+	case key == "" && s.needsKeys:
+		// As jepsen.independent writes them: [key value].
+		answer, _ := result.Items()
+		if len(pair) != 2 || op == model.Read && !c.TimedOut && (len(answer) != 2 || answer[0] != pair[0]) {
+			return nil, errors.New("the call needs a :key, or values of the form [key value]")
+		}
+		if key, argument = pair[0], pair[1]; len(answer) == 2 {
+			result = answer[1]
+		}
+		pair, _ = argument.Items()
+	case op == model.Read && len(pair) == 2 && pair[1] == historyfile.Nil:
+		return nil, errors.New("the values look like [key value]; try --model key-value")
+	}
+
+	o := operation{Input: model.Input[value]{Op: op, Key: key.Name()}, result: result, ok: "true"}
+	switch {
+	case op == model.CAS && len(pair) != 2:
+		return nil, fmt.Errorf("the value of a cas must be [old new], not %s", argument)
+	case op == model.CAS:
+		o.Old, o.Value = pair[0], pair[1]
+	case slices.Contains(takesValue, op):
+		o.Value = argument
+	}
+	if op == model.Contains {
+		o.ok = result
+	} else if takesOut(op) && (result == historyfile.Nil || result == ":empty") {
+		o.ok = "false"
+	}
+	return []operation{o}, nil
+}
+
+// fromSteps reads a transaction such as [[:read :x 1] [:write :y 2]].
+func (s *source) fromSteps(c *jepsenCall) ([]operation, error) {
+	asked, ok := c.Input.Value.Items()
+	if !ok {
+		return nil, fmt.Errorf("the value of a txn must be a list of steps, not %s", c.Input.Value)
+	}
+	done, _ := cmp.Or(c.Output, c.Input.Value).Items()
+	if len(done) != len(asked) {
+		return nil, fmt.Errorf("the txn starts with %d steps and ends with %d", len(asked), len(done))
+	}
+	ops := make([]operation, len(asked))
+	for i := range asked {
+		step, _ := asked[i].Items()
+		result, _ := done[i].Items()
+		if len(step) != 3 || len(result) != 3 || result[0] != step[0] || result[1] != step[1] {
+			return nil, fmt.Errorf("a step must be [operation key value] and end as it starts, unlike %s and %s", asked[i], done[i])
+		}
+		op, err := s.op(step[0].Name())
+		if err != nil {
+			return nil, err
+		}
+		ops[i] = operation{Input: model.Input[value]{Op: op, Key: step[1].Name(), Value: step[2]}, result: result[2]}
+	}
+	return ops, nil
+}
+
+func (s *source) noteFailed(n int) {
+	if n > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("left out as having had no effect: %d that ended in :fail", n))
+	}
+}
+
+// skipNilReads follows Knossos, for which a read of nil is one whose value is
+// not known. But where nil is a value that a register can hold, it is checked.
+func (s *source) skipNilReads() {
+	if !s.knossos || s.initial == "" || s.initial == historyfile.Nil || s.has(model.Delete) ||
+		s.holds(func(o operation) bool { return o.Op != model.Read && o.Value == historyfile.Nil }) {
+		return
+	}
+	skipped, n := 0, 0
+	for i, c := range s.calls {
+		steps := len(c.Input)
+		if !c.TimedOut {
+			c.Input = slices.DeleteFunc(c.Input, func(o operation) bool { return o.Op == model.Read && o.result == historyfile.Nil })
+		}
+		if skipped += steps - len(c.Input); len(c.Input) > 0 || steps == 0 {
+			s.calls[n], s.lines[n] = c, s.lines[i]
+			n++
+		}
+	}
+	s.calls, s.lines = s.calls[:n], s.lines[:n]
+	if skipped > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("not checked, as in Knossos: %d that read nil", skipped))
+	}
+}

@@ -1,0 +1,91 @@
+package filecheck
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/unravel-go/unravel/linearize"
+	"github.com/unravel-go/unravel/linearize/historyfile"
+	"github.com/unravel-go/unravel/model"
+)
+
+// fromJSON reads a call as encoding/json writes the ready models' types. It
+// insists on each member that counts, since a default could decide a verdict.
+func (s *source) fromJSON(c *linearize.Call[value, value]) ([]operation, error) {
+	if s.transactions {
+		return s.fromJSONSteps(c)
+	}
+	o, err := s.fromJSONInput(c.Input)
+	if err != nil || c.TimedOut || o.Op != model.Read && !slices.Contains(givesOK, o.Op) {
+		return []operation{o}, err
+	}
+	if _, isList := c.Output.Items(); o.Op == model.Read && s.readsAll && (isList || c.Output == historyfile.Nil) {
+		o.result = c.Output
+		return []operation{o}, nil
+	}
+	out, err := members("output", c.Output, "value", "ok")
+	o.result, o.ok = out["value"], out["ok"]
+	if err == nil && o.result == "" && (o.Op == model.Read || takesOut(o.Op) && o.ok == "true") {
+		err = fmt.Errorf(`the output of a %s needs a "value"`, o.Op)
+	}
+	return []operation{o}, err
+}
+
+func (s *source) fromJSONInput(v value) (o operation, err error) {
+	in, err := members("input", v, "op", "key", "value", "old")
+	if err != nil {
+		return o, err
+	}
+	if in["op"] == "" {
+		return o, errors.New(`the input needs an "op"`)
+	}
+	o.Input = model.Input[value]{Key: in["key"].Name(), Value: in["value"], Old: in["old"]}
+	switch o.Op, err = s.op(in["op"].Name()); {
+	case o.Value == "" && slices.Contains(takesValue, o.Op):
+		return o, fmt.Errorf(`the input of a %s needs a "value"`, o.Op)
+	case o.Old == "" && o.Op == model.CAS:
+		return o, errors.New(`the input of a cas needs an "old"`)
+	}
+	return o, err
+}
+
+func (s *source) fromJSONSteps(c *linearize.Call[value, value]) ([]operation, error) {
+	steps, ok := c.Input.Items()
+	if !ok && c.Input != historyfile.Nil {
+		return nil, errors.New("the input must be a list of reads and writes")
+	}
+	read, _ := c.Output.Items()
+	ops, reads := make([]operation, len(steps)), 0
+	for i, step := range steps {
+		var err error
+		if ops[i], err = s.fromJSONInput(step); err != nil {
+			return nil, err
+		}
+		if ops[i].Op == model.Read {
+			if reads < len(read) {
+				ops[i].result = read[reads]
+			}
+			reads++
+		}
+	}
+	if !c.TimedOut && reads != len(read) {
+		return nil, fmt.Errorf("the output must list a value for each of the %d reads", reads)
+	}
+	return ops, nil
+}
+
+// members returns those of an object that may have only the known ones.
+func members(what string, v value, known ...string) (map[string]value, error) {
+	fields, ok := v.Fields()
+	if !ok {
+		return nil, fmt.Errorf("the %s must be an object with some of %q", what, known)
+	}
+	for name := range fields {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("the %s has %q, but may have only %q", what, slices.Sorted(maps.Keys(fields)), known)
+		}
+	}
+	return fields, nil
+}

@@ -1,0 +1,198 @@
+package filecheck
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unravel-go/unravel/linearize"
+	"github.com/unravel-go/unravel/linearize/historyfile"
+	"github.com/unravel-go/unravel/model"
+)
+
+// A kind is a ready model as the command line knows it.
+type kind struct {
+	names []string // the first is the usual one
+	ops   []model.Op
+	build func(*source) (job, error)
+
+	knossos      bool // Knossos has it, with its own meaning for a read of nil
+	needsKeys    bool
+	transactions bool // a call is a list of operations
+	readsAll     bool // a read returns a list
+}
+
+const read, write, cas = model.Read, model.Write, model.CAS
+
+var kinds = []*kind{
+	{names: []string{"register"}, ops: []model.Op{read, write}, knossos: true, build: holding(model.Register[value])},
+	{names: []string{"cas-register"}, ops: []model.Op{read, write, cas}, knossos: true, build: holding(model.CASRegister[value])},
+	{names: []string{"multi-register"}, ops: []model.Op{read, write}, knossos: true, needsKeys: true, transactions: true, build: multiRegister},
+	{names: []string{"key-value", "kv"}, ops: []model.Op{read, write, cas, model.Delete, model.Append}, needsKeys: true, build: keyValue},
+	{names: []string{"set"}, ops: []model.Op{model.Add, model.Remove, model.Contains, read}, readsAll: true, build: set},
+	{names: []string{"counter"}, ops: []model.Op{model.Add, read}, build: counter},
+	{names: []string{"queue", "fifo-queue"}, ops: []model.Op{model.Enqueue, model.Dequeue}, build: empty(model.Queue[value](), asIs)},
+	{names: []string{"stack"}, ops: []model.Op{model.Push, model.Pop}, build: empty(model.Stack[value](), asIs)},
+	{names: []string{"lock", "mutex"}, ops: []model.Op{model.Acquire, model.Release}, build: empty(model.Lock(), nothing)},
+}
+
+// Models returns the names of the ready models.
+func Models() (names []string) {
+	for _, k := range kinds {
+		names = append(names, k.names[0])
+	}
+	return names
+}
+
+func findKind(name string) (*kind, error) {
+	plain := strings.NewReplacer("-", "", "_", "").Replace
+	for _, k := range kinds {
+		if slices.ContainsFunc(k.names, func(n string) bool { return strings.EqualFold(plain(n), plain(name)) }) {
+			return k, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no model %q; there are %s", name, strings.Join(Models(), ", "))
+}
+
+// The ways to turn a value in a file into one of a model.
+
+func asIs(v value) (value, error) { return v, nil }
+
+func nothing(value) (struct{}, error) { return struct{}{}, nil }
+
+func integer(v value) (int64, error) {
+	n, ok := v.Int()
+	if !ok {
+		return 0, fmt.Errorf("a counter holds 64-bit integers, not %s", v)
+	}
+	return n, nil
+}
+
+func text(v value) (string, error) {
+	s, ok := v.Text()
+	if !ok && v != historyfile.Nil {
+		return "", fmt.Errorf("a history with appends must hold strings, not %s", v)
+	}
+	return s, nil
+}
+
+// holding builds a model that starts with the user's value, or nil.
+func holding[S any](newModel func(value) model.Model[S, model.Input[value], model.Output[value]]) func(*source) (job, error) {
+	return func(s *source) (job, error) {
+		return simple(s, newModel(cmp.Or(s.initial, historyfile.Nil)), asIs)
+	}
+}
+
+// empty builds a model that has no initial value.
+func empty[S, V any](m model.Model[S, model.Input[V], model.Output[V]], parse func(value) (V, error)) func(*source) (job, error) {
+	return func(s *source) (job, error) {
+		if s.initial != "" {
+			return nil, fmt.Errorf("the model %s takes no --initial", s.names[0])
+		}
+		return simple(s, m, parse)
+	}
+}
+
+// simple builds a model whose calls are each one operation.
+func simple[S, V any](s *source, m model.Model[S, model.Input[V], model.Output[V]], parse func(value) (V, error)) (job, error) {
+	h, err := convert(s, func(ops []operation, timedOut bool) (in model.Input[V], out model.Output[V], err error) {
+		o := ops[0]
+		get := func(wanted bool, from value) (v V) {
+			if wanted && err == nil {
+				v, err = parse(from)
+			}
+			return v
+		}
+		in = model.Input[V]{Op: o.Op, Key: o.Key, Value: get(slices.Contains(takesValue, o.Op), o.Value), Old: get(o.Op == model.CAS, o.Old)}
+		if timedOut {
+			return in, out, err
+		}
+		if slices.Contains(givesOK, o.Op) && o.ok != "true" && o.ok != "false" {
+			return in, out, fmt.Errorf(`the result of a %s must be "ok": true or false`, o.Op)
+		}
+		out.OK = o.ok == "true"
+		out.Value = get(o.Op == model.Read || takesOut(o.Op) && out.OK, o.result)
+		return in, out, err
+	})
+	return keyed(s, m, h), err
+}
+
+// keyed gives each key an object of its own, whatever the model.
+func keyed[S, V, O any](s *source, m model.Model[S, model.Input[V], O], h linearize.History[model.Input[V], O]) job {
+	if within := m.Partition; !s.needsKeys && s.holds(func(o operation) bool { return o.Key != "" }) {
+		m.Partition = func(in model.Input[V]) string {
+			if within == nil {
+				return in.Key
+			}
+			return fmt.Sprintf("%q%s", in.Key, within(in))
+		}
+	}
+	return fileJob(s, m, h)
+}
+
+func fileJob[S, I, O any](s *source, m model.Model[S, I, O], h linearize.History[I, O]) job {
+	lines := s.lines // and not s, which is large
+	return newJob(m, h, func(i int) Place { return Place{Line: lines[i]} }, s.notes)
+}
+
+func counter(s *source) (job, error) {
+	initial, err := integer(cmp.Or(s.initial, "0"))
+	if err != nil {
+		return nil, fmt.Errorf("--initial: %w", err)
+	}
+	return simple(s, model.Counter(initial), integer)
+}
+
+func keyValue(s *source) (job, error) {
+	if !s.has(model.Append) {
+		return holding(model.KeyValue[value])(s)
+	}
+	if s.has(model.CAS) {
+		return nil, errors.New("a key-value history may have append or cas, but not both")
+	}
+	if initial, err := text(cmp.Or(s.initial, historyfile.Nil)); initial != "" || err != nil {
+		return nil, errors.New("in a history with appends each key starts empty, so it takes no --initial")
+	}
+	return simple(s, model.Strings(), text)
+}
+
+func set(s *source) (job, error) {
+	if !s.has(model.Read) || s.initial != "" {
+		return empty(model.Set[value](), asIs)(s)
+	}
+	if s.has(model.Remove) || s.has(model.Contains) {
+		return nil, errors.New("a history that reads a whole set may add to it, but may not have remove or contains")
+	}
+	h, err := convert(s, func(ops []operation, timedOut bool) (model.Input[value], []value, error) {
+		o := ops[0]
+		if o.Op != model.Read || timedOut {
+			return o.Input, nil, nil
+		}
+		elements, ok := o.result.Items()
+		if !ok && o.result != historyfile.Nil {
+			return o.Input, nil, fmt.Errorf("a read of a set must return a list, not %s", o.result)
+		}
+		slices.Sort(elements)
+		return o.Input, elements, nil
+	})
+	return keyed(s, model.GrowingSet[value](), h), err
+}
+
+func multiRegister(s *source) (job, error) {
+	others := cmp.Or(s.initial, historyfile.Nil)
+	named, isMap := others.Fields()
+	if isMap {
+		others = historyfile.Nil
+	}
+	h, err := convert(s, func(ops []operation, _ bool) (steps []model.Input[value], read []value, _ error) {
+		for _, o := range ops {
+			if steps = append(steps, o.Input); o.Op == model.Read {
+				read = append(read, o.result)
+			}
+		}
+		return steps, read, nil
+	})
+	return fileJob(s, model.MultiRegister(named, others), h), err
+}

@@ -1,0 +1,151 @@
+package filecheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/unravel-go/unravel/linearize"
+	"github.com/unravel-go/unravel/linearize/historyfile"
+	"github.com/unravel-go/unravel/model"
+	"github.com/unravel-go/unravel/shrink"
+)
+
+const reportFormat = "unravel-check/1"
+
+// A Verdict is what came of a file.
+type Verdict string
+
+// The verdicts.
+const (
+	Linearizable    Verdict = "linearizable"
+	NotLinearizable Verdict = "not-linearizable"
+	Empty           Verdict = "empty" // no call has a result
+	Unknown         Verdict = "unknown"
+	BadInput        Verdict = "bad-input"
+)
+
+// A Report is the outcome for one file, for people or as JSON.
+type Report struct {
+	Format    string  `json:"format"`
+	File      string  `json:"file"`
+	Verdict   Verdict `json:"verdict"`
+	Completed int     `json:"completed"`
+	TimedOut  int     `json:"timed_out"`
+	// Cause says why the verdict is Unknown or BadInput, and Line where.
+	Cause     string     `json:"cause,omitempty"`
+	Line      int        `json:"line,omitempty"`
+	Notes     []string   `json:"notes,omitempty"`
+	Violation *Violation `json:"violation,omitempty"`
+
+	text string
+}
+
+// A Violation is the first call that no order explains.
+type Violation struct {
+	Call
+	Allowed []string `json:"allowed"`
+	// AllowedPartial means that other results may be allowed too.
+	AllowedPartial bool `json:"allowed_partial,omitempty"`
+	// Reduced is a part of the history that is illegal on its own.
+	Reduced []Call `json:"reduced"`
+}
+
+// A Call is one in the file. It has no End if it has no result.
+type Call struct {
+	Place
+	Client int    `json:"client"`
+	Text   string `json:"call"`
+	Start  int64  `json:"start"`
+	End    *int64 `json:"end,omitempty"`
+}
+
+// A Place says where a call is in its file.
+type Place struct {
+	Line        int    `json:"line,omitempty"`
+	OperationID string `json:"operation_id,omitempty"`
+}
+
+func (p Place) String() string {
+	if p.OperationID != "" {
+		return "operation " + p.OperationID
+	}
+	return fmt.Sprint("line ", p.Line)
+}
+
+// Refusal returns the report on a file that could not be checked.
+func Refusal(name string, err error) *Report {
+	r := &Report{Format: reportFormat, File: name, Verdict: BadInput, Cause: err.Error(), text: err.Error()}
+	if fault, ok := errors.AsType[*historyfile.LineError](err); ok {
+		r.Line, r.Cause = fault.Line, fault.Err.Error()
+	}
+	return r
+}
+
+// String writes the report for people. Nothing from the file can control their
+// terminal, and no line fills it.
+func (r *Report) String() string {
+	const widest = 400
+	lines := strings.Split(r.File+": "+r.text, "\n")
+	lines = append(lines, r.Notes...)
+	for i, line := range lines {
+		if runes := []rune(line); len(runes) > widest {
+			line = string(runes[:widest*3/4]) + " ... " + string(runes[len(runes)-widest/4:])
+		}
+		lines[i] = strings.Map(func(c rune) rune {
+			if unicode.IsControl(c) {
+				return unicode.ReplacementChar
+			}
+			return c
+		}, line)
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], place func(int) Place, notes []string) job {
+	describe := func(i int, c *linearize.Call[I, O]) Call {
+		if c.TimedOut {
+			return Call{Place: place(i), Client: c.Client, Text: m.FormatInput(c.Input), Start: c.Start}
+		}
+		return Call{Place: place(i), Client: c.Client, Text: m.Format(c.Input, c.Output), Start: c.Start, End: &c.End}
+	}
+	return func(ctx context.Context, r *Report, opts []linearize.Option) error {
+		result, v, err := linearize.Explain(ctx, m, h, opts...)
+		if err != nil {
+			return err
+		}
+		r.Completed, r.TimedOut, r.Notes, r.text = result.Completed, result.TimedOut, notes, result.String()
+		switch {
+		case result.Verdict == linearize.Unknown:
+			r.Verdict, r.Cause = Unknown, result.Cause.Error()
+		case result.Verdict == linearize.Illegal:
+			r.Verdict = NotLinearizable
+		case result.Completed == 0:
+			r.Verdict = Empty
+		default:
+			r.Verdict = Linearizable
+		}
+		if v == nil {
+			if r.Verdict == NotLinearizable {
+				r.Notes = append(r.Notes, fmt.Sprintf("the first call at fault was not found: %v", result.Cause))
+			}
+			return nil
+		}
+
+		reduction, err := shrink.History(ctx, m, h, v)
+		if err != nil {
+			return err
+		}
+		r.Violation = &Violation{Call: describe(v.Call, &h[v.Call]), Allowed: []string{}, AllowedPartial: v.Partial}
+		for _, out := range v.Allowed {
+			r.Violation.Allowed = append(r.Violation.Allowed, m.Format(h[v.Call].Input, out))
+		}
+		for k, i := range reduction.Origins {
+			r.Violation.Reduced = append(r.Violation.Reduced, describe(i, &reduction.Calls[k]))
+		}
+		r.text += fmt.Sprintf("\n%v: %v\n%s", place(v.Call), v, reduction.Format(func(i int) string { return place(i).String() }))
+		return nil
+	}
+}
