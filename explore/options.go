@@ -134,6 +134,7 @@ func configure(t testing.TB, opts []Option) (driver.Config, error) {
 		opt(&o)
 	}
 	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
+	o.require(o.Stress || o.Faults == nil, "Faults needs Stress")
 	given := os.Getenv("RAPID_CHECKS") != ""
 	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "rapid.checks" })
 	if given {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"math"
 	"time"
 
@@ -22,6 +23,8 @@ type Config struct {
 	Bound      int
 	// Repeats is how many times a scenario runs on real threads.
 	Repeats int
+	// Faults, if set, is called again and again beside a check on real threads.
+	Faults func(context.Context) error
 	// Whole says that all scenarios are the same but for their seeds.
 	Whole bool
 

@@ -43,6 +43,10 @@ type driver struct {
 // is on real threads, spawn starts a process that calls [Serve] for the same check.
 // When Run returns, all those processes have ended.
 func Run(program engine.Program, config Config, earlier []saved.Failure, spawn func() (*worker.Process, error)) (Result, error) {
+	if inject := config.Faults; inject != nil {
+		config.Faults = nil
+		return withFaults(inject, func() (Result, error) { return Run(program, config, earlier, spawn) })
+	}
 	d := &driver{Config: config, program: program, spawn: spawn, started: time.Now()}
 	defer d.retiring.Wait()
 	if d.Stress {
