@@ -53,9 +53,12 @@ func Postgres(t testing.TB) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.stop(syscall.SIGQUIT) }) // its immediate shutdown
-	p.await(t, func() bool {
+	err = p.await(t.Context(), func() bool {
 		return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "postgres").Run() == nil
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%s/postgres?sslmode=disable", password, port)
 }
 

@@ -5,6 +5,8 @@
 package server
 
 import (
+	"context"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -73,19 +75,21 @@ func (p *process) stop(sig os.Signal) {
 	<-p.exited
 }
 
-// await polls ready, and fails the test with the server's output if it exits
-// or is not ready in a minute.
-func (p *process) await(t testing.TB, ready func() bool) {
-	t.Helper()
+// await polls ready. If the server exits, or is not ready in a minute, the error
+// holds its output.
+func (p *process) await(ctx context.Context, ready func() bool) error {
 	deadline := time.After(time.Minute)
 	for !ready() {
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-p.exited:
 		case <-deadline:
 		}
 		output, _ := os.ReadFile(p.log)
-		t.Fatalf("%s did not become ready:\n%s", p.cmd.Path, output)
+		return fmt.Errorf("%s did not become ready:\n%s", p.cmd.Path, output)
 	}
+	return nil
 }
