@@ -65,8 +65,8 @@ func (c *Checker[S, I, O]) partition(h History[I, O]) (parts [][]int32, err erro
 }
 
 // A crew checks partitions on one goroutine per core. A partition that turns
-// out to be hard gets its goroutine to itself and another takes over the
-// queue, so that it cannot hide an easy violation behind it.
+// out to be hard waits while another goroutine takes over the queue, and the
+// hard ones then take turns, so that none can hide an easier violation.
 type crew[S, I, O any] struct {
 	checker *Checker[S, I, O]
 	history History[I, O]
@@ -76,6 +76,8 @@ type crew[S, I, O any] struct {
 	workers sync.WaitGroup
 	next    atomic.Int64 // the first partition that nobody has begun
 	settled atomic.Bool
+	drained chan struct{} // closed when no more will be begun
+	drain   func()
 
 	mu     sync.Mutex
 	failed *search[S, I, O]
@@ -83,7 +85,8 @@ type crew[S, I, O any] struct {
 }
 
 func (c *Checker[S, I, O]) decideInParallel(h History[I, O], parts [][]int32, upTo moment) (*search[S, I, O], error) {
-	w := &crew[S, I, O]{checker: c, history: h, parts: parts, upTo: upTo}
+	w := &crew[S, I, O]{checker: c, history: h, parts: parts, upTo: upTo, drained: make(chan struct{})}
+	w.drain = sync.OnceFunc(func() { close(w.drained) })
 	for range min(runtime.GOMAXPROCS(0), len(parts)) - 1 {
 		w.workers.Go(w.work)
 	}
@@ -103,6 +106,7 @@ func (w *crew[S, I, O]) work() {
 		if !hard && s.steps > easySteps+easyStepsPerCall*len(s.calls) {
 			hard = true
 			w.workers.Go(w.work)
+			<-w.drained
 		}
 		if hard && s.steps%easySteps == 0 {
 			runtime.Gosched()
@@ -112,7 +116,10 @@ func (w *crew[S, I, O]) work() {
 		}
 		return nil
 	}
-	defer func() { s.onPoll = nil }()
+	defer func() {
+		s.onPoll = nil
+		w.drain()
+	}()
 
 	for !hard && !w.settled.Load() {
 		n := int(w.next.Add(1)) - 1

@@ -41,7 +41,7 @@ func (p *parser) more() bool {
 	for ; p.at < len(p.text); p.at++ {
 		switch c := p.text[p.at]; {
 		case c == ';':
-			for p.at+1 < len(p.text) && p.text[p.at+1] != '\n' && p.text[p.at+1] != '\r' {
+			for p.at+1 < len(p.text) && p.text[p.at+1] != '\n' {
 				p.at++
 			}
 		case !p.isSpace(c):

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/unravel-go/unravel/linearize"
 )
@@ -43,12 +44,23 @@ func errorAt(line int, format string, args ...any) error {
 // ErrTooLarge is the error for input of more than [MaxSize] bytes.
 var ErrTooLarge = errors.New("the history is larger than the limit of 1 GiB")
 
-// content returns data without a byte-order mark, if it is within the limit.
+// content returns data, if it is within the limit, with no byte-order mark and
+// with a line feed at the end of each line.
 func content(data []byte) ([]byte, error) {
 	if len(data) > MaxSize {
 		return nil, ErrTooLarge
 	}
+	if bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) {
+		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// newFile makes room for the calls in data, each of which has the mark.
+func newFile[I, O any](data []byte, mark string) *File[I, O] {
+	const shortestCall = 32
+	n := min(bytes.Count(data, []byte(mark)), len(data)/shortestCall)
+	return &File[I, O]{History: make(linearize.History[I, O], 0, n), Lines: make([]int, 0, n)}
 }
 
 // excerpt quotes the start of some text, for a message.

@@ -83,7 +83,8 @@ func TestEachFormOfAJepsenHistoryReadsTheSame(t *testing.T) {
 		"console":     prefixed("INFO [2024-01-02 03:04:05,678] jepsen worker 0 - jepsen.print "),
 	} {
 		for variant, text := range map[string]string{
-			"as it is": text, "from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "spaced": strings.ReplaceAll(text, "\n", " \n\n"),
+			"as it is": text, "from an old Mac": strings.ReplaceAll(text, "\n", "\r"),
+			"from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "spaced": strings.ReplaceAll(text, "\n", " \n\n"),
 		} {
 			f, err := historyfile.ParseJepsen([]byte(text))
 			if err != nil || !reflect.DeepEqual(f.History, want) || len(f.Failed) != 1 {
@@ -143,6 +144,8 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{log, "util - 2 :ok :read 2", "utl - 2 :ok :read", "line 9: an event needs"},
 		{log, "INFO  jepsen.util - 2 :ok :read 2\n", "INFO  jepsen.ut", "line 9: the log ends in the middle"},
 		{log, "2 :ok", "2 ?ok", `line 9: the type "?ok"`},
+		{log, "nil\nINFO  jepsen.util - 2 :ok", "nil INFO  jepsen.util - 2 :ok", "line 8: the line has more than one event"},
+		{bare, "nil\n2 :ok", "nil2 :ok", "line 8: the line has more than one event"},
 		{log, log, "INFO nothing\n", "line 1: the log has no events"},
 		{jsonl, "history/1", "history/2", `line 1: the format is "unravel-history/2"`},
 		{jsonl, `"format"`, `"formal"`, "line 1: the first line must be"},
@@ -152,6 +155,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{jsonl, `"end":2`, `"end":2.5`, `line 2: "end" must be of type int64`},
 		{jsonl, `"start":0,`, "", `line 3: the call has no "start"`},
 		{jsonl, `"timed_out"`, `"timeout"`, `line 3: json: unknown field "timeout"`},
+		{jsonl, "false}}", "false}}}", "line 2: the line goes on"},
 		{jsonl, `"k"`, deep, "line 3: a value is nested deeper"},
 	} {
 		if err := parse(tc.sample, strings.Replace(tc.sample, tc.old, tc.new, 1)); !strings.HasPrefix(fmt.Sprint(err), tc.want) {
@@ -178,7 +182,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, err := range []error{parse(edn, text), parse(jsonl, text)} {
 			fault, ok := errors.AsType[*historyfile.LineError](err)
-			if err != nil && (!ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")) {
+			if err != nil && (!ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r")) {
 				t.Errorf("the error %q has no line of the file", err)
 			}
 		}

@@ -28,7 +28,7 @@ func ParseJepsen(data []byte) (*File[Invocation, Value], error) {
 	if err != nil {
 		return nil, err
 	}
-	j := jepsen{open: make(map[Value]int), clients: make(map[Value]int)}
+	j := jepsen{File: newFile[Invocation, Value](data, ":invoke"), open: make(map[Value]int), clients: make(map[Value]int)}
 	read := j.readLog
 	if startOfEDN.Match(data) {
 		read = j.readEDN
@@ -58,7 +58,7 @@ type event struct {
 
 // A jepsen pairs events into calls.
 type jepsen struct {
-	File[Invocation, Value]
+	*File[Invocation, Value]
 	clock   int64
 	open    map[Value]int // the call that each process has in flight
 	clients map[Value]int // numbers for the processes that have names

@@ -76,7 +76,7 @@ func Parse[I, O any](data []byte) (*File[I, O], error) {
 		return nil, err
 	}
 	var head *header
-	f := &File[I, O]{}
+	f, calls := newFile[I, O](data, `"start"`), newLineDecoder()
 	number, last := 0, 1
 	for line := range bytes.Lines(data) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
@@ -87,7 +87,7 @@ func Parse[I, O any](data []byte) (*File[I, O], error) {
 			head, err = parseHeader(line)
 		} else {
 			var c linearize.Call[I, O]
-			c, err = parseCall[I, O](line)
+			c, err = parseCall[I, O](calls, line)
 			f.History, f.Lines = append(f.History, c), append(f.Lines, number)
 		}
 		if err != nil {
@@ -118,10 +118,24 @@ func parseHeader(line []byte) (*header, error) {
 	return &h, nil
 }
 
-func parseCall[I, O any](line []byte) (c linearize.Call[I, O], err error) {
+// A lineDecoder is a strict decoder that is given one line at a time.
+type lineDecoder struct {
+	*json.Decoder
+	line bytes.Reader
+}
+
+func newLineDecoder() *lineDecoder {
+	d := &lineDecoder{}
+	d.Decoder = json.NewDecoder(&d.line)
+	d.DisallowUnknownFields()
+	return d
+}
+
+func parseCall[I, O any](in *lineDecoder, line []byte) (c linearize.Call[I, O], err error) {
 	var r record[I, O]
-	in := json.NewDecoder(bytes.NewReader(line))
-	in.DisallowUnknownFields()
+	line = bytes.TrimSpace(line)
+	in.line.Reset(line)
+	end := in.InputOffset() + int64(len(line))
 	err = in.Decode(&r)
 	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
@@ -133,7 +147,7 @@ func parseCall[I, O any](line []byte) (c linearize.Call[I, O], err error) {
 		return c, fmt.Errorf("%q must be of type %v, not %s", mistyped.Field, mistyped.Type, mistyped.Value)
 	case err != nil:
 		return c, err
-	case len(bytes.TrimSpace(line[in.InputOffset():])) > 0:
+	case in.InputOffset() != end:
 		return c, errors.New("the line goes on after its call")
 	case r.Start == nil:
 		return c, errors.New(`the call has no "start"`)

@@ -12,6 +12,7 @@ var (
 	// To skip a damaged event could hide a violation, so whatever looks like
 	// one, or follows the name of their logger as one would, is taken for one.
 	loggedEvent = regexp.MustCompile(`\bjepsen\.(?:util|print)\b(?::\s|[\s-])*([\d:]|\z)|(\S+)\s+:(?:invoke|ok|fail|info)\s+:`)
+	anEvent     = regexp.MustCompile(`(?:\A|\d\s+):(?:invoke|ok|fail|info)\s+:`)
 	// Any other message has a level near its start, and may go on for lines.
 	logMessage = regexp.MustCompile(`\A.{0,48}\b(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\b`)
 )
@@ -19,9 +20,9 @@ var (
 // eventStart returns where the event on a line starts, or -1.
 func eventStart(line []byte) int {
 	// Nearly every line has tabs between its fields, which is quicker to see.
-	for _, kind := range [...]string{"\t:invoke\t:", "\t:ok\t:", "\t:fail\t:"} {
-		if end := bytes.Index(line, []byte(kind)); end > 0 && isDigit(line[end-1]) {
-			return bytes.LastIndexAny(line[:end], " \t") + 1
+	if before, after, _ := bytes.Cut(line, []byte("\t:")); len(before) > 0 && isDigit(before[len(before)-1]) {
+		if kind, _, _ := bytes.Cut(after, []byte("\t:")); string(kind) == "invoke" || string(kind) == "ok" {
+			return bytes.LastIndexAny(before, " \t") + 1
 		}
 	}
 	if bareEvent.Match(line) {
@@ -68,6 +69,9 @@ func (j *jepsen) readLog(data []byte) error {
 			if e.process == ":nemesis" { // whose values are free text
 				break
 			}
+		}
+		if p.more() && e.process != ":nemesis" && anEvent.Match(p.text[p.at:]) {
+			return errorAt(number, "the line has more than one event")
 		}
 		if err := j.add(e); err != nil {
 			return err
