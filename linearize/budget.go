@@ -12,7 +12,11 @@ import (
 )
 
 const (
-	pollSteps      = 256 // steps of the model between two looks at the budget
+	// A search looks at its budget after this many steps of the model at first,
+	// and then about once a pollInterval. The counts are powers of two.
+	firstPoll, mostSteps = 64, 4096
+
+	pollInterval   = time.Millisecond
 	heapInterval   = 5 * time.Millisecond
 	reportInterval = 100 * time.Millisecond
 )
@@ -29,6 +33,7 @@ type budget struct {
 	began    time.Time // of the first poll
 	measured time.Time // when the heap was last read
 	reported time.Time
+	polls    int
 	baseline int64 // the heap when it was first read
 	spent    error
 }
@@ -56,7 +61,8 @@ func (b *budget) poll() error {
 	if b.opts.timeout > 0 && now.Sub(b.began) > b.opts.timeout {
 		b.spent = ErrTimeout
 	}
-	if b.opts.memory > 0 && now.Sub(b.measured) > heapInterval {
+	b.polls++ // because in a synctest bubble the clock stands still
+	if b.opts.memory > 0 && (now.Sub(b.measured) > heapInterval || b.polls%64 == 0) {
 		b.measured = now
 		if b.heapIsFull() {
 			b.spent = ErrMemory

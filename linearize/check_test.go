@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -149,6 +150,22 @@ func TestABudgetEndsInUnknown(t *testing.T) {
 		}
 		cancel(nil)
 	}
+}
+
+func TestASlowModelIsStoppedSoon(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := historytest.Unhinted(model.Strings())
+		step := m.Step
+		m.Step = func(s string, in model.Input[string], out model.Output[string]) (string, bool) {
+			time.Sleep(10 * time.Millisecond)
+			return step(s, in, out)
+		}
+		start := time.Now()
+		r, _ := linearize.Check(t.Context(), m, hopeless(""), linearize.Timeout(time.Second))
+		if took := time.Since(start); r.Verdict != linearize.Unknown || took > 2*time.Second {
+			t.Errorf("got %v after %v of virtual time", r, took)
+		}
+	})
 }
 
 func TestHardPartitionsDoNotHideAnEasyViolation(t *testing.T) {

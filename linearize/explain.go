@@ -140,10 +140,11 @@ var errTooHard = errors.New("too hard for a mere suggestion")
 // solveWith reports whether the search gets to its goal, which is just past the
 // given return, if that call has another output.
 func (s *search[S, I, O]) solveWith(at moment, out O) (ok bool, err error) {
-	const mostSteps = 1 << 19
-	limit := s.steps + mostSteps
+	// There is a poll at this count whatever the pace, so the result is the same
+	// on any machine.
+	limit := (s.steps/mostSteps + 128) * mostSteps
 	s.onPoll = func() error {
-		if s.steps > limit {
+		if s.steps >= limit {
 			return errTooHard
 		}
 		return nil

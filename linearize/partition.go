@@ -108,7 +108,7 @@ func (w *crew[S, I, O]) work() {
 			w.workers.Go(w.work)
 			<-w.drained
 		}
-		if hard && s.steps%easySteps == 0 {
+		if hard {
 			runtime.Gosched()
 		}
 		if w.settled.Load() {

@@ -3,6 +3,7 @@ package linearize
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 
@@ -28,6 +29,8 @@ type search[S, I, O any] struct {
 	furthest int32 // the highest position that is known to be reachable
 	reported int32 // how much of that the budget has been told
 	steps    int
+	pace     int // steps between polls
+	polled   time.Time
 	initial  S
 	byStart  bool // try calls in the order of their starts, not of their returns
 
@@ -56,7 +59,7 @@ func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bo
 	defer rescue(&err)
 	s.part = part
 	layOut(&s.timeline, s.model, h, part)
-	s.reported, s.steps, s.cut = 0, 0, -1
+	s.reported, s.steps, s.pace, s.cut = 0, 0, firstPoll, -1
 	s.impossible.from = math.MaxInt32
 	s.initial = s.model.Init()
 	s.checkpoints = s.checkpoints[:0]
@@ -184,9 +187,21 @@ func (s *search[S, I, O]) checkpoint(c *config[S]) {
 
 // tick counts a step of the model, or a like amount of other work.
 func (s *search[S, I, O]) tick() {
-	if s.steps++; s.steps%pollSteps == 0 {
+	if s.steps++; s.steps&(s.pace-1) == 0 {
+		s.adjustPace()
 		s.poll()
 	}
+}
+
+// adjustPace polls more often if the model is slow, and less if it is quick.
+func (s *search[S, I, O]) adjustPace() {
+	now := time.Now()
+	if s.steps > firstPoll && now.Sub(s.polled) < pollInterval {
+		s.pace = min(2*s.pace, mostSteps)
+	} else {
+		s.pace = max(s.pace/16, 1)
+	}
+	s.polled = now
 }
 
 // poll ends the search with a halt if it has to stop.

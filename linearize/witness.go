@@ -19,7 +19,7 @@ func (c *Checker[S, I, O]) replay(h History[I, O], order []int, completed int) (
 	}
 	state := m.Init()
 	for n, i := range order {
-		if n%pollSteps == pollSteps-1 {
+		if n%firstPoll == firstPoll-1 {
 			if err := c.budget.poll(); err != nil {
 				return false, err
 			}
