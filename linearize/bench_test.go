@@ -140,6 +140,12 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 			versus(b, model.Counter(0), generate(5, model.Counter(0), calls, shape{Calls: 1000, Clients: 5, TimedOut: 3}, unwritten), how)
 		})
 	}
+	b.Run("ready/growing-set-illegal", func(b *testing.B) {
+		m, calls := model.GrowingSet[int](), historytest.Inputs(1_000_000, model.Add, model.Add, model.Add, model.Read)
+		versus(b, m, generate(30, m, calls, shape{Calls: 300, Clients: 4}, func(h linearize.History[input, []int]) {
+			h[len(h)-1].Input.Op, h[len(h)-1].Output = model.Read, []int{-7}
+		}), guessOrder)
+	})
 	b.Run("porcupine-model/etcd-logs", func(b *testing.B) {
 		versus(b, model.CASRegister(historytest.Unset), etcdLogs(b), asPorcupineModel)
 	})

@@ -24,7 +24,7 @@ type options struct {
 	long int32
 }
 
-var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 4096}
+var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 8192}
 
 // Timeout limits the time of one check. The default is a minute, and zero
 // means no limit. A function of the model is never interrupted.

@@ -50,7 +50,11 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 // a search spends them freely, and one may be missed much later, when it is
 // costly to come back. In a short history it never is.
 func (s *search[S, I, O]) economize(stuck, end int32) *node[S] {
-	if len(s.timedOut) == 0 || s.timedOut[0].from >= end || len(s.calls) < int(s.budget.opts.long/32) {
+	short := int(s.budget.opts.long)
+	if len(s.timedOut) > fewTimedOut {
+		short /= 64
+	}
+	if len(s.timedOut) == 0 || s.timedOut[0].from >= end || len(s.calls) < short {
 		return nil
 	}
 	for _, try := range thrift {

@@ -8,20 +8,24 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
+// Up to this many timed-out calls add so little to a search that it does not pay
+// to be clever about them.
+const fewTimedOut = 3
+
 // unaided reports whether the model's hints say little about this partition.
 // Then nothing prunes the search, and the way never to do worse than porcupine
 // alone is to try calls in the same order as it does.
 func (s *search[S, I, O]) unaided() bool {
-	return !s.hasOverwrites && s.model.Leads == nil && 3*s.reads < len(s.calls)
+	return !s.hasOverwrites && s.model.Leads == nil && 5*s.reads < 2*len(s.calls)
 }
 
 // whole hands the whole partition to porcupine as it stands. It gives up after
-// a while if there are timed-out calls, of which windows prune many even
-// without hints.
+// a while if there are many timed-out calls, which windows prune even without
+// hints.
 func (s *search[S, I, O]) whole() outcome {
 	const stepsPerCall = 64
 	limit := math.MaxInt
-	if len(s.timedOut) > 0 {
+	if len(s.timedOut) > fewTimedOut {
 		limit = s.steps + stepsPerCall*len(s.calls)
 	}
 	ops := slices.Grow(s.ops[:0], len(s.calls)+len(s.timedOut))
