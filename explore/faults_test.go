@@ -81,3 +81,20 @@ func TestFaultsThatCannotRunAreNoPass(t *testing.T) {
 		}
 	}
 }
+
+func TestManyCallsThatTimeOutAreNoDeadlock(t *testing.T) {
+	add := model.Input[int64]{Op: model.Add}
+	explore.Check(t, explore.Calls[int, int64, model.Input[int64], model.Output[int64]]{
+		Model: model.Counter(0),
+		New:   func() (int, error) { return 0, nil },
+		Scenarios: rapid.Just(explore.Scenario[model.Input[int64]]{
+			Goroutines: [][]model.Input[int64]{{add, add, add, add, add, add}, {{Op: model.Read}}},
+		}),
+		Do: func(ctx context.Context, _ int, in model.Input[int64]) (model.Output[int64], error) {
+			if in == add {
+				<-ctx.Done()
+			}
+			return model.Output[int64]{}, ctx.Err()
+		},
+	}, explore.Stress(), explore.Timeout(600*time.Millisecond), explore.Scenarios(1), explore.Repeats(1))
+}

@@ -44,9 +44,9 @@ func Repeats(n int) Option {
 	}
 }
 
-// Timeout sets how long [Stress] waits for the goroutines of a scenario before it
-// takes them to be stuck. The default is 10 seconds. The context that [Calls] gives
-// to a call ends after half of it.
+// Timeout sets how long [Stress] waits, with no call starting or returning, before
+// it takes the goroutines to be stuck. The default is 10 seconds. The context that
+// [Calls] gives to a call ends after half of it.
 func Timeout(d time.Duration) Option {
 	return func(o *options) {
 		o.require(d > 0, "Timeout needs a positive time")

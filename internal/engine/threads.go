@@ -68,8 +68,8 @@ func (t *threads) thread(f func(), barrier *atomic.Int32) {
 
 func (t *threads) Settle() { t.Await(sched.FewTicks, func() bool { return false }) }
 
-// Await waits until the timeout, or with FewTicks only until the goroutines seem
-// to be parked.
+// Await waits until no call has started or returned for the timeout, or with
+// FewTicks only until the goroutines seem to be parked.
 func (t *threads) Await(ticks int, done func() bool) {
 	pause := t.env.Timeout
 	if ticks == sched.FewTicks {
@@ -88,9 +88,13 @@ func (t *threads) Await(ticks int, done func() bool) {
 		} else {
 			timer.Reset(pause)
 		}
+		before := t.stamp.Load()
 		select {
 		case <-t.ended:
 		case <-timer.C:
+			if ticks != sched.FewTicks && t.stamp.Load() != before {
+				continue // slow calls, one after another, are not a stuck one
+			}
 			if waited >= t.env.Timeout || !anyThreadBusy() {
 				t.impatient = t.impatient || !t.patient
 				return
