@@ -1,7 +1,6 @@
 package linearize
 
 import (
-	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -20,10 +19,13 @@ type moment struct {
 var everything = moment{math.MaxInt64, math.MaxInt32}
 
 func (a moment) compare(b moment) int {
-	if a.time != b.time {
-		return cmp.Compare(a.time, b.time)
+	switch {
+	case a.time < b.time:
+		return -1
+	case a.time > b.time:
+		return 1
 	}
-	return cmp.Compare(a.call, b.call)
+	return int(a.call) - int(b.call)
 }
 
 // An entry is a call as the search sees it. Time is a position: position p
@@ -86,7 +88,7 @@ func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I
 			t.timedOut = append(t.timedOut, entry{call: i, timedOut: true, overwrites: overwrites})
 		}
 	}
-	slices.SortFunc(t.returns, moment.compare)
+	sortReturns(t.returns)
 
 	t.calls = slices.Grow(t.calls[:0], len(t.returns))[:len(t.returns)]
 	t.reads, t.hasOverwrites = 0, false
@@ -97,6 +99,24 @@ func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I
 	t.assignSlots()
 	if len(t.timedOut) > 0 {
 		t.pairTimedOut()
+	}
+}
+
+// sortReturns sorts by insertion, which is quickest when each return is close to
+// its place, as in a history in the order of its starts. If they are not, it
+// soon gives that up.
+func sortReturns(returns []moment) {
+	credit := 64
+	for i, r := range returns {
+		for ; i > 0 && r.compare(returns[i-1]) < 0; i-- {
+			returns[i] = returns[i-1]
+			credit--
+		}
+		returns[i] = r
+		if credit += 16; credit < 0 {
+			slices.SortFunc(returns, moment.compare)
+			return
+		}
 	}
 }
 
