@@ -14,6 +14,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/report"
 )
 
 // An Option changes how a subject is checked.
@@ -94,8 +95,17 @@ func Exhaustive(preemptions int) Option {
 	}
 }
 
-// IgnoreRaces sets data races aside, to find what else goes wrong.
-func IgnoreRaces() Option { return func(o *options) { o.IgnoreRaces = true } }
+// Ignore sets kinds of failure aside, to find what else goes wrong.
+func Ignore(kinds ...Kind) Option {
+	return func(o *options) {
+		for _, kind := range kinds {
+			o.Ignore = append(o.Ignore, report.Kind(kind))
+		}
+	}
+}
+
+// IgnoreRaces is short for Ignore(DataRace).
+func IgnoreRaces() Option { return Ignore(DataRace) }
 
 // Stall sets how much virtual time may pass in one execution while a goroutine is
 // runnable, as on a loaded machine. The default is 100 ms, so a longer timeout never

@@ -109,6 +109,9 @@ func newReport(id checkID, program engine.Program, config driver.Config, result 
 		}
 		r.Notes = append(r.Notes, fmt.Sprintf("covered every schedule with up to %s of %s", report.Count(config.Bound, "preemption"), covered))
 	}
+	for _, kind := range config.Ignore {
+		r.Notes = append(r.Notes, "set aside: "+string(kind))
+	}
 	var never []string
 	for _, call := range program.Alphabet() {
 		if !slices.Contains(result.Called, call.Method) {
@@ -149,7 +152,9 @@ func footer(id checkID, config driver.Config, result driver.Result, save bool) s
 	if record.Path != "" {
 		fmt.Fprintf(&b, "saved to %s; it runs first from now on\n", filepath.ToSlash(record.Path))
 	} else {
-		flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed)
+		if flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed); config.Scenarios > 0 {
+			flags += fmt.Sprintf(" -rapid.checks=%d", config.Scenarios)
+		}
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(id.Test), "/", "$/^") + "$"
 	fmt.Fprintf(&b, "replay: go test -run '%s' %s%s", strings.ReplaceAll(pattern, "'", `'\''`), instrument.RelativePackage(), flags)

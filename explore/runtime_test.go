@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -301,12 +302,12 @@ func (g *gatedCounter) Close() {}
 func TestPackageLevelState(t *testing.T) {
 	newCounter := func() *gatedCounter { return &gatedCounter{tokens: make(chan int, 1)} }
 	t.Run("lock", func(t *testing.T) {
-		if report := passes(t, explore.Methods(newCounter, "Give", "Take")); report.Executions < 500 {
+		if report := passes(t, explore.Methods(newCounter, "Give", "Take")); strings.Contains(report.String(), "cut short") {
 			t.Error("the search was cut short")
 		}
 	})
 	t.Run("pool", func(t *testing.T) {
-		if report := passes(t, explore.Methods(newCounter, "Next", "Give", "Take")); report.Executions < 500 {
+		if report := passes(t, explore.Methods(newCounter, "Next", "Give", "Take")); strings.Contains(report.String(), "cut short") {
 			t.Error("the search was cut short")
 		}
 		passes(t, explore.Func(func(*explore.T) { runOn(sharedJobs(), func() {}) }))

@@ -85,7 +85,7 @@ func (c *Config) block() int {
 
 // size is the size of scenario i.
 func (c *Config) size(i int) int {
-	sizes := [...]int{0, 1, 0, 1, 2, 0, 1, 3, 0, 1, 2, 1, 0, 3, 1, engine.MaxSize}
+	sizes := [...]int{0, 1, 0, 1, 0, 2, 1, 0, 1, 2, 1, engine.MaxSize, 0, 3, 1, 2, 1, 4, engine.MaxSize}
 	if c.Exhaustive {
 		return min(sizes[i%len(sizes)], 2)
 	}
@@ -105,6 +105,9 @@ func (c *Config) effort(i int, deadline time.Time) engine.Effort {
 		// Short searches under many seeds come first, then ever longer ones.
 		e.Executions = 8 << min(i, 8)
 		e.Cost, e.Bound = 5_000*e.Executions, 3
+	case c.Scenarios == 0 && c.Goroutines == 0 && (i < 64 || i%4 > 0):
+		// With no count to keep to, many shallow searches find more than few deep ones.
+		e = engine.Effort{Executions: 60, Cost: e.Cost, Bound: 1, Shallow: true}
 	}
 	if e.Deadline = time.Now().Add(limit); !deadline.IsZero() && deadline.Before(e.Deadline) {
 		e.Deadline = deadline

@@ -138,7 +138,7 @@ func (d *driver) pass() (Result, error) {
 	if d.late() && !d.enough(d.tally, time.Since(d.started)) && d.Budget == 0 {
 		d.notes = append(d.notes, "stopped early, to end before the test's timeout")
 	}
-	if d.Race && !d.Stress && !d.IgnoreRaces {
+	if d.Race && !d.Stress && !d.Ignores(report.DataRace) {
 		d.showRaceDetector()
 	}
 	return Result{Tally: d.tally, Notes: d.notes}, nil

@@ -27,17 +27,20 @@ const (
 type shrinker struct {
 	program engine.Program
 	// explore searches a candidate, and returns what it cost.
-	explore  func(scenario.Case, engine.Effort) (engine.Outcome, int, error)
-	stress   bool
-	deadline time.Time
+	explore    func(scenario.Case, engine.Effort) (engine.Outcome, int, error)
+	stress     bool
+	exhaustive bool
+	deadline   time.Time
 
 	best   engine.Outcome
 	budget int
-	tried  map[string]engine.Outcome
+	// spare is how many preemptions a candidate may have if the best has none.
+	spare int
+	tried map[string]engine.Outcome
 }
 
 func (s *server) shrink(req request) (engine.Outcome, error) {
-	sh := shrinker{program: s.Program, stress: s.Stress, deadline: req.Effort.Deadline, best: req.Found}
+	sh := shrinker{program: s.Program, stress: s.Stress, exhaustive: s.config.Exhaustive, deadline: req.Effort.Deadline, best: req.Found}
 	sh.explore = func(c scenario.Case, effort engine.Effort) (engine.Outcome, int, error) {
 		before := s.Cost
 		out, err := s.Explore(c, effort)
@@ -81,7 +84,7 @@ func (sh *shrinker) retry(s scenario.Scenario, seed uint64, executions int) bool
 	if !known {
 		var found bool
 		c := scenario.Case{Scenario: s, Seed: seed, Schedule: sh.best.Case.Schedule}
-		if out, found = sh.search(c, executions, max(sh.best.Preemptions, 1)); !found {
+		if out, found = sh.search(c, executions*max(sh.best.Preemptions, 1), max(sh.best.Preemptions, sh.spare)); !found {
 			out = engine.Outcome{}
 		}
 		sh.tried[k] = out
@@ -130,13 +133,18 @@ func (silent) Failed() bool          { return false }
 func (sh *shrinker) run() engine.Outcome {
 	sh.budget, sh.tried = shrinkCost, map[string]engine.Outcome{}
 	sh.fewerSwitches(200)
-	shrink.Shrinker[scenario.Call]{
+	calls := shrink.Shrinker[scenario.Call]{
 		Retry:      func(s scenario.Scenario) bool { return !sh.spent() && sh.retry(s, sh.best.Case.Seed, 400) },
 		Order:      func() []int { return sh.best.Order },
 		Concurrent: sh.program.Concurrent,
 		Simpler:    sh.program.Simpler,
 		Alphabet:   sh.program.Alphabet(),
-	}.Shrink(sh.best.Case.Scenario)
+	}
+	// A preemption is worth it to cut a long scenario down.
+	if small := calls.Shrink(sh.best.Case.Scenario); len(small.Calls()) > 5 && sh.best.Preemptions == 0 && !sh.exhaustive {
+		sh.spare, sh.tried = 1, map[string]engine.Outcome{}
+		calls.Shrink(small)
+	}
 	sh.budget = max(sh.budget, shrinkCost/5)
 	sh.fewerSwitches(3000)
 	return sh.best

@@ -55,6 +55,8 @@ type Effort struct {
 	// Random goes beyond the bound too.
 	Random     bool
 	Exhaustive bool
+	// Shallow is as in search.Options.
+	Shallow bool
 	// Deadline, if set, cuts the search short.
 	Deadline time.Time
 
@@ -105,7 +107,7 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 			return out, err
 		}
 	}
-	e.search.Reset(search.Options{Seed: c.Seed, Bound: effort.Bound, Stall: e.Stall, Random: effort.Random, Exhaustive: effort.Exhaustive})
+	e.search.Reset(search.Options{Seed: c.Seed, Bound: effort.Bound, Stall: e.Stall, Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow})
 	for n, costLimit := 0, e.Cost+effort.Cost; n < effort.Executions && e.Cost < costLimit; n++ {
 		schedule, strategy, more := e.search.Next()
 		if !more {
@@ -154,6 +156,8 @@ type runner struct {
 	effort Effort
 	x      *execution
 	waited bool
+	// confirming says that the execution in hand repeats a failure.
+	confirming bool
 	// What the last execution left, which those of the model would overwrite.
 	taken       sched.Schedule
 	preemptions int
@@ -186,14 +190,17 @@ func (r *runner) try(schedule sched.Schedule, strategy sched.Strategy, s *search
 			return Outcome{}, err
 		}
 	}
+	// What follows repeats this execution, and does not count.
+	defer func(executions, contended int) { r.Executions, r.Contended = executions, contended }(r.Executions, r.Contended)
 	// A package-level worker is left behind only by the execution that starts it.
-	for again := 0; f.Kind == report.Leak && again < 2; again++ {
+	for again := 0; f.Kind == report.Leak && again < 2 && !r.confirming; again++ {
 		if f, err = r.once(out.Case.Schedule, nil, nil); f == nil || f.Kind != report.Leak {
 			return Outcome{}, err
 		}
 	}
 	if out.Doubtful && !r.effort.Hasty {
-		r.c.Patient = true
+		r.c.Patient, r.confirming = true, true
+		defer func() { r.confirming = false }()
 		if err := r.bind(); err != nil {
 			return Outcome{}, err
 		}

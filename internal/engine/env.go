@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/sched"
 )
 
@@ -18,12 +20,16 @@ type Settings struct {
 	// Goroutines and Calls, if set, fix the size of the concurrent part.
 	Goroutines, Calls int
 
-	IgnoreRaces bool
-	Stall       time.Duration
+	// Ignore lists kinds of failure that are set aside.
+	Ignore []report.Kind
+	Stall  time.Duration
 	// JudgeStalls holds a call to the model even if a stall fell inside it.
 	JudgeStalls bool
 	MaxSteps    int
 }
+
+// Ignores reports whether a kind of failure is set aside.
+func (s *Settings) Ignores(kind report.Kind) bool { return slices.Contains(s.Ignore, kind) }
 
 // An Env is where a program's executions run, those of its model included.
 type Env struct {

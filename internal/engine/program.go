@@ -30,8 +30,8 @@ type Program interface {
 	Notes() []string
 }
 
-// MaxSize is the size of the largest scenarios.
-const MaxSize = 4
+// MaxSize is the size of the largest scenarios, which may fill the subject first.
+const MaxSize = 5
 
 // A Script is a scenario, bound to a program. Calls go by their numbers. The
 // methods that run the subject's code are called muted, and unmute around it.

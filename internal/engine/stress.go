@@ -33,7 +33,7 @@ func (e *Engine) stress(c scenario.Case, effort Effort) (out Outcome, err error)
 		})
 		return label, x
 	}
-	if !p.traits.Cleanup || e.Unjudged || effort.Want != "" && effort.Want != report.Leak {
+	if !p.traits.Cleanup || e.Unjudged || e.Ignores(report.Leak) || effort.Want != "" && effort.Want != report.Leak {
 		labelled(effort)
 		return out, err
 	}
@@ -94,7 +94,7 @@ func (e *Engine) rejudge(x *execution, f *Finding, c scenario.Case) (*Finding, e
 	if err != nil {
 		return nil, err
 	}
-	x.plan.script = script
+	x.script = script
 	return script.Judge(&x.history, x.inst)
 }
 

@@ -221,6 +221,11 @@ func (tb *table) shown(g sched.ID) bool {
 	return g != sched.Root && (inCall || !slices.ContainsFunc(tb.history.Calls, func(c Record) bool { return c.g == g }))
 }
 
+func (tb *table) asleep(g sched.ID) bool {
+	call, inCall := tb.open[g]
+	return inCall && tb.calls[call].Method == scenario.Sleep
+}
+
 func (tb *table) steps(from, to int) {
 	rows := tb.trace.fold(from, to)
 	for i, row := range rows {
@@ -252,7 +257,7 @@ func (tb *table) turn(e *sched.Event, pcs sched.Stack) {
 		row.Text = "stalled before its next call"
 	case e.Kind == sched.Stall:
 		row.Text = "stalled before " + where(stack)
-	case len(stack.User) == 0 || !tb.shown(e.G):
+	case len(stack.User) == 0 || stack.Library && tb.trace.user || !tb.shown(e.G) || tb.asleep(e.G):
 		return
 	case e.Kind == sched.Pass:
 		row.Text = "yields at " + where(stack)
@@ -271,8 +276,8 @@ func (tb *table) columnOf(g sched.ID, stacks ...sched.Stack) int {
 	}
 	name := "background"
 	for _, pcs := range stacks {
-		if user := report.Resolve(pcs).User; len(user) > 0 {
-			_, name, _ = strings.Cut(user[len(user)-1].ShortFunction(), ".")
+		if stack := report.Resolve(pcs); len(stack.User) > 0 && !stack.Library {
+			_, name, _ = strings.Cut(stack.User[len(stack.User)-1].ShortFunction(), ".")
 			break
 		}
 	}

@@ -38,7 +38,7 @@ func (x *execution) observed() (*Finding, error) {
 	if x.run == nil {
 		p = x.w.(*threads).panic.Load()
 	} else {
-		if race := x.run.Race; race != nil && !x.env.IgnoreRaces {
+		if race := x.run.Race; race != nil && !x.env.Ignores(report.DataRace) {
 			return x.raceFinding(race), nil
 		}
 		p = x.run.Panic
@@ -77,9 +77,12 @@ func (x *execution) judged(f *Finding, outsider uintptr) (_ *Finding, err error)
 		if f, err = x.script.Judge(&x.history, x.inst); err != nil {
 			return nil, err
 		}
-		if f == nil {
+		if f == nil || x.env.Ignores(f.Kind) {
 			f = x.finding.Load()
 		}
+	}
+	if f != nil && x.env.Ignores(f.Kind) {
+		return nil, nil
 	}
 	if f == nil || !f.Kind.Stuck() {
 		return f, nil

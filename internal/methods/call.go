@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/value"
@@ -31,6 +32,17 @@ type call struct {
 	fresh bool
 	// slot numbers what it acquires or releases.
 	slot int
+
+	// What speeds up its next execution under the scheduler: the call, prepared
+	// for the subject and for the model, and the results that it has had.
+	prepared [2]prepared
+	texts    []string
+}
+
+// A prepared is a call for one type of receiver. Its function may be nil.
+type prepared struct {
+	receiver reflect.Type
+	call     func(receiver unsafe.Pointer) []reflect.Value
 }
 
 func (p *Program) bindCall(c scenario.Call) (call, error) {

@@ -18,7 +18,8 @@ type drawer struct {
 	// concurrent has the methods of the goroutines. Few methods on few keys
 	// meet each other more often than all on many.
 	concurrent []*method
-	keys       int
+	// There are this many keys, after the first few.
+	keys, firstKey int
 	// unique says that later arguments are values, which tell writes apart.
 	// Otherwise they are keys too, as in Rename(from, to).
 	unique bool
@@ -30,21 +31,20 @@ type drawer struct {
 // Draw implements engine.Program.
 func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
 	profile := p.learn(env)
-	d := drawer{Program: p, keys: []int{1, 1, 2, 2, 2, 3, 3, 5}[engine.Uniform(t, 8)], unique: engine.Uniform(t, 4) < 3}
+	d := drawer{Program: p, keys: []int{1, 1, 1, 2, 2, 2, 3, 5}[engine.Uniform(t, 8)], unique: engine.Uniform(t, 4) < 3}
 	pool := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.snapshot })
-	for range 2 + engine.Uniform(t, 2+size) {
+	for range 2 + engine.Uniform(t, 2+min(size, 3)) {
 		m := pick(t, pool)
 		if d.concurrent = append(d.concurrent, m); m.acquires != nil {
 			d.concurrent = append(d.concurrent, m.acquires)
 		}
 	}
-	// Real threads cannot be held between being woken and running, which the
-	// model needs to judge these steps.
-	if !env.Stress {
-		uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
-		d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
-		d.allow(t, cancelStep, uses(cancelled))
-		d.allow(t, finishStep, uses(callback))
+	uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
+	d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
+	d.allow(t, cancelStep, uses(cancelled))
+	d.allow(t, finishStep, uses(callback))
+	if size == engine.MaxSize && env.Goroutines == 0 && len(p.fills(env)) > 0 {
+		return d.drawFilled(t, env, pick(t, p.fills(env)))
 	}
 	return scenario.Case{Scenario: engine.Lay(t, env, size, d.call), Seed: engine.DrawSeed(t)}
 }
@@ -101,7 +101,7 @@ func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
 			case p.typ.Kind() == reflect.Bool || p.typ.String() == "time.Duration":
 				arg.N = int64(1 + engine.Uniform(t, 3))
 			case position == 0 || !d.unique:
-				arg.N = int64(1 + engine.Uniform(t, d.keys))
+				arg.N = int64(d.firstKey + 1 + engine.Uniform(t, d.keys))
 			case i+1 < len(m.params) && m.params[i+1].typ == p.typ:
 				// It is compared with an earlier value, as in CompareAndSwap.
 				arg.N = int64(1 + engine.Uniform(t, d.count))

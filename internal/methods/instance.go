@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/sched"
@@ -18,9 +19,10 @@ import (
 // engine.Instance.
 type instance struct {
 	*script
-	maker    *maker
-	w        engine.World
-	receiver reflect.Value
+	maker *maker
+	w     engine.World
+	// receiver has the maker's type, and concrete is what is in it if that is an interface.
+	receiver, concrete reflect.Value
 	// sequential says that it is run as the model.
 	sequential bool
 	results    []result
@@ -56,20 +58,28 @@ func (h *handles) context(n int) cancellable {
 }
 
 // New implements engine.Script.
-func (s *script) New(w engine.World) (engine.Instance, error) { return s.make(s.subject, w) }
+func (s *script) New(w engine.World) (engine.Instance, error) {
+	if s.env.Stress || s.results == nil { // a real thread may still be writing to the last
+		s.results = make([]result, len(s.calls))
+	}
+	return s.make(s.subject, w, s.results)
+}
 
-func (s *script) make(m *maker, w engine.World) (*instance, error) {
+func (s *script) make(m *maker, w engine.World, results []result) (*instance, error) {
 	sched.UnmuteReflectCall()
 	out := m.constructor.Call(nil)
 	if len(out) == 2 && !out[1].IsNil() {
 		return nil, fmt.Errorf("the constructor of %v failed: %w", m.typ, out[1].Interface().(error))
 	}
-	inst := &instance{script: s, maker: m, w: w, receiver: out[0], results: make([]result, len(s.calls))}
+	inst := &instance{script: s, maker: m, w: w, receiver: out[0], results: results}
 	if out[0].Type() != m.typ {
 		inst.receiver = reflect.New(out[0].Type())
 		inst.receiver.Elem().Set(out[0])
 	} else if out[0].IsNil() {
 		return nil, fmt.Errorf("the constructor of %v returned nil", m.typ)
+	}
+	if inst.concrete = inst.receiver; m.typ.Kind() == reflect.Interface {
+		inst.concrete = inst.receiver.Elem()
 	}
 	if s.slots > 0 {
 		inst.held = make([]atomic.Int32, s.slots)
@@ -117,12 +127,16 @@ func (inst *instance) Do(n int) error {
 	case c.Times > 0:
 		inst.w.Serial(true)
 		for offset := range int64(c.Times) {
-			inst.invoke(c, offset, new(result))
+			if inst.beforeFill != nil {
+				inst.beforeFill(inst.w, n)
+			}
+			inst.invoke(c, offset)
 			inst.w.WaitQuiet()
 		}
 		inst.w.Serial(inst.sequential)
 	default:
-		inst.invoke(c, 0, &inst.results[n])
+		out, seen := inst.invoke(c, 0)
+		inst.results[n] = inst.newResult(c, out, seen)
 	}
 	return nil
 }
@@ -142,26 +156,50 @@ func (inst *instance) open(gate int64) {
 	}
 }
 
-func (inst *instance) invoke(c *call, offset int64, r *result) {
-	m, args := c.method, c.args
-	var seen *visits
+func (inst *instance) invoke(c *call, offset int64) (out []reflect.Value, seen *visits) {
+	args, index := c.args, c.method.index
 	if c.fresh || offset > 0 {
 		args, seen = inst.arguments(c, offset)
+	} else if call := inst.prepare(c); call != nil {
+		return call(inst.concrete.UnsafePointer()), nil
 	}
-	index := m.index
 	if inst.maker != inst.subject {
-		index = m.modelIndex
+		index = c.method.modelIndex
 	}
 	f := inst.receiver.Method(index)
-	var out []reflect.Value
-	if sched.UnmuteReflectCall(); m.variadic {
-		out = f.CallSlice(args)
-	} else {
-		out = f.Call(args)
+	if sched.UnmuteReflectCall(); c.method.variadic {
+		return f.CallSlice(args), seen
 	}
-	if c.Times == 0 {
-		r.set(m, out, seen)
+	return f.Call(args), seen
+}
+
+func (inst *instance) prepare(c *call) func(unsafe.Pointer) []reflect.Value {
+	if inst.env.Stress || inst.concrete.Kind() != reflect.Pointer {
+		return nil
 	}
+	p := &c.prepared[0]
+	if inst.maker != inst.subject {
+		p = &c.prepared[1]
+	}
+	if t := inst.concrete.Type(); p.receiver != t {
+		*p = prepared{t, sched.Prepare(inst.methodOf(t, c.Method), c.args)}
+	}
+	return p.call
+}
+
+// methodOf remembers what package reflect takes microseconds to find.
+func (p *Program) methodOf(t reflect.Type, name string) reflect.Value {
+	f, ok := p.funcs[methodKey{t, name}]
+	if !ok {
+		m, _ := t.MethodByName(name)
+		f, p.funcs[methodKey{t, name}] = m.Func, m.Func
+	}
+	return f
+}
+
+type methodKey struct {
+	receiver reflect.Type
+	name     string
 }
 
 func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *visits) {

@@ -172,6 +172,9 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 			continue
 		}
 		want, end, resumes := &inst.results[n], c.End, 0
+		if j.env.Stress && j.calls[n].Method == finishStep {
+			end = h.Last // a real thread that it wakes cannot be held
+		}
 		if c.Pending() {
 			want, end, resumes = nil, h.Last, min(c.Blocks-1, 2)
 			j.pending |= 1 << n

@@ -18,8 +18,8 @@ type profile struct {
 	blocks            bool
 	// sleeps are times that it is worth letting pass.
 	sleeps []time.Duration
-	fills  []fill
-	filled bool // fills has been looked for
+	// fills is nil until they have been looked for.
+	fills []fill
 }
 
 func (m *method) plainCall() scenario.Call {
@@ -39,8 +39,12 @@ func (p *Program) probe(env *engine.Env, m *maker, seed uint64, calls ...scenari
 		return nil
 	}
 	s.seed = seed
-	r := &replay{script: s, maker: m, needed: len(calls)}
-	for n := range calls {
+	return s.probe(m)
+}
+
+func (s *script) probe(m *maker) *replay {
+	r := &replay{script: s, maker: m, needed: len(s.calls)}
+	for n := range s.calls {
 		r.steps = append(r.steps, step{kind: begin, call: uint8(n)})
 	}
 	if r.run() != nil {
@@ -124,5 +128,3 @@ func (p *Program) learnSleeps(env *engine.Env, methods []*method) {
 	p.profile.sleeps = slices.DeleteFunc(p.profile.sleeps, func(d time.Duration) bool { return d > longest })
 	slices.Sort(p.profile.sleeps)
 }
-
-type fill struct{}

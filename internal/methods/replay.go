@@ -150,7 +150,7 @@ func (r *replay) calls() {
 // lane reports whether it ended without having been found parked.
 func (r *replay) lane() bool {
 	if r.inst == nil {
-		inst, err := r.make(r.maker, r.w)
+		inst, err := r.make(r.maker, r.w, make([]result, len(r.script.calls)))
 		if r.err = err; err != nil {
 			return true
 		}

@@ -3,7 +3,7 @@ package methods
 import (
 	"errors"
 	"reflect"
-	"unsafe"
+	"slices"
 
 	"github.com/unravel-go/unravel/internal/sched"
 	"github.com/unravel-go/unravel/internal/value"
@@ -17,12 +17,34 @@ type result struct {
 	succeeded bool
 }
 
-func (r *result) set(m *method, out []reflect.Value, seen *visits) {
-	r.succeeded = true
-	if len(out) == 0 && seen == nil {
-		return
+func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) result {
+	switch {
+	case len(out) == 0 && seen == nil:
+		return result{succeeded: true}
+	case inst.env.Stress:
+		w := value.Writer{Text: make([]byte, 0, 16)}
+		succeeded := write(&w, c.method, out, seen)
+		return result{string(w.Text), w.Errors, succeeded}
 	}
-	w := value.Writer{Text: make([]byte, 0, 16)}
+	// The scratch is taken, since an iterator or an Error method may let others run.
+	w := inst.scratch
+	if inst.scratch = nil; w == nil {
+		w = new(value.Writer)
+	}
+	w.Text, w.Errors = w.Text[:0], nil
+	succeeded := write(w, c.method, out, seen)
+	inst.scratch = w
+	at := slices.IndexFunc(c.texts, func(text string) bool { return text == string(w.Text) })
+	if at < 0 {
+		c.texts = append(c.texts[:min(len(c.texts), 7)], string(w.Text))
+		at = len(c.texts) - 1
+	}
+	return result{c.texts[at], w.Errors, succeeded}
+}
+
+// write writes results, and reports whether the last is neither false nor an error.
+func write(w *value.Writer, m *method, out []reflect.Value, seen *visits) (succeeded bool) {
+	succeeded = true
 	for i, v := range out {
 		if i > 0 {
 			w.Add(", ")
@@ -43,7 +65,7 @@ func (r *result) set(m *method, out []reflect.Value, seen *visits) {
 		default:
 			w.Write(v)
 		}
-		r.succeeded = v.Kind() == reflect.Bool && v.Bool() || v.Kind() != reflect.Bool && len(w.Errors) == 0
+		succeeded = v.Kind() == reflect.Bool && v.Bool() || v.Kind() != reflect.Bool && len(w.Errors) == 0
 	}
 	if seen != nil {
 		if len(out) > 0 {
@@ -51,7 +73,7 @@ func (r *result) set(m *method, out []reflect.Value, seen *visits) {
 		}
 		w.Add("visited " + seen.text(m.unordered))
 	}
-	r.text, r.errs = unsafe.String(unsafe.SliceData(w.Text), len(w.Text)), w.Errors
+	return succeeded
 }
 
 // same reports whether two results read the same, or do but for errors of which

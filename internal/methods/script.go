@@ -23,6 +23,10 @@ type script struct {
 	hasHandles bool
 
 	judge *judge
+	// results serves each execution in turn.
+	results []result
+	// beforeFill, if set, is called before each part of a fill.
+	beforeFill func(w engine.World, call int)
 }
 
 // Bind implements engine.Program.

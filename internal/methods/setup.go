@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/value"
 )
 
 // A Generator is any *rapid.Generator.
@@ -43,6 +44,9 @@ type Program struct {
 	callable, chosen []*method
 	notes            []string
 	profile          *profile
+	funcs            map[methodKey]reflect.Value
+	// scratch is for writing results under the scheduler.
+	scratch *value.Writer
 }
 
 // A maker makes instances of the subject or of its model.
@@ -61,7 +65,7 @@ func New(s Setup) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{subject: subject, model: subject}
+	p := &Program{subject: subject, model: subject, funcs: map[methodKey]reflect.Value{}}
 	if s.Invariant != nil {
 		if p.invariant, err = subject.function("Invariant", s.Invariant); err != nil {
 			return nil, err

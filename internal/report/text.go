@@ -34,7 +34,7 @@ func (f *Failure) writeRows(b *strings.Builder) {
 		widths[i] = max(minWidth, utf8.RuneCountInString(name)+2)
 	}
 	for _, row := range f.Rows {
-		if row.Role == CallRow || row.Role == StepRow {
+		if row.Mark = ""; row.Role == CallRow || row.Role == StepRow {
 			widths[row.Column] = max(widths[row.Column], min(utf8.RuneCountInString(row.cell())+2, maxWidth))
 		}
 	}

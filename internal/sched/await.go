@@ -8,9 +8,13 @@ import (
 // How many times the clock may move without progress before Await gives up. A
 // ticker would move it for ever.
 const (
-	FewTicks     = 32
-	ManyTicks    = 2000
-	patientTicks = 200_000
+	FewTicks  = 32
+	ManyTicks = 2000
+	// A patient execution waits for more, and for most if a goroutine sleeps,
+	// since that may be a long loop. Then the clock leaps, to reach far timers.
+	patientTicks = 20_000
+	sleepTicks   = 500_000
+	leaps        = 36
 )
 
 // Settle runs the goroutines until none can run, all are spinning, or they have
@@ -50,10 +54,8 @@ func (r *Run) resumeQuiet() (resumed bool) {
 // true, or until nothing more is going to happen. Only the root may call it.
 func (r *Run) Await(ticks int, done func() bool) {
 	final := r.config.Patient && ticks == ManyTicks
-	if r.config.Patient {
-		ticks = patientTicks
-	}
-	for r.ticks = 0; ; {
+	r.ticks = 0
+	for leapt := 0; ; {
 		r.Settle()
 		busy := len(r.ready) > 0
 		if r.stopped || done() {
@@ -65,10 +67,13 @@ func (r *Run) Await(ticks int, done func() bool) {
 		}
 		next := r.nextInstant(busy)
 		switch {
-		case next != 0 && (r.ticks < ticks || next <= r.sleepUntil):
+		case next != 0 && (r.ticks < ticks || next <= r.sleepUntil || final && r.ticks < r.patience()):
 			r.Impatient = r.Impatient || busy
 			r.ticks++
 			r.move(next, false)
+		case next != 0 && final && leapt < leaps:
+			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never), true)
+			leapt++
 		case busy && !r.allSpinning(): // until it ends, or is a livelock
 		case final && r.meetOutsiders(100*time.Millisecond):
 		default:
@@ -76,6 +81,13 @@ func (r *Run) Await(ticks int, done func() bool) {
 			return
 		}
 	}
+}
+
+func (r *Run) patience() int {
+	if r.ticks >= patientTicks && r.ticks-r.slept < 100 {
+		return sleepTicks
+	}
+	return patientTicks
 }
 
 // nextInstant returns when something can next happen, or 0.

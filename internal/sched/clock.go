@@ -37,6 +37,7 @@ type clock struct {
 	deadlines      []int64
 	stall, stalled time.Duration // asked for, and granted so far
 	ticks          int           // moves since the last progress
+	slept          int           // ticks, when a goroutine last went to sleep
 	sleepUntil     int64
 	polled         bool // the clock was read since it last moved
 }

@@ -11,31 +11,3 @@
 // departures from that, so the same schedule gives the same execution whichever
 // strategy found it.
 package sched
-
-import "github.com/unravel-go/unravel/internal/instrument/hook"
-
-var link = hook.Runtime
-
-// Mute stops the calling goroutine from taking steps, so that it cannot be
-// preempted and its accesses conflict with nothing, until the matching Unmute.
-// Calls nest. Both do nothing in a program without the scheduler.
-func Mute() {
-	if link != nil {
-		link.Mute(1)
-	}
-}
-
-// Unmute undoes one Mute. A goroutine that [Run.Go] starts begins muted.
-func Unmute() {
-	if link != nil {
-		link.Mute(-1)
-	}
-}
-
-// UnmuteReflectCall lifts the mute for the function that the calling goroutine
-// next calls through package reflect.
-func UnmuteReflectCall() {
-	if link != nil {
-		link.Arm()
-	}
-}

@@ -161,3 +161,9 @@ func (r *Run) allSpinning() bool {
 	}
 	return true
 }
+
+// StepsSoFar is Steps, for use while the execution runs.
+func (r *Run) StepsSoFar() int {
+	r.countSkipped()
+	return r.Steps
+}

@@ -103,7 +103,9 @@ func (r *Run) block(reason string) {
 		r.live--
 	} else {
 		r.leave(g, blocked)
-		g.blocks++
+		if g.blocks++; reason == "sleep" {
+			r.slept = r.ticks
+		}
 	}
 	r.choose()
 }

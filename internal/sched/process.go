@@ -5,41 +5,38 @@ import (
 	"runtime/debug"
 )
 
-// garbage is how much a small heap may grow between collections.
-const garbage = 12 << 20
-
-// maxKept is how many goroutines executions may leave between collections.
-const maxKept = 512
+const (
+	// garbage is how much a small heap may grow between collections.
+	garbage = 8 << 20
+	// maxKept is how many goroutines executions may leave between collections.
+	maxKept = 512
+)
 
 var (
-	kept      int
 	collectAt uint64
-	ballast   []byte
+	kept      int
 )
 
 // collect collects garbage now, if it is due, so that none is collected within
-// an execution, where an address used twice would look like a conflict. The
-// ballast, which is never touched, keeps the runtime's own trigger far ahead.
+// an execution, where an address used twice would look like a conflict.
 func collect() {
-	if link.Heap() < collectAt && kept < maxKept {
+	switch {
+	case collectAt == 0:
+	case link.Heap() < collectAt && kept < maxKept:
 		return
-	}
-	if ballast == nil {
-		debug.SetGCPercent(-1)
-		ballast = make([]byte, 128<<20)
-		debug.SetGCPercent(200)
-	}
-	if kept > 0 {
+	case kept > 0:
 		link.Collect()
-	} else {
+	default:
 		runtime.GC()
 	}
-	kept = 0
-	collectAt = link.Heap() + max(Heap(), garbage)
+	live := max(link.Heap(), 4<<20)
+	collectAt, kept = link.Heap()+max(live, garbage), 0
+	// Keep the runtime's own trigger far ahead.
+	debug.SetGCPercent(200 + int(100*(256<<20)/live))
 }
 
 // Heap returns the bytes in use.
-func Heap() uint64 { return link.Heap() - uint64(len(ballast)) }
+func Heap() uint64 { return link.Heap() }
 
 // A Pulse is a glimpse of the scheduler from outside.
 type Pulse struct {

@@ -21,6 +21,7 @@ type miner struct {
 	now         int64
 	stalled     time.Duration
 	deadlines   []int64
+	lastSync    hook.Kind // of the last event that was not a plain access
 }
 
 func (m *miner) mine() {
@@ -37,6 +38,9 @@ func (m *miner) mine() {
 		}
 		if e.Step != 0 {
 			m.decision(e, note, order, chains)
+		}
+		if !e.Plain() {
+			m.lastSync = e.Kind
 		}
 		if e.Chosen {
 			m.switches++
@@ -112,7 +116,7 @@ func (m *miner) decision(e *sched.Event, note *note, order uint64, chains []uint
 			others(sched.Root, true, weakUnless(note.flags&racy != 0))
 		}
 		if len(m.deadlines) > 0 && (note.flags&timed != 0 || !e.Plain()) {
-			m.stalls(at, e, order, weakUnless(note.flags&timed != 0))
+			m.stalls(at, e, order, weakUnless(note.flags&timed != 0 || m.lastSync == hook.Clock))
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Options struct {
 	// Exhaustive prunes only what is sure to be equivalent, and takes
 	// schedules with fewer preemptions first.
 	Exhaustive bool
+	// Shallow tries only the switches that a conflict or a timer calls for.
+	Shallow bool
 	// Unpruned tries a switch at every decision. It is for testing the pruning.
 	Unpruned bool
 }
@@ -143,7 +145,8 @@ func (m *miner) offer(choice uint64, last sched.Switch, preempts bool, extra int
 	if preempts {
 		preemptions, cost = preemptions+1, m.cost+preemptCost+extra
 	}
-	if preemptions > m.opts.Bound {
+	// A long queue will not get as far as a second preemption.
+	if preemptions > m.opts.Bound || m.opts.Shallow && extra >= weakCost || !m.opts.Exhaustive && preemptions > 1 && len(m.queue) > 256 {
 		m.beyond = true
 		return
 	}

@@ -76,6 +76,9 @@ type Link struct {
 	Panic   func(value any)           // nothing recovered value; does not return
 	Rank    func(key unsafe.Pointer) int
 
+	// Prepare is set by package reflect; see sched.Prepare for its type.
+	Prepare any
+
 	// The runtime's side.
 
 	Self    func() G

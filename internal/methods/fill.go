@@ -1,0 +1,125 @@
+package methods
+
+import (
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// A fill is a prefix that brings the subject to the brink of rare work, such as
+// resizing a table or evicting an entry: its last call, taken one further, would take
+// many more steps than those before it did.
+type fill struct {
+	prefix []scenario.Call
+	// seed gives the hashes that put the brink there.
+	seed uint64
+	// adder made the entries. If remover is set, it then took most away again.
+	adder, remover *method
+}
+
+const (
+	maxFill   = 400
+	fillSeeds = 4
+)
+
+func (m *method) fillCall(times int) scenario.Call {
+	c := m.plainCall()
+	c.Times, c.Salt = times, -1
+	return c
+}
+
+func (p *Program) fills(env *engine.Env) []fill {
+	pr := p.learn(env)
+	if pr.fills != nil {
+		return pr.fills
+	}
+	defer func(cost int) { env.Cost = cost }(env.Cost)
+	limit := env.Cost + maxProbeCost
+	pr.fills = []fill{}
+	counts := func(m *method) bool { return m.has(nth) && !m.snapshot && !m.releases && m.acquires == nil }
+	for seed := range uint64(fillSeeds) {
+		for _, adder := range p.chosen {
+			if !counts(adder) || !slices.Contains(pr.adders, adder) || env.Cost > limit {
+				continue
+			}
+			for i, n := range p.brinks(env, seed, adder.fillCall(maxFill)) {
+				pr.fills = append(pr.fills, fill{[]scenario.Call{adder.fillCall(n)}, seed, adder, nil})
+				for _, remover := range p.chosen {
+					if i > 0 || !counts(remover) || slices.Contains(pr.adders, remover) {
+						continue
+					}
+					grown := adder.fillCall(n + 1)
+					for _, gone := range p.brinks(env, seed, grown, remover.fillCall(n+1)) {
+						pr.fills = append(pr.fills, fill{[]scenario.Call{grown, remover.fillCall(gone)}, seed, adder, remover})
+					}
+				}
+			}
+		}
+	}
+	return pr.fills
+}
+
+// brinks makes the calls, and returns the first few lengths of the last fill after
+// which its next part is much more work than any before, or blocks.
+func (p *Program) brinks(env *engine.Env, seed uint64, calls ...scenario.Call) (brinks []int) {
+	s, err := p.bind(calls, env)
+	if err != nil || env.Stress && p.profile.blocks {
+		return nil
+	}
+	var marks []int // the work done before each part
+	jump, start := 5, time.Now()
+	s.seed, s.beforeFill = seed, func(w engine.World, call int) {
+		if run, counted := w.(*sched.Run); counted && call == len(calls)-1 {
+			marks, jump = append(marks, run.StepsSoFar()), 3
+		} else if call == len(calls)-1 {
+			marks = append(marks, int(time.Since(start)))
+		}
+	}
+	r := s.probe(p.subject)
+	if r == nil {
+		return nil
+	}
+	if r.effects[len(calls)-1].dead {
+		return nil // it cannot take that many
+	}
+	if r.effects[len(calls)-1].parked != 0 && len(marks) > 3 {
+		return []int{len(marks) - 2}
+	}
+	s.beforeFill(r.w, len(calls)-1)
+	most := 0
+	for n := 1; n+1 < len(marks) && len(brinks) < 2; n++ { // the first part sets things up
+		work := marks[n+1] - marks[n]
+		if n > 2 && 2*work >= jump*most && work > most+4 {
+			brinks = append(brinks, n)
+		}
+		most = max(most, work)
+	}
+	return brinks
+}
+
+// drawFilled draws a small scenario that starts with a fill, and works on the keys
+// at its brink.
+func (d *drawer) drawFilled(t *rapid.T, env *engine.Env, f fill) scenario.Case {
+	last := f.adder
+	if f.remover != nil {
+		last = f.remover
+	}
+	d.concurrent = append(d.concurrent, slices.Repeat([]*method{last}, 2*len(d.concurrent))...)
+	d.keys, d.firstKey = 2+engine.Uniform(t, 2), f.prefix[len(f.prefix)-1].Times
+	s := engine.Lay(t, env, 1, d.call)
+	s.Prefix = f.prefix
+	if f.remover != nil && engine.Uniform(t, 2) == 1 {
+		// Damage to a table that has shrunk may show only as it shrinks further.
+		var churn []scenario.Call
+		for range 7 {
+			churn = append(churn, f.adder.plainCall(), f.remover.plainCall())
+		}
+		s.Suffix = append(churn, s.Suffix...)
+	}
+	return scenario.Case{Scenario: s, Seed: f.seed}
+}
