@@ -26,7 +26,7 @@ func Check(t testing.TB, subject Subject, opts ...Option) {
 	switch report := run(t, subject, opts, true); {
 	case worker.Is():
 	case report.Failure != nil:
-		t.Errorf("\n%s", report)
+		t.Errorf("\n%s", withRegression(report.Failure))
 	default:
 		t.Log(report)
 	}
@@ -92,5 +92,6 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	if err != nil {
 		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, config.Seed)
 	}
-	return newReport(id, program, config, result, save), nil
+	debugHere(t, program, config, result)
+	return newReport(id, program, config, result, save && !worker.Debugged()), nil
 }

@@ -3,7 +3,6 @@ package explore
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +74,9 @@ type Failure struct {
 	Calls, Preemptions int
 	// Text is the whole report: the verdict, the interleaving, and how to replay it.
 	Text string
+	// Regression is the source of a test that runs this failure with [Replay].
+	// It is empty if the failure came from one.
+	Regression string
 }
 
 // String returns f.Text.
@@ -97,6 +99,13 @@ func newReport(id checkID, program engine.Program, config driver.Config, result 
 	if f := result.Failure; f != nil {
 		r.Failure = &Failure{Kind: Kind(f.Kind), Message: f.Message, Calls: f.Calls, Preemptions: f.Preemptions}
 		r.Failure.Text = f.String() + "\n" + footer(id, config, result, save && !rapidFlag[bool]("nofailfile"))
+		if config.Only == nil {
+			r.Failure.Regression = regressionTest(id, result.Record)
+		}
+		return r
+	}
+	if config.Only != nil {
+		r.Notes = append([]string{"only the scenario given to Replay was searched"}, result.Notes...)
 		return r
 	}
 	if result.Contended == 0 {
@@ -128,6 +137,9 @@ func newReport(id checkID, program engine.Program, config driver.Config, result 
 // footer saves the failure if it should, and says how to see it again.
 func footer(id checkID, config driver.Config, result driver.Result, save bool) string {
 	f, record := result.Failure, result.Record
+	if config.Only != nil {
+		return "replay: " + report.GoTest(id.Test, instrument.RelativePackage())
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "found in %s", report.Count(record.Executions, "execution"))
 	switch {
@@ -156,7 +168,6 @@ func footer(id checkID, config driver.Config, result driver.Result, save bool) s
 			flags += fmt.Sprintf(" -rapid.checks=%d", config.Scenarios)
 		}
 	}
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(id.Test), "/", "$/^") + "$"
-	fmt.Fprintf(&b, "replay: go test -run '%s' %s%s", strings.ReplaceAll(pattern, "'", `'\''`), instrument.RelativePackage(), flags)
+	b.WriteString("replay: " + report.GoTest(id.Test, instrument.RelativePackage()) + flags)
 	return b.String()
 }

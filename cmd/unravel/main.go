@@ -35,6 +35,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newTest())
+	root.AddCommand(newDebug())
 	root.AddCommand(newEval())
 	root.AddCommand(newCheck())
 	return root

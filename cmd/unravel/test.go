@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -28,13 +27,7 @@ func newTest() *cobra.Command {
 			if !slices.ContainsFunc(append(strings.Fields(os.Getenv("GOFLAGS")), args...), isSanitizer) {
 				args = slices.Insert(args, 0, tc.Flag())
 			}
-			test := exec.Command(tc.Go, slices.Insert(args, 0, "test")...)
-			test.Stdin, test.Stdout, test.Stderr = os.Stdin, os.Stdout, os.Stderr
-			err = test.Run()
-			if exit := new(exec.ExitError); errors.As(err, &exit) {
-				return exitError{code: max(exit.ExitCode(), 1)}
-			}
-			return err
+			return attend(exec.Command(tc.Go, slices.Insert(args, 0, "test")...))
 		},
 	}
 }

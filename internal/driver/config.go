@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/saved"
 )
 
 // A Config says how to run a check.
@@ -25,6 +26,8 @@ type Config struct {
 	Repeats int
 	// Faults, if set, is called again and again beside a check on real threads.
 	Faults func(context.Context) error
+	// Only, if set, is run in place of the saved failures and the search.
+	Only *saved.Failure
 	// Whole says that all scenarios are the same but for their seeds.
 	Whole bool
 

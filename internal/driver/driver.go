@@ -35,6 +35,7 @@ type driver struct {
 	started        time.Time
 	searchDeadline time.Time
 	tally          Tally
+	retried        Tally // the work of searching known scenarios again
 	notes          []string
 	retiring       sync.WaitGroup
 }
@@ -58,6 +59,9 @@ func Run(program engine.Program, config Config, earlier []saved.Failure, spawn f
 	}
 	if end := d.started.Add(d.Budget); d.Budget > 0 && (d.searchDeadline.IsZero() || end.Before(d.searchDeadline)) {
 		d.searchDeadline = end
+	}
+	if d.Only != nil {
+		return d.only(*d.Only)
 	}
 	for _, record := range earlier {
 		if result, err := d.rerun(record); result.Failure != nil || err != nil {
@@ -193,6 +197,7 @@ func (d *driver) searchAgain(c scenario.Case, want report.Kind) (engine.Outcome,
 		req.Announce, req.Effort.Random = true, false
 		rep, err = d.fresh(req)
 	}
+	d.retried.add(rep.Tally)
 	return rep.Found, err
 }
 

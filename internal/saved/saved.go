@@ -78,22 +78,38 @@ func List(root, test string, check int) ([]Failure, error) {
 
 // Read reads one failure.
 func Read(root, path string) (Failure, error) {
-	f := Failure{Path: path}
+	file := path
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
+		file = filepath.Join(root, path)
 	}
-	text, err := os.ReadFile(path)
+	text, err := os.ReadFile(file)
 	if err != nil {
-		return f, err
+		return Failure{}, err
 	}
+	f, err := Parse(text)
+	if f.Path = path; err != nil {
+		return f, fmt.Errorf("cannot read the saved failure %s: %w", path, err)
+	}
+	return f, nil
+}
+
+// Parse reads the content of a file, or what [Failure.Brief] wrote.
+func Parse(text []byte) (f Failure, err error) {
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &f)
 	if f.Format != format && (f.Format != "" || err == nil) {
 		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, format)
 	}
-	if err != nil {
-		return f, fmt.Errorf("cannot read the saved failure %s: %w", f.Path, err)
-	}
-	return f, nil
+	return f, err
+}
+
+// Brief returns all that it takes to run f again, to stand in source code, and a
+// short name for it.
+func (f Failure) Brief() (text, name string) {
+	line, _ := json.Marshal(struct { // it has come through JSON
+		Format string `json:"format"`
+		scenario.Case
+	}{format, f.Case})
+	return string(line), digest(line)
 }
 
 // Write saves a failure of a test. Unless it has a Path, it gets one from its case.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
 const marker = "\x00unravel "
@@ -23,18 +24,21 @@ const marker = "\x00unravel "
 const Beat = 50 * time.Millisecond
 
 var (
-	inWorker = os.Getenv(instrument.WorkerVariable) != ""
+	role     = os.Getenv(instrument.WorkerVariable)
 	requests *bufio.Reader
 	replies  *os.File
 	onBeat   atomic.Pointer[func()]
 )
 
 func init() {
-	if !inWorker {
+	if role == "" {
 		return
 	}
 	// What the subject starts is no worker, and sees the machine as it is.
 	_, _ = os.Unsetenv(instrument.WorkerVariable), os.Unsetenv("GOMAXPROCS")
+	if !Is() {
+		return
+	}
 	// These have locks of their own, which the subject can never hold.
 	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), os.NewFile(os.Stdout.Fd(), "replies")
 	go beat()
@@ -54,7 +58,19 @@ func beat() {
 }
 
 // Is reports whether this process is a worker.
-func Is() bool { return inWorker }
+func Is() bool { return role != "" && role != debugRole }
+
+// debugRole gives a process a worker's runtime, but no parent to serve.
+const debugRole = "debug"
+
+// Debugged reports whether this process, though no worker, can run executions itself.
+func Debugged() bool { return role == debugRole && hook.Runtime != nil }
+
+// DebugEnv returns what to add to the environment of a test that was built through
+// the wrapper, to make [Debugged] true there.
+func DebugEnv() []string {
+	return []string{instrument.WorkerVariable + "=" + debugRole, "GOMAXPROCS=1"}
+}
 
 // Watch has f called at every beat.
 func Watch(f func()) { onBeat.Store(&f) }

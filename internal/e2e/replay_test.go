@@ -1,0 +1,70 @@
+package e2e_test
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var printedTest = regexp.MustCompile(`(?s)// Test\w+Regression_.*?\n(FAIL|---)`)
+
+// paste adds the regression test that a run printed to the module.
+func (m *module) paste(output string) {
+	m.Helper()
+	match := printedTest.FindStringSubmatch(output)
+	if match == nil {
+		m.Fatalf("no test to paste in:\n%s", output)
+	}
+	m.write("pasted_test.go", header+strings.TrimSuffix(match[0], match[1]))
+}
+
+func TestRegression(t *testing.T) {
+	m := newModule(t, accountTests+`
+func TestGarbled(t *testing.T) { explore.Check(t, explore.Methods(NewAccount), explore.Replay("{}")) }
+`)
+	m.fails("go test -rapid.nofailfile -run TestAccount|TestGarbled", "set UNRAVEL_REGRESSION=1 for a test to paste", `Replay cannot read its failure: its format is ""`)
+	m.env = append(m.env, "UNRAVEL_REGRESSION=1")
+	m.paste(m.fails("go test -rapid.nofailfile -run TestAccount"))
+	m.fails("go test -run Regression", "not linearizable: Balance() returned", "preempted before bank.go:25")
+	if _, err := os.Stat(m.path("testdata")); err == nil {
+		t.Error("a regression test saved its failure")
+	}
+
+	source := m.read("bank.go")
+	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {", "Deposit(amount int) { a.Balance(); a.Balance()", 1))
+	m.fails("go test -run Regression", "not linearizable: Balance() returned")
+	m.write("bank.go", strings.Replace(source, "a.balance = balance", "a.balance += amount", 1))
+	m.passes("go test -v -run Regression", "executions of 1 scenario")
+	m.write("bank.go", strings.ReplaceAll(source, "Balance()", "Total()"))
+	m.fails("go test -run Regression", "does not fit the subject: there is no method Balance")
+}
+
+// need skips the test if a program is missing, except in CI.
+func need(t *testing.T, program, install string) {
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skipf("it needs %s: %s", program, install)
+	}
+}
+
+func TestDelve(t *testing.T) {
+	need(t, "dlv", "go install github.com/go-delve/delve/cmd/dlv@latest")
+	m := newModule(t, accountTests)
+	m.env = append(m.env, "XDG_CONFIG_HOME="+t.TempDir())
+	m.fails("go test -run TestAccount")
+	saved := m.read(m.saved("TestAccount"))
+	// Both deposits are about to write a sum that leaves the other out.
+	m.write("script", "break bank.go:26\ncontinue\nprint balance == amount\nnext\ncontinue\nprint balance == amount\nclearall\ncontinue\n")
+	output := m.passes(m.install()+" debug --run TestAccount --dlv=--init=script --dlv=--allow-non-terminal-interactive",
+		"replaying in this process", "bank.(*Account).Deposit()", "total:2", "--- FAIL: TestAccount")
+	if strings.Count(output, "\ntrue\n") != 2 || strings.Contains(output, "did not recur") {
+		t.Errorf("the debugger did not see the lost update:\n%s", output)
+	}
+	if m.read(m.saved("TestAccount")) != saved {
+		t.Error("the schedule of the unoptimized build was saved")
+	}
+	m.nothingLeft()
+}
