@@ -66,6 +66,10 @@ type Effort struct {
 	Hasty bool
 }
 
+// minExecutions are run whatever they cost, or a slow subject would never get past
+// its default schedule.
+const minExecutions = 6
+
 // An Outcome is the result of running a case.
 type Outcome struct {
 	// Kind is the failure's, or "" if there was none. Case repeats it.
@@ -108,7 +112,7 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 		}
 	}
 	e.search.Reset(search.Options{Seed: c.Seed, Bound: effort.Bound, Stall: e.Stall, Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow})
-	for n, costLimit := 0, e.Cost+effort.Cost; n < effort.Executions && e.Cost < costLimit; n++ {
+	for n, costLimit := 0, e.Cost+effort.Cost; n < effort.Executions && (e.Cost < costLimit || n < minExecutions); n++ {
 		schedule, strategy, more := e.search.Next()
 		if !more {
 			break

@@ -57,11 +57,20 @@ func (s Stack) Top() Place {
 	return s.User[0]
 }
 
+// maxFrames is how many frames are listed before the outermost.
+const maxFrames = 7
+
 // String lists the user's frames, one to a line.
 func (s Stack) String() string {
 	var b strings.Builder
 	frames := slices.Compact(slices.Clone(s.User))
-	for _, p := range frames[:min(len(frames), 8)] {
+	for i, p := range frames {
+		if i == maxFrames && i < len(frames)-1 {
+			b.WriteString("\n    ...")
+		}
+		if i >= maxFrames && i < len(frames)-1 {
+			continue
+		}
 		fmt.Fprintf(&b, "\n    %s   %s", p.ShortFunction(), p)
 	}
 	return b.String()

@@ -1,6 +1,10 @@
 package sched
 
-import "github.com/unravel-go/unravel/internal/instrument/hook"
+import (
+	"time"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+)
 
 // Limits, in steps.
 const (
@@ -9,6 +13,12 @@ const (
 	spinLimit = 1000   // of spinning by all, before the root takes it for quiet
 	busyLimit = 20_000 // of work, before the root may move the clock
 	hastyMax  = 2_000_000
+	// stepTime is what a step is taken to last, in deciding whether a timer is
+	// due by the end of a slice.
+	stepTime = 10 * time.Nanosecond
+	// Under one seed in four a goroutine keeps the turn for this many slices, as
+	// when the others get no CPU.
+	longTurn = 256
 )
 
 // fairness makes sure that every runnable goroutine runs, and that the root gets
@@ -70,6 +80,13 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 	if r.stopped || r.Steps > r.busyUntil {
 		return r.goroutines[Root]
 	}
+	if r.canStall() && r.untilDeadline() <= slice*stepTime {
+		r.stall = r.untilDeadline()
+		return r.goroutines[Root]
+	}
+	if r.slices%r.turnLength() != 0 {
+		return g
+	}
 	next := g
 	for _, id := range r.ready {
 		if other := r.goroutines[id]; next == g || other.since < next.since {
@@ -77,6 +94,13 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 		}
 	}
 	return next
+}
+
+func (r *Run) turnLength() int {
+	if r.config.Seed%4 == 3 {
+		return longTurn
+	}
+	return 1
 }
 
 func (r *Run) progress() {
@@ -93,7 +117,7 @@ func (r *Run) busyLimit() int {
 	if r.config.Patient {
 		return max(r.config.MaxSteps/4-(r.Steps-r.progressed), slice)
 	}
-	return busyLimit
+	return max(busyLimit, slice*r.turnLength())
 }
 
 // skip tells the runtime not to show the steps of most of this slice. The rest of

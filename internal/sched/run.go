@@ -10,7 +10,8 @@ import (
 // A Config says how to run one execution.
 type Config struct {
 	// Seed decides all chance: random numbers, hash seeds, the order of maps
-	// and of timers that tie, and the case that a select takes by default.
+	// and of timers that tie, the case that a select takes by default, and how long
+	// a goroutine keeps the turn.
 	Seed     uint64
 	Schedule Schedule
 	// Strategy decides once the schedule is used up. Nil means the default.

@@ -42,7 +42,7 @@ func (r *Run) step() {
 	}
 
 	turn := Event{Kind: kind, G: g.id, Step: e.Step, ready: e.ready, Chosen: e.Chosen, Arg: int64(next.id), Site: e.Site}
-	if r.stall > 0 {
+	if r.stall > 0 && e.Chosen {
 		turn.Kind = Stall
 	}
 	if turn.Kind != Pass {

@@ -92,7 +92,7 @@ func (s *Search) Next() (sched.Schedule, sched.Strategy, bool) {
 			return nil, nil, false
 		}
 		return nil, s.random.reset(s.draw()), true
-	case s.opts.Random && s.count > 24 && s.count%4 == 0:
+	case s.opts.Random && (s.count > 24 && s.count%4 == 0 || s.random.syncSteps > longRun && s.count%2 == 0):
 		return nil, s.random.reset(s.draw()), true
 	}
 	for { // scores only rise, so they are brought up to date at the head
@@ -109,6 +109,10 @@ func (s *Search) Next() (sched.Schedule, sched.Strategy, bool) {
 	s.schedule = append(append(s.schedule[:0], c.prefix...), c.last)
 	return s.schedule, nil, true
 }
+
+// In an execution with more decisions than longRun, a few preemptions are unlikely to
+// be the right ones, and a random schedule, which makes many, is a better bet.
+const longRun = 300
 
 // What a departure from the default adds to a candidate's cost.
 const (
