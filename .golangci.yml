@@ -15,6 +15,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # These messages start with the name of the option that was misused.
+      - path: internal/(methods|typed)/
+        text: ST1005
 formatters:
   enable:
     - gofmt

@@ -15,7 +15,7 @@ import (
 // Goroutines in a goroutine of its own, then Suffix.
 type Scenario[I any] = scenario.Of[I]
 
-// ErrUnknown, wrapped or not, is how [Calls].Do says that it does not know whether a
+// ErrUnknown is how [Calls].Do says, wrapped or not, that it does not know whether a
 // call took effect. The call may then do so at any later time, or never.
 // context.DeadlineExceeded says the same.
 var ErrUnknown = typed.ErrUnknown

@@ -68,6 +68,8 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 	}
 	config, err := configure(t, opts)
 	_, config.Whole = subject.(funcSubject)
+	set, hasMethods := subject.(MethodSet)
+	config.InMemory = hasMethods && set.setup.Model == nil
 	return program, config, err
 }
 
@@ -80,15 +82,12 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	if err != nil {
 		return Report{}, err
 	}
-	var spawn func() (*worker.Process, error)
 	if !config.Stress {
-		binary, err := instrument.TestBinary()
-		if err != nil {
+		if _, err := instrument.TestBinary(); err != nil {
 			return Report{}, fmt.Errorf("%w\nTo do without the scheduler, %s", err, engine.UseStress)
 		}
-		spawn = spawner(t, id, binary)
 	}
-	result, err := driver.Run(program, config, earlier, spawn)
+	result, err := driver.Run(program, config, earlier, spawner(t, id))
 	if err != nil {
 		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, config.Seed)
 	}

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -149,7 +152,7 @@ func (q *forgetfulQueue) Take() int {
 
 type twoLocks struct{ a, b sync.Mutex }
 
-func lockBoth(first, second *sync.Mutex) {
+func lockBoth(first, second sync.Locker) {
 	first.Lock()
 	defer first.Unlock()
 	second.Lock()
@@ -205,7 +208,7 @@ func TestLivelock(t *testing.T) {
 	t.Run("spinning", func(t *testing.T) {
 		fails(t, explore.Func(func(*explore.T) {
 			var a, b spinLock
-			both(func() { a.Lock(); b.Lock(); b.Unlock(); a.Unlock() }, func() { b.Lock(); a.Lock(); a.Unlock(); b.Unlock() })
+			both(func() { lockBoth(&a, &b) }, func() { lockBoth(&b, &a) })
 		}), explore.Livelock, says("is still running"), explore.MaxSteps(5_000_000))
 	})
 	t.Run("writing, with a clean-up that locks", func(t *testing.T) {
@@ -263,13 +266,18 @@ type stack struct{ items []int }
 
 func (s *stack) Pop() int { return s.items[len(s.items)-1] }
 
-func recurse(n int) int { return recurse(n+1) + 1 }
+func recurse(n int) int {
+	if n < 0 {
+		return 0
+	}
+	return recurse(n+1) + 1
+}
 
 type overflows struct{ closer }
 
 func (o *overflows) Start() {
 	if !o.closed.Load() && o.closed.Swap(true) {
-		recurse(0)
+		sink = recurse(0)
 	}
 }
 
@@ -366,7 +374,7 @@ func TestAssertion(t *testing.T) {
 
 	fails(t, explore.Func(func(t *explore.T) {
 		never := make(chan int)
-		go func() { t.Fatal("from another goroutine"); close(never) }()
+		go t.Fatal("from another goroutine")
 		<-never
 	}), explore.Assertion, says("from another goroutine"))
 }
@@ -391,7 +399,7 @@ var errMissing = errors.New("missing")
 
 type wrapping struct{}
 
-func (wrapping) Find(key error) error { return fmt.Errorf("finding %v: %w", key, errMissing) }
+func (wrapping) Find(key error) error { return fmt.Errorf("finding %w: %w", key, errMissing) }
 
 type unwrapped struct{}
 
@@ -476,4 +484,81 @@ func TestUnknownResults(t *testing.T) {
 	}
 	passes(t, subject(func(sum, amount int) int { return sum + amount }))
 	fails(t, subject(func(sum, amount int) int { return sum - amount }), explore.NotLinearizable, says("result unknown"))
+}
+
+// A warning account gives errors that are no fault, beside the result that is.
+type warning struct{ *bank.Account }
+
+func (w warning) Deposit(amount int) error {
+	w.Account.Deposit(amount)
+	return errors.New("no receipt")
+}
+
+func TestOnlyTheImpossibleResultIsMarked(t *testing.T) {
+	subject := explore.Methods(func() warning { return warning{bank.NewAccount()} })
+	f := fails(t, subject, explore.NotLinearizable, says("Balance() = 1   <- expected 2", `Deposit(1) = error("no receipt")`))
+	if marks := strings.Count(f.String(), "<-"); marks != 1 {
+		t.Errorf("%d results are marked", marks)
+	}
+}
+
+// A roller loses a roll only if its die shows 1, which it does one time in eight.
+type roller struct{ *bank.RepairedAccount }
+
+func (r roller) Deposit(amount int) {
+	if rand.IntN(8) == 1 {
+		r.Account.Deposit(amount)
+	} else {
+		r.RepairedAccount.Deposit(amount)
+	}
+}
+
+// Were the calls to share a sequence of random numbers, dropping one would change the rest.
+func TestDroppingACallChangesNoOther(t *testing.T) {
+	for seed := range uint64(5) {
+		subject := explore.Methods(func() roller { return roller{bank.NewRepairedAccount()} })
+		atMost(t, fails(t, subject, explore.NotLinearizable, nil, explore.Size(3, 3), explore.Seed(seed+1)), 3, 1)
+	}
+}
+
+func TestEachExecutionHasAFreshSubject(t *testing.T) {
+	type once struct {
+		*bank.RepairedAccount
+		closed bool
+	}
+	passes(t, explore.Methods(func() *once { return &once{RepairedAccount: bank.NewRepairedAccount()} }).Cleanup(func(o *once) error {
+		if o.closed {
+			return errors.New("used twice")
+		}
+		o.closed = true
+		return nil
+	}))
+}
+
+// A table loses what is put into it while it grows, which takes 50 entries.
+type table struct {
+	mu      sync.Mutex
+	entries map[int]int
+}
+
+func (t *table) Put(key, value int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.entries[key] = value; len(t.entries) == 50 {
+		grown := maps.Collect(maps.All(t.entries))
+		t.mu.Unlock()
+		t.mu.Lock()
+		t.entries = grown
+	}
+}
+
+func (t *table) Get(key int) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.entries[key]
+}
+
+func TestFill(t *testing.T) {
+	subject := explore.Methods(func() *table { return &table{entries: map[int]int{}} })
+	atMost(t, fails(t, subject, explore.NotLinearizable, says("Put(1, 1), and so on to Put(49, 49)")), 4, 1)
 }

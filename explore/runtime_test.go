@@ -347,3 +347,35 @@ func TestFilesAndOutput(t *testing.T) {
 		both(read, read)
 	}), explore.Scenarios(3))
 }
+
+var (
+	lazyTable atomic.Pointer[sync.Map]
+	lazyNames map[int]string
+)
+
+type lazyUser struct{}
+
+func (lazyUser) Name(n int) string {
+	if lazyNames == nil {
+		lazyNames = map[int]string{1: "one"}
+	}
+	return lazyNames[n]
+}
+
+func TestFirstUse(t *testing.T) {
+	fails(t, explore.Methods(func() lazyUser { return lazyUser{} }), explore.DataRace, nil, explore.Scenarios(20))
+	fails(t, explore.Func(func(t *explore.T) {
+		var tables [2]*sync.Map
+		get := func(i int) func() {
+			return func() {
+				if tables[i] = lazyTable.Load(); tables[i] == nil {
+					tables[i] = new(sync.Map)
+					lazyTable.Store(tables[i])
+				}
+			}
+		}
+		if both(get(0), get(1)); tables[0] != tables[1] {
+			t.Error("two tables")
+		}
+	}), explore.Assertion, says("two tables"), explore.Scenarios(3))
+}

@@ -117,10 +117,24 @@ func TestWorkerTrouble(t *testing.T) {
 	t.Run("fails the outer test", func(t *testing.T) {
 		refused(t, explore.Func(func(*explore.T) { t.Error("wrong T") }), says("the test's own *testing.T", "wrong T"))
 	})
+	t.Run("diverges", func(t *testing.T) {
+		// Only a process that has run it many times has the steps to switch at.
+		refused(t, explore.Func(func(t *explore.T) {
+			account, veteran := bank.NewAccount(), nextID.Add(1) > 200
+			deposit := func() {
+				if veteran {
+					account.Deposit(1)
+				}
+			}
+			if both(deposit, deposit); veteran && account.Balance() != 2 {
+				t.Error("lost")
+			}
+		}), says("does not fail again in a fresh process: switch ", " was due at decision", ".go:"))
+	})
 	t.Run("does not replay", func(t *testing.T) {
 		refused(t, explore.Func(func(t *explore.T) {
-			if nextID.Add(1)%9 == 0 && time.Now().Year() == 2000 {
-				t.Error("the ninth")
+			if nextID.Add(1)%9 == 0 {
+				t.Error("worn out")
 			}
 		}), says("does not fail again in a fresh process", "package-level state"))
 	})

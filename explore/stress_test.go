@@ -24,7 +24,7 @@ func (c *slowCounter) Next() int64 {
 func TestStressFinds(t *testing.T) {
 	stress, quick := explore.Stress(), explore.Timeout(300*time.Millisecond)
 	t.Run("not linearizable", func(t *testing.T) {
-		f := fails(t, explore.Methods(func() *slowCounter { return new(slowCounter) }), explore.NotLinearizable, says("Next() returned 1"), stress, explore.Budget(time.Minute))
+		f := fails(t, explore.Methods(func() *slowCounter { return new(slowCounter) }), explore.NotLinearizable, says("Next() returned 1", "on real threads", "the scheduler repeated it", "stress_test.go:"), stress, explore.Budget(time.Minute))
 		atMost(t, f, 2, 1)
 	})
 	t.Run("panic", func(t *testing.T) {

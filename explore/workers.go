@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/worker"
 )
@@ -75,7 +76,7 @@ func remember(id checkID, r Report, err error) {
 	checks.past = append(checks.past, past)
 }
 
-func spawner(t testing.TB, id checkID, binary string) func() (*worker.Process, error) {
+func spawner(t testing.TB, id checkID) func() (*worker.Process, error) {
 	hello := greeting{Target: id}
 	checks.Lock()
 	for _, past := range checks.past {
@@ -86,6 +87,10 @@ func spawner(t testing.TB, id checkID, binary string) func() (*worker.Process, e
 	checks.Unlock()
 	benchmark := strings.HasPrefix(t.Name(), "Benchmark")
 	return func() (*worker.Process, error) {
+		binary, err := instrument.TestBinary()
+		if err != nil {
+			return nil, err
+		}
 		p, err := worker.Start(binary, id.Test, benchmark)
 		if err == nil {
 			worker.Send(p, hello)

@@ -28,6 +28,8 @@ type Config struct {
 	Faults func(context.Context) error
 	// Only, if set, is run in place of the saved failures and the search.
 	Only *saved.Failure
+	// InMemory says that the subject is its own model, and so no real service.
+	InMemory bool
 	// Whole says that all scenarios are the same but for their seeds.
 	Whole bool
 

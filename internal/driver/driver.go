@@ -114,6 +114,11 @@ func (d *driver) find() (Result, error) {
 	if unconfirmed > 0 {
 		return Result{}, divergence("", "")
 	}
+	if out, err := d.firstUse(); err != nil {
+		return Result{}, err
+	} else if out.Kind != "" {
+		return d.conclude(out, time.Now())
+	}
 	return d.pass()
 }
 
@@ -248,7 +253,7 @@ func (d *driver) conclude(found engine.Outcome, since time.Time) (Result, error)
 	}
 	var best engine.Outcome
 	var err error
-	if !found.Fatal {
+	if !found.Fatal && !found.Apart {
 		if rep, shrinkErr := d.fresh(req); shrinkErr == nil {
 			best, err = d.confirm(rep.Found, found.Kind)
 		}
@@ -261,6 +266,9 @@ func (d *driver) conclude(found engine.Outcome, since time.Time) (Result, error)
 	}
 	if best.Kind == "" {
 		best = found
+	}
+	if d.Stress && d.InMemory && d.ShrinkTime > 0 {
+		best = d.traced(best)
 	}
 	return Result{Tally: d.tally, Failure: best.Failure, Shrinking: time.Since(since), Record: saved.Failure{
 		Kind: best.Kind, Message: best.Failure.Message, Case: d.describe(best.Case),
@@ -278,4 +286,21 @@ func (d *driver) shrinkApart(found engine.Outcome, deadline time.Time) engine.Ou
 		return rep.Found, rep.Cost + processCost, err
 	}
 	return sh.run()
+}
+
+// traced tries a failure from real threads under the scheduler, which can say how it
+// comes about. If that does not work out, the recorded history has to do.
+func (d *driver) traced(found engine.Outcome) engine.Outcome {
+	controlled := &driver{Config: d.Config, program: d.program, spawn: d.spawn}
+	controlled.Stress = false
+	defer controlled.retiring.Wait()
+	out, err := controlled.searchAgain(found.Case, found.Kind)
+	if out.Kind != "" && err == nil {
+		out, err = controlled.confirm(out, found.Kind)
+	}
+	if out.Kind == "" || err != nil {
+		return found
+	}
+	out.Failure.Details = append(out.Failure.Details, "the scheduler repeated it, to show this interleaving")
+	return out
 }

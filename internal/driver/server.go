@@ -22,10 +22,11 @@ import (
 type operation string
 
 const (
-	exploreOp operation = "explore" // draw scenarios First up to End, and search each
-	replayOp  operation = "replay"  // run Found.Case once, and describe its failure
-	retryOp   operation = "retry"   // search Found.Case for a failure of its kind
-	shrinkOp  operation = "shrink"  // shrink Found, which is scenario First
+	exploreOp  operation = "explore"   // draw scenarios First up to End, and search each
+	replayOp   operation = "replay"    // run Found.Case once, and describe its failure
+	retryOp    operation = "retry"     // search Found.Case for a failure of its kind
+	firstUseOp operation = "first use" // list schedules of Found.Case that interrupt a lazy set-up
+	shrinkOp   operation = "shrink"    // shrink Found, which is scenario First
 )
 
 type request struct {
@@ -43,8 +44,9 @@ type request struct {
 
 type reply struct {
 	Tally
-	Found engine.Outcome
-	Err   string
+	Found     engine.Outcome
+	Schedules []sched.Schedule `json:",omitempty"`
+	Err       string
 	// Dirty says that goroutines had been left behind in the process.
 	Dirty bool
 	// Worn says that the process should be replaced.
@@ -107,6 +109,8 @@ func (s *server) handle(req request) (rep reply) {
 		rep.Found, err = s.Replay(req.Found.Case)
 	case retryOp:
 		rep.Found, err = s.retry(req.Found.Case, req.Effort)
+	case firstUseOp:
+		rep.Schedules, err = s.FirstUse(req.Found.Case)
 	case shrinkOp:
 		rep.Found, err = s.shrink(req)
 	}
@@ -160,7 +164,9 @@ func (s *server) draw(seed uint64, i int) (c scenario.Case, err error) {
 			err = fmt.Errorf("drawing a scenario: %v", cause)
 		}
 	}()
-	return s.Cases(s.config.size(i)).Example(scenarioSeed(seed, i)), nil
+	c = s.Cases(s.config.size(i)).Example(scenarioSeed(seed, i))
+	c.LongTurns = i%4 == 1
+	return c, nil
 }
 
 func (s *server) retry(c scenario.Case, effort engine.Effort) (engine.Outcome, error) {
@@ -181,6 +187,7 @@ var errOwnT = errors.New("the subject failed the test's own *testing.T, which ca
 // runs in has failed if failed reports true.
 func Serve(program engine.Program, config Config, failed func() bool) error {
 	debug.SetMaxStack(256 << 20) // a runaway recursion is found again and again
+	config.Stress = false        // a worker for a check on real threads repeats its failure
 	s := newServer(program, config)
 	worker.Watch(watchdog())
 	if err := worker.Reply(reply{}); err != nil {

@@ -70,7 +70,7 @@ func (sh *shrinker) search(c scenario.Case, executions, bound int) (out engine.O
 	if sh.stress {
 		effort.Executions, effort.Deadline = 2000, time.Now().Add(100*time.Millisecond)
 	}
-	c.Patient, c.Warm = sh.best.Case.Patient, sh.best.Case.Warm
+	c.LongTurns, c.Patient, c.Warm = sh.best.Case.LongTurns, sh.best.Case.Patient, sh.best.Case.Warm
 	out, cost, err := sh.explore(c, effort)
 	sh.budget -= cost
 	return out, err == nil && out.Kind != "" && (sh.best.Doubtful || !out.Doubtful)

@@ -84,6 +84,8 @@ type Outcome struct {
 	Failure *report.Failure
 	// Fatal says that the failure ends the process.
 	Fatal bool
+	// Apart says that it shows only in the first execution of a process.
+	Apart bool
 	// Misfit says where the schedule stopped fitting, if it did.
 	Misfit string
 
@@ -227,7 +229,7 @@ func (r *runner) once(schedule sched.Schedule, strategy sched.Strategy, s *searc
 	x := r.x
 	run := sched.Begin(sched.Config{
 		Seed: r.c.Seed, Schedule: schedule, Strategy: strategy,
-		Stall: r.Stall, Patient: r.c.Patient, MaxSteps: r.MaxSteps, Trace: x.tracing,
+		Stall: r.Stall, LongTurns: r.c.LongTurns, Patient: r.c.Patient, MaxSteps: r.MaxSteps, Trace: x.tracing,
 	})
 	x.perform(run)
 	f, err := x.observed()

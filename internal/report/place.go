@@ -57,6 +57,12 @@ func (s Stack) Top() Place {
 	return s.User[0]
 }
 
+// Direct reports whether the user's code took the step itself, and not a library
+// function of any substance that it called.
+func (s Stack) Direct() bool {
+	return len(s.User) > 0 && !s.Library && (s.Callee.File == "" || primitive(s.Callee))
+}
+
 // maxFrames is how many frames are listed before the outermost.
 const maxFrames = 7
 

@@ -85,8 +85,9 @@ type Case struct {
 	Scenario Scenario       `json:"scenario"`
 	Seed     uint64         `json:"seed"`
 	Schedule sched.Schedule `json:"schedule,omitempty"`
-	// Patient is as in sched.Config.
-	Patient bool `json:"patient,omitempty"`
+	// LongTurns and Patient are as in sched.Config.
+	LongTurns bool `json:"longTurns,omitempty"`
+	Patient   bool `json:"patient,omitempty"`
 	// Warm says that the schedule fits only once the scenario has run in the
 	// process, because its first run sets something up.
 	Warm bool `json:"warm,omitempty"`

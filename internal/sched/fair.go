@@ -16,8 +16,7 @@ const (
 	// stepTime is what a step is taken to last, in deciding whether a timer is
 	// due by the end of a slice.
 	stepTime = 10 * time.Nanosecond
-	// Under one seed in four a goroutine keeps the turn for this many slices, as
-	// when the others get no CPU.
+	// longTurn is how many slices a goroutine runs for with Config.LongTurns.
 	longTurn = 256
 )
 
@@ -97,7 +96,7 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 }
 
 func (r *Run) turnLength() int {
-	if r.config.Seed%4 == 3 {
+	if r.config.LongTurns {
 		return longTurn
 	}
 	return 1

@@ -10,14 +10,16 @@ import (
 // A Config says how to run one execution.
 type Config struct {
 	// Seed decides all chance: random numbers, hash seeds, the order of maps
-	// and of timers that tie, the case that a select takes by default, and how long
-	// a goroutine keeps the turn.
+	// and of timers that tie, and the case that a select takes by default.
 	Seed     uint64
 	Schedule Schedule
 	// Strategy decides once the schedule is used up. Nil means the default.
 	Strategy Strategy
 	// Stall is the most time that may pass while a goroutine is runnable.
 	Stall time.Duration
+	// LongTurns lets a goroutine run far longer before others do, as when
+	// they get no CPU.
+	LongTurns bool
 	// Patient waits far longer before it decides that nothing more will
 	// happen. See [Run.Impatient].
 	Patient bool

@@ -64,7 +64,7 @@ type Link struct {
 	// Epoch numbers the execution. A sync.Pool forgets earlier ones.
 	Epoch uint64
 	// Outsider is set to the entry point of a goroutine that is not
-	// controlled when a controlled one wakes it.
+	// controlled, when it wakes one that is or is woken by one.
 	Outsider uintptr
 
 	// The scheduler's side. The first three run on the system stack, where

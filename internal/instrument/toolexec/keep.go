@@ -48,7 +48,7 @@ func keep(goTool string, args []string) error {
 	select {
 	case <-orphaned:
 		kill()
-		<-built
+		<-built //nolint:errcheck // it was killed
 		return nil
 	case err := <-built:
 		if err == nil {

@@ -174,7 +174,9 @@ func unravelHold(gp *g) bool {
 	case inTurn:
 		gp.unravel.id = u.Ready(unravelHandle(gp), gp.unravel.id)
 	default:
-		unravelStrays.pushBack(gp)
+		if unravelStrays.pushBack(gp); waker != nil {
+			u.Outsider = waker.startpc
+		}
 	}
 	return true
 }

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/unravel-go/unravel/bench/measure"
+	"github.com/unravel-go/unravel/internal/instrument"
+)
+
+// A binary is the tests of one package, built for the scheduler and plainly.
+type binary struct {
+	dir, controlled, plain string
+	// build is the time that the first took.
+	build time.Duration
+}
+
+// build builds the package in dir. If module is given, it is pinned to version.
+func build(scratch, dir, module, version string) (*binary, error) {
+	out, err := os.MkdirTemp(scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	tc, err := instrument.Prepare()
+	if err != nil {
+		return nil, err
+	}
+	flags := []string{"test", "-c", "-vet=off", "-mod=mod"}
+	if module != "" {
+		for _, name := range []string{"go.mod", "go.sum"} {
+			text, err := os.ReadFile(name)
+			if name == "go.mod" {
+				text = fmt.Appendf(text, "\nreplace %s => %[1]s %s\n", module, version)
+			}
+			if err := errors.Join(err, os.WriteFile(filepath.Join(out, name), text, 0o666)); err != nil {
+				return nil, err
+			}
+		}
+		flags = append(flags, "-modfile="+filepath.Join(out, "go.mod"))
+	}
+	b := &binary{dir: dir, controlled: filepath.Join(out, "controlled.test"), plain: filepath.Join(out, "plain.test")}
+	compile := func(more ...string) error {
+		cmd := exec.Command(tc.Go, append(flags, more...)...)
+		cmd.Dir = dir
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+		}
+		return nil
+	}
+	start := time.Now()
+	err = compile(tc.Flag(), "-o", b.controlled)
+	if b.build = time.Since(start); err == nil && *baseline {
+		err = compile("-o", b.plain)
+	}
+	return b, err
+}
+
+// search runs one test once: under the scheduler, or with repeats on real threads.
+func (b *binary) search(test string, seed, repeats int, more ...string) (result measure.Result) {
+	cmd := exec.Command(b.controlled, "-measure", "-test.run=^"+test+"$", fmt.Sprint("-rapid.seed=", seed))
+	if repeats > 0 {
+		cmd = exec.Command(b.plain, append(cmd.Args[1:], fmt.Sprint("-stress=", repeats), "-rapid.shrinktime=0")...)
+	}
+	cmd.Dir, cmd.Args = b.dir, append(cmd.Args, more...)
+	output, _ := cmd.CombinedOutput() // what went wrong is in the output
+	_, line, printed := strings.Cut(string(output), measure.Marker)
+	if !printed || json.NewDecoder(strings.NewReader(line)).Decode(&result) != nil {
+		// A fatal error on real threads takes the process with it.
+		result = measure.Result{Report: string(output), Search: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	}
+	if *verbose {
+		fmt.Printf("%s, seed %d, %v:\n%s\n\n", test, seed, result.Search, result.Report)
+	}
+	return result
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/unravel-go/unravel/bench/bugs"
+	"github.com/unravel-go/unravel/bench/measure"
+)
+
+// A sample is the searches for one bug, under several seeds.
+type sample struct {
+	found, others int
+	// times has the CPU time of each search; the rest are of those that found it.
+	times, shrinks                 []time.Duration
+	executions, calls, preemptions []int
+}
+
+func take(b *binary, bug bugs.Bug, first, seeds, repeats int) (s sample) {
+	symptom := regexp.MustCompile(bug.Symptom)
+	for seed := first; seed < first+seeds; seed++ {
+		r := b.search(bug.Test, seed, repeats)
+		// The baseline is not shrunk, so it gets the credit for any failure.
+		switch {
+		case symptom.MatchString(r.Report), repeats > 0 && r.Report != "":
+			s.found++
+			s.times, s.shrinks = append(s.times, min(r.Search, measure.Limit)), append(s.shrinks, r.Shrink)
+			s.executions, s.calls, s.preemptions = append(s.executions, r.Executions), append(s.calls, r.Calls), append(s.preemptions, r.Preemptions)
+		case repeats > 0: // it may have spent its time waiting
+			s.times = append(s.times, min(r.Search, measure.Limit))
+		default:
+			if s.times = append(s.times, measure.Limit); r.Report != "" {
+				s.others++
+			}
+		}
+	}
+	return s
+}
+
+// bestRepeats tries the baseline under seeds that are not measured.
+func bestRepeats(b *binary, bug bugs.Bug) (repeats int) {
+	best := time.Duration(math.MaxInt64)
+	for _, n := range []int{100, 10, 1000} {
+		trial := take(b, bug, 1001, 1, n)
+		if trial.times[0] < time.Second {
+			trial = take(b, bug, 1001, 5, n)
+		}
+		if t := mean(trial.times); t < best {
+			best, repeats = t, n
+		}
+	}
+	return repeats
+}
+
+func compareBugs(scratch string, wanted *regexp.Regexp) error {
+	header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release", "Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
+	var ours, theirs []time.Duration
+	for _, bug := range bugs.All {
+		if !wanted.MatchString(bug.Name) {
+			continue
+		}
+		dir := filepath.Join("bugs", bug.Package)
+		b, err := build(scratch, dir, bug.Module, bug.Faulty)
+		if err != nil {
+			return err
+		}
+		s := take(b, bug, *first, *seeds, 0)
+		ours = append(ours, mean(s.times))
+		found := fmt.Sprintf("%d/%d", s.found, *seeds)
+		if s.others > 0 {
+			found += fmt.Sprintf(" (%d other)", s.others)
+		}
+		repair := "none known"
+		if bug.Fixed != "" && *fixed {
+			repaired, err := build(scratch, dir, bug.Module, bug.Fixed)
+			if err != nil {
+				return err
+			}
+			switch after := take(repaired, bug, *first, min(*seeds, 2), 0); {
+			case after.found > 0:
+				repair = "FOUND"
+			case after.others > 0:
+				repair = "another failure"
+			default:
+				repair = "passes"
+			}
+		}
+		cells := []string{
+			bug.Name, found, fmt.Sprint(median(s.executions)), short(mean(s.times)),
+			fmt.Sprintf("%d (%d)", largest(s.calls), bug.Calls), fmt.Sprintf("%d (%d)", largest(s.preemptions), bug.Preemptions),
+			short(largest(s.shrinks)), repair, short(b.build), "", "", "", "",
+		}
+		if *baseline {
+			repeats := bestRepeats(b, bug)
+			stress := take(b, bug, *first, *seeds, repeats)
+			theirs = append(theirs, mean(stress.times))
+			copy(cells[9:], []string{fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats), short(mean(stress.times)), ratio(mean(stress.times), mean(s.times))})
+		}
+		row(cells...)
+	}
+	if fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", short(mean(ours))); *baseline {
+		fmt.Printf(", against %s for stress: %s less", short(mean(theirs)), ratio(mean(theirs), mean(ours)))
+	}
+	fmt.Println(".")
+	return nil
+}
+
+// mean is the geometric mean.
+func mean(times []time.Duration) time.Duration {
+	sum := 0.0
+	for _, t := range times {
+		sum += math.Log(float64(max(t, time.Microsecond)))
+	}
+	return time.Duration(math.Exp(sum / float64(max(len(times), 1))))
+}
+
+func median[T cmp.Ordered](values []T) (middle T) {
+	if len(values) > 0 {
+		middle = slices.Sorted(slices.Values(values))[len(values)/2]
+	}
+	return middle
+}
+
+func largest[T cmp.Ordered](values []T) (most T) {
+	if len(values) > 0 {
+		most = slices.Max(values)
+	}
+	return most
+}
+
+func short(d time.Duration) string {
+	if d >= time.Second {
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
+}
+
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.1fx", float64(a)/float64(b)) }

@@ -1,0 +1,66 @@
+// Command compare measures unravel beside a stress baseline, and prints Markdown.
+// Run it in the directory of its module:
+//
+//	go run ./compare
+//
+// The baseline is explore.Stress: the same scenarios and checker on real threads
+// behind a spin barrier, at the repeat count that a trial shows to be its best.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"strings"
+)
+
+var (
+	parts    = flag.String("parts", "bugs,kernels,rate", "which tables to make")
+	only     = flag.String("only", "", "measure only the bugs and kernels that match this regular expression")
+	seeds    = flag.Int("seeds", 10, "searches for each bug")
+	first    = flag.Int("first", 1, "the first seed")
+	baseline = flag.Bool("baseline", true, "run the baseline, which takes most of the time")
+	fixed    = flag.Bool("fixed", true, "search the releases that fix the bugs too")
+	verbose  = flag.Bool("v", false, "print each report")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "unravel-compare-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	tables := map[string]func(string, *regexp.Regexp) error{"bugs": compareBugs, "kernels": findKernels, "rate": compareRates}
+	for part := range strings.SplitSeq(*parts, ",") {
+		table, ok := tables[part]
+		if !ok {
+			return fmt.Errorf("there is no table %q", part)
+		}
+		if err := table(dir, wanted); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	return nil
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
+
+func header(cells ...string) {
+	row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}

@@ -1,0 +1,34 @@
+package driver
+
+import (
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/scenario"
+)
+
+// firstUse looks for a failure in what the subject sets up lazily, once in a process.
+// The search cannot, since that is over after a worker's first execution.
+func (d *driver) firstUse() (engine.Outcome, error) {
+	if d.Stress {
+		return engine.Outcome{}, nil
+	}
+	// Drawing for a program with an alphabet would run the subject in this process.
+	calls := d.program.Alphabet()
+	c := scenario.Case{Scenario: scenario.Scenario{Goroutines: [][]scenario.Call{calls, calls}}}
+	if len(calls) == 0 {
+		var err error
+		if c, err = newServer(d.program, d.Config).draw(d.Seed, 1); err != nil {
+			return engine.Outcome{}, err
+		}
+	} else if _, err := d.program.Bind(c, &engine.Env{Settings: d.Settings}); err != nil {
+		return engine.Outcome{}, nil // there are too many methods for one scenario
+	}
+	c.LongTurns = false
+	rep, err := d.fresh(request{Op: firstUseOp, Found: engine.Outcome{Case: c}})
+	for _, c.Schedule = range rep.Schedules {
+		if out, err := d.replay(c); out.Kind != "" || err != nil {
+			out.Apart = true
+			return out, err
+		}
+	}
+	return engine.Outcome{}, err
+}
