@@ -48,6 +48,16 @@ type Calls[Sys, S, I, O any] struct {
 	// DescribePanic, if set, writes the value of a panic in reports, in place of
 	// fmt.Sprint. It is for values that may hold private data.
 	DescribePanic func(value any) string
+
+	// Why, if set, says why the model does not allow an output in a state, or
+	// returns "". It goes into the report of a failure.
+	Why func(s S, in I, out O) string
+	// Labels, if set, says what a call came to, and Goals lists the labels that a
+	// search should see. A pass names the goals that it never reached, and
+	// [Report.Labels] counts all labels. If there are goals, a search that reaches
+	// none has checked nothing.
+	Labels func(in I, out O) []string
+	Goals  []string
 }
 
 func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {

@@ -54,6 +54,8 @@ type Report struct {
 	SearchTime, ShrinkTime time.Duration
 	// Notes says what a pass covers and what it leaves out.
 	Notes []string
+	// Labels counts those of [Calls], over all executions.
+	Labels map[string]int
 }
 
 // String describes the failure, or what the pass covered.
@@ -96,6 +98,7 @@ func savedFailures(id checkID) ([]saved.Failure, error) {
 
 func newReport(id checkID, program engine.Program, config driver.Config, result driver.Result, save bool) Report {
 	r := Report{Executions: result.Executions, Scenarios: result.Scenarios, Seed: config.Seed, SearchTime: result.Time, ShrinkTime: result.Shrinking}
+	r.Labels = result.Labels
 	if f := result.Failure; f != nil {
 		r.Failure = &Failure{Kind: Kind(f.Kind), Message: f.Message, Calls: f.Calls, Preemptions: f.Preemptions}
 		r.Failure.Text = f.String() + "\n" + footer(id, config, result, save && !rapidFlag[bool]("nofailfile"))

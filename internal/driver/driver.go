@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -143,6 +144,15 @@ func (d *driver) pass() (Result, error) {
 	} else if d.tally.Undecided > 0 {
 		d.notes = append(d.notes, fmt.Sprintf("%s showed nothing: no call had a known result, or there were too many orders to try",
 			report.Count(d.tally.Undecided, "execution")))
+	}
+	if p, ok := d.program.(interface {
+		Unreached(map[string]int) ([]string, bool)
+	}); ok {
+		if goals, all := p.Unreached(d.tally.Labels); len(goals) > 0 && all {
+			return Result{}, errors.New("nothing was checked: no call reached any of " + strings.Join(goals, ", "))
+		} else if len(goals) > 0 {
+			d.notes = append(d.notes, "never reached: "+strings.Join(goals, ", "))
+		}
 	}
 	if d.late() && !d.enough(d.tally, time.Since(d.started)) && d.Budget == 0 {
 		d.notes = append(d.notes, "stopped early, to end before the test's timeout")

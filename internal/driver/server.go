@@ -69,6 +69,8 @@ type Tally struct {
 	Time time.Duration
 	// Called lists the methods that were.
 	Called []string
+	// Labels is as in engine.Env.
+	Labels map[string]int `json:",omitempty"`
 	// Prompt has some of the scenarios in which nothing had to wait.
 	Prompt []scenario.Case `json:",omitempty"`
 }
@@ -85,6 +87,12 @@ func (t *Tally) add(other Tally) {
 	t.Cost += other.Cost
 	t.Time += other.Time
 	t.Called = slices.Compact(slices.Sorted(slices.Values(append(t.Called, other.Called...))))
+	for label, n := range other.Labels {
+		if t.Labels == nil {
+			t.Labels = map[string]int{}
+		}
+		t.Labels[label] += n
+	}
 	t.Prompt = append(t.Prompt, other.Prompt[:min(len(other.Prompt), maxPrompt-len(t.Prompt))]...)
 }
 
@@ -119,6 +127,7 @@ func (s *server) handle(req request) (rep reply) {
 	}
 	rep.Executions, rep.Contended, rep.Undecided = s.Executions, s.Contended, s.Undecided
 	rep.Cost, rep.Time = s.Cost, worker.CPUTime()-start
+	rep.Labels, s.Labels = s.Labels, nil
 	return rep
 }
 

@@ -40,8 +40,18 @@ type Env struct {
 	// Undecided counts the histories that showed nothing: those with too many
 	// orders to try, and those in which no call had a known result.
 	Undecided int
+	// Labels counts what calls came to, for a program that says.
+	Labels map[string]int
 	// impatient says that a run has been, since the flag was cleared.
 	impatient bool
+}
+
+// Count adds one to the count of a label.
+func (env *Env) Count(label string) {
+	if env.Labels == nil {
+		env.Labels = map[string]int{}
+	}
+	env.Labels[label]++
 }
 
 // Sequential runs drive in a world that makes no decisions, and returns what

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strings"
 
 	"pgregory.net/rapid"
 
@@ -36,6 +37,10 @@ type Program[Sys, S, I, O any] struct {
 	Cleanup   func(sys Sys) error
 
 	DescribePanic func(value any) string
+
+	Why    func(s S, in I, out O) string
+	Labels func(in I, out O) []string
+	Goals  []string
 }
 
 // Validate reports what keeps p from being used.
@@ -121,6 +126,13 @@ func (*Program[Sys, S, I, O]) Concurrent(scenario.Call) bool { return true }
 // Notes implements engine.Program.
 func (*Program[Sys, S, I, O]) Notes() []string { return nil }
 
+// Unreached returns the goals that are not among the labels, and whether that is
+// all of them.
+func (p *Program[Sys, S, I, O]) Unreached(labels map[string]int) (goals []string, all bool) {
+	goals = slices.DeleteFunc(slices.Clone(p.Goals), func(goal string) bool { return labels[goal] > 0 })
+	return goals, len(goals) == len(p.Goals)
+}
+
 // Bind implements engine.Program.
 func (p *Program[Sys, S, I, O]) Bind(c scenario.Case, env *engine.Env) (engine.Script, error) {
 	s := &script[Sys, S, I, O]{program: p, env: env, checker: linearize.NewChecker(p.Model)}
@@ -184,6 +196,7 @@ func (s *script[Sys, S, I, O]) Judge(h *engine.History, subject engine.Instance)
 	if h.Torn {
 		return nil, nil
 	}
+	s.label()
 	result, err := s.checker.Check(context.Background(), s.history)
 	switch {
 	case err != nil:
@@ -194,6 +207,32 @@ func (s *script[Sys, S, I, O]) Judge(h *engine.History, subject engine.Instance)
 		return &engine.Finding{Kind: report.NotLinearizable, Call: -1}, nil
 	}
 	return nil, nil
+}
+
+// label counts the labels of the history.
+func (s *script[Sys, S, I, O]) label() {
+	p := s.program
+	for i := range s.history {
+		if c := &s.history[i]; p.Labels != nil && !c.TimedOut {
+			for _, label := range p.Labels(c.Input, c.Output) {
+				s.env.Count(label)
+			}
+		}
+	}
+}
+
+// reasons returns why the model refuses a call in the states where it could come.
+func (s *script[Sys, S, I, O]) reasons(call *linearize.Call[I, O]) (reasons []string) {
+	const most = 3
+	m := s.program.Model
+	m.Allowed = func(state S, _ I) []O {
+		if why := s.program.Why(state, call.Input, call.Output); why != "" && len(reasons) < most && !slices.Contains(reasons, why) {
+			reasons = append(reasons, why)
+		}
+		return nil
+	}
+	_, _, _ = linearize.Explain(context.Background(), m, s.history) // it has just been explained once
+	return reasons
 }
 
 func (s *script[Sys, S, I, O]) Explain(f *engine.Finding, _ *engine.History, subject engine.Instance) error {
@@ -207,6 +246,15 @@ func (s *script[Sys, S, I, O]) Explain(f *engine.Finding, _ *engine.History, sub
 	}
 	f.Call, f.Mark = s.numbers[violation.Call], "no order explains this"
 	f.Message = "no order of these calls explains " + subject.Result(f.Call)
+	if s.program.Why != nil {
+		switch reasons := s.reasons(&s.history[violation.Call]); len(reasons) {
+		case 0:
+		case 1:
+			f.Details = append(f.Details, reasons[0])
+		default:
+			f.Details = append(f.Details, "in one order, "+strings.Join(reasons, "\nin another, "))
+		}
+	}
 	var allowed []string
 	for _, out := range violation.Allowed {
 		allowed = append(allowed, s.program.Model.Format(s.inputs[f.Call], out))
