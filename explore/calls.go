@@ -58,6 +58,8 @@ type Calls[Sys, S, I, O any] struct {
 	// none has checked nothing.
 	Labels func(in I, out O) []string
 	Goals  []string
+	// First has scenarios to search before any are generated.
+	First []Scenario[I]
 }
 
 func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {

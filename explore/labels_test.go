@@ -38,3 +38,11 @@ func TestCallsSayWhy(t *testing.T) {
 		t.Errorf("got %v", r)
 	}
 }
+
+func TestCallsSearchFirstScenariosFirst(t *testing.T) {
+	c := doubler(2)
+	c.First = []explore.Scenario[int]{{Prefix: []int{1}, Goroutines: [][]int{{3}, {1}}}}
+	if r := explore.Find(t, c, explore.Scenarios(1)); r.Labels["6"] == 0 || r.Labels["4"] != 0 {
+		t.Errorf("got the labels %v", r.Labels)
+	}
+}

@@ -173,9 +173,22 @@ func (s *server) draw(seed uint64, i int) (c scenario.Case, err error) {
 			err = fmt.Errorf("drawing a scenario: %v", cause)
 		}
 	}()
+	if fixed, ok := s.fixed(i); ok {
+		return scenario.Case{Scenario: fixed, Seed: uint64(scenarioSeed(seed, i)) % (1 << 20)}, nil
+	}
 	c = s.Cases(s.config.size(i)).Example(scenarioSeed(seed, i))
 	c.LongTurns = i%4 == 1
 	return c, nil
+}
+
+// fixed returns scenario i if the program gives it, and does not draw it.
+func (s *server) fixed(i int) (scenario.Scenario, bool) {
+	if p, ok := s.Program.(interface {
+		Fixed(int) (scenario.Scenario, bool)
+	}); ok && i >= 0 {
+		return p.Fixed(i)
+	}
+	return scenario.Scenario{}, false
 }
 
 func (s *server) retry(c scenario.Case, effort engine.Effort) (engine.Outcome, error) {

@@ -52,7 +52,7 @@ func (s *server) shrink(req request) (engine.Outcome, error) {
 		}
 	}
 	// On real threads a failure need not recur, which rapid takes for an error.
-	if !s.Stress && !s.config.Whole && req.First >= 0 {
+	if _, fixed := s.fixed(req.First); !fixed && !s.Stress && !s.config.Whole && req.First >= 0 {
 		sh.withRapid(s.Cases(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
 	}
 	return sh.run(), nil

@@ -41,6 +41,7 @@ type Program[Sys, S, I, O any] struct {
 	Why    func(s S, in I, out O) string
 	Labels func(in I, out O) []string
 	Goals  []string
+	First  []scenario.Of[I]
 }
 
 // Validate reports what keeps p from being used.
@@ -63,6 +64,14 @@ func (p *Program[Sys, S, I, O]) Draw(t *rapid.T, env *engine.Env, size int) scen
 		inputs = engine.Lay(t, env, size, func(t *rapid.T, _ engine.Part) I { return p.Inputs.Draw(t, "input") })
 	}
 	return scenario.Case{Scenario: scenario.Map(inputs, encode[I]), Seed: engine.DrawSeed(t)}
+}
+
+// Fixed returns scenario i if it is one of First.
+func (p *Program[Sys, S, I, O]) Fixed(i int) (scenario.Scenario, bool) {
+	if i >= len(p.First) {
+		return scenario.Scenario{}, false
+	}
+	return scenario.Map(p.First[i], encode[I]), true
 }
 
 // encode panics, as a generator does, if the input would not come back the same.
