@@ -79,6 +79,7 @@ func (sh *shrinker) search(c scenario.Case, executions, bound int) (out engine.O
 // retry is search for a new scenario, which first gets the schedule in hand. The
 // scenario becomes the best if it fails.
 func (sh *shrinker) retry(s scenario.Scenario, seed uint64, executions int) bool {
+	s = resalt(s)
 	k := key(s, seed)
 	out, known := sh.tried[k]
 	if !known {
@@ -93,6 +94,23 @@ func (sh *shrinker) retry(s scenario.Scenario, seed uint64, executions int) bool
 		sh.best = out
 	}
 	return out.Kind != ""
+}
+
+// resalt gives each copy of a call a salt of its own. With the same salt two calls
+// would draw the same random numbers, and so the same identifiers.
+func resalt(s scenario.Scenario) scenario.Scenario {
+	highest, seen := 0, map[int]bool{}
+	for _, c := range s.Calls() {
+		highest = max(highest, c.Salt)
+	}
+	return scenario.Map(s, func(_ int, c scenario.Call) scenario.Call {
+		if seen[c.Salt] {
+			highest++
+			c.Salt = highest
+		}
+		seen[c.Salt] = true
+		return c
+	})
 }
 
 func key(s scenario.Scenario, seed uint64) string {
