@@ -195,10 +195,7 @@ func (h *history) addCommand(op Operation, r recorded) error {
 	call.NoInput = o != nil && o == cmd.InputAbsent
 	subject := cmd.Subject
 	if i := slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates }); subject == nil && i >= 0 {
-		subject = &ir.Subject{Entity: cmd.Outcomes[i].Entity}
-		if src := cmd.Outcomes[i].IdentitySource(); src != nil && src.Kind == ir.Read {
-			subject.Key = src.Operand
-		}
+		subject = &ir.Subject{Entity: cmd.Outcomes[i].Entity, Key: cmd.Key()}
 	}
 	identity := value.OfUnknown()
 	if subject != nil && r.SubjectKey != "" {

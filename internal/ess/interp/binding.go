@@ -18,7 +18,8 @@ type invocation struct {
 
 func sameInvocation(a, b *invocation) bool {
 	return a == b || a.binding == b.binding && a.optional == b.optional && a.call.Command == b.call.Command &&
-		a.call.Request == b.call.Request && value.Same(a.call.Caller, b.call.Caller) && slices.EqualFunc(a.call.Input, b.call.Input, value.Same)
+		a.call.Request == b.call.Request && value.Same(a.call.Creates, b.call.Creates) &&
+		value.Same(a.call.Caller, b.call.Caller) && slices.EqualFunc(a.call.Input, b.call.Input, value.Same)
 }
 
 // Invocation returns the command that b invokes for an event, and whether its
@@ -46,50 +47,58 @@ func (w *World) owe(event *ir.Message, payload value.Value, cause *Call) {
 		if call.Redeliverable = cause.Redeliverable; cause.By != (Writer{}) {
 			call.By.Seq = Unordered
 		}
-		w.owed = append(slices.Clip(w.owed), &invocation{b, call, holds != ir.True})
 		if call.Redeliverable && b.AtLeastOnce {
 			w.delivered = append(slices.Clip(w.delivered), &invocation{b, call, true})
 		}
+		// Naming its row now makes the order in which it fires of no consequence.
+		if slices.ContainsFunc(b.Command.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates && o.SuppliedIdentity() == nil }) {
+			w.anonymous++
+			call.Creates = value.OfRef(-w.anonymous)
+		}
+		w.owed = append(slices.Clip(w.owed), &invocation{b, call, holds != ir.True})
 	}
 }
 
-// Owes reports whether a binding has yet to invoke a command.
-func (w *World) Owes() bool {
-	return slices.ContainsFunc(w.owed, func(inv *invocation) bool { return !inv.optional })
-}
-
-// fire returns the worlds in which the i'th invocation has been made.
-func (w *World) fire(i int) (worlds []*World) {
+// fire returns the worlds in which the i'th invocation has changed something,
+// and whether it may also change nothing.
+func (w *World) fire(i int) (worlds []*World, idle bool) {
 	inv := w.owed[i]
 	w = w.clone()
 	w.owed = slices.Delete(slices.Clone(w.owed), i, i+1)
-	allowed, b := w.Allowed(&inv.call), inv.binding
+	b := inv.binding
 	if b == nil {
-		return append(w.effects(&inv.call), w)
+		return slices.DeleteFunc(w.effects(&inv.call), func(next *World) bool { return next == w }), true
 	}
-	if allowed&Undeclared != 0 {
-		worlds = append(worlds, w)
-	}
+	allowed := w.Allowed(&inv.call)
+	idle = allowed.Has(nil)
 	unforced := allowed.Unforced(b.Command)
 	for _, o := range allowed.Of(b.Command) {
 		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && b.OnFailure == "retry" && b.Attempts == 0 {
 			continue // it is tried until the cause goes away
 		}
-		next, _, broken := w.Predict(&inv.call, o, value.Value{})
-		if broken != nil {
-			next = w
-		}
-		if o.Refuses() {
+		next, _, broken := w.Predict(&inv.call, o, inv.call.Creates)
+		if o.Refuses() && b.Escalation.Writes() {
 			next = next.clone()
-			if b.Escalation != nil {
-				next.owe(b.Escalation, value.OfUnknown(), &inv.call)
-			} else if b.OnFailure == "retry" && !slices.Contains(b.Final, o) && o.Effect == ir.NoEffect {
-				next.owed = slices.Insert(slices.Clone(next.owed), i, &invocation{b, inv.call, true})
-			}
+			next.owe(b.Escalation, value.OfUnknown(), &inv.call)
 		}
-		worlds = append(worlds, next)
+		if broken != nil || next == w {
+			idle = true
+		} else {
+			worlds = append(worlds, next)
+		}
 	}
-	return worlds
+	return worlds, idle
+}
+
+// excuse returns w with the i'th invocation optional. If making it now would
+// change nothing, that one world stands for having made it and for not having,
+// which keeps such invocations from doubling the worlds.
+func (w *World) excuse(i int) *World {
+	next, inv := w.clone(), *w.owed[i]
+	inv.optional = true
+	next.owed = slices.Clone(w.owed)
+	next.owed[i] = &inv
+	return next
 }
 
 // effects returns the worlds after each outcome that w allows.
@@ -126,7 +135,7 @@ func (w *World) bearingOn(call *Call) []bool {
 func conflict(a, b *Call) bool {
 	cmd := a.Command
 	cascades := slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
-		return o.Refuses() && o.External != "" && len(cmd.Touches) == 0 || slices.ContainsFunc(o.Emits, func(e ir.Emission) bool { return e.Writes() })
+		return o.Refuses() && o.External != "" && len(cmd.Touches) == 0 || o.SetsOffWrites()
 	})
 	if cascades {
 		return true
@@ -137,12 +146,29 @@ func conflict(a, b *Call) bool {
 	if !slices.ContainsFunc(cmd.Touches, func(e *ir.Entity) bool { return slices.Contains(b.Command.Touches, e) }) {
 		return false
 	}
-	if !cmd.Local || !b.Command.Local || cmd.Subject == nil || b.Command.Subject == nil || b.NoInput {
+	if !cmd.Local || !b.Command.Local {
 		return true
 	}
+	keyA, keyB := cmd.Key(), b.Command.Key()
+	if keyA == nil || keyB == nil {
+		return false // nobody can name a row before the target has chosen its identity
+	}
 	envA, envB := a.env(), b.env()
-	x, y := cmd.Subject.Key.Eval(&envA), b.Command.Subject.Key.Eval(&envB)
+	x, y := keyA.Eval(&envA), keyB.Eval(&envB)
 	return x.Open() || y.Open() || value.Same(x, y)
+}
+
+// independent returns an invocation among those that bear on a call that must
+// happen and whose place among the others does not matter, or -1.
+func (w *World) independent(bears []bool) int {
+	for i, inv := range w.owed {
+		if bears[i] && !inv.optional && !slices.ContainsFunc(w.owed, func(other *invocation) bool {
+			return other != inv && (conflict(&inv.call, &other.call) || conflict(&other.call, &inv.call))
+		}) {
+			return i
+		}
+	}
+	return -1
 }
 
 // Settle returns one world in which nothing is owed, if a few invocations get
@@ -157,7 +183,7 @@ func (w *World) Settle() *World {
 		w = w.clone()
 		w.owed = w.owed[1:]
 		if outcomes := w.Allowed(call).Unforced(call.Command).Of(call.Command); len(outcomes) > 0 {
-			w, _, _ = w.Predict(call, outcomes[0], value.Value{})
+			w, _, _ = w.Predict(call, outcomes[0], call.Creates)
 		}
 	}
 	return w

@@ -14,10 +14,12 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
-// A Call is a command or the read of a view.
+// A Call is a command, the read of a view, or the storing of a row that no
+// command creates, whose facts are then the Input.
 type Call struct {
-	Command *ir.Command
-	View    *ir.View
+	Command   *ir.Command
+	View      *ir.View
+	Establish *ir.Entity
 
 	Actor  *ir.Actor
 	Caller value.Value

@@ -313,7 +313,7 @@ func (d *decision) answer(o *ir.Outcome) {
 	case o == nil:
 		d.set |= Undeclared
 	case o.Effect == ir.Creates:
-		if src := o.IdentitySource(); src != nil && src.Kind == ir.Read && d.subject(&ir.Subject{Entity: o.Entity, Key: src.Operand}) != nil {
+		if key := o.SuppliedIdentity(); key != nil && d.subject(&ir.Subject{Entity: o.Entity, Key: key}) != nil {
 			d.set |= Only(d.cmd.Existing)
 		} else {
 			d.set |= Only(o)

@@ -16,8 +16,10 @@ func (c *Call) Format(rename func(value.Value) string) string {
 	var actors []*ir.Actor
 	if c.Command != nil {
 		name, fields, actors = c.Command.Short(), c.Command.Input, c.Command.Actors
-	} else {
+	} else if c.View != nil {
 		name, fields, actors = c.View.Short(), c.View.Params, c.View.Actors
+	} else {
+		name, fields = "establish "+c.Establish.Short(), c.Establish.Facts
 	}
 	var args []string
 	for i, v := range c.Input {
@@ -46,6 +48,8 @@ func (a *Answer) Format(call *Call, rename func(value.Value) string) string {
 		return "not granted"
 	case a.Failed != "":
 		return "error: " + a.Failed
+	case call.Establish != nil:
+		return "stored"
 	case call.View != nil:
 		rows := make([]value.Value, len(a.Rows))
 		for i, record := range a.Rows {

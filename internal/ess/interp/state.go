@@ -74,10 +74,22 @@ func (s State) before(call *Call) (State, error) {
 	var settled State
 	for i := 0; i < len(all); i++ {
 		w, owes := all[i], false
-		for j, bears := range w.bearingOn(call) {
-			if bears {
-				all, owes = all.add(w.fire(j)...), owes || !w.owed[j].optional
+		bearing, only := w.bearingOn(call), -1
+		if call.Fresh.Settled {
+			only = w.independent(bearing) // one order of such invocations is enough
+		}
+		for j, bears := range bearing {
+			if !bears || only >= 0 && j != only {
+				continue
 			}
+			fired, idle := w.fire(j)
+			if idle && j == only {
+				fired = append(fired, w.excuse(j))
+			} else if idle && !w.owed[j].optional {
+				w = w.excuse(j)
+				all[i] = w
+			}
+			all, owes = all.add(fired...), owes || !w.owed[j].optional
 		}
 		if !owes {
 			settled = append(settled, w)
@@ -104,11 +116,22 @@ func (s State) Step(call *Call, got *Answer) (State, error) {
 		}
 		return s, nil
 	}
+	var next State
+	if call.Establish != nil && got.Failed != "" {
+		return nil, faultf("the target failed: %s", got.Failed)
+	} else if call.Establish != nil {
+		for _, w := range s {
+			next = append(next, w.Establish(call))
+		}
+		return next, nil
+	}
+	if s.explainsLagging(call, got) {
+		return s, nil
+	}
 	worlds, err := s.before(call)
 	if err != nil {
 		return nil, err
 	}
-	var next State
 	var first *Fault
 	for _, w := range worlds {
 		var fault *Fault
@@ -130,6 +153,19 @@ func (s State) Step(call *Call, got *Answer) (State, error) {
 		return nil, first
 	}
 	return next, nil
+}
+
+// explainsLagging is a short cut for a read that may be stale. Once all that is
+// owed has been done, each row has every version that the read could have seen,
+// so there is no need to try each subset of it.
+func (s State) explainsLagging(call *Call, got *Answer) bool {
+	if call.View == nil || call.Fresh.Current || len(s[0].owed) == 0 || s[0].owed[0].call.By == (Writer{}) {
+		return false
+	}
+	later := *call
+	later.Fresh.Settled = true
+	worlds, _ := s.before(&later)
+	return slices.ContainsFunc(worlds, func(w *World) bool { return w.read(call, got) == nil })
 }
 
 // Effect returns the state after a command that ran, if at all, at this point,
@@ -191,13 +227,15 @@ func (s State) Allowed(call *Call) (set Outcomes) {
 // Answers returns an answer for each outcome that s allows, with unknown values
 // where the target chooses.
 func (s State) Answers(call *Call) (answers []*Answer) {
-	if !call.Granted() {
-		return []*Answer{{NotGranted: true}}
+	if !call.Granted() || call.Establish != nil {
+		return []*Answer{{NotGranted: !call.Granted()}}
 	}
 	worlds, _ := s.before(call)
 	for _, w := range worlds {
 		if call.View != nil {
-			answers = append(answers, &Answer{Rows: w.Show(call)})
+			if rows, exact := w.Show(call); exact {
+				answers = append(answers, &Answer{Rows: rows})
+			}
 			continue
 		}
 		for _, o := range w.Allowed(call).Of(call.Command) {

@@ -351,33 +351,26 @@ func (rd *reading) checkPage(start, size int64) *Fault {
 }
 
 // Show returns the rows that a current read of a view must give, with unknown
-// values where the target chooses.
-func (w *World) Show(call *Call) [][]value.Value {
+// values where the target chooses, and whether it may give no others.
+func (w *World) Show(call *Call) (records [][]value.Value, exact bool) {
 	current := *call
 	current.Fresh.Current = true
 	rd := w.reading(&current, &Answer{})
+	exact = !w.stores[call.View.Source.Index].open
 	if call.View.Aggregated {
 		var rows [][]value.Value
-		for facts := range w.Rows(call.View.Source) {
-			if rd.shows(facts) == ir.True {
-				rows = append(rows, facts)
+		for r := range w.stores[call.View.Source.Index].all {
+			t := rd.shows(r.facts)
+			if exact = exact && (t == ir.True || !t.May()) && !r.maybe; t == ir.True {
+				rows = append(rows, r.facts)
 			}
 		}
-		groups, _ := rd.aggregate(rows)
-		return groups
+		records, known := rd.aggregate(rows)
+		return records, exact && known
 	}
-	all, _ := rd.certain()
-	if start, size, _ := rd.page(); size >= 0 {
-		return all[min(start, int64(len(all))):min(start+size, int64(len(all)))]
+	records, certain := rd.certain()
+	if start, size, paged := rd.page(); paged && (size < 0 || start > 0 || size < int64(len(records))) {
+		return nil, false // which rows a page has may depend on how ties fall
 	}
-	return all
-}
-
-// Shows reports whether a current read of a view shows a row with these facts.
-func (w *World) Shows(call *Call, facts []value.Value) (ir.Truth, []value.Value) {
-	rd := w.reading(call, &Answer{})
-	if t := rd.shows(facts); t != ir.True {
-		return t, nil
-	}
-	return ir.True, rd.project(facts)
+	return records, exact && certain
 }

@@ -104,10 +104,10 @@ func (w *World) Rows(e *ir.Entity) iter.Seq[[]value.Value] {
 	}
 }
 
-// With returns w with one more row, which no command created.
-func (w *World) With(e *ir.Entity, facts []value.Value) *World {
+// Establish returns w with the row that call stores.
+func (w *World) Establish(call *Call) *World {
 	next := w.clone()
-	next.write(e, facts[0], &row{facts: facts})
+	next.write(call.Establish, call.Input[0], &row{facts: call.Input, by: call.By})
 	return next
 }
 
@@ -127,4 +127,15 @@ func (w *World) selected(e *ir.Entity, where *ir.Predicate, env *ir.Env) iter.Se
 			return !t.May() || yield(r, t)
 		})
 	}
+}
+
+// StateOf returns the state of the row that a command addresses, or "".
+func (w *World) StateOf(call *Call) string {
+	env := call.env()
+	if s := call.Command.Subject; s != nil {
+		if facts := w.Facts(s.Entity, s.Key.Eval(&env)); facts != nil {
+			return facts[len(facts)-1].Text()
+		}
+	}
+	return ""
 }

@@ -276,6 +276,12 @@ func (c *compiler) components() {
 		comp.Accepts = names("accepts", "commands", "command", Names(c.spec.Commands))
 		comp.Publishes = names("publishes", "events", "event", Names(c.spec.Events))
 		comp.ReachedBy = c.word(n.get("reached_by"), "reach", "in_process network command_line")
+		for _, name := range comp.Accepts {
+			if cmd := Find(c.spec.Commands, name); cmd != nil && comp.ReachedBy == "network" {
+				cmd.Served = true
+				cmd.Forbidden = len(cmd.Actors) == 0 && len(c.spec.Actors) > 0
+			}
+		}
 	}
 }
 

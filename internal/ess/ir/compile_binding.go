@@ -31,7 +31,7 @@ func (c *compiler) bindings() {
 }
 
 func (o *Outcome) writes() bool {
-	return o.Effect != NoEffect && o.Effect != Preserves || slices.ContainsFunc(o.Emits, func(e Emission) bool { return e.Writes() })
+	return o.Effect != NoEffect && o.Effect != Preserves || o.SetsOffWrites()
 }
 
 // Writes reports whether the event sets off a binding that can change a row.

@@ -204,11 +204,8 @@ func (c *compiler) outcome(o *Outcome, n *node, sc scope) {
 // identity that the caller chose.
 func (c *compiler) createdSubject(cmd *Command, n *node) *Subject {
 	for _, o := range cmd.Outcomes {
-		if o.IdentityField == nil {
-			continue
-		}
-		if src := o.IdentitySource(); src != nil && src.Kind == Read {
-			return &Subject{o.Entity, src.Operand}
+		if key := o.SuppliedIdentity(); key != nil {
+			return &Subject{o.Entity, key}
 		}
 	}
 	c.errorf(n, "existing_instance needs an outcome that creates a row with an identity from the input")

@@ -301,3 +301,9 @@ func (c *compiler) constant(n *node, o *Operand) value.Value {
 	}
 	return c.literal(n, t)
 }
+
+// Head returns the first part of the path.
+func (o *Operand) Head() string {
+	head, _, _ := strings.Cut(o.Path, ".")
+	return head
+}

@@ -234,8 +234,8 @@ func (c *compiler) quantifier(key, n *node, sc scope, depth int) *Predicate {
 	if !c.keys(n, key.text, keys) {
 		return &Predicate{}
 	}
-	name := c.name(n.get("as"), "a variable", fieldName)
-	p.Left, sc = c.ranged(n.get("in"), name, sc)
+	p.variable = c.name(n.get("as"), "a variable", fieldName)
+	p.Left, sc = c.ranged(n.get("in"), p.variable, sc)
 	if p.Op != Distinct {
 		p.Kids = []*Predicate{c.condition(n.get("that"), sc, depth+1)}
 		return p

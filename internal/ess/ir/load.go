@@ -40,7 +40,11 @@ func LoadFS(fsys fs.FS, name, shown string) (*Spec, error) {
 			docs = append(docs, doc)
 		}
 	}
-	return l.compile(docs, filepath.Join(shown, name))
+	s, err := l.compile(docs, filepath.Join(shown, name))
+	if err == nil {
+		s.Authored = l.authored
+	}
+	return s, err
 }
 
 // ParseIR reads an ir.json.
@@ -56,8 +60,9 @@ func ParseIR(data []byte) (*Spec, error) {
 
 type loader struct {
 	diagnostics
-	fsys  fs.FS
-	shown string
+	fsys     fs.FS
+	shown    string
+	authored []string
 }
 
 // list returns the files of the specification at name.
@@ -98,6 +103,9 @@ func (l *loader) inputs(dir string) (files []string) {
 	}
 	c := compiler{diagnostics: &l.diagnostics, spec: &Spec{}}
 	c.keys(doc, "ess-inputs.yaml", "specification! format scenarios requires")
+	for _, n := range doc.get("scenarios").oneOrMore() {
+		l.authored = append(l.authored, n.String())
+	}
 	for _, n := range c.list(doc.get("specification")) {
 		if file := path.Clean(c.text(n)); fs.ValidPath(file) {
 			files = append(files, path.Join(dir, file))

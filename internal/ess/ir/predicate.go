@@ -102,7 +102,8 @@ type Predicate struct {
 	// Values are the literals of In and the text operators.
 	Values   []value.Value
 	instants bool
-	source   *node // set on a whole predicate, not on its parts
+	variable string // what a quantifier calls each element
+	source   *node  // set on a whole predicate, not on its parts
 }
 
 // String returns the predicate as it was written.

@@ -26,6 +26,8 @@ type Spec struct {
 	Components      []*Component
 	Conversions     []Conversion
 	Preconditions   []Precondition // in the order written
+	// Authored lists the files of hand-written scenarios, which are not read.
+	Authored []string
 	// UsesNow says whether any guard reads the present instant.
 	UsesNow bool
 }
@@ -178,8 +180,11 @@ type Command struct {
 	Index           int
 	Input, Response Fields
 	Outcomes        []*Outcome
-	// Actors have the grant. A command with none is open to all.
-	Actors []*Actor
+	// Actors have the grant. Served says that a component on the network accepts
+	// the command, and so checks grants. Forbidden says that it then refuses
+	// every declared actor.
+	Actors            []*Actor
+	Served, Forbidden bool
 	// Awaited says that only the system itself sends the command. AwaitWithin
 	// is the declared bound in seconds, or 0.
 	Awaited     bool
@@ -215,6 +220,20 @@ func (c *Command) Outcome(name string) *Outcome {
 // Replayed reports whether a retry of the command gets a retained result.
 func (c *Command) Replayed() bool {
 	return slices.ContainsFunc(c.Outcomes, func(o *Outcome) bool { return o.Replays != nil })
+}
+
+// Key returns the input that names the one row of a Local command, or nil if the
+// target chooses its identity.
+func (c *Command) Key() *Operand {
+	if c.Subject != nil {
+		return c.Subject.Key
+	}
+	for _, o := range c.Outcomes {
+		if key := o.SuppliedIdentity(); key != nil {
+			return key
+		}
+	}
+	return nil
 }
 
 // An Order is a rule of precedence, which depends on the format.
@@ -311,6 +330,28 @@ func (o *Outcome) Addresses() bool { return o.Effect > Creates && o.Where == nil
 // the target chooses.
 func (o *Outcome) IdentitySource() *Source {
 	return o.Emits[o.IdentityEvent].Sources[o.IdentityField.Index]
+}
+
+// SuppliedIdentity returns where the caller gives the identity of the row that
+// the outcome creates, or nil.
+func (o *Outcome) SuppliedIdentity() *Operand {
+	if o.IdentityField != nil {
+		if src := o.IdentitySource(); src != nil && src.Kind == Read {
+			return src.Operand
+		}
+	}
+	return nil
+}
+
+// SetsOffWrites reports whether an event of the outcome sets off a binding that
+// can change a row.
+func (o *Outcome) SetsOffWrites() bool {
+	return slices.ContainsFunc(o.Emits, func(e Emission) bool { return e.Writes() })
+}
+
+// Emitted returns the position of an event among those of the outcome, or -1.
+func (o *Outcome) Emitted(event *Message) int {
+	return slices.IndexFunc(o.Emits, func(e Emission) bool { return e.Message == event })
 }
 
 // Changes returns the outcome's own change, if any, and those of Affects.

@@ -35,6 +35,9 @@ func from(x any, depth int) (Value, error) {
 		if x == math.Trunc(x) && math.Abs(x) <= maxExactFloat {
 			return OfInt(int64(x)), nil
 		}
+		if math.Abs(x) < maxExactFloat {
+			return Value{kind: Number, s: strconv.FormatFloat(x, 'f', -1, 64)}, nil
+		}
 		return from(json.Number(strconv.FormatFloat(x, 'g', -1, 64)), depth)
 	case json.Number:
 		v, ok := ParseNumber(string(x))

@@ -72,7 +72,25 @@ func Compare(a, b Value) (order int, ok bool) {
 	case a.s == "" && b.s == "":
 		return cmp.Compare(a.n, b.n), true
 	}
-	return a.rat().Cmp(b.rat()), true
+	return compareDecimals(a.decimal(), b.decimal()), true
+}
+
+// compareDecimals orders two numbers in their shortest decimal forms.
+func compareDecimals(a, b string) int {
+	a, negativeA := strings.CutPrefix(a, "-")
+	b, negativeB := strings.CutPrefix(b, "-")
+	wholeA, _, _ := strings.Cut(a, ".")
+	wholeB, _, _ := strings.Cut(b, ".")
+	switch size := cmp.Or(cmp.Compare(len(wholeA), len(wholeB)), strings.Compare(a, b)); {
+	case negativeA && negativeB:
+		return -size
+	case negativeA:
+		return -1
+	case negativeB:
+		return 1
+	default:
+		return size
+	}
 }
 
 // Add returns the exact sum of two numbers. The sum with anything else is

@@ -1,0 +1,17 @@
+package ess
+
+import (
+	"github.com/unravel-go/unravel/internal/ess/suite"
+)
+
+// Outcomes runs a suite without a test, and returns the status and error of each
+// scenario that does not pass.
+func Outcomes(s *suite.Suite, newTarget func() Target) map[string]string {
+	outcomes := map[string]string{}
+	for id, sc := range s.Scenarios {
+		if err := runScenario(sc, ScenarioContext{id, "c"}, newTarget); err != nil {
+			outcomes[id] = statusOf(err) + ": " + err.Error()
+		}
+	}
+	return outcomes
+}

@@ -1,0 +1,195 @@
+package ess
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/explore"
+	"github.com/unravel-go/unravel/internal/ess/gen"
+	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/model"
+	"github.com/unravel-go/unravel/model/spec"
+)
+
+// An Option changes how a [Subject] is tested.
+type Option func(*subject)
+
+// LinearizableViews holds every read of a view to be one snapshot of the present
+// state, whatever consistency the view declares.
+func LinearizableViews() Option { return func(s *subject) { s.linearizableViews = true } }
+
+// Inject loses some answers, sends some of those commands again, and delivers
+// some events twice to bindings that are at_least_once. A command that declares
+// replays is retried under the same Correlation, and must take effect only once.
+func Inject() Option { return func(s *subject) { s.shape.Inject = true } }
+
+// Clients sets the most goroutines in a scenario, and the most commands of each.
+// The default is 3 and 2.
+func Clients(goroutines, calls int) Option {
+	return func(s *subject) { s.shape.Clients, s.shape.Calls = goroutines, calls }
+}
+
+// Subject returns a subject for [explore.Check] that sends commands to a new
+// target from several goroutines, with the specification as the model.
+//
+// Commands must be linearizable, with their outcomes, errors, events and the rows
+// that they leave. A view is judged row by row: one that is read_your_writes must
+// be as fresh as the token that it is given, and an eventual one must catch up
+// once no command runs. A pass names the outcomes that it never reached, which
+// include those that the target does not support.
+func Subject(s *spec.Spec, newTarget func() Target, opts ...Option) explore.Subject {
+	return newCalls(s, newTarget, opts)
+}
+
+type calls = explore.Calls[*session, interp.State, gen.Step, *result]
+
+type subject struct {
+	*plan
+	shape gen.Shape
+	// sessions tells the correlations of executions on real threads apart.
+	sessions atomic.Int64
+	// undetermined says that the model has given up on a history.
+	undetermined atomic.Bool
+}
+
+// These labels, and one for each outcome, say what calls came to.
+const (
+	labelLost          = "lost answer"
+	labelRetry         = "retry"
+	labelRedelivery    = "redelivery"
+	labelIndeterminate = "indeterminate"
+	labelUndetermined  = "undetermined"
+	labelUnsupported   = "unsupported: "
+)
+
+func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
+	sub := &subject{plan: &plan{}, shape: gen.Shape{Clients: 3, Calls: 2}}
+	g, err := generator(s, newTarget)
+	if err == nil {
+		sub.plan = newPlan(g, newTarget)
+	}
+	for _, opt := range opts {
+		opt(sub)
+	}
+	if n, calls := sub.shape.Clients, sub.shape.Calls; err == nil && (n < 2 || calls < 1 || n > 24/calls) {
+		err = fmt.Errorf("%d clients with %d calls each: there must be two clients or more, and at most 24 calls", n, calls)
+	}
+	sub.concurrent, sub.inject = true, sub.shape.Inject
+	c := calls{
+		New:       sub.open,
+		Scenarios: rapid.Custom(sub.draw),
+		Do:        func(_ context.Context, s *session, st gen.Step) (*result, error) { return s.do(&st) },
+		Cleanup:   (*session).close,
+		Model:     sub.model(),
+		Why:       why,
+		Labels:    sub.labels,
+	}
+	if err != nil {
+		c.New = func() (*session, error) { return nil, err }
+		c.Scenarios = rapid.Just(explore.Scenario[gen.Step]{})
+		return c
+	}
+	const duels = 48
+	c.Simplify, c.First = sub.Simpler, sub.Duels(duels)
+	for _, cmd := range sub.Spec.Commands {
+		for _, o := range cmd.Outcomes {
+			if gen.Excluded(o) == "" {
+				c.Goals = append(c.Goals, o.String())
+			}
+		}
+	}
+	return c
+}
+
+func (sub *subject) open() (*session, error) {
+	sched.Mute()
+	n := int64(1) // under the scheduler an execution must repeat exactly
+	if !sched.Available() {
+		n = sub.sessions.Add(1)
+	}
+	scenario := ScenarioContext{"concurrent/" + strconv.FormatInt(n, 10), correlation(sub.Spec.System, int(n))}
+	sched.Unmute()
+	return sub.plan.open(scenario)
+}
+
+func (sub *subject) draw(t *rapid.T) explore.Scenario[gen.Step] {
+	return sub.Scenario(rapidSource{t}, sub.shape)
+}
+
+// A rapidSource draws its choices from rapid, which can then shrink them.
+type rapidSource struct{ t *rapid.T }
+
+var rapidBits = rapid.Uint32()
+
+// IntN scatters what rapid draws, which is mostly small, and keeps 0 as 0.
+func (s rapidSource) IntN(n int) int {
+	if n == 1 {
+		return 0
+	}
+	return int(uint64(rapidBits.Draw(s.t, "choice")*2654435761) * uint64(n) >> 32)
+}
+
+// model takes all that it needs from a result. The nil state, which follows a
+// step that could not be judged, allows anything.
+func (sub *subject) model() model.Model[interp.State, gen.Step, *result] {
+	return model.Model[interp.State, gen.Step, *result]{
+		Init: func() interp.State { return sub.initial },
+		Step: func(state interp.State, _ gen.Step, r *result) (interp.State, bool) {
+			if state == nil {
+				return nil, true
+			}
+			next, err := r.step(state)
+			if errors.Is(err, interp.ErrUndetermined) {
+				sub.undetermined.Store(true)
+				return nil, true
+			}
+			return next, err == nil
+		},
+		Equal:         interp.State.Equal,
+		Hash:          interp.State.Hash,
+		Describe:      func(st gen.Step, r *result) string { return r.describe(&st) },
+		DescribeInput: func(st gen.Step) string { return sub.describe(&st) },
+	}
+}
+
+func why(state interp.State, _ gen.Step, r *result) string {
+	if state != nil {
+		if _, err := r.step(state); err != nil {
+			return r.explain(err)
+		}
+	}
+	return ""
+}
+
+func (sub *subject) labels(st gen.Step, r *result) (labels []string) {
+	switch cmd := r.call.Command; {
+	case r.status == declined && r.unforced:
+		labels = append(labels, labelUnsupported+st.Command+"/"+st.Force)
+	case r.status == declined:
+		labels = append(labels, labelUnsupported+st.Command+st.View+st.Establish)
+	case r.status == lost:
+		labels = append(labels, labelLost)
+	case r.status == indeterminate:
+		labels = append(labels, labelIndeterminate)
+	case r.status == answered && cmd != nil && cmd.Outcome(r.answer.Outcome) != nil:
+		labels = append(labels, cmd.Name+"/"+r.answer.Outcome)
+	}
+	if st.RetryOf != 0 {
+		labels = append(labels, labelRetry)
+	}
+	if len(r.redelivered) > 0 {
+		labels = append(labels, labelRedelivery)
+	} else if st.Redeliver && r.status == answered && r.gap != "" {
+		labels = append(labels, labelUnsupported+"RedeliverEvent")
+	}
+	if sub.undetermined.CompareAndSwap(true, false) {
+		labels = append(labels, labelUndetermined)
+	}
+	return labels
+}

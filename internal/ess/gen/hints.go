@@ -1,0 +1,232 @@
+package gen
+
+import (
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// maxSize bounds the length of a drawn text or list, and of a burst of calls.
+const maxSize = 5000
+
+// A class is what the specification says of some fields between which values
+// flow: an input, the stored field that it sets, the parameter compared with that.
+type class struct {
+	parent *class
+	// guarded says that a predicate reads the class, so values should collide.
+	guarded bool
+	// literals are compared with. Sizes are compared with a count, and offsets
+	// are seconds from now.
+	literals       []value.Value
+	sizes, offsets []int64
+	affixes        [3][]string // starts with, contains, ends with
+	// identifies lists the entities whose identity is in the class.
+	identifies []*ir.Entity
+}
+
+func (c *class) root() *class {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c
+}
+
+// A tie is a comparison of an input with something that is not a literal.
+type tie struct {
+	input, other *ir.Operand
+	// rows is the entity whose row the other side reads, or nil.
+	rows *ir.Entity
+}
+
+// hints is what a specification suggests drawing.
+type hints struct {
+	classes map[*ir.Field]*class
+	// constrained holds what the invariants of a newtype say of its value.
+	constrained map[*ir.Type]*class
+	ties        map[*ir.Command][]tie
+	// bursts are numbers of repeated calls that may reach a threshold.
+	bursts []int
+}
+
+func (h *hints) class(f *ir.Field) *class {
+	if h.classes[f] == nil {
+		h.classes[f] = &class{}
+	}
+	return h.classes[f].root()
+}
+
+func (h *hints) join(f, g *ir.Field) {
+	if f == nil || g == nil {
+		return
+	}
+	a, b := h.class(f), h.class(g)
+	if a == b {
+		return
+	}
+	b.parent, a.guarded = a, a.guarded || b.guarded
+	a.literals, a.identifies = append(a.literals, b.literals...), append(a.identifies, b.identifies...)
+	a.sizes, a.offsets = append(a.sizes, b.sizes...), append(a.offsets, b.offsets...)
+	for i := range a.affixes {
+		a.affixes[i] = append(a.affixes[i], b.affixes[i]...)
+	}
+}
+
+func analyse(s *ir.Spec) *hints {
+	h := &hints{classes: map[*ir.Field]*class{}, constrained: map[*ir.Type]*class{}, ties: map[*ir.Command][]tie{}}
+	for _, e := range s.Entities {
+		c := h.class(e.Identity())
+		c.identifies, c.guarded = append(c.identifies, e), true
+		for _, p := range e.Invariants {
+			h.predicate(p, nil, nil)
+		}
+	}
+	for _, t := range s.Types {
+		for _, p := range t.Invariants {
+			h.predicate(p, nil, nil)
+			if value := firstField(p); t.Kind == ir.Newtype && value != nil {
+				h.constrained[t] = h.class(value)
+			}
+		}
+	}
+	for _, v := range s.Views {
+		h.predicate(v.Filter, nil, nil)
+		for _, col := range v.Columns {
+			if h.predicate(col.Where, nil, nil); v.Aggregated && col.Fact != nil {
+				h.class(col.Fact).guarded = true
+			}
+		}
+	}
+	for _, b := range s.Bindings {
+		h.predicate(b.Where, nil, nil)
+		for i, src := range b.Mapping {
+			if src != nil && src.Operand != nil {
+				h.join(b.Command.Input[i], src.Operand.Field)
+			}
+		}
+	}
+	var counters []*ir.Field
+	for _, cmd := range s.Commands {
+		for _, o := range cmd.Outcomes {
+			h.outcome(o)
+			o.Sources(func(f *ir.Field, src *ir.Source) {
+				if src.Kind == ir.Increment {
+					counters = append(counters, f)
+				}
+			})
+		}
+	}
+	for _, f := range counters {
+		for _, v := range h.class(f).literals {
+			if n, ok := v.Int(); ok && n > 1 && n < maxSize {
+				h.bursts = append(h.bursts, int(n))
+			}
+		}
+	}
+	for f := range h.classes {
+		h.classes[f] = h.class(f)
+	}
+	return h
+}
+
+func firstField(p *ir.Predicate) (f *ir.Field) {
+	p.Walk(func(p *ir.Predicate) {
+		if f == nil && p.Left != nil && p.Left.Root == ir.Row {
+			f = p.Left.Field
+		}
+	})
+	return f
+}
+
+func (h *hints) outcome(o *ir.Outcome) {
+	over := func(p *ir.Predicate, rows *ir.Entity) {
+		h.predicate(p, nil, func(input, other *ir.Operand) {
+			h.ties[o.Command] = append(h.ties[o.Command], tie{input, other, rows})
+		})
+	}
+	over(o.When, nil)
+	if o.Subject != nil {
+		h.join(o.Subject.Entity.Identity(), o.Subject.Key.Field)
+		over(o.WhenSubject, o.Subject.Entity)
+	}
+	if o.Effect == ir.Creates {
+		h.join(o.Entity.Identity(), o.IdentityField)
+	}
+	if r := o.Related; r != nil {
+		over(r.Where, r.Entity)
+		over(r.Holds, r.Entity)
+		if r.Via != nil {
+			h.join(r.Entity.Identity(), r.Via.Field)
+		} else if r.Count > 1 && r.Count < maxSize {
+			h.bursts = append(h.bursts, r.Count)
+		}
+	}
+	for _, ch := range o.Changes() {
+		if over(ch.Where, ch.Entity); ch.Each != nil && ch.Key.Whole() {
+			h.join(ch.Entity.Identity(), ch.Each.Field)
+		} else if ch.Each != nil {
+			h.join(ch.Entity.Identity(), ch.Key.Field)
+		}
+	}
+	o.Sources(func(f *ir.Field, src *ir.Source) {
+		switch src.Kind {
+		case ir.Read:
+			h.join(f, src.Operand.Field)
+		case ir.Follow:
+			h.join(src.Hops[0].Entity.Identity(), src.Operand.Field)
+		case ir.Select:
+			over(src.Where, src.Hops[0].Entity)
+		}
+	})
+}
+
+// predicate notes what p compares its operands with. Ranges holds the field
+// that each variable in scope ranges over.
+func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, other *ir.Operand)) {
+	if p == nil {
+		return
+	}
+	field := func(o *ir.Operand) *ir.Field {
+		if o.Root == ir.Variable && o.Index < len(ranges) && o.Field.Name == o.Head() {
+			return ranges[o.Index]
+		}
+		return o.Field
+	}
+	if p.Left != nil && p.Left.Field != nil {
+		c := h.class(field(p.Left))
+		c.guarded = true
+		literals := p.Values
+		switch r := p.Right; {
+		case p.Op == ir.StartsWith || p.Op == ir.Contains || p.Op == ir.EndsWith:
+			i := slices.Index([]ir.Op{ir.StartsWith, ir.Contains, ir.EndsWith}, p.Op)
+			c.affixes[i] = append(c.affixes[i], p.Values[0].Text())
+		case p.Op >= ir.ForAll:
+			if ranges = append(slices.Clip(ranges), field(p.Left)); r != nil && r.Field != nil {
+				h.class(field(r)).guarded = true
+			}
+		case r == nil:
+		case r.Root == ir.Literal:
+			literals = []value.Value{r.Const}
+		case r.Root == ir.Now:
+			seconds, _ := r.Offset.Int()
+			c.offsets = append(c.offsets, seconds)
+		case !p.Left.Measure && !r.Measure:
+			h.join(field(p.Left), field(r))
+			if tied != nil && p.Left.Root == ir.Input && r.Root != ir.Variable {
+				tied(p.Left, r)
+			} else if tied != nil && r.Root == ir.Input && p.Left.Root != ir.Variable {
+				tied(r, p.Left)
+			}
+		}
+		for _, v := range literals {
+			if n, ok := v.Int(); p.Left.Measure && ok && n < maxSize {
+				c.sizes = append(c.sizes, n)
+			} else if !p.Left.Measure {
+				c.literals = append(c.literals, v)
+			}
+		}
+	}
+	for _, kid := range p.Kids {
+		h.predicate(kid, ranges, tied)
+	}
+}

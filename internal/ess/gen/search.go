@@ -1,0 +1,231 @@
+package gen
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// A Goal is something for a scenario to end in.
+type Goal struct {
+	// The last step is aimed at Outcome, or reads View.
+	Outcome *ir.Outcome
+	View    *ir.View
+	// Also is another command whose rows matter, or nil.
+	Also *ir.Command
+	// Met reports whether a last step achieves the goal.
+	Met func(*Move) bool
+}
+
+// Find returns a short scenario that ends in the goal and in which every
+// outcome is certain, or nil. It walks at random among the commands that bear
+// on the goal, and then removes every step that it can. The result depends only
+// on the specification and the goal.
+func (g *Generator) Find(goal Goal) []Move {
+	const walks, length, shots = 120, 24, 4
+	commands := g.bearingOn(goal)
+	for seed := range uint64(walks) {
+		w := g.Walk(Seeded(seed))
+		var path []Step
+		for drawn := 0; drawn < length; {
+			for range shots {
+				if m, ok := w.fork().attempt(goal); ok && goal.Met(&m) {
+					return g.shorten(append(path, m.Step), goal)
+				}
+			}
+			next := w.fork()
+			if w.repeats == 0 {
+				drawn++
+			}
+			m, ok := next.Next(commands)
+			if goal.View != nil && len(g.creators[goal.View.Source.Index]) == 0 && oneIn(w.src, 2) {
+				next = w.fork()
+				m, ok = next.establish(goal.View.Source)
+			}
+			if w.repeats = 0; ok && m.certain() {
+				w, path = next, append(path, m.Step)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Move) certain() bool { return m.Certain || m.Outcome == nil }
+
+func (w *Walk) attempt(goal Goal) (Move, bool) {
+	if goal.View == nil {
+		m, ok := w.Aim(goal.Outcome)
+		return m, ok && m.Certain
+	}
+	st, ok := w.Read(goal.View)
+	if !ok {
+		return Move{}, false
+	}
+	return w.Take(st)
+}
+
+// bearingOn returns the commands that can change what the goal reads, directly
+// or by way of what those commands read.
+func (g *Generator) bearingOn(goal Goal) (commands []*ir.Command) {
+	var entities []*ir.Entity
+	if goal.View != nil {
+		entities = append([]*ir.Entity{goal.View.Source}, goal.View.Joins...)
+	} else {
+		commands, entities = []*ir.Command{goal.Outcome.Command}, slices.Clone(goal.Outcome.Command.Touches)
+	}
+	if goal.Also != nil {
+		entities = append(entities, goal.Also.Touches...)
+	}
+	for i := 0; i < len(entities); i++ {
+		for _, cmd := range g.commands {
+			if slices.Contains(commands, cmd) || !slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+				return slices.ContainsFunc(o.Changes(), func(ch ir.Change) bool { return ch.Entity == entities[i] })
+			}) {
+				continue
+			}
+			commands = append(commands, cmd)
+			for _, e := range cmd.Touches {
+				if !slices.Contains(entities, e) {
+					entities = append(entities, e)
+				}
+			}
+		}
+	}
+	return commands
+}
+
+// Replay returns what the model expects of each step, or nil unless every
+// outcome is certain.
+func (g *Generator) Replay(path []Step) []Move {
+	w := g.Walk(Seeded(0))
+	moves := make([]Move, len(path))
+	for i, st := range path {
+		var ok bool
+		if moves[i], ok = w.Take(st); !ok || !moves[i].certain() {
+			return nil
+		}
+	}
+	return moves
+}
+
+func (g *Generator) shorten(path []Step, goal Goal) []Move {
+	meets := func(path []Step) bool {
+		moves := g.Replay(path)
+		return moves != nil && goal.Met(&moves[len(moves)-1])
+	}
+	path, _ = Shorten(path, 1, meets)
+	return g.Replay(relabel(path))
+}
+
+// relabel numbers the steps of a path from 1.
+func relabel(path []Step) []Step {
+	labels := map[int]int{0: 0}
+	renumber := func(v value.Value) value.Value {
+		if v.Kind() == value.Ref {
+			return value.OfRef(labels[v.Label()])
+		}
+		return v
+	}
+	for i := range path {
+		st := &path[i]
+		labels[st.Label] = i + 1
+		st.Label, st.RetryOf, st.Input, st.Caller = i+1, labels[st.RetryOf], st.Input.Replace(renumber), st.Caller.Replace(renumber)
+	}
+	return path
+}
+
+// Shorten removes runs of steps, other than the last keep, while holds stays
+// true, until no one step can go. It gives up after some thousands of tries.
+func Shorten(path []Step, keep int, holds func([]Step) bool) (shorter []Step, complete bool) {
+	const maxTries = 2000
+	tries := 0
+	for run, removed := max(1, len(path)/2), false; tries < maxTries; run, removed = max(1, run/2), false {
+		for end := len(path) - keep; end >= run && tries < maxTries; tries++ {
+			if shorter = slices.Delete(slices.Clone(path), end-run, end); holds(shorter) {
+				path, removed = shorter, true
+			}
+			end -= run
+		}
+		if run == 1 && !removed {
+			break
+		}
+	}
+	return path, tries < maxTries
+}
+
+// witnesses holds a scenario for each outcome that one was found for.
+type witnesses struct {
+	once  sync.Once
+	of    map[*ir.Outcome][]Move
+	paths [][]Move
+}
+
+// Witness returns a short scenario that ends in o, or nil.
+func (g *Generator) Witness(o *ir.Outcome) []Move {
+	g.findWitnesses()
+	return g.witnesses.of[o]
+}
+
+func (g *Generator) findWitnesses() [][]Move {
+	ws := &g.witnesses
+	ws.once.Do(func() {
+		ws.of = map[*ir.Outcome][]Move{}
+		for _, cmd := range g.commands {
+			for _, o := range cmd.Outcomes {
+				if Excluded(o) != "" {
+					continue
+				}
+				// An outcome that reads a row is best shown on one that exists.
+				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent && (o != cmd.NotFound || o == cmd.WrongState)
+				path := g.Find(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }})
+				if path == nil {
+					path = g.Find(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o }})
+				}
+				if path != nil {
+					ws.of[o], ws.paths = path, append(ws.paths, path)
+				}
+			}
+		}
+	})
+	return ws.paths
+}
+
+// Row returns the facts of the row that a command addresses, or nil.
+func (m *Move) Row() []value.Value {
+	if e, identity := m.Subject(); e != nil {
+		return m.Before.Facts(e, identity)
+	}
+	return nil
+}
+
+// State returns the state in which a command finds its row, or "".
+func (m *Move) State() string {
+	if facts := m.Row(); facts != nil {
+		return facts[len(facts)-1].Text()
+	}
+	return ""
+}
+
+// telling reports whether each change to many rows alters two of them and
+// leaves one alone, so that a target that does too little or too much differs.
+func (m *Move) telling() bool {
+	for _, ch := range m.Outcome.Changes() {
+		if ch.Where == nil && ch.Each == nil {
+			continue
+		}
+		altered, kept := 0, 0
+		for facts := range m.Before.Rows(ch.Entity) {
+			if after := m.After.Facts(ch.Entity, facts[0]); after != nil && slices.EqualFunc(after, facts, value.Same) {
+				kept++
+			} else {
+				altered++
+			}
+		}
+		if kept < 1 || altered < 1 || altered < 2 && ch.Each == nil {
+			return false
+		}
+	}
+	return true
+}

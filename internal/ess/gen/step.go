@@ -1,0 +1,75 @@
+// Package gen draws calls for an ESS specification. It runs the model as it
+// draws, so that it can aim each call at an outcome: inputs lie at the
+// boundaries of guards, and name rows that exist.
+package gen
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// A Step is one call of a scenario, as plain data. An identity that the target
+// will choose is written as the label of the step that creates it, so a step
+// means the same when others are removed.
+type Step struct {
+	// Label is positive, and no two steps that write share one.
+	Label int `json:"label"`
+
+	// Exactly one of these is set.
+	Command   string `json:"command,omitempty"`
+	View      string `json:"view,omitempty"`
+	Establish string `json:"establish,omitempty"`
+	Restart   bool   `json:"restart,omitempty"`
+
+	Actor   string      `json:"actor,omitempty"`
+	Caller  value.Value `json:"caller,omitzero"`
+	Input   value.Value `json:"input,omitzero"`
+	NoInput bool        `json:"no_input,omitempty"`
+
+	// Force names an external outcome to ask for first.
+	Force string `json:"force,omitempty"`
+	// RetryOf is the label of the step whose request this one repeats.
+	RetryOf int `json:"retry_of,omitempty"`
+	// Lose discards the answer. Redeliver delivers the answer's events again.
+	Lose      bool `json:"lose,omitempty"`
+	Redeliver bool `json:"redeliver,omitempty"`
+}
+
+// Call returns the call that the step makes, with its values still symbolic. It
+// fails for a saved step that the specification no longer fits.
+func (st *Step) Call(s *ir.Spec) (*interp.Call, error) {
+	call := &interp.Call{Caller: st.Caller, NoInput: st.NoInput}
+	if st.Actor != "" {
+		call.Actor = ir.Find(s.Actors, st.Actor)
+	}
+	var fields ir.Fields
+	if call.Command = ir.Find(s.Commands, st.Command); call.Command != nil {
+		fields = call.Command.Input
+	} else if call.View = ir.Find(s.Views, st.View); call.View != nil {
+		fields = call.View.Params
+	} else if call.Establish = ir.Find(s.Entities, st.Establish); call.Establish != nil {
+		fields = call.Establish.Facts
+	} else {
+		return nil, fmt.Errorf("the specification has no %s%s%s", st.Command, st.View, st.Establish)
+	}
+	call.Input = fields.Record(st.Input)
+	return call, nil
+}
+
+// A Source makes choices. The choice 0 is always the simplest.
+type Source interface {
+	// IntN returns a number from 0 to n-1.
+	IntN(n int) int
+}
+
+// Seeded returns a Source that depends on seed alone.
+func Seeded(seed uint64) Source { return rand.New(rand.NewPCG(seed, 0x657373)) }
+
+func pick[T any](src Source, list []T) T { return list[src.IntN(len(list))] }
+
+// oneIn is true once in n times, and is false for the simplest choice.
+func oneIn(src Source, n int) bool { return src.IntN(n) == n-1 }

@@ -1,0 +1,278 @@
+package suite
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/unravel-go/unravel/internal/ess/gen"
+	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+// A script turns what the model expects into steps.
+type script struct {
+	gen   *gen.Generator
+	steps []Step
+	// instances names the rows that the target identifies, by label.
+	instances map[int]string
+	// reader is the actor that reads are sent as.
+	reader string
+	// lagging says that a binding may still be at work.
+	lagging bool
+}
+
+func (s *script) add(steps ...Step) { s.steps = append(s.steps, steps...) }
+
+// term reports false for a value that the model does not know in full.
+func (s *script) term(v value.Value) (Term, bool) {
+	switch {
+	case v.Kind() == value.Ref:
+		name, ok := s.instances[v.Label()]
+		return Term{Kind: "instance", Instance: name}, ok
+	case v.Kind() == value.FromNow:
+		return Term{Kind: "now_offset", Seconds: new(v.Seconds())}, true
+	case v.Contains(value.Value.Open):
+		return Term{}, false
+	case !v.Contains(value.Value.Symbolic):
+		return Term{Kind: "literal", Value: &v}, true
+	case v.Kind() == value.Object:
+		members := s.terms(v)
+		return Term{Kind: "members", Members: members}, len(members) == len(v.Keys())
+	}
+	list := Term{Kind: "list"}
+	for _, item := range v.Items() {
+		t, ok := s.term(item)
+		if list.Items = append(list.Items, t); !ok {
+			return t, false
+		}
+	}
+	return list, true
+}
+
+// terms returns the known members of an object.
+func (s *script) terms(object value.Value) map[string]Term {
+	terms := map[string]Term{}
+	for i, key := range object.Keys() {
+		if t, ok := s.term(object.Items()[i]); ok {
+			terms[key] = t
+		}
+	}
+	return terms
+}
+
+// known returns the known values of a record, absent ones too.
+func (s *script) known(fields ir.Fields, record []value.Value) map[string]Term {
+	terms := map[string]Term{}
+	for i, f := range fields {
+		if t, ok := s.term(record[i]); ok {
+			terms[f.Name] = t
+		}
+	}
+	return terms
+}
+
+// arrange runs moves, and checks no more than that each took its outcome.
+func (s *script) arrange(moves []gen.Move) {
+	for i := range moves {
+		s.act(&moves[i])
+		if moves[i].Outcome != nil && moves[i].Outcome.SetsOffWrites() {
+			s.expectViews(&moves[i]) // wait for the bindings
+		}
+	}
+}
+
+// act runs one move, checks its outcome, and names any row that it creates.
+func (s *script) act(m *gen.Move) {
+	if e := m.Call.Establish; e != nil {
+		step := Step{Step: "establish_entity", Instance: raw(s.name(e, m.Label)), Entity: e.Name, Identity: m.Call.Input[0], Fields: map[string]value.Value{}}
+		for _, f := range e.Stored() {
+			step.Fields[f.Name] = m.Call.Input[f.Index]
+		}
+		step.State = m.Call.Input[e.State().Index].Text()
+		s.add(step)
+		return
+	}
+	o := m.Outcome
+	if m.Force != "" {
+		s.add(Step{Step: "configure_external_outcome", Force: &OutcomeName{m.Command, m.Force}})
+	}
+	s.send(m)
+	s.add(Step{Step: "expect_outcome", Outcome: &OutcomeName{m.Command, o.Name}})
+	if e, identity := m.Subject(); o.Effect == ir.Creates && value.Same(identity, value.OfRef(m.Label)) {
+		s.add(Step{Step: "capture_instance", Instance: raw(s.name(e, m.Label)), Entity: e.Name, Event: o.Emits[o.IdentityEvent].Name, Field: o.IdentityField.Name})
+	}
+	s.lagging = s.lagging || o.SetsOffWrites()
+}
+
+func (s *script) name(e *ir.Entity, label int) string {
+	name := strings.ToLower(e.Short())
+	if len(s.instances) > 0 {
+		name += "-" + strconv.Itoa(len(s.instances)+1)
+	}
+	s.instances[label] = name
+	return name
+}
+
+func (s *script) send(m *gen.Move) {
+	step := Step{Step: "execute_command", Command: m.Command, Actor: m.Actor, Caller: m.Caller, Input: s.terms(m.Input)}
+	if cmd := m.Call.Command; cmd.Awaited {
+		step = s.await("await_outcome", m)
+		step.Input = s.terms(m.Input)
+		delete(step.Input, cmd.Subject.Key.Path)
+	} else if m.NoInput {
+		step.Step = "execute_command_without_input"
+	}
+	s.add(step)
+}
+
+func (s *script) await(kind string, m *gen.Move) Step {
+	cmd := m.Call.Command
+	instance, _ := s.term(m.Input.Get(cmd.Subject.Key.Path))
+	step := Step{Step: kind, Command: cmd.Name, Instance: raw(instance)}
+	if kind == "await_outcome" {
+		step.Identity, step.Shape = value.OfText(cmd.Subject.Key.Path), shapeOf(cmd.Input)
+	}
+	if cmd.AwaitWithin > 0 {
+		step.Within = ir.Period(cmd.AwaitWithin)
+	}
+	return step
+}
+
+// expectAnswer checks the error and the events of the last command.
+func (s *script) expectAnswer(m *gen.Move) {
+	o := m.Outcome
+	_, answer, _ := m.Before.Predict(m.Call, o, value.OfRef(m.Label))
+	if o.Refuses() {
+		step := Step{Step: "expect_error", Error: o.Error.Name, Fields: map[string]value.Value{}}
+		for name, t := range s.terms(answer.ErrorPayload) {
+			if t.Value != nil {
+				step.Fields[name] = *t.Value
+			}
+		}
+		s.add(step)
+	} else {
+		s.add(Step{Step: "expect_no_error"})
+	}
+	if len(o.Emits) == 0 {
+		s.add(Step{Step: "expect_no_events"})
+		return
+	}
+	for i, e := range o.Emits {
+		plain, bound := s.payload(answer.Events[i].Payload)
+		s.add(Step{Step: "expect_event", Event: e.Name, Payload: plain, Shape: shapeOf(e.Fields)})
+		if len(bound) > 0 {
+			s.add(Step{Step: "expect_event_values", Event: e.Name, Payload: bound})
+		}
+	}
+	for _, e := range s.gen.Spec.Events {
+		if o.Emitted(e) < 0 {
+			s.add(Step{Step: "expect_no_event", Event: e.Name})
+		}
+	}
+}
+
+// payload splits the known fields of an event into plain values and terms.
+func (s *script) payload(object value.Value) (plain, bound map[string]json.RawMessage) {
+	plain, bound = map[string]json.RawMessage{}, map[string]json.RawMessage{}
+	for name, t := range s.terms(object) {
+		if t.Value != nil {
+			plain[name] = raw(t.Value)
+		} else {
+			bound[name] = raw(t)
+		}
+	}
+	return plain, bound
+}
+
+func shapeOf(fields ir.Fields) json.RawMessage {
+	shape := Shape{}
+	var describe func(path string, t *ir.Type, optional bool, within []*ir.Type)
+	describe = func(path string, t *ir.Type, optional bool, within []*ir.Type) {
+		held := Held{Holds: "primitive", Optional: optional || t.MayBeAbsent()}
+		switch t = t.Base(); t.Kind {
+		case ir.Record:
+			for _, f := range t.Fields {
+				if !slices.Contains(within, t) {
+					describe(path+"."+f.Name, f.Type, held.Optional, append(within, t))
+				}
+			}
+			return
+		case ir.Enum:
+			held.Holds, held.Variants = "enum", t.VariantNames()
+		case ir.List, ir.Map, ir.Union:
+			held.Holds = map[ir.Kind]string{ir.List: "list", ir.Map: "map", ir.Union: "union"}[t.Kind]
+		default:
+			held.Kind = strings.ToLower(t.Name)
+		}
+		shape[path] = held
+	}
+	for _, f := range fields {
+		describe(f.Name, f.Type, false, nil)
+	}
+	if len(shape) == 0 {
+		return nil
+	}
+	return raw(shape)
+}
+
+// expectViews checks every view without parameters that the move could reach.
+func (s *script) expectViews(m *gen.Move) {
+	for _, v := range s.gen.Spec.Views {
+		reached := s.lagging || slices.ContainsFunc(m.Call.Command.Touches, func(e *ir.Entity) bool { return e == v.Source || slices.Contains(v.Joins, e) })
+		if read, ok := s.gen.Walk(gen.Seeded(0)).Read(v); ok && reached && len(v.Params) == 0 {
+			s.expectRows(read, m.After)
+		}
+	}
+}
+
+// expectRows checks that a read gives what the model shows.
+func (s *script) expectRows(read gen.Step, w *interp.World) {
+	call, _ := read.Call(s.gen.Spec)
+	v := call.View
+	rows, exact := w.Show(call)
+	if v.Aggregated && !exact {
+		return
+	}
+	var expectations []Expectation
+	for _, record := range rows {
+		if fields := s.known(v.Fields, record); len(fields) > 0 {
+			expectations = append(expectations, Expectation{Expect: "contains", Fields: fields})
+		}
+	}
+	counts := Expectation{Expect: "counts", AtLeast: new(len(rows))}
+	if exact {
+		counts.AtMost = counts.AtLeast
+	}
+	if exact || len(rows) > 0 {
+		expectations = append(expectations, counts)
+	}
+	if len(v.OrderBy) > 0 && len(rows) > 1 && !slices.ContainsFunc(v.OrderBy, func(r ir.Ranking) bool { return r.Field.Type.Base().Kind == ir.Enum }) {
+		ranked := Expectation{Expect: "ranked"}
+		for _, key := range v.OrderBy {
+			ranked.OrderBy = append(ranked.OrderBy, key.String())
+		}
+		expectations = append(expectations, ranked)
+	}
+	s.expect(read, expectations...)
+}
+
+func (s *script) expect(read gen.Step, expectations ...Expectation) {
+	if read.Actor != s.reader && read.Actor != "" {
+		s.reader = read.Actor
+		s.add(Step{Step: "read_as", Actor: read.Actor})
+	}
+	now := ir.Find(s.gen.Spec.Views, read.View).ReadYourWrites && !s.lagging
+	for i, e := range expectations {
+		if !now {
+			s.add(Step{Step: "eventually_view", View: read.View, Params: s.terms(read.Input), Expectation: &e})
+			continue
+		}
+		if i == 0 {
+			s.add(Step{Step: "query_view", View: read.View, Params: s.terms(read.Input)})
+		}
+		s.add(Step{Step: "expect_view", View: read.View, Expectation: &e})
+	}
+}
