@@ -38,6 +38,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newDebug())
 	root.AddCommand(newEval())
 	root.AddCommand(newCheck())
+	root.AddCommand(newSynthesize())
 	return root
 }
 
