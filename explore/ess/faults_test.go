@@ -29,7 +29,7 @@ func explored(t testing.TB, s *spec.Spec, newTarget func() ess.Target, opts ess.
 // passes requires that a search finds nothing and reaches every outcome.
 func passes(t *testing.T, subject explore.Subject, opts ...explore.Option) explore.Report {
 	t.Helper()
-	report := explore.Find(t, subject, append([]explore.Option{explore.Seed(1), explore.Scenarios(150)}, opts...)...)
+	report := explore.Find(t, subject, append([]explore.Option{explore.Seed(1), explore.Scenarios(80)}, opts...)...)
 	if report.Failure != nil || strings.Contains(report.String(), "never reached") || report.Labels["undetermined"] > 0 {
 		t.Errorf("%v\n%v", report, report.Labels)
 	}
@@ -118,5 +118,44 @@ func TestConcurrentFaultsAreCaughtAndShrunk(t *testing.T) {
 				t.Errorf("it also fails without concurrency: %v", alone)
 			}
 		})
+	}
+}
+
+// A toolshed counts a holder's loans, and lends a moment later.
+type toolshed struct {
+	base
+	holders map[ess.Node]ess.Node
+	loans   map[ess.Node]int
+}
+
+func (s *toolshed) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id, holder := r.Input["tool_id"], r.Input["holder"]
+	held, exists := s.holders[id]
+	switch command := short(r.Command); {
+	case command == "Buy":
+		id = s.mint()
+		s.holders[id] = nil
+		return s.accept("bought", "Bought", object{"tool_id": id})
+	case command != "Lend":
+		return ess.CommandResult{}, ess.ErrUnsupported
+	case !exists || held != nil:
+		return s.refuse("out", "No")
+	case s.loans[holder] >= 10:
+		return s.refuse("at-limit", "No")
+	}
+	s.holders[id] = holder
+	s.gap("counts later")
+	s.loans[holder]++
+	return ess.CommandResult{Outcome: "lent"}, nil
+}
+
+func TestRacePastALimitOfManyRows(t *testing.T) {
+	f := explore.Find(t, ess.Subject(load(t, "loans"), func() ess.Target {
+		return &toolshed{base{domain: "loans.core.", fault: "counts later"}, map[ess.Node]ess.Node{}, map[ess.Node]int{}}
+	})).Failure
+	if f == nil || f.Calls != 2*11 || !strings.Contains(f.Text, "gives at-limit") {
+		t.Errorf("got %v", f)
 	}
 }

@@ -309,7 +309,7 @@ func TestEveryOutcomeOfEverySpecificationIsReached(t *testing.T) {
 			t.Run("suite", func(t *testing.T) { ess.Run(t, s, newTarget) })
 			t.Run("sequences", func(t *testing.T) {
 				// Nothing can make a system send a command that it would refuse.
-				result := explored(t, s, newTarget, ess.ExploreOptions{})
+				result := explored(t, s, newTarget, ess.ExploreOptions{Seeds: 50})
 				if ess.AssertExplored(t, result, ess.AssertOptions{AllowExcluded: name == "dispatch"}); len(result.Undetermined) > 0 {
 					t.Error(result.Undetermined)
 				}

@@ -192,6 +192,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"credits < 2", "{credits: {lte_: 2}}", `did you mean "lte"`},
 		{"credits < 2", "credits.count > 2", "part of Integer"},
 		{"credits < 2", strings.Repeat("not ", 40) + "credits < 2", "limit of 32"},
+		{"credits < 2", "{note: {trimmed: true}}", `"trimmed" is not supported`},
+		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<String>, presence: null_only}", `"presence: null_only" in a field is not supported`},
 		{"caller.holder", "caller.owner", "caller.holder"},
 		{`credits: "0"`, "credits: 0.5", "not a value of Integer"},
 		{`credits: "0"`, "credits: {cleared: true}", "only an Optional"},

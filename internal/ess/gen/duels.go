@@ -11,7 +11,7 @@ import (
 // Duels returns up to limit scenarios in which two commands that would each
 // change something start at once. Most races need no more, so these are tried
 // before any random scenario: first each command against itself on one row, then
-// against itself one step short of a refusal, then against each other.
+// the last two steps before a refusal, then commands against each other.
 func (g *Generator) Duels(limit int) []scenario.Of[Step] {
 	var ranks [3][]scenario.Of[Step]
 	seen := map[string]bool{}
@@ -46,6 +46,9 @@ func (g *Generator) Duels(limit int) []scenario.Of[Step] {
 				duel(0, w, prefix, a, a)
 			} else {
 				duel(1, w, prefix, a, a)
+			}
+			if b, ok := w.fork().Take(path[cut].Step); ok && cut < len(path)-1 && b.Outcome != nil {
+				duel(1, w, prefix, a, b)
 			}
 			if cut < len(path)-1 || len(ranks[2]) == limit {
 				continue

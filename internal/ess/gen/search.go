@@ -20,20 +20,25 @@ type Goal struct {
 }
 
 // Find returns a short scenario that ends in the goal and in which every
-// outcome is certain, or nil. It walks at random among the commands that bear
-// on the goal, and then removes every step that it can. The result depends only
-// on the specification and the goal.
+// outcome is certain, or nil. The result depends only on the specification and
+// the goal.
 func (g *Generator) Find(goal Goal) []Move {
-	const walks, length, shots = 120, 24, 4
+	if path := g.wander(goal); path != nil {
+		return path
+	}
+	return g.pump(goal, g.findWitnesses())
+}
+
+// wander walks at random among the commands that bear on the goal.
+func (g *Generator) wander(goal Goal) []Move {
+	const walks, length = 120, 24
 	commands := g.bearingOn(goal)
 	for seed := range uint64(walks) {
 		w := g.Walk(Seeded(seed))
 		var path []Step
 		for drawn := 0; drawn < length; {
-			for range shots {
-				if m, ok := w.fork().attempt(goal); ok && goal.Met(&m) {
-					return g.shorten(append(path, m.Step), goal)
-				}
+			if found := w.finish(path, goal); found != nil {
+				return found
 			}
 			next := w.fork()
 			if w.repeats == 0 {
@@ -47,6 +52,17 @@ func (g *Generator) Find(goal Goal) []Move {
 			if w.repeats = 0; ok && m.certain() {
 				w, path = next, append(path, m.Step)
 			}
+		}
+	}
+	return nil
+}
+
+// finish tries to meet the goal with one step after path, which w has walked.
+func (w *Walk) finish(path []Step, goal Goal) []Move {
+	const shots = 4
+	for range shots {
+		if m, ok := w.fork().attempt(goal); ok && goal.Met(&m) {
+			return w.shorten(append(path, m.Step), goal)
 		}
 	}
 	return nil
@@ -110,12 +126,23 @@ func (g *Generator) Replay(path []Step) []Move {
 	return moves
 }
 
+// shorten removes every step that it can. If an earlier step is the same command
+// as the last, it is put next to it, since those two are the ones to race.
 func (g *Generator) shorten(path []Step, goal Goal) []Move {
 	meets := func(path []Step) bool {
 		moves := g.Replay(path)
 		return moves != nil && goal.Met(&moves[len(moves)-1])
 	}
 	path, _ = Shorten(path, 1, meets)
+	last := len(path) - 1
+	for i := last - 1; i >= 0; i-- {
+		if path[i].Command == path[last].Command {
+			if paired := slices.Concat(path[:i], path[i+1:last], path[i:i+1], path[last:]); meets(paired) {
+				path = paired
+			}
+			break
+		}
+	}
 	return g.Replay(relabel(path))
 }
 
@@ -172,6 +199,7 @@ func (g *Generator) findWitnesses() [][]Move {
 	ws := &g.witnesses
 	ws.once.Do(func() {
 		ws.of = map[*ir.Outcome][]Move{}
+		var distant []Goal
 		for _, cmd := range g.commands {
 			for _, o := range cmd.Outcomes {
 				if Excluded(o) != "" {
@@ -179,13 +207,21 @@ func (g *Generator) findWitnesses() [][]Move {
 				}
 				// An outcome that reads a row is best shown on one that exists.
 				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent && (o != cmd.NotFound || o == cmd.WrongState)
-				path := g.Find(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }})
+				path := g.wander(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }})
+				goal := Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o }}
 				if path == nil {
-					path = g.Find(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o }})
+					path = g.wander(goal)
 				}
 				if path != nil {
 					ws.of[o], ws.paths = path, append(ws.paths, path)
+				} else {
+					distant = append(distant, goal)
 				}
+			}
+		}
+		for _, goal := range distant {
+			if path := g.pump(goal, ws.paths); path != nil {
+				ws.of[goal.Outcome], ws.paths = path, append(ws.paths, path)
 			}
 		}
 	})

@@ -199,7 +199,8 @@ func (d *decision) externals() {
 func (d *decision) missing() {
 	cmd := d.cmd
 	d.accept()
-	if cmd.UnknownInstance != nil || len(cmd.OnSubject) > 0 {
+	creates := slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates && d.set.Has(o) })
+	if cmd.UnknownInstance != nil || len(cmd.OnSubject) > 0 && !creates {
 		d.set |= Only(cmd.NotFound)
 	}
 	if cmd.UnknownInstance != nil {

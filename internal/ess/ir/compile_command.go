@@ -348,6 +348,15 @@ func (c *compiler) place(o *Outcome, n *node) {
 }
 
 func (c *compiler) precedence(cmd *Command) {
+	// "when: true" is another way to write the default.
+	for _, list := range []*[]*Outcome{&cmd.Early, &cmd.Accepting} {
+		if i := slices.IndexFunc(*list, func(o *Outcome) bool {
+			return o.External == "" && o.Related == nil && o.When != nil && o.When.Op == All && len(o.When.Kids) == 0
+		}); i >= 0 && cmd.Default == nil {
+			cmd.Default = (*list)[i]
+			*list = slices.Delete(*list, i, i+1)
+		}
+	}
 	var missing, others []*Outcome
 	for _, o := range cmd.OnRelated {
 		if o.Related.Missing() {

@@ -208,6 +208,9 @@ func (c *compiler) operator(left *Operand, key, n *node, sc scope) *Predicate {
 		return c.membership(left, n)
 	case "none_of", "not_in":
 		return negate(c.membership(left, n))
+	case "trimmed":
+		c.errorf(key, "the operator %q is not supported", key.text)
+		return &Predicate{}
 	case "truthy":
 		return &Predicate{Op: Truthy, Left: left}
 	case "exists", "defined":

@@ -42,7 +42,10 @@ func (s sources) emissions(n *node) {
 		return e
 	}
 	for _, name := range s.list(n.get("emits")) {
-		if m := lookup(s.compiler, name, "event", s.spec.Events); m != nil {
+		if name.is(mapNode) {
+			s.errorf(name, "an event for each changed row is not supported")
+			return
+		} else if m := lookup(s.compiler, name, "event", s.spec.Events); m != nil {
 			o.Emits = append(o.Emits, emission(m))
 		} else {
 			names = append(names, name.text)
@@ -129,7 +132,7 @@ func (s sources) source(n *node, to *Field) *Source {
 		}
 		return src
 	}
-	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 literal")
+	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 literal -changed")
 	if alone := len(n.keys) == 1 || len(n.keys) == 2 && n.get("input") != nil && n.get("else") != nil; !alone {
 		s.errorf(n, "a source has one key, or input and else")
 		return &Source{Kind: Generated}

@@ -14,6 +14,9 @@ func (c *compiler) types() {
 	for _, e := range c.spec.Entities {
 		t := &Type{Decl: Decl{e.Name + ".State", e.Domain}, Kind: Enum, Lifecycle: true}
 		for _, n := range c.list(c.written[e].get("lifecycle").get("states")) {
+			if n.is(mapNode) && c.keys(n, "a state", "name!:32 wire"+notes) {
+				n = n.get("name")
+			}
 			c.addVariant(t, n, Variant{Name: c.name(n, "a state", stateName)})
 		}
 		if clash := Find(declared, t.Name); clash != nil {
@@ -75,7 +78,7 @@ func (c *compiler) typeBody(t *Type, n *node) {
 		for _, v := range c.list(n.get("variants")) {
 			name := v
 			if v.is(mapNode) {
-				c.keys(v, "a variant", "name! attributes:23 wire display"+notes)
+				c.keys(v, "a variant", "name! attributes:23 wire display code"+notes)
 				name = v.get("name")
 			}
 			c.addVariant(t, v, Variant{Name: c.text(name)})
@@ -197,7 +200,10 @@ func (c *compiler) fields(list *node, extra string) (fields Fields) {
 }
 
 func (c *compiler) oneField(n *node, extra string) *Field {
-	c.keys(n, "a field", "name! type! wire display -presence -fixture "+extra+notes)
+	c.keys(n, "a field", "name! type! wire display code presence -fixture "+extra+notes)
+	if p := n.get("presence"); p != nil && p.text != "omitted_or_null" { // which is what any Optional means
+		c.errorf(p, `"presence: %s" in a field is not supported`, c.text(p))
+	}
 	if n.get("name") == nil {
 		return nil
 	}
