@@ -80,7 +80,7 @@ func (c *compiler) header(name string) (header *node) {
 		}
 	}
 	if header == nil {
-		c.at(Position{File: name}, "no file has the header: format, system and version")
+		c.at(Position{File: name}, `no file has the key "system", which begins the header`)
 		return nil
 	}
 	c.spec.System = c.name(header.get("system"), "a system", dottedName)

@@ -34,7 +34,7 @@ func LoadFS(fsys fs.FS, name, shown string) (*Spec, error) {
 	var docs []*node
 	for _, file := range files {
 		doc := l.read(file)
-		if doc != nil && path.Ext(file) == ".json" {
+		if doc != nil && strings.EqualFold(path.Ext(file), ".json") {
 			docs = append(docs, l.lower(doc)...)
 		} else if doc != nil {
 			docs = append(docs, doc)
@@ -80,7 +80,7 @@ func (l *loader) list(name string) ([]string, error) {
 	}
 	var files []string
 	err = fs.WalkDir(l.fsys, name, func(file string, entry fs.DirEntry, err error) error {
-		switch ext := path.Ext(file); {
+		switch ext := strings.ToLower(path.Ext(file)); {
 		case err != nil:
 			return err
 		case file != name && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
