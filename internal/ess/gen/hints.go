@@ -7,8 +7,9 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
-// maxSize bounds the length of a drawn text or list, and of a burst of calls.
-const maxSize = 5000
+// maxSize bounds the length of a drawn text or list, and maxBurst a threshold
+// that calls are repeated to reach.
+const maxSize, maxBurst = 5000, 1024
 
 // A class is what the specification says of some fields between which values
 // flow: an input, the stored field that it sets, the parameter compared with that.
@@ -118,7 +119,7 @@ func analyse(s *ir.Spec) *hints {
 	}
 	for _, f := range counters {
 		for _, v := range h.class(f).literals {
-			if n, ok := v.Int(); ok && n > 1 && n < maxSize {
+			if n, ok := v.Int(); ok && n > 1 && n <= maxBurst {
 				h.bursts = append(h.bursts, int(n))
 			}
 		}
@@ -157,7 +158,7 @@ func (h *hints) outcome(o *ir.Outcome) {
 		over(r.Holds, r.Entity)
 		if r.Via != nil {
 			h.join(r.Entity.Identity(), r.Via.Field)
-		} else if r.Count > 1 && r.Count < maxSize {
+		} else if r.Count > 1 && r.Count <= maxBurst {
 			h.bursts = append(h.bursts, r.Count)
 		}
 	}

@@ -11,11 +11,11 @@ import (
 // one member, which no random walk would. After a witness it repeats the last
 // step over and over, each time on new rows from some of the steps before it.
 func (g *Generator) pump(goal Goal, witnesses [][]Move) []Move {
-	const maxRounds, maxWitness = 128, 6
+	const maxWitness = 6
 	if len(g.hints.bursts) == 0 {
 		return nil
 	}
-	rounds, commands := min(slices.Max(g.hints.bursts)+1, maxRounds), g.bearingOn(goal)
+	rounds, commands := slices.Max(g.hints.bursts)+1, g.bearingOn(goal)
 	for _, witness := range witnesses {
 		last := len(witness) - 1
 		if o := witness[last].Outcome; last >= maxWitness || o.Effect == ir.NoEffect || !slices.Contains(commands, o.Command) {
@@ -45,7 +45,7 @@ func (g *Generator) loop(goal Goal, start, cycle []Move, rounds int) []Move {
 		w.Take(m.Step)
 		path = append(path, m.Step)
 	}
-	for range rounds {
+	for round := range rounds {
 		var renewals []renewal
 		for _, old := range cycle {
 			var st Step
@@ -56,6 +56,10 @@ func (g *Generator) loop(goal Goal, start, cycle []Move, rounds int) []Move {
 			} else if !ok || !m.certain() || m.Outcome != old.Outcome {
 				return nil
 			}
+		}
+		// With start, the cycle has been taken round+2 times.
+		if len(path) > longPath && !slices.ContainsFunc(g.hints.bursts, func(n int) bool { return n-3 <= round && round < n }) {
+			continue
 		}
 		if found := w.finish(path, goal); found != nil {
 			return found

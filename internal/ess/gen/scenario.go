@@ -9,7 +9,7 @@ import (
 	"github.com/unravel-go/unravel/internal/scenario"
 )
 
-// Sequence yields the commands of the n'th sequential run, each followed by a
+// Sequence yields the commands of sequential run n, from 1, each followed by a
 // read of every view, and a restart after every so many unless that is 0. Runs
 // begin in turn with the witness of each outcome, so enough of them reach every
 // outcome that has one.
@@ -17,8 +17,10 @@ func (g *Generator) Sequence(n uint64, length, restartEvery int) iter.Seq[Step] 
 	return func(yield func(Step) bool) {
 		w := g.Walk(Seeded(n))
 		var opening []Move
-		if paths := g.findWitnesses(); len(paths) > 0 {
-			opening = paths[n%uint64(len(paths))]
+		if paths := g.findWitnesses(); n-1 < uint64(len(paths)) {
+			opening = paths[n-1]
+		} else if short := g.witnesses.short; short > 0 {
+			opening = paths[n%uint64(short)]
 		}
 		// checked yields a step and the reads after it.
 		checked := func(st Step) bool {
@@ -42,7 +44,11 @@ func (g *Generator) Sequence(n uint64, length, restartEvery int) iter.Seq[Step] 
 			} else if m, ok = w.Next(commands); !ok {
 				commands = g.commands
 			}
-			if ok && !checked(m.Step) {
+			emit := checked
+			if i >= length && i < len(opening)-2 {
+				emit = yield
+			}
+			if ok && !emit(m.Step) {
 				return
 			}
 		}
@@ -72,8 +78,8 @@ func (g *Generator) Scenario(src Source, shape Shape) (sc scenario.Of[Step]) {
 	w := g.Walk(src)
 	commands := g.commands
 	var rest []Move
-	if paths := g.findWitnesses(); len(paths) > 0 {
-		path := pick(src, paths)
+	if paths := g.findWitnesses(); g.witnesses.short > 0 {
+		path := pick(src, paths[:g.witnesses.short])
 		cut := max(0, len(path)-1-src.IntN(3)/2)
 		for _, m := range path[:cut] {
 			w.Take(m.Step)

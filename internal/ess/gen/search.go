@@ -19,6 +19,10 @@ type Goal struct {
 	Met func(*Move) bool
 }
 
+// A path of more than longPath steps leads to a distant threshold. Each step may
+// count the rows so far, so such a path is walked as seldom as possible.
+const longPath = 64
+
 // Find returns a short scenario that ends in the goal and in which every
 // outcome is certain, or nil. The result depends only on the specification and
 // the goal.
@@ -31,7 +35,7 @@ func (g *Generator) Find(goal Goal) []Move {
 
 // wander walks at random among the commands that bear on the goal.
 func (g *Generator) wander(goal Goal) []Move {
-	const walks, length = 120, 24
+	const walks, length, maxRepeats = 120, 24, 8
 	commands := g.bearingOn(goal)
 	for seed := range uint64(walks) {
 		w := g.Walk(Seeded(seed))
@@ -51,6 +55,7 @@ func (g *Generator) wander(goal Goal) []Move {
 			}
 			if w.repeats = 0; ok && m.certain() {
 				w, path = next, append(path, m.Step)
+				w.repeats = min(w.repeats, maxRepeats)
 			}
 		}
 	}
@@ -133,7 +138,9 @@ func (g *Generator) shorten(path []Step, goal Goal) []Move {
 		moves := g.Replay(path)
 		return moves != nil && goal.Met(&moves[len(moves)-1])
 	}
-	path, _ = Shorten(path, 1, meets)
+	if len(path) <= longPath {
+		path, _ = Shorten(path, 1, meets)
+	}
 	last := len(path) - 1
 	for i := last - 1; i >= 0; i-- {
 		if path[i].Command == path[last].Command {
@@ -186,7 +193,9 @@ func Shorten(path []Step, keep int, holds func([]Step) bool) (shorter []Step, co
 type witnesses struct {
 	once  sync.Once
 	of    map[*ir.Outcome][]Move
+	// paths lists them, and all but the first short ones are long.
 	paths [][]Move
+	short int
 }
 
 // Witness returns a short scenario that ends in o, or nil.
@@ -223,6 +232,10 @@ func (g *Generator) findWitnesses() [][]Move {
 			if path := g.pump(goal, ws.paths); path != nil {
 				ws.of[goal.Outcome], ws.paths = path, append(ws.paths, path)
 			}
+		}
+		slices.SortStableFunc(ws.paths, func(a, b []Move) int { return max(len(a), longPath) - max(len(b), longPath) })
+		for ws.short < len(ws.paths) && len(ws.paths[ws.short]) <= longPath {
+			ws.short++
 		}
 	})
 	return ws.paths
