@@ -562,3 +562,14 @@ func TestFill(t *testing.T) {
 	subject := explore.Methods(func() *table { return &table{entries: map[int]int{}} })
 	atMost(t, fails(t, subject, explore.NotLinearizable, says("Put(1, 1), and so on to Put(49, 49)")), 4, 1)
 }
+
+// A flusher's goroutine sends on a channel that Close may have closed.
+type flusher struct{ flushed chan int }
+
+func (f flusher) Write() { go channelQueue(f.flushed).TryPut(1) }
+func (f flusher) Close() { close(f.flushed) }
+
+func TestCleanupMeetsUnfinishedWork(t *testing.T) {
+	subject := explore.Methods(func() flusher { return flusher{make(chan int)} })
+	atMost(t, fails(t, subject, explore.Panic, says("send on closed channel", "Cleanup\n")), 1, 0)
+}

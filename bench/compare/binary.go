@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/unravel-go/unravel/bench/measure"
@@ -19,6 +20,8 @@ type binary struct {
 	dir, controlled, plain string
 	// build is the time that the first took.
 	build time.Duration
+	// peak is the most memory that a process of the last search had, in KiB on Linux.
+	peak int64
 }
 
 // build builds the package in dir. If module is given, it is pinned to version.
@@ -69,6 +72,7 @@ func (b *binary) search(test string, seed, repeats int, more ...string) (result 
 	}
 	cmd.Dir, cmd.Args = b.dir, append(cmd.Args, more...)
 	output, _ := cmd.CombinedOutput() // what went wrong is in the output
+	b.peak = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	_, line, printed := strings.Cut(string(output), measure.Marker)
 	if !printed || json.NewDecoder(strings.NewReader(line)).Decode(&result) != nil {
 		// A fatal error on real threads takes the process with it.

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -31,6 +33,32 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 		if *baseline {
 			measure(fmt.Sprintf("Stress on two cores, %d repeats", repeats), repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
 		}
+	}
+
+	fmt.Println()
+	header("Memory of the largest process", "Executions", "MiB")
+	for _, scenarios := range []int{500, 5000} {
+		r := b.search("TestThreeByThree", *first, 0, fmt.Sprint("-rapid.checks=", scenarios), "-test.cpu=1")
+		row("One worker", fmt.Sprint(r.Executions), fmt.Sprint(b.peak>>10))
+	}
+
+	fmt.Println()
+	header("Plain go test, with a warm build cache", "Time in the test")
+	for _, flags := range [][]string{{"Start-up: one scenario", "-rapid.checks=1"}, {"A passing check at default settings"}} {
+		var times []time.Duration
+		for range 4 { // the first warms the cache
+			output, err := exec.Command("go", append([]string{"test", "./bugs/syncmap", "-count=1", "-run=TestDefault", "-measure"}, flags[1:]...)...).Output()
+			fields := strings.Fields(string(output))
+			if err != nil {
+				return fmt.Errorf("go test: %w\n%s", err, output)
+			}
+			took, err := time.ParseDuration(fields[len(fields)-1])
+			if err != nil {
+				return err
+			}
+			times = append(times, took)
+		}
+		row(flags[0], short(median(times[1:])))
 	}
 	return nil
 }

@@ -113,7 +113,10 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 			return out, err
 		}
 	}
-	e.search.Reset(search.Options{Seed: c.Seed, Bound: effort.Bound, Stall: e.Stall, Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow})
+	e.search.Reset(search.Options{
+		Seed: c.Seed, Bound: effort.Bound, Executions: effort.Executions, Stall: e.Stall,
+		Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow,
+	})
 	for n, costLimit := 0, e.Cost+effort.Cost; n < effort.Executions && (e.Cost < costLimit || n < minExecutions); n++ {
 		schedule, strategy, more := e.search.Next()
 		if !more {

@@ -57,6 +57,9 @@ type execution struct {
 	finished func() bool
 
 	history History
+	// cleaner is the goroutine of the clean-up, if that began, at cleanupEvent.
+	cleaner      sched.ID
+	cleanupEvent int
 	// remaining has the goroutines that the finding is about.
 	remaining []remnant
 	tracing   bool
@@ -84,7 +87,7 @@ func (x *execution) fail(kind report.Kind, call int, message string) {
 func (x *execution) perform(w World) {
 	x.w = w
 	x.run, _ = w.(*sched.Run)
-	x.remaining = nil
+	x.remaining, x.cleaner = nil, sched.Root
 	clear(x.records)
 	x.made.Store(false)
 	x.closing.Store(false)
@@ -101,14 +104,19 @@ func (x *execution) perform(w World) {
 	if !x.made.Load() && !x.over() {
 		w.Await(sched.ManyTicks, x.finished)
 	}
-	if x.made.Load() {
+	if x.made.Load() && !x.closing.Load() {
 		x.phase(ticks, 1, last)
 		if x.bounds[last] < x.bounds[last+1] {
 			x.phase(ticks, last, last+1)
 		}
 	}
-	if !x.over() && x.running.Load() > 0 && x.traits.MayBlock {
+	if !x.over() && x.running.Load() > 0 && x.traits.MayBlock && !x.closing.Load() {
 		x.waitLonger()
+	}
+	if x.closing.Load() { // the last lane has gone on to the clean-up
+		w.Await(sched.ManyTicks, x.finished)
+		x.afterClose(false)
+		return
 	}
 	x.closing.Store(true)
 	x.snapshot()
@@ -176,6 +184,10 @@ func (x *execution) close() {
 	}
 	last := len(x.lanes) - 1
 	x.phase(sched.ManyTicks, last, last+1)
+	x.afterClose(blocked)
+}
+
+func (x *execution) afterClose(blocked bool) {
 	switch {
 	case x.over():
 	case x.running.Load() > 0:
@@ -222,13 +234,20 @@ func (x *execution) lane(i int) {
 			x.checkInvariant()
 		}
 	case x.suffix() + 1:
-		x.checkInvariant()
 		x.cleanUp()
 	}
 	if i <= x.suffix() {
 		for n := x.bounds[i]; n < x.bounds[i+1] && !x.closing.Load() && !x.failed(); n++ {
 			x.call(n)
 		}
+	}
+	// The clean-up follows the last call at once if it can, so that it meets
+	// whatever the subject's own goroutines are still doing.
+	isLast := i == x.suffix() || i == 0 && x.bounds[1] == len(x.calls)
+	if isLast && x.run != nil && x.traits.Cleanup && !x.traits.Whole && x.running.Load() == 1 && !x.closing.Load() && !x.failed() {
+		x.closing.Store(true)
+		x.snapshot()
+		x.cleanUp()
 	}
 	returned = true
 }
@@ -279,6 +298,7 @@ func (x *execution) checkInvariant() {
 	if !x.traits.Invariant {
 		return
 	}
+	x.w.WaitQuiet()
 	x.inside.Store(&theInvariant)
 	if err := x.inst.Invariant(); err != nil {
 		x.fail(report.Invariant, -1, err.Error())
@@ -287,6 +307,9 @@ func (x *execution) checkInvariant() {
 }
 
 func (x *execution) cleanUp() {
+	if x.checkInvariant(); x.run != nil {
+		x.cleaner, x.cleanupEvent = x.run.Self(), len(x.run.Events)
+	}
 	x.inst.Unblock()
 	x.inside.Store(&theCleanup)
 	err := x.inst.Cleanup()

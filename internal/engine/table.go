@@ -48,6 +48,7 @@ type table struct {
 	columns     map[sched.ID]int
 	open        map[sched.ID]int // the call that a goroutine is in, if it is shown step by step
 	next        int              // the first event that has not been looked at
+	cleaning    bool             // the rows have come to the clean-up
 	phase       int
 	now         int64
 }
@@ -114,6 +115,14 @@ func (tb *table) build() {
 		}
 	}
 	if tb.finding.Kind != report.NotLinearizable {
+		if tb.cleaner != sched.Root && tb.cleanupEvent < end && tb.traits.Cleanup && !tb.traits.Whole {
+			tb.events(tb.cleanupEvent)
+			tb.cleaning = true
+			if _, known := tb.columns[tb.cleaner]; !known {
+				tb.columns[tb.cleaner] = 0
+			}
+			tb.add(report.Row{Role: report.CallRow, Column: tb.columns[tb.cleaner], Text: theCleanup})
+		}
 		tb.events(end)
 	}
 	if tb.finding.Kind == report.DataRace {
@@ -218,7 +227,7 @@ func (tb *table) events(end int) {
 // own, and of a call that was interrupted.
 func (tb *table) shown(g sched.ID) bool {
 	_, inCall := tb.open[g]
-	return g != sched.Root && (inCall || !slices.ContainsFunc(tb.history.Calls, func(c Record) bool { return c.g == g }))
+	return g != sched.Root && (inCall || tb.cleaning && g == tb.cleaner || !slices.ContainsFunc(tb.history.Calls, func(c Record) bool { return c.g == g }))
 }
 
 func (tb *table) asleep(g sched.ID) bool {

@@ -43,8 +43,10 @@ func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
 	d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
 	d.allow(t, cancelStep, uses(cancelled))
 	d.allow(t, finishStep, uses(callback))
-	if size == engine.MaxSize && env.Goroutines == 0 && len(p.fills(env)) > 0 {
-		return d.drawFilled(t, env, pick(t, p.fills(env)))
+	if size == engine.MaxSize && env.Goroutines == 0 {
+		if fills := p.fills(env, uint64(engine.Uniform(t, fillSeeds))); len(fills) > 0 {
+			return d.drawFilled(t, env, pick(t, fills))
+		}
 	}
 	return scenario.Case{Scenario: engine.Lay(t, env, size, d.call), Seed: engine.DrawSeed(t)}
 }

@@ -33,49 +33,50 @@ func (m *method) fillCall(times int) scenario.Call {
 	return c
 }
 
-func (p *Program) fills(env *engine.Env) []fill {
+// fills returns those that there are under one seed.
+func (p *Program) fills(env *engine.Env, seed uint64) []fill {
 	pr := p.learn(env)
-	if pr.fills != nil {
-		return pr.fills
+	if pr.fills[seed] != nil {
+		return pr.fills[seed]
 	}
 	defer func(cost int) { env.Cost = cost }(env.Cost)
 	limit := env.Cost + maxProbeCost
-	pr.fills = []fill{}
+	fills := []fill{}
 	counts := func(m *method) bool { return m.has(nth) && !m.snapshot && !m.releases && m.acquires == nil }
-	for seed := range uint64(fillSeeds) {
-		for _, adder := range p.chosen {
-			if !counts(adder) || !slices.Contains(pr.adders, adder) || env.Cost > limit {
+	for _, adder := range p.chosen {
+		if !counts(adder) || !slices.Contains(pr.adders, adder) || env.Cost > limit {
+			continue
+		}
+		brinks := p.brinks(env, seed, adder.fillCall(maxFill))
+		for _, n := range brinks {
+			fills = append(fills, fill{[]scenario.Call{adder.fillCall(n)}, seed, adder, nil})
+		}
+		for _, remover := range p.chosen {
+			if len(brinks) == 0 || !counts(remover) || slices.Contains(pr.adders, remover) {
 				continue
 			}
-			for i, n := range p.brinks(env, seed, adder.fillCall(maxFill)) {
-				pr.fills = append(pr.fills, fill{[]scenario.Call{adder.fillCall(n)}, seed, adder, nil})
-				for _, remover := range p.chosen {
-					if i > 0 || !counts(remover) || slices.Contains(pr.adders, remover) {
-						continue
-					}
-					grown := adder.fillCall(n + 1)
-					for _, gone := range p.brinks(env, seed, grown, remover.fillCall(n+1)) {
-						pr.fills = append(pr.fills, fill{[]scenario.Call{grown, remover.fillCall(gone)}, seed, adder, remover})
-					}
-				}
+			grown := adder.fillCall(brinks[0] + 1)
+			for _, gone := range p.brinks(env, seed, grown, remover.fillCall(grown.Times)) {
+				fills = append(fills, fill{[]scenario.Call{grown, remover.fillCall(gone)}, seed, adder, remover})
 			}
 		}
 	}
-	return pr.fills
+	pr.fills[seed] = fills
+	return fills
 }
 
-// brinks makes the calls, and returns the first few lengths of the last fill after
-// which its next part is much more work than any before, or blocks.
+// brinks makes the calls, and returns lengths of the last fill after which its next
+// part is much more work than any before, or blocks. The steepest comes first.
 func (p *Program) brinks(env *engine.Env, seed uint64, calls ...scenario.Call) (brinks []int) {
 	s, err := p.bind(calls, env)
 	if err != nil || env.Stress && p.profile.blocks {
 		return nil
 	}
-	var marks []int // the work done before each part
-	jump, start := 5, time.Now()
+	var marks []int                 // the work done before each part
+	least, start := 4.0, time.Now() // time is noisier than steps
 	s.seed, s.beforeFill = seed, func(w engine.World, call int) {
 		if run, counted := w.(*sched.Run); counted && call == len(calls)-1 {
-			marks, jump = append(marks, run.StepsSoFar()), 3
+			marks, least = append(marks, run.StepsSoFar()), 1.3
 		} else if call == len(calls)-1 {
 			marks = append(marks, int(time.Since(start)))
 		}
@@ -91,15 +92,20 @@ func (p *Program) brinks(env *engine.Env, seed uint64, calls ...scenario.Call) (
 		return []int{len(marks) - 2}
 	}
 	s.beforeFill(r.w, len(calls)-1)
-	most := 0
-	for n := 1; n+1 < len(marks) && len(brinks) < 2; n++ { // the first part sets things up
+	most, steepest := 0, 0.0
+	for n := 1; n+1 < len(marks); n++ { // the first part sets things up
 		work := marks[n+1] - marks[n]
-		if n > 2 && 2*work >= jump*most && work > most+4 {
-			brinks = append(brinks, n)
+		if rise := float64(work) / float64(most+4); n > 2 && rise >= max(least, steepest/4) {
+			if brinks = append(brinks, n); rise > steepest {
+				brinks[0], brinks[len(brinks)-1], steepest = n, brinks[0], rise
+			}
+			if rise > 8*least && len(brinks) > 1 { // the earlier ones were noise
+				brinks = brinks[:1]
+			}
 		}
 		most = max(most, work)
 	}
-	return brinks
+	return brinks[:min(len(brinks), 2)]
 }
 
 // drawFilled draws a small scenario that starts with a fill, and works on the keys

@@ -18,8 +18,8 @@ type profile struct {
 	blocks            bool
 	// sleeps are times that it is worth letting pass.
 	sleeps []time.Duration
-	// fills is nil until they have been looked for.
-	fills []fill
+	// fills is by seed, and nil until they have been looked for.
+	fills [fillSeeds][]fill
 }
 
 func (m *method) plainCall() scenario.Call {

@@ -23,6 +23,8 @@ type Options struct {
 	Seed uint64
 	// Bound is the most preemptions in a systematic schedule.
 	Bound int
+	// Executions, if set, is how many there will be at most.
+	Executions int
 	// Stall is as in sched.Config.
 	Stall time.Duration
 	// Random mixes in random schedules, which go beyond the bound.
@@ -137,6 +139,10 @@ func (s *Search) draw() uint64 {
 // Observe finds the candidates in an execution of what Next returned.
 func (s *Search) Observe(r *sched.Run) {
 	s.random.observe(r)
+	if left := s.opts.Executions - s.count; !s.opts.Exhaustive && s.opts.Executions > 0 && len(s.queue) > 2*left && r.Preemptions > 0 {
+		s.beyond = true
+		return // what is queued already outlasts the budget
+	}
 	complete := s.analysis.run(r, s.opts)
 	s.partial = s.partial || r.Truncated || !complete
 	m := miner{Search: s, run: r}

@@ -191,8 +191,8 @@ func Shorten(path []Step, keep int, holds func([]Step) bool) (shorter []Step, co
 
 // witnesses holds a scenario for each outcome that one was found for.
 type witnesses struct {
-	once  sync.Once
-	of    map[*ir.Outcome][]Move
+	once sync.Once
+	of   map[*ir.Outcome][]Move
 	// paths lists them, and all but the first short ones are long.
 	paths [][]Move
 	short int
