@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
@@ -37,9 +36,6 @@ type budget struct {
 	baseline int64 // the heap when it was first read
 	spent    error
 }
-
-// A halt is the panic that unwinds a search whose budget is spent.
-type halt struct{ cause error }
 
 // errSettled halts the other partitions once one has decided the verdict.
 var errSettled = errors.New("another partition settled the verdict")
@@ -93,15 +89,4 @@ func heapBytes() int64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	return int64(sample[0].Value.Uint64())
-}
-
-// rescue, when deferred, turns a halt or a panic of the model into *err.
-func rescue(err *error) {
-	switch v := recover().(type) {
-	case nil:
-	case halt:
-		*err = v.cause
-	default:
-		*err = &PanicError{Value: v, Stack: debug.Stack()}
-	}
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -52,7 +55,10 @@ func TestLostUpdateIsExplained(t *testing.T) {
 	}
 }
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// Porcupine waits for ever for a goroutine that a model has ended.
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/anishathalye/porcupine.checkParallel"))
+}
 
 func expect[S, I, O any](t *testing.T, want linearize.Verdict, m model.Model[S, I, O], h linearize.History[I, O]) {
 	t.Helper()
@@ -176,7 +182,28 @@ func TestHardPartitionsDoNotHideAnEasyViolation(t *testing.T) {
 	expect(t, linearize.Illegal, historytest.Unhinted(model.Strings()), h)
 }
 
+func TestVeryManyOverlappingCallsDoNotOutlastTheBudget(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	m := model.Register(0)
+	m.Query = func(input) bool { cancel(); return false }
+	m.Init = func() int { t.Error("all the calls were laid out after the context had ended"); return 0 }
+	if r, err := linearize.Check(ctx, m, make(history, 5000)); r.Verdict != linearize.Unknown || err != nil {
+		t.Errorf("got %v, %v", r, err)
+	}
+}
+
 func TestAPanicAnywhereInAModelIsAnError(t *testing.T) {
+	failAnywhere(t, func() { panic("boom") }, "boom")
+}
+
+// As t.Fatal does. On the caller's goroutine it ends the caller.
+func TestAGoexitAnywhereInAModelIsAnError(t *testing.T) {
+	failAnywhere(t, runtime.Goexit, "runtime.Goexit")
+}
+
+// failAnywhere has each of many calls of a model fail in turn.
+func failAnywhere(t *testing.T, fail func(), want string) {
 	calls := registerCalls(3)
 	keyed := func(r *rand.Rand) input {
 		in := calls(r)
@@ -189,7 +216,7 @@ func TestAPanicAnywhereInAModelIsAnError(t *testing.T) {
 		var fuse atomic.Int64
 		tick := func() {
 			if fuse.Add(-1) == 0 {
-				panic("boom")
+				fail()
 			}
 		}
 		m := model.Model[int, input, output]{
@@ -207,8 +234,19 @@ func TestAPanicAnywhereInAModelIsAnError(t *testing.T) {
 		panics := 0
 		for n := int64(1); ; n += 1 + n/20 {
 			fuse.Store(n)
-			r, _, err := linearize.Explain(t.Context(), m, h)
-			if p, ok := errors.AsType[*linearize.PanicError](err); ok && p.Value == "boom" && strings.Contains(string(p.Stack), "check_test.go") {
+			var (
+				r        linearize.Result
+				err      error
+				returned bool
+				caller   sync.WaitGroup
+			)
+			caller.Go(func() {
+				r, _, err = linearize.Explain(t.Context(), m, h)
+				returned = true
+			})
+			caller.Wait()
+			p, ok := errors.AsType[*linearize.PanicError](err)
+			if !returned || ok && strings.Contains(p.Error(), want) && strings.Contains(string(p.Stack), "check_test.go") {
 				panics++
 			} else if err != nil || r.Verdict != linearize.Illegal {
 				t.Fatalf("a panic at call %d gave %v, %v", n, r, err)
@@ -220,6 +258,26 @@ func TestAPanicAnywhereInAModelIsAnError(t *testing.T) {
 		if panics < 50 {
 			t.Errorf("only %d panics were reported", panics)
 		}
+	}
+}
+
+func TestAPartitionWhoseGoroutineEndsIsNotPassed(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	h := make(history, 200)
+	for i := range h {
+		h[i].Input = input{Op: model.Read, Key: strconv.Itoa(i % 2)}
+	}
+	m, exited := model.KeyValue(0), make(chan struct{})
+	m.Init = func() int {
+		if !strings.Contains(string(debug.Stack()), "testing.tRunner") {
+			close(exited)
+			runtime.Goexit()
+		}
+		<-exited // so that the other partition goes to another goroutine
+		return 0
+	}
+	if r, err := linearize.Check(t.Context(), m, h); r.Verdict != linearize.Unknown || err == nil {
+		t.Errorf("got %v, %v", r, err)
 	}
 }
 

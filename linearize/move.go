@@ -8,7 +8,7 @@ import (
 // offer is the step function that porcupine calls.
 func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, any) {
 	n, e := state.(*node[S]), input.(*entry)
-	if e.from > n.pos || s.window.outcome != exhausted || s.window.err != nil {
+	if e.from > n.pos || s.window.outcome != exhausted || s.fault != nil {
 		return false, nil
 	}
 	if e.timedOut && (n.wild || !s.mayUseTimedOut(n) || e.link >= 0 && !n.used.has(e.link)) {
@@ -17,7 +17,10 @@ func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, a
 	if e.timedOut && e.overwrites && n.idle { // needless, as is plain without a step
 		return false, nil
 	}
+	returned := false
+	defer s.guard(&returned)
 	next := s.move(n, e)
+	returned = true
 	return next != nil, next
 }
 
@@ -25,7 +28,6 @@ func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, a
 // go on from there.
 func (s *search[S, I, O]) move(n *node[S], e *entry) *node[S] {
 	w := &s.window
-	defer rescue(&w.err) // this is porcupine's goroutine
 	if w.effort <= 0 {
 		w.outcome, w.last = abandoned, n
 		return nil

@@ -90,8 +90,10 @@ func (c *Checker[S, I, O]) decideInParallel(h History[I, O], parts [][]int32, up
 	for range min(runtime.GOMAXPROCS(0), len(parts)) - 1 {
 		w.workers.Go(w.work)
 	}
-	w.work()
-	w.workers.Wait()
+	func() {
+		defer w.workers.Wait() // even if the model ends this goroutine
+		w.work()
+	}()
 	if w.failed != nil {
 		return w.failed, nil
 	}
@@ -116,7 +118,11 @@ func (w *crew[S, I, O]) work() {
 		}
 		return nil
 	}
+	running := false
 	defer func() {
+		if running { // so its partition has no verdict
+			w.settle(nil, errorOf(errGoexit))
+		}
 		s.onPoll = nil
 		w.drain()
 	}()
@@ -126,17 +132,23 @@ func (w *crew[S, I, O]) work() {
 		if n >= len(w.parts) {
 			return
 		}
+		running = true
 		ok, err := s.run(w.history, w.parts[n], w.upTo)
-		if ok || errors.Is(err, errSettled) {
-			continue
+		running = false
+		if !errors.Is(err, errSettled) && (err != nil || !ok) {
+			w.settle(s, err)
 		}
-		w.settled.Store(true)
-		w.mu.Lock()
-		if err == nil {
-			w.failed = s
-		} else if w.err == nil {
-			w.err = err
-		}
-		w.mu.Unlock()
+	}
+}
+
+// settle stops the crew for err or, if that is nil, for the violation that s found.
+func (w *crew[S, I, O]) settle(s *search[S, I, O], err error) {
+	w.settled.Store(true)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err == nil {
+		w.failed = s
+	} else if w.err == nil {
+		w.err = err
 	}
 }

@@ -67,7 +67,8 @@ func (r Result) String() string {
 	return fmt.Sprintf("linearizable (%s)", calls)
 }
 
-// A PanicError reports that a function of the model panicked.
+// A PanicError reports that a function of the model panicked, or ended a
+// goroutine other than the caller's with runtime.Goexit.
 type PanicError struct {
 	Value any    // what was passed to panic
 	Stack []byte // the stack of the goroutine that panicked

@@ -45,6 +45,8 @@ type search[S, I, O any] struct {
 	list       []*entry
 	ops        []porcupine.Operation
 	impossible entry
+	answer     chan bool // of the innermost call of porcupine
+	fault      error     // what went wrong on its goroutine
 }
 
 // A probe is told each state in which a call is tried.
@@ -58,8 +60,9 @@ type probe[S any] struct {
 func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bool, err error) {
 	defer rescue(&err)
 	s.part = part
+	s.furthest, s.reported, s.steps, s.pace, s.cut = 0, 0, 0, firstPoll, -1
 	layOut(&s.timeline, s.model, h, part)
-	s.reported, s.steps, s.pace, s.cut = 0, 0, firstPoll, -1
+	s.assignSlots(s.tick)
 	s.impossible.from = math.MaxInt32
 	s.initial = s.model.Init()
 	s.checkpoints = s.checkpoints[:0]
@@ -78,6 +81,7 @@ func (s *search[S, I, O]) solve(upTo moment) bool {
 			s.goal++
 		}
 	}
+	s.fault = nil
 	s.dead.reset()
 	c := config[S]{state: s.initial}
 	if len(s.checkpoints) == 0 {

@@ -69,7 +69,7 @@ type timeline[I, O any] struct {
 }
 
 // layOut fills t with the calls of h at the indexes in part, or with all of
-// them if part is nil.
+// them if part is nil. It leaves their slots to assignSlots.
 func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I, O], part []int32) {
 	n := len(h)
 	if part != nil {
@@ -96,7 +96,6 @@ func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I
 		t.calls[p] = entry{call: r.call, from: t.position(h[r.call].Start, p), to: int32(p)}
 		classify(t, m, &t.calls[p])
 	}
-	t.assignSlots()
 	if len(t.timedOut) > 0 {
 		t.pairTimedOut()
 	}
@@ -142,8 +141,10 @@ func (t *timeline[I, O]) position(time int64, limit int) int32 {
 	return int32(sort.Search(limit, func(p int) bool { return t.returns[p].time >= time }))
 }
 
-// assignSlots gives each completed call its slot and its link.
-func (t *timeline[I, O]) assignSlots() {
+// assignSlots gives each completed call its slot and its link. That takes long
+// if very many overlap, and then it calls tick.
+func (t *timeline[I, O]) assignSlots(tick func()) {
+	const wide = 1024
 	busyFrom := t.slots[:0] // for each slot, the from of its earliest call yet
 	for p := int32(len(t.calls)) - 1; p >= 0; p-- {
 		e := &t.calls[p]
@@ -152,6 +153,9 @@ func (t *timeline[I, O]) assignSlots() {
 		}
 		if int(e.slot) == len(busyFrom) {
 			busyFrom = append(busyFrom, 0)
+		}
+		if e.slot >= wide {
+			tick()
 		}
 		busyFrom[e.slot] = e.from
 		e.link = t.started(p+1, e.from-1)

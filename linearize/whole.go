@@ -41,32 +41,37 @@ func (s *search[S, I, O]) whole() outcome {
 	}
 	s.ops = ops
 
-	var err error
 	m := porcupine.Model{
 		Init: func() any { return s.initial },
-		StepContext: func(_ context.Context, state, input, _ any) (ok bool, next any) {
-			if err != nil || s.steps > limit {
+		StepContext: func(_ context.Context, state, input, _ any) (bool, any) {
+			if s.fault != nil || s.steps > limit {
 				return false, nil
 			}
-			defer rescue(&err)
-			if after, ok := s.step(unbox[S](state), input.(*entry)); ok {
-				return true, after
+			returned := false
+			defer s.guard(&returned)
+			after, ok := s.step(unbox[S](state), input.(*entry))
+			if returned = true; !ok {
+				return false, nil
 			}
-			return false, nil
+			return true, after
 		},
 		Equal: func(a, b any) bool {
-			defer rescue(&err)
-			return s.model.Same(unbox[S](a), unbox[S](b))
+			returned := false
+			defer s.guard(&returned)
+			same := s.model.Same(unbox[S](a), unbox[S](b))
+			returned = true
+			return same
 		},
 		Hash: func(state any) uint64 {
-			defer rescue(&err)
-			return s.hashState(unbox[S](state))
+			returned := false
+			defer s.guard(&returned)
+			hash := s.hashState(unbox[S](state))
+			returned = true
+			return hash
 		},
 	}
-	switch ok := porcupine.CheckOperations(m, ops); {
-	case err != nil:
-		panic(halt{err})
-	case ok:
+	switch {
+	case s.ask(&m, ops):
 		s.advance(s.goal)
 		return reached
 	case s.steps > limit:

@@ -22,7 +22,6 @@ type window[S any] struct {
 	outcome outcome
 	last    *node[S]   // where it reached the end or gave up
 	pending []*node[S] // starts that are yet to be explored
-	err     error
 }
 
 // A timeoutRule says how often a window may use each timed-out call.
@@ -72,9 +71,6 @@ func (s *search[S, I, O]) explore(start *config[S], w window[S]) (outcome, *node
 		w.pending = w.pending[:len(w.pending)-1]
 		s.descend(n, w.timeouts != unlimited)
 	}
-	if s.window.err != nil {
-		panic(halt{s.window.err})
-	}
 	w.table.reopen(s.window.last)
 	return s.window.outcome, s.window.last
 }
@@ -92,9 +88,7 @@ func (s *search[S, I, O]) descend(n *node[S], far bool) {
 		length *= 16
 	}
 	s.stretch = stretch[S]{root: n, end: min(n.pos+length, s.window.end)}
-	// With no timeout and one partition, porcupine calls the model from one
-	// goroutine, and waits for that.
-	porcupine.CheckOperations(s.porcupine, s.operations(&n.config))
+	s.ask(&s.porcupine, s.operations(&n.config))
 	s.stretch = outer
 }
 
