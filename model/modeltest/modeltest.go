@@ -5,6 +5,7 @@ package modeltest
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -130,6 +131,11 @@ func (w *walk[S, I, O]) fault(s S, c call[I, O]) (field, how string) {
 			}
 		}
 	}
+	if w.Effect != nil {
+		if after := w.Effect(s, c.in); !w.possible(s, c.in, after) {
+			return "Effect", fmt.Sprintf("is said to lead to %v with no output, but no output leads there", after)
+		}
+	}
 	if w.Leads != nil && w.Observes(c.in, c.out) && !w.Leads(s, c.in, c.out) {
 		if legal {
 			return "Leads", "is legal, but is said to be out of reach"
@@ -164,6 +170,26 @@ func (w *walk[S, I, O]) fault(s S, c call[I, O]) (field, how string) {
 		}
 	}
 	return "", ""
+}
+
+// possible reports whether each call that is legal in after is also legal in s, or
+// after the input with some output. Only Allowed can tell that there is none.
+func (w *walk[S, I, O]) possible(s S, in I, after S) bool {
+	if w.Allowed == nil || w.Same(s, after) {
+		return true
+	}
+	states := []S{s}
+	for _, out := range w.Allowed(s, in) {
+		if next, ok := w.Step(s, in, out); ok && w.Same(next, after) {
+			return true
+		} else if ok {
+			states = append(states, next)
+		}
+	}
+	return !slices.ContainsFunc(w.calls, func(c call[I, O]) bool {
+		accepts := func(s S) bool { _, ok := w.Step(s, c.in, c.out); return ok }
+		return accepts(after) && !slices.ContainsFunc(states, accepts)
+	})
 }
 
 func (w *walk[S, I, O]) overwrites(in I) bool {

@@ -72,6 +72,9 @@ func TestEachWrongFieldIsNamed(t *testing.T) {
 			calls := uint64(0)
 			m.Hash = func(int) uint64 { calls++; return calls }
 		},
+		"no output leads there": func(m *register) { // a CAS that times out always succeeds
+			m.Effect = func(s int, i in) int { return map[bool]int{true: s, false: i.Value}[i.Op == model.Read] }
+		},
 		"needs a generator": func(m *register) { m.Allowed = nil },
 		"no Step":           func(m *register) { m.Step = nil },
 	} {
