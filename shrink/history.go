@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 	"slices"
 	"sort"
@@ -43,6 +44,9 @@ const (
 // the end, deletes calls that change nothing, and forgets results. What is left
 // is illegal for the system's fault, and never for the reduction's.
 func History[S, I, O any](ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) (*Reduction[I, O], error) {
+	if v == nil || v.Call < 0 || v.Call >= len(h) || h[v.Call].TimedOut {
+		return nil, errors.New("a reduction needs the violation that linearize.Explain found in the same history")
+	}
 	ctx, cancel := context.WithTimeout(ctx, reductionTime)
 	defer cancel()
 	r := &reducer[S, I, O]{

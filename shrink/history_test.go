@@ -145,6 +145,14 @@ func TestReductionWithoutTimeKeepsAllAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestReductionNeedsAViolationOfItsHistory(t *testing.T) {
+	for _, v := range []*linearize.Violation[model.Output[int]]{nil, {Call: 99}} {
+		if r, err := shrink.History(t.Context(), model.Register(0), staleRead(), v); err == nil {
+			t.Errorf("got:\n%v", r)
+		}
+	}
+}
+
 func BenchmarkReduceEtcdLogs(b *testing.B) {
 	var logs []registerHistory
 	for _, log := range historytest.EtcdLogs(b) {

@@ -91,6 +91,7 @@ func (c *Checker) Check(ctx context.Context, name string, file io.Reader, opts .
 	if len(data) > historyfile.MaxSize {
 		err = historyfile.ErrTooLarge
 	}
+	suspect := unfinishedLine(data)
 	var check job
 	if err == nil {
 		check, err = c.load(data)
@@ -101,7 +102,20 @@ func (c *Checker) Check(ctx context.Context, name string, file io.Reader, opts .
 	if err != nil {
 		return Refusal(name, err)
 	}
+	if suspect > 0 && r.Violation != nil && r.Violation.Line == suspect {
+		r.Notes = append(r.Notes, fmt.Sprintf("line %d has no line end: if the file was cut off there, its value is incomplete", suspect))
+	}
 	return r
+}
+
+// unfinishedLine returns the number of the last line if data ends in a word or a
+// number, which may have been longer, and else zero. Such a file cannot be
+// refused, since that is how many editors save one.
+func unfinishedLine(data []byte) int {
+	if len(data) == 0 || bytes.ContainsAny(data[len(data)-1:], " \t\r\n)]}\"") {
+		return 0
+	}
+	return 1 + bytes.Count(data, []byte("\n"))
 }
 
 // ParseInitial reads an initial value as people type it: in JSON or EDN, or as

@@ -1,7 +1,6 @@
 package filecheck
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,33 +29,68 @@ func (s *source) fromJepsen(c *jepsenCall) ([]operation, error) {
 	case key == "" && s.needsKeys:
 		// As jepsen.independent writes them: [key value].
 		answer, _ := result.Items()
-		if len(pair) != 2 || op == model.Read && !c.TimedOut && (len(answer) != 2 || answer[0] != pair[0]) {
-			return nil, errors.New("the call needs a :key, or values of the form [key value]")
+		if len(pair) != 2 || op == model.Read && !c.TimedOut && len(answer) != 2 || len(answer) == 2 && answer[0] != pair[0] {
+			return nil, errors.New("the call needs a :key, or values of the form [key value] with one key")
 		}
 		if key, argument = pair[0], pair[1]; len(answer) == 2 {
 			result = answer[1]
 		}
-		pair, _ = argument.Items()
 	case op == model.Read && len(pair) == 2 && pair[1] == historyfile.Nil:
 		return nil, errors.New("the values look like [key value]; try --model key-value")
 	}
+	o, err := s.fromValues(op, key, argument, result, c.TimedOut)
+	return []operation{o}, err
+}
 
-	o := operation{Input: model.Input[value]{Op: op, Key: key.Name()}, result: result, ok: "true"}
+// fromValues reads an operation from the values that it starts and ends with.
+// Jepsen leaves their meaning to each test, so it refuses what it would have
+// to guess at.
+func (s *source) fromValues(op model.Op, key, argument, result value, timedOut bool) (o operation, err error) {
+	o = operation{Input: model.Input[value]{Op: op}, result: result, ok: "true"}
+	if o.Key, err = s.keyName(key); err != nil {
+		return o, err
+	}
 	switch {
-	case op == model.CAS && len(pair) != 2:
-		return nil, fmt.Errorf("the value of a cas must be [old new], not %s", argument)
+	case timedOut:
+	case op == model.Read || takesOut(op):
+		if result == "" {
+			return o, fmt.Errorf("the %s ends with no :value", op)
+		}
+		if takesOut(op) && meansEmpty(result) {
+			o.ok = "false"
+		}
+	case (result == "true" || result == "false") && slices.Contains(givesOK, op):
+		o.ok = result
+	case op == model.Contains || op == model.Remove:
+		return o, fmt.Errorf("a %s must end with true or false, for whether the element was there", op)
+	case !slices.Contains(takesValue, op) || result == argument || isBlank(result):
+	case isBlank(argument): // as in Knossos
+		argument = result
+	case result != "true" && result != ":ok":
+		return o, fmt.Errorf("the %s starts with the value %s, but ends with %s", op, argument, result)
+	}
+
+	switch {
+	case !slices.Contains(takesValue, op):
+	case argument == "":
+		return o, fmt.Errorf("the %s starts with no :value", op)
 	case op == model.CAS:
+		pair, _ := argument.Items()
+		if len(pair) != 2 {
+			return o, fmt.Errorf("the value of a cas must be [old new], not %s", argument)
+		}
 		o.Old, o.Value = pair[0], pair[1]
-	case slices.Contains(takesValue, op):
+	case (op == model.Enqueue || op == model.Push) && meansEmpty(argument):
+		return o, fmt.Errorf("%s cannot be an element, since it means that there was none", argument)
+	default:
 		o.Value = argument
 	}
-	if op == model.Contains {
-		o.ok = result
-	} else if takesOut(op) && (result == historyfile.Nil || result == ":empty") {
-		o.ok = "false"
-	}
-	return []operation{o}, nil
+	return o, nil
 }
+
+func isBlank(v value) bool { return v == "" || v == historyfile.Nil }
+
+func meansEmpty(v value) bool { return v == historyfile.Nil || v == ":empty" }
 
 // fromSteps reads a transaction such as [[:read :x 1] [:write :y 2]].
 func (s *source) fromSteps(c *jepsenCall) ([]operation, error) {
@@ -64,7 +98,10 @@ func (s *source) fromSteps(c *jepsenCall) ([]operation, error) {
 	if !ok {
 		return nil, fmt.Errorf("the value of a txn must be a list of steps, not %s", c.Input.Value)
 	}
-	done, _ := cmp.Or(c.Output, c.Input.Value).Items()
+	done := asked
+	if !c.TimedOut {
+		done, _ = c.Output.Items()
+	}
 	if len(done) != len(asked) {
 		return nil, fmt.Errorf("the txn starts with %d steps and ends with %d", len(asked), len(done))
 	}
@@ -79,7 +116,9 @@ func (s *source) fromSteps(c *jepsenCall) ([]operation, error) {
 		if err != nil {
 			return nil, err
 		}
-		ops[i] = operation{Input: model.Input[value]{Op: op, Key: step[1].Name(), Value: step[2]}, result: result[2]}
+		if ops[i], err = s.fromValues(op, step[1], step[2], result[2], c.TimedOut); err != nil {
+			return nil, err
+		}
 	}
 	return ops, nil
 }

@@ -41,7 +41,10 @@ func (s *source) fromJSONInput(v value) (o operation, err error) {
 	if in["op"] == "" {
 		return o, errors.New(`the input needs an "op"`)
 	}
-	o.Input = model.Input[value]{Key: in["key"].Name(), Value: in["value"], Old: in["old"]}
+	o.Input = model.Input[value]{Value: in["value"], Old: in["old"]}
+	if o.Key, err = s.keyName(in["key"]); err != nil {
+		return o, err
+	}
 	switch o.Op, err = s.op(in["op"].Name()); {
 	case o.Value == "" && slices.Contains(takesValue, o.Op):
 		return o, fmt.Errorf(`the input of a %s needs a "value"`, o.Op)
@@ -80,7 +83,7 @@ func (s *source) fromJSONSteps(c *linearize.Call[value, value]) ([]operation, er
 func members(what string, v value, known ...string) (map[string]value, error) {
 	fields, ok := v.Fields()
 	if !ok {
-		return nil, fmt.Errorf("the %s must be an object with some of %q", what, known)
+		return nil, fmt.Errorf("the %s must be an object with some of %q, each once", what, known)
 	}
 	for name := range fields {
 		if !slices.Contains(known, name) {

@@ -23,6 +23,7 @@ type source struct {
 	calls linearize.History[[]operation, struct{}] // a transaction has many
 	lines []int
 	notes []string
+	keys  map[string]value // by their names
 }
 
 // An operation is a call, or a step of a transaction, with its result. A value
@@ -62,7 +63,7 @@ func (s *source) read(data []byte) error {
 
 // decode fills s from a file.
 func decode[I any](s *source, f *historyfile.File[I, value], operations func(*linearize.Call[I, value]) ([]operation, error)) error {
-	s.lines = f.Lines
+	s.lines, s.keys = f.Lines, make(map[string]value)
 	s.calls = make(linearize.History[[]operation, struct{}], len(f.History))
 	for i := range f.History {
 		c := &f.History[i]
@@ -105,6 +106,19 @@ func (s *source) holds(f func(operation) bool) bool {
 
 func (s *source) has(op model.Op) bool {
 	return s.holds(func(o operation) bool { return o.Op == op })
+}
+
+// keyName returns the name by which a model knows a key.
+func (s *source) keyName(key value) (string, error) {
+	name := key.Name()
+	switch other, seen := s.keys[name]; {
+	case key == "":
+	case !seen:
+		s.keys[name] = key
+	case other != key:
+		return "", fmt.Errorf("the keys %s and %s may or may not be the same; spell them one way, or rename one", other, key)
+	}
+	return name, nil
 }
 
 // spellings are other names for operations, as Jepsen tests use them.

@@ -113,6 +113,14 @@ func TestJSONLinesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestAMisspelledMemberOfATypedValueIsRefused(t *testing.T) {
+	text := strings.Replace(jsonl, `"value":3`, `"valeu":3`, 1)
+	_, err := historyfile.Parse[model.Input[int], model.Output[int]]([]byte(text))
+	if got, want := fmt.Sprint(err), `line 2: json: unknown field "valeu"`; got != want {
+		t.Errorf("got error %s, want %s", got, want)
+	}
+}
+
 func parse(sample, text string) error {
 	if sample == jsonl {
 		_, err := historyfile.Parse[value, value]([]byte(text))
@@ -131,6 +139,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{edn, ":type :ok, :f :write", ":type :invoke, :f :write", "line 5: process \"0\" starts a call before its call on line 2"},
 		{edn, ":process 0, :type :ok", ":process 7, :type :ok", "line 5: process \"7\" ends a call that it never"},
 		{edn, ":type :invoke :process 1", ":type :invoke", "line 3: the event has no :process"},
+		{edn, ":type :ok, :f :write", ":type :ok, :f :write, :key 2", `line 5: process "0" ends a call with the :key "2"`},
 		{edn, ":time 5", ":time", `line 3: a map ends with the key ":time"`},
 		{edn, ":time 5", ":value 5", "line 3: the event has :value twice"},
 		{edn, "[1 2]", "[1 2)", "line 3: unexpected ')'"},
@@ -150,6 +159,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{jsonl, "history/1", "history/2", `line 1: the format is "unravel-history/2"`},
 		{jsonl, `"format"`, `"formal"`, "line 1: the first line must be"},
 		{jsonl, `"calls":2`, `"calls":3`, "line 3: the file ends after 2 calls"},
+		{jsonl, `"calls"`, `"call"`, `line 1: json: unknown field "call"`},
 		{jsonl, `"end":2,`, "", `line 2: the call has neither "end"`},
 		{jsonl, `"end":2`, `"end":0`, "line 2: the call ends at 0, before"},
 		{jsonl, `"end":2`, `"end":2.5`, `line 2: "end" must be of type int64`},

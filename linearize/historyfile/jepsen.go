@@ -8,11 +8,11 @@ import (
 )
 
 // An Invocation is the input of a call in a Jepsen history. The output of the
-// call is the :value of its completion.
+// call is the :value of its completion, or zero if that has none.
 type Invocation struct {
 	F     string // the name of :f
 	Key   Value  // :key, or zero
-	Value Value  // :value, or Nil
+	Value Value  // :value, or zero
 }
 
 var startOfEDN = regexp.MustCompile(`\A(?:[\s,]|;[^\r\n]*)*(?:\z|[{#]|[\[(](?:[\s,]|;[^\r\n]*)*(?:\z|[{#\])]))`)
@@ -74,8 +74,6 @@ func (j *jepsen) add(e event) error {
 		return errorAt(e.line, "the event has no :type")
 	case e.f == "":
 		return errorAt(e.line, "the event has no :f")
-	case e.value == "":
-		e.value = Nil
 	}
 	j.clock++
 	i, inFlight := j.open[e.process]
@@ -98,6 +96,9 @@ func (j *jepsen) add(e event) error {
 	case j.History[i].Input.F != e.f.Name():
 		return errorAt(e.line, "process %s ends %s, but on line %d it started %s",
 			excerpt(e.process), excerpt(e.f.Name()), j.Lines[i], excerpt(j.History[i].Input.F))
+	case e.key != "" && e.key != j.History[i].Input.Key:
+		return errorAt(e.line, "process %s ends a call with the :key %s, which it did not start with on line %d",
+			excerpt(e.process), excerpt(e.key), j.Lines[i])
 	case kind != "info":
 		c := &j.History[i]
 		c.Output, c.End, c.TimedOut, j.Lines[i] = e.value, j.clock, false, e.line

@@ -46,7 +46,15 @@ func (o *optional[T]) UnmarshalJSON(text []byte) error {
 	if u, ok := any(&o.value).(json.Unmarshaler); ok {
 		return u.UnmarshalJSON(text)
 	}
-	return json.Unmarshal(text, &o.value)
+	return strictDecoder(bytes.NewReader(text)).Decode(&o.value)
+}
+
+// strictDecoder refuses unknown members, since a misspelled one would leave a
+// zero that could decide a verdict.
+func strictDecoder(r io.Reader) *json.Decoder {
+	d := json.NewDecoder(r)
+	d.DisallowUnknownFields()
+	return d
 }
 
 // Write writes h as JSON Lines: a header, and then a line for each call, whose
@@ -115,7 +123,7 @@ func parseHeader(line []byte) (*header, error) {
 	case h.Format != Format:
 		return nil, fmt.Errorf("the format is %s, and this version reads %q", excerpt(h.Format), Format)
 	}
-	return &h, nil
+	return &h, strictDecoder(bytes.NewReader(line)).Decode(&h)
 }
 
 // A lineDecoder is a strict decoder that is given one line at a time.
@@ -126,8 +134,7 @@ type lineDecoder struct {
 
 func newLineDecoder() *lineDecoder {
 	d := &lineDecoder{}
-	d.Decoder = json.NewDecoder(&d.line)
-	d.DisallowUnknownFields()
+	d.Decoder = strictDecoder(&d.line)
 	return d
 }
 

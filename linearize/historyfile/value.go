@@ -70,7 +70,7 @@ func (v Value) Items() ([]Value, bool) {
 }
 
 // Fields returns the entries of v by the [Value.Name] of their keys, if it is
-// a map.
+// a map in which no two keys have the same name.
 func (v Value) Fields() (map[string]Value, bool) {
 	rest, ok := strings.CutPrefix(string(v), "{")
 	if !ok {
@@ -78,8 +78,11 @@ func (v Value) Fields() (map[string]Value, bool) {
 	}
 	items := split(rest)
 	fields := make(map[string]Value, len(items)/2)
-	for ; len(items) >= 2; items = items[2:] {
-		fields[items[0].Name()] = items[1]
+	for i := 0; i+1 < len(items); i += 2 {
+		fields[items[i].Name()] = items[i+1]
+	}
+	if len(fields) < len(items)/2 {
+		return nil, false
 	}
 	return fields, true
 }
