@@ -221,20 +221,26 @@ func TestStallIsBounded(t *testing.T) {
 	fails(t, hurry(time.Minute), explore.Assertion, nil, explore.Stall(time.Hour))
 }
 
-// The standard library sets much up on first use, and must still replay.
+// The standard library sets much up on first use, and caches what unravel's own use of
+// it leaves. A preemption after all that must still replay.
 func TestLazySetUp(t *testing.T) {
-	fails(t, explore.Func(func(t *explore.T) {
+	subject := explore.Func(func(t *explore.T) {
 		var n atomic.Int32
 		work := func() {
-			old := n.Load()
-			text, _ := json.Marshal(struct{ N int32 }{old})
+			text, _ := json.Marshal(struct{ A, B map[string][]int }{A: map[string][]int{"a": {1}}})
 			slog.New(slog.NewJSONHandler(new(bytes.Buffer), nil)).Info(string(text), "time", time.Now().String())
-			n.Store(old + 1)
+			n.Store(n.Load() + 1)
 		}
 		if both(work, work); n.Load() != 2 {
 			t.Error("lost an update")
 		}
-	}), explore.Assertion, nil)
+	})
+	first := fails(t, subject, explore.Assertion, nil)
+	for range 5 {
+		if again := fails(t, subject, explore.Assertion, nil); again.String() != first.String() {
+			t.Fatal("the same seed gave another report")
+		}
+	}
 }
 
 var (

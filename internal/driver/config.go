@@ -97,7 +97,12 @@ func (c *Config) size(i int) int {
 	return sizes[i%len(sizes)]
 }
 
-// effort is the effort for scenario i.
+// adaptive reports whether the effort for a scenario depends on what it reaches.
+func (c *Config) adaptive() bool {
+	return c.Scenarios == 0 && c.Goroutines == 0 && !c.Stress && !c.Exhaustive && !c.Whole
+}
+
+// effort is the effort for a deep search of scenario i.
 func (c *Config) effort(i int, deadline time.Time) engine.Effort {
 	e := engine.Effort{Executions: 200, Cost: 1_000_000, Bound: 2, Random: true}
 	limit := 2 * time.Second
@@ -110,9 +115,6 @@ func (c *Config) effort(i int, deadline time.Time) engine.Effort {
 		// Short searches under many seeds come first, then ever longer ones.
 		e.Executions = 8 << min(i, 8)
 		e.Cost, e.Bound = 5_000*e.Executions, 3
-	case c.Scenarios == 0 && c.Goroutines == 0 && (i < 64 || i%4 > 0):
-		// With no count to keep to, many shallow searches find more than few deep ones.
-		e = engine.Effort{Executions: 60, Cost: e.Cost, Bound: 1, Shallow: true}
 	}
 	if e.Deadline = time.Now().Add(limit); !deadline.IsZero() && deadline.Before(e.Deadline) {
 		e.Deadline = deadline

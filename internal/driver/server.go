@@ -100,10 +100,11 @@ func (t *Tally) add(other Tally) {
 type server struct {
 	*engine.Engine
 	config Config
+	usual  usual
 }
 
 func newServer(program engine.Program, config Config) *server {
-	return &server{&engine.Engine{Program: program, Env: engine.Env{Settings: config.Settings}}, config}
+	return &server{Engine: &engine.Engine{Program: program, Env: engine.Env{Settings: config.Settings}}, config: config}
 }
 
 func (s *server) handle(req request) (rep reply) {
@@ -141,9 +142,7 @@ func (s *server) explore(req request, rep *reply) error {
 			return err
 		}
 		rep.Dirty = !s.Stress && sched.Dirty()
-		effort := s.config.effort(i, req.Effort.Deadline)
-		effort.Random = effort.Random && !req.Announce // which could not be repeated
-		out, err := s.Explore(c, effort)
+		out, err := s.search(req, i, c)
 		if rep.Scenarios++; out.Kind != "" || err != nil {
 			rep.Found, rep.Dirty = out, rep.Dirty || out.Dirty
 			return err

@@ -93,6 +93,8 @@ type Outcome struct {
 	Complete bool
 	// Waited says that a call stayed blocked, or that time had to pass.
 	Waited bool
+	// Conflicts is as in search.Search, and is valid until the next search.
+	Conflicts []uintptr `json:"-"`
 	// Called names the methods that were.
 	Called []string
 	// Dirty says that earlier executions had left goroutines behind.
@@ -129,7 +131,7 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 			break
 		}
 	}
-	return Outcome{Complete: e.search.Complete(), Waited: r.waited, Called: r.x.called()}, nil
+	return Outcome{Complete: e.search.Complete(), Conflicts: e.search.Conflicts, Waited: r.waited, Called: r.x.called()}, nil
 }
 
 // Replay runs a case once under the scheduler, and describes its failure.

@@ -145,7 +145,7 @@ func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 			f.Call = n
 		}
 	}
-	if !x.traits.Whole && x.sequential() {
+	if !x.traits.Whole && x.sequential() && (f.Call >= 0 || x.run == nil) {
 		f.Message += " (this also happens sequentially)"
 	}
 	return f, nil

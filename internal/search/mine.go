@@ -75,6 +75,8 @@ func (m *miner) mine() {
 	}
 }
 
+const maxConflicts = 64
+
 // decision offers the alternatives to what was decided at e.
 func (m *miner) decision(e *sched.Event, note *note, order uint64, chains []uint64) {
 	at := sched.Switch{G: e.G, Step: e.Step}
@@ -111,6 +113,9 @@ func (m *miner) decision(e *sched.Event, note *note, order uint64, chains []uint
 		}
 
 	default:
+		if note.flags&racy != 0 && m.opts.Shallow && len(m.Conflicts) < maxConflicts && !slices.Contains(m.Conflicts, e.Site) {
+			m.Conflicts = append(m.Conflicts, e.Site)
+		}
 		if note.flags&(racy|overtaken) != 0 {
 			m.first(sched.Mix(order, chains[e.G]), m.preemptions)
 			others(sched.Root, true, weakUnless(note.flags&racy != 0))

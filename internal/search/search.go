@@ -44,11 +44,14 @@ type Search struct {
 	analysis analysis
 	queue    queue
 	// seen has the fewest preemptions, plus one, that a choice was reached with.
-	seen   map[uint64]int8
-	tries  map[uint64]int32 // by candidate.place
-	count  int
-	rand   uint64
-	random randomStrategy
+	seen  map[uint64]int8
+	tries map[uint64]int32 // by candidate.place
+	// Conflicts lists the sites of the steps that a shallow search found a
+	// conflict at.
+	Conflicts []uintptr
+	count     int
+	rand      uint64
+	random    randomStrategy
 	// beyond says that a candidate was over the bound, and partial that an
 	// execution could not be analysed in full.
 	beyond, partial bool
@@ -74,7 +77,7 @@ func (s *Search) Reset(opts Options) {
 	clear(s.seen)
 	clear(s.tries)
 	clear(s.queue)
-	*s = Search{opts: opts, analysis: s.analysis, queue: s.queue[:0], seen: s.seen, tries: s.tries, rand: opts.Seed, random: s.random, schedule: s.schedule}
+	*s = Search{opts: opts, analysis: s.analysis, queue: s.queue[:0], seen: s.seen, tries: s.tries, rand: opts.Seed, random: s.random, schedule: s.schedule, Conflicts: s.Conflicts[:0]}
 }
 
 // Complete reports whether every schedule within the bound has been covered.

@@ -76,8 +76,10 @@ type Link struct {
 	Panic   func(value any)           // nothing recovered value; does not return
 	Rank    func(key unsafe.Pointer) int
 
-	// Prepare is set by package reflect; see sched.Prepare for its type.
-	Prepare any
+	// These are set by package reflect. See sched.Prepare for the type of the
+	// first. The second is the dynamic type of a reflect.Type.
+	Prepare  any
+	TypeType unsafe.Pointer
 
 	// The runtime's side.
 

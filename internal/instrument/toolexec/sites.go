@@ -30,13 +30,18 @@ func patches(pkg string) []patch {
 	case "sync/atomic":
 		return []patch{atomicBodies()}
 	case "internal/sync":
-		return []patch{wrapped("Mutex.Lock"), wrapped("Mutex.TryLock"), wrapped("Mutex.Unlock")}
+		return []patch{
+			wrapped("Mutex.Lock"), wrapped("Mutex.TryLock"), wrapped("Mutex.Unlock"),
+			redirect("HashTrieMap.initSlow", "runtime_rand", "unravelHashSeed("),
+		}
 	case "sync":
 		const cond = "unravelPoint(unravelCond, uintptr(unsafe.Pointer($0)), 0)"
+		const cache = "if unravelIsType($1) { " + muted + " }"
 		return []patch{
 			wrapped("RWMutex.Lock"), wrapped("RWMutex.TryLock"), wrapped("RWMutex.Unlock"),
 			wrapped("RWMutex.RLock"), wrapped("RWMutex.TryRLock"), wrapped("RWMutex.RUnlock"),
 			prepend("Cond.Wait", cond), prepend("Cond.Signal", cond), prepend("Cond.Broadcast", cond),
+			prepend("Map.Load", cache), prepend("Map.Store", cache), prepend("Map.LoadOrStore", cache),
 			field("Pool", "unravel unravelItems"),
 			prepend("Pool.Get", "if unravelLive() { return $0.unravelGet() }"),
 			prepend("Pool.Put", "if unravelLive() { $0.unravelPut($1); return }"),

@@ -107,7 +107,8 @@ func (s *source) funcs(name string) []*ast.FuncDecl {
 		}
 		full := fn.Name.Name
 		if fn.Recv != nil {
-			full = strings.TrimPrefix(s.spelling(fn.Recv.List[0].Type), "*") + "." + full
+			receiver, _, _ := strings.Cut(strings.TrimPrefix(s.spelling(fn.Recv.List[0].Type), "*"), "[")
+			full = receiver + "." + full
 		}
 		if full == name {
 			found = append(found, fn)

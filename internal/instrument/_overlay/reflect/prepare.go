@@ -6,7 +6,9 @@ import (
 	"unsafe"
 )
 
-func init() { unravel.Prepare = unravelPrepare }
+func init() {
+	unravel.Prepare, unravel.TypeType = unravelPrepare, unsafe.Pointer(abi.TypeOf((*rtype)(nil)))
+}
 
 // unravelPrepare lays out the registers for a call once, where Value.Call does it
 // every time. The method's first parameter is a pointer receiver. It returns nil if
