@@ -8,6 +8,7 @@ import (
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/saved"
 	"github.com/unravel-go/unravel/internal/worker"
 )
 
@@ -73,24 +74,47 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 	return program, config, err
 }
 
-func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, error) {
-	program, config, err := prepare(t, subject, opts)
-	if err != nil {
-		return Report{}, err
+// A check is a call of Check, Find or Fuzz, ready to run.
+type check struct {
+	id      checkID
+	program engine.Program
+	config  driver.Config
+	earlier []saved.Failure
+	spawn   func() (*worker.Process, error)
+}
+
+func newCheck(t testing.TB, id checkID, subject Subject, opts []Option) (c *check, err error) {
+	c = &check{id: id, spawn: spawner(t, id)}
+	if c.program, c.config, err = prepare(t, subject, opts); err != nil {
+		return nil, err
 	}
-	earlier, err := savedFailures(id)
-	if err != nil {
-		return Report{}, err
+	if c.earlier, err = savedFailures(id); err != nil {
+		return nil, err
 	}
-	if !config.Stress {
+	if !c.config.Stress {
 		if _, err := instrument.TestBinary(); err != nil {
-			return Report{}, fmt.Errorf("%w\nTo do without the scheduler, %s", err, engine.UseStress)
+			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, engine.UseStress)
 		}
 	}
-	result, err := driver.Run(program, config, earlier, spawner(t, id))
+	return c, nil
+}
+
+func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
+	t.Helper()
+	debugHere(t, c.program, c.config, result)
+	// The schedules of an unoptimized build would fit no other.
+	return newReport(c.id, c.program, c.config, result, save && !worker.Debugged())
+}
+
+func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, error) {
+	t.Helper()
+	c, err := newCheck(t, id, subject, opts)
 	if err != nil {
-		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, config.Seed)
+		return Report{}, err
 	}
-	debugHere(t, program, config, result)
-	return newReport(id, program, config, result, save && !worker.Debugged()), nil
+	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
+	if err != nil {
+		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)
+	}
+	return c.report(t, result, save), nil
 }

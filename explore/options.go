@@ -146,9 +146,7 @@ func configure(t testing.TB, opts []Option) (driver.Config, error) {
 	}
 	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
 	o.require(o.Stress || o.Faults == nil, "Faults needs Stress")
-	given := os.Getenv("RAPID_CHECKS") != ""
-	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "rapid.checks" })
-	if given {
+	if os.Getenv("RAPID_CHECKS") != "" || flagGiven("rapid.checks") {
 		o.Scenarios = rapidFlag[int]("checks")
 		o.require(o.Scenarios > 0, fmt.Sprintf("-rapid.checks=%d would execute nothing", o.Scenarios))
 	}
@@ -162,6 +160,11 @@ func configure(t testing.TB, opts []Option) (driver.Config, error) {
 		o.Deadline, _ = test.Deadline()
 	}
 	return o.Config, o.err
+}
+
+func flagGiven(name string) (given bool) {
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	return given
 }
 
 func rapidFlag[T any](name string) T {

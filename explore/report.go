@@ -166,7 +166,7 @@ func footer(id checkID, config driver.Config, result driver.Result, save bool) s
 	flags := ""
 	if record.Path != "" {
 		fmt.Fprintf(&b, "saved to %s; it runs first from now on\n", filepath.ToSlash(record.Path))
-	} else {
+	} else if config.Seed != 0 {
 		if flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed); config.Scenarios > 0 {
 			flags += fmt.Sprintf(" -rapid.checks=%d", config.Scenarios)
 		}

@@ -32,6 +32,7 @@ type driver struct {
 	program engine.Program
 	spawn   func() (*worker.Process, error)
 	local   *server // does the work of workers, on real threads
+	input   []byte  // what the failure in hand was drawn from, if a fuzzer found it
 
 	started        time.Time
 	searchDeadline time.Time
@@ -49,11 +50,8 @@ func Run(program engine.Program, config Config, earlier []saved.Failure, spawn f
 		config.Faults = nil
 		return withFaults(inject, func() (Result, error) { return Run(program, config, earlier, spawn) })
 	}
-	d := &driver{Config: config, program: program, spawn: spawn, started: time.Now()}
+	d := newDriver(program, config, spawn)
 	defer d.retiring.Wait()
-	if d.Stress {
-		d.local, d.Workers = newServer(program, config), 1
-	}
 	if !d.Deadline.IsZero() {
 		// Leave time to shrink, and for the tests that follow.
 		d.searchDeadline = d.started.Add(time.Until(d.Deadline) * 3 / 4)
@@ -64,12 +62,27 @@ func Run(program engine.Program, config Config, earlier []saved.Failure, spawn f
 	if d.Only != nil {
 		return d.only(*d.Only)
 	}
+	if result, err := d.rerunAll(earlier); result.Failure != nil || err != nil {
+		return result, err
+	}
+	return d.find()
+}
+
+func newDriver(program engine.Program, config Config, spawn func() (*worker.Process, error)) *driver {
+	d := &driver{Config: config, program: program, spawn: spawn, started: time.Now()}
+	if d.Stress {
+		d.local, d.Workers = newServer(program, config), 1
+	}
+	return d
+}
+
+func (d *driver) rerunAll(earlier []saved.Failure) (Result, error) {
 	for _, record := range earlier {
 		if result, err := d.rerun(record); result.Failure != nil || err != nil {
 			return result, err
 		}
 	}
-	return d.find()
+	return Result{}, nil
 }
 
 // maxUnconfirmed is how many failures may fail to recur in a fresh process, with no
@@ -94,9 +107,7 @@ func (d *driver) find() (Result, error) {
 		if out.Kind != "" {
 			return d.conclude(out, since)
 		}
-		// An execution that was abandoned can leave a package-level lock held, or
-		// a worker without its timer. The next ones then only look stuck.
-		if rep.Dirty && rep.Found.Kind.Stuck() {
+		if rep.stale() {
 			stale++
 		} else if unconfirmed++; unconfirmed == maxUnconfirmed {
 			return Result{}, divergence(rep.Found.Kind, out.Misfit)
@@ -256,7 +267,7 @@ func (d *driver) confirm(found engine.Outcome, want report.Kind) (engine.Outcome
 
 // conclude shrinks a confirmed failure of the last scenario counted.
 func (d *driver) conclude(found engine.Outcome, since time.Time) (Result, error) {
-	req := request{Op: shrinkOp, Seed: d.Seed, First: d.tally.Scenarios - 1, Found: found}
+	req := request{Op: shrinkOp, Seed: d.Seed, First: d.tally.Scenarios - 1, Input: d.input, Found: found}
 	req.Effort.Deadline = time.Now().Add(d.ShrinkTime)
 	if limit := time.Now().Add(time.Until(d.Deadline) / 2); !d.Deadline.IsZero() && limit.Before(req.Effort.Deadline) {
 		req.Effort.Deadline = limit

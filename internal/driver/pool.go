@@ -64,41 +64,50 @@ func (d *driver) search(from int) (reply, error) {
 func (d *driver) late() bool { return !d.searchDeadline.IsZero() && time.Now().After(d.searchDeadline) }
 
 func (d *driver) work(crew *crew, todo <-chan block, done chan<- block) {
-	var p *worker.Process
-	leave := func() {
-		if p != nil {
-			crew.leave(p)
-			d.retire(p)
-			p = nil
-		}
-	}
-	defer leave()
+	s := seat{driver: d, crew: crew}
+	defer s.leave()
 	for b := range todo {
 		req := request{Op: exploreOp, Seed: d.Seed, First: b.first, End: b.end, Prompt: d.Race}
 		req.Effort.Deadline = d.searchDeadline
-		if d.local != nil {
-			b.reply, b.err = d.inProcess(req)
-			done <- b
-			continue
-		}
-		if p == nil {
-			if p, b.err = d.start(); b.err == nil {
-				crew.join(p)
-			}
-		}
-		if b.err == nil {
-			b.reply, b.err = d.ask(p, req)
-		}
-		if b.err != nil || b.reply.Worn {
-			leave()
-		}
-		if exit := new(worker.ExitError); errors.As(b.err, &exit) && !crew.dismissed() {
-			req.Announce = true
-			if again, err := d.fresh(req); err == nil && again.Found.Kind != "" {
-				b.reply, b.err = again, nil
-			}
-		}
+		b.reply, b.err = s.serve(req)
 		done <- b
+	}
+}
+
+// A seat is the place of one worker, which is replaced when it wears out or dies.
+type seat struct {
+	*driver
+	crew *crew
+	p    *worker.Process
+}
+
+func (s *seat) serve(req request) (rep reply, err error) {
+	if s.local != nil {
+		return s.inProcess(req)
+	}
+	if s.p == nil {
+		if s.p, err = s.start(); err != nil {
+			return rep, err
+		}
+		s.crew.join(s.p)
+	}
+	if rep, err = s.ask(s.p, req); err != nil || rep.Worn {
+		s.leave()
+	}
+	if exit := new(worker.ExitError); errors.As(err, &exit) && !s.crew.dismissed() {
+		req.Announce = true
+		if again, err := s.fresh(req); err == nil && again.Found.Kind != "" {
+			return again, nil
+		}
+	}
+	return rep, err
+}
+
+func (s *seat) leave() {
+	if s.p != nil {
+		s.crew.leave(s.p)
+		s.retire(s.p)
+		s.p = nil
 	}
 }
 

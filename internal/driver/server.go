@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/feedback"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/sched"
@@ -26,13 +27,15 @@ const (
 	replayOp   operation = "replay"    // run Found.Case once, and describe its failure
 	retryOp    operation = "retry"     // search Found.Case for a failure of its kind
 	firstUseOp operation = "first use" // list schedules of Found.Case that interrupt a lazy set-up
-	shrinkOp   operation = "shrink"    // shrink Found, which is scenario First
+	shrinkOp   operation = "shrink"    // shrink Found, which is scenario First or came of Input
+	fuzzOp     operation = "fuzz"      // draw a scenario from Input, and search it
 )
 
 type request struct {
 	Op         operation
 	Seed       uint64
 	First, End int
+	Input      []byte
 	Found      engine.Outcome
 	Effort     engine.Effort
 	// Announce asks to be told of each execution before it runs, in case it
@@ -51,9 +54,16 @@ type reply struct {
 	Dirty bool
 	// Worn says that the process should be replaced.
 	Worn bool
+	// Features is what the executions of a fuzzer's input did.
+	Features *feedback.Set `json:",omitempty"`
 	// Announced, if set, is all there is to this reply, and another follows.
 	Announced *scenario.Case `json:",omitempty"`
 }
+
+// stale reports whether the failure may be only what earlier executions left. One
+// that was abandoned can leave a package-level lock held, or a worker without its
+// timer, and the next ones then only look stuck.
+func (r *reply) stale() bool { return r.Dirty && r.Found.Kind.Stuck() }
 
 // A Tally counts work.
 type Tally struct {
@@ -101,6 +111,7 @@ type server struct {
 	*engine.Engine
 	config Config
 	usual  usual
+	fuzzed map[string]*feedback.Set // cases that passed
 }
 
 func newServer(program engine.Program, config Config) *server {
@@ -114,6 +125,8 @@ func (s *server) handle(req request) (rep reply) {
 	switch req.Op {
 	case exploreOp:
 		err = s.explore(req, &rep)
+	case fuzzOp:
+		err = s.fuzz(req, &rep)
 	case replayOp:
 		rep.Found, err = s.Replay(req.Found.Case)
 	case retryOp:
@@ -141,23 +154,31 @@ func (s *server) explore(req request, rep *reply) error {
 		if err != nil {
 			return err
 		}
-		rep.Dirty = !s.Stress && sched.Dirty()
-		out, err := s.search(req, i, c)
-		if rep.Scenarios++; out.Kind != "" || err != nil {
-			rep.Found, rep.Dirty = out, rep.Dirty || out.Dirty
+		if err := s.examine(c, i, req, rep); rep.Found.Kind != "" || err != nil {
 			return err
 		}
-		if out.Complete {
-			rep.Complete++
+	}
+	return nil
+}
+
+// examine searches c as scenario number i, and adds the result to rep.
+func (s *server) examine(c scenario.Case, i int, req request, rep *reply) error {
+	rep.Dirty = !s.Stress && sched.Dirty()
+	out, err := s.search(req, i, c)
+	if rep.Scenarios++; out.Kind != "" || err != nil {
+		rep.Found, rep.Dirty = out, rep.Dirty || out.Dirty
+		return err
+	}
+	if out.Complete {
+		rep.Complete++
+	}
+	for _, name := range out.Called {
+		if !slices.Contains(rep.Called, name) {
+			rep.Called = append(rep.Called, name)
 		}
-		for _, name := range out.Called {
-			if !slices.Contains(rep.Called, name) {
-				rep.Called = append(rep.Called, name)
-			}
-		}
-		if req.Prompt && !out.Waited && i < 4*maxPrompt {
-			rep.Prompt = append(rep.Prompt, c)
-		}
+	}
+	if req.Prompt && !out.Waited && i < 4*maxPrompt {
+		rep.Prompt = append(rep.Prompt, c)
 	}
 	return nil
 }

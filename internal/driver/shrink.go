@@ -52,7 +52,11 @@ func (s *server) shrink(req request) (engine.Outcome, error) {
 		}
 	}
 	// On real threads a failure need not recur, which rapid takes for an error.
-	if _, fixed := s.fixed(req.First); !fixed && !s.Stress && !s.config.Whole && req.First >= 0 {
+	switch _, fixed := s.fixed(req.First); {
+	case s.Stress || s.config.Whole:
+	case req.Input != nil:
+		sh.withInput(s, req.Input)
+	case !fixed && req.First >= 0:
 		sh.withRapid(s.Cases(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
 	}
 	return sh.run(), nil

@@ -21,6 +21,8 @@ type Engine struct {
 	Executions, Contended int
 	// Before, if set, is told of each execution, and can end the run.
 	Before func(c scenario.Case) error
+	// After, if set, sees each execution under the scheduler once it has ended.
+	After func(*sched.Run)
 
 	search     search.Search
 	generators [MaxSize + 1]*rapid.Generator[scenario.Case]
@@ -244,6 +246,9 @@ func (r *runner) once(schedule sched.Schedule, strategy sched.Strategy, s *searc
 	run.End()
 	if s != nil {
 		s.Observe(run)
+	}
+	if r.After != nil {
+		r.After(run)
 	}
 	r.Executions++
 	if slices.ContainsFunc(run.Events, func(e sched.Event) bool { return e.Step != 0 }) {
