@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -10,7 +11,6 @@ import (
 const fuzzTests = `package bank
 
 import (
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -21,53 +21,22 @@ import (
 func FuzzAccount(f *testing.F)  { explore.Fuzz(f, explore.Methods(NewAccount).Args("Deposit", rapid.IntRange(1000, 1<<40))) }
 func FuzzRepaired(f *testing.F) { explore.Fuzz(f, explore.Methods(NewRepairedAccount)) }
 
-// A Safe loses an update only behind six dials, which chance would take millions of
-// tries to set. Each dial that is right takes a new step.
-type Safe struct {
-	mu    sync.Mutex
+// A Dial loses an update at one setting in 512, which the seed inputs miss.
+type Dial struct {
 	count atomic.Int32
-	steps [6]int
 }
 
-func (s *Safe) Open(dials [6]uint8) int32 {
-	s.mu.Lock()
-	if dials[0] == 11 { s.steps[0]++
-	if dials[1] == 13 { s.steps[1]++
-	if dials[2] == 9 { s.steps[2]++
-	if dials[3] == 12 { s.steps[3]++
-	if dials[4] == 10 { s.steps[4]++
-	if dials[5] == 14 {
-		s.mu.Unlock()
-		n := s.count.Load() + 1
-		s.count.Store(n)
+func (d *Dial) Open(setting [9]bool) int32 {
+	if setting == [9]bool{true, false, true, true, false, true, true, true, false} {
+		n := d.count.Load() + 1
+		d.count.Store(n)
 		return n
-	}}}}}}
-	defer s.mu.Unlock()
-	return s.count.Add(1)
-}
-
-var dials = rapid.Custom(func(t *rapid.T) (d [6]uint8) {
-	for i := range d {
-		for range 4 {
-			if d[i] *= 2; rapid.Bool().Draw(t, "") {
-				d[i]++
-			}
-		}
 	}
-	return d
-})
-
-func FuzzSafe(f *testing.F) {
-	explore.Fuzz(f, explore.Methods(func() *Safe { return new(Safe) }).Args("Open", dials), explore.Size(2, 1))
+	return d.count.Add(1)
 }
-
-// A Dial is a Safe that the seeds do not open, but a short run does.
-type Dial struct{ Safe }
-
-func (d *Dial) Open(dials [6]uint8) int32 { return d.Safe.Open([6]uint8{11, 13, 9, dials[0], dials[1], dials[2]}) }
 
 func FuzzDial(f *testing.F) {
-	explore.Fuzz(f, explore.Methods(func() *Dial { return new(Dial) }).Args("Open", dials), explore.Size(2, 1))
+	explore.Fuzz(f, explore.Methods(func() *Dial { return new(Dial) }).Args("Open", rapid.Make[[9]bool]()), explore.Size(2, 1))
 }
 
 func FuzzFatal(f *testing.F) {
@@ -104,6 +73,14 @@ func TestFuzzCorpus(t *testing.T) {
 func TestFuzzing(t *testing.T) {
 	m := newModule(t, "")
 	m.write("bank_test.go", fuzzTests)
+	m.write("steps_test.go", header+`
+func steps() { `+strings.Repeat("counter.Lock(); counter.Unlock();", 200)+` }
+
+var counter sync.Mutex
+
+func FuzzFew(f *testing.F)  { explore.Fuzz(f, explore.Func(func(*explore.T) { go func() {}() })) }
+func FuzzMany(f *testing.F) { explore.Fuzz(f, explore.Func(func(*explore.T) { go steps(); steps() }), explore.Exhaustive(0)) }
+`)
 	// The go command would keep the corpus in its cache, from one run to the next.
 	m.passes("go test -c -fuzz . -o fuzz.test")
 	fuzz := "./fuzz.test -test.run=^$ -test.parallel=2 -test.fuzzcachedir=" + t.TempDir()
@@ -116,4 +93,14 @@ func TestFuzzing(t *testing.T) {
 	m.check(os.Remove(m.saved("FuzzDial")))
 	m.fails("go test -run FuzzDial", verdict) // from the fuzzer's own file
 	m.nothingLeft()
+
+	m.env = append(m.env, "GODEBUG=fuzzdebug=1")
+	bits := func(name string) int {
+		output := m.passes(fuzz+" -test.fuzztime=40x -test.fuzz="+name, "initial coverage bits")
+		n, _ := strconv.Atoi(regexp.MustCompile(`initial coverage bits: (\d+)`).FindStringSubmatch(output)[1])
+		return n
+	}
+	if few, many := bits("FuzzFew"), bits("FuzzMany"); many < few+300 {
+		t.Errorf("the fuzzer saw %d branches without 400 steps of a worker, and %d with them", few, many)
+	}
 }
