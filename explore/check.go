@@ -51,7 +51,10 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	if worker.Is() {
 		return inWorker(t, id, subject, opts)
 	}
-	report, err := search(t, id, subject, opts, save)
+	report, err := recorded(t, id, save, func() (Report, driver.Result, error) {
+		t.Helper()
+		return search(t, id, subject, opts, save)
+	})
 	remember(id, report, err)
 	if err != nil {
 		t.Fatalf("unravel: %v", err)
@@ -102,19 +105,21 @@ func newCheck(t testing.TB, id checkID, subject Subject, opts []Option) (c *chec
 func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
 	t.Helper()
 	debugHere(t, c.program, c.config, result)
-	// The schedules of an unoptimized build would fit no other.
-	return newReport(c.id, c.program, c.config, result, save && !worker.Debugged())
+	// The schedules of an unoptimized build would fit no other. What one shard saved
+	// would run first in those that share its checkout, in place of their own work.
+	s, _ := thisShard() // configure has seen any error
+	return newReport(c.id, c.program, c.config, result, save && !worker.Debugged() && s == nil)
 }
 
-func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, error) {
+func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, driver.Result, error) {
 	t.Helper()
 	c, err := newCheck(t, id, subject, opts)
 	if err != nil {
-		return Report{}, err
+		return Report{}, driver.Result{}, err
 	}
 	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
 	if err != nil {
-		return Report{}, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)
+		return Report{}, result, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)
 	}
-	return c.report(t, result, save), nil
+	return c.report(t, result, save), result, nil
 }

@@ -156,6 +156,11 @@ func configure(t testing.TB, opts []Option) (driver.Config, error) {
 	for o.Seed == 0 {
 		o.Seed = uint64(rand.Uint32())
 	}
+	if s, err := thisShard(); err != nil {
+		return o.Config, err
+	} else if s != nil {
+		o.Seed = s.Seed(o.Seed)
+	}
 	if test, ok := t.(*testing.T); ok {
 		o.Deadline, _ = test.Deadline()
 	}

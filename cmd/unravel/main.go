@@ -39,6 +39,8 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newEval())
 	root.AddCommand(newCheck())
 	root.AddCommand(newSynthesize())
+	root.AddCommand(newReport())
+	addVersion(root)
 	return root
 }
 

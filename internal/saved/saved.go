@@ -17,9 +17,9 @@ import (
 	"github.com/unravel-go/unravel/internal/scenario"
 )
 
-// format names the layout of a file. A change to it needs a new number, and Read
+// Format names the layout of a file. A change to it needs a new number, and Read
 // must go on reading the old.
-const format = "unravel-failure/1"
+const Format = "unravel-failure/1"
 
 // A Failure is the content of a file.
 type Failure struct {
@@ -96,8 +96,8 @@ func Read(root, path string) (Failure, error) {
 // Parse reads the content of a file, or what [Failure.Brief] wrote.
 func Parse(text []byte) (f Failure, err error) {
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &f)
-	if f.Format != format && (f.Format != "" || err == nil) {
-		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, format)
+	if f.Format != Format && (f.Format != "" || err == nil) {
+		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, Format)
 	}
 	return f, err
 }
@@ -108,13 +108,13 @@ func (f Failure) Brief() (text, name string) {
 	line, _ := json.Marshal(struct { // it has come through JSON
 		Format string `json:"format"`
 		scenario.Case
-	}{format, f.Case})
+	}{Format, f.Case})
 	return string(line), digest(line)
 }
 
 // Write saves a failure of a test. Unless it has a Path, it gets one from its case.
 func (f *Failure) Write(root, test string) error {
-	f.Format = format
+	f.Format = Format
 	text, err := json.MarshalIndent(f, "", "  ")
 	if err != nil {
 		return err
