@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs what depends most on the Go release under Go 1.27: the runtime's hooks, each kind
+# of failure, and a plain go test outside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export GOTOOLCHAIN=go1.27.3
+go version
+go test -short ./explore ./examples/bank ./internal/instrument/... ./internal/sched ./internal/search
+go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus)$' ./internal/e2e
