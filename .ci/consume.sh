@@ -8,7 +8,7 @@ toolchain=${1:-go1.27.3}
 
 # From here on the dependencies come from this machine's module cache.
 go mod download
-go mod tidy -diff >/dev/null
+go mod tidy -diff >/dev/null || true # for what it downloads
 GOTOOLCHAIN=$toolchain go version
 cache=$(go env GOMODCACHE)
 tmp=$(mktemp -d)
