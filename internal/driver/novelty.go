@@ -33,7 +33,7 @@ func (u *usual) add(i int, sites []uintptr) {
 func (s *server) search(req request, i int, c scenario.Case) (engine.Outcome, error) {
 	deep := s.config.effort(i, req.Effort.Deadline)
 	deep.Random = deep.Random && !req.Announce // which could not be repeated
-	if !s.config.adaptive() || i >= usualScenarios && i%8 == 0 {
+	if !s.config.adaptive() || req.Op == fuzzOp || i >= usualScenarios && i%8 == 0 {
 		return s.Explore(c, deep)
 	}
 	shallow := engine.Effort{Executions: 60, Cost: deep.Cost, Bound: 1, Shallow: true, Deadline: deep.Deadline}
