@@ -304,3 +304,13 @@ func BenchmarkLibrary(b *testing.B) {
 		})
 	}
 }
+
+func TestUpdateWithoutSetsMayChangeWhatItsInputsName(t *testing.T) {
+	const domain = "sparse.post."
+	r := start(t, load(t, "sparse"))
+	r.step(domain+"Take", args{"caller": "a", "zone": 1, "grams": 5, "urgent": false}, emits("taken", domain+"Taken", args{"parcel_id": id2, "urgent": false}))
+	r.refuses(domain+"Parcels", nil, rows(args{"parcel_id": id2, "zone": 1, "grams": 7}), "grams")
+	r.step(domain+"Reweigh", args{"parcel_id": id2, "grams": 7}, spec.Result{Outcome: "reweighed"})
+	r.refuses(domain+"Parcels", nil, rows(args{"parcel_id": id2, "zone": 2, "grams": 7}), "zone")
+	r.step(domain+"Parcels", nil, rows(args{"parcel_id": id2, "zone": 1, "grams": 7}))
+}

@@ -14,7 +14,7 @@ import (
 var Corpus = []string{"billing", "explore-desk", "gatepass", "library", "register", "related-guard", "seat-cap", "set-effects", "shelves", "tasks"}
 
 // Own names our specifications, which use the constructs that the corpus lacks.
-var Own = []string{"accounts", "dispatch", "forms", "ledger", "loans", "reports"}
+var Own = []string{"accounts", "dispatch", "forms", "ledger", "loans", "reports", "sparse"}
 
 // All names every specification.
 var All = slices.Concat(Corpus, Own)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
@@ -129,6 +130,23 @@ func (g *Generator) Replay(path []Step) []Move {
 		}
 	}
 	return moves
+}
+
+// Unanswered returns a step after path that addresses a row as o does, and for
+// which the specification declares no answer.
+func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value) (Move, bool) {
+	w := g.Walk(Seeded(0))
+	for _, m := range path {
+		w.Take(m.Step)
+	}
+	for range attempts {
+		st, ok := w.Command(o)
+		st.Input, st.Force = with(st.Input, o.Subject.Key.Path, identity), ""
+		if call, err := st.Call(g.Spec); ok && err == nil && w.world.Allowed(call).Unforced(o.Command) == interp.Undeclared {
+			return Move{Step: st, Call: call, Before: w.world, After: w.world}, true
+		}
+	}
+	return Move{}, false
 }
 
 // shorten removes every step that it can. If an earlier step is the same command

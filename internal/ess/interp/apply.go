@@ -192,6 +192,15 @@ func (a *application) change(ch *ir.Change, old []value.Value, applies ir.Truth)
 	for _, set := range ch.Sets {
 		r.facts[set.Field.Index] = a.eval(set.Source, old[set.Field.Index])
 	}
+	if ch.Effect == ir.Updates && len(ch.Sets) == 0 {
+		// Early specifications say that a row changes and not how. The fields that
+		// an input is named after are then the target's choice.
+		for _, f := range e.Stored() {
+			if a.call.Command.Input.Get(f.Name) != nil {
+				r.facts[f.Index] = value.OfUnknown()
+			}
+		}
+	}
 	if ch.Move != nil {
 		r.facts[len(old)-1] = value.OfText(ch.Move.To)
 	}
