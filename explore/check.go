@@ -27,7 +27,7 @@ func Check(t testing.TB, subject Subject, opts ...Option) {
 	switch report := run(t, subject, opts, true); {
 	case worker.Is():
 	case report.Failure != nil:
-		t.Errorf("\n%s", withRegression(report.Failure))
+		t.Errorf("\n%s%s", withRegression(report.Failure), pageHint())
 	default:
 		t.Log(report)
 	}
@@ -108,7 +108,9 @@ func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
 	// The schedules of an unoptimized build would fit no other. What one shard saved
 	// would run first in those that share its checkout, in place of their own work.
 	s, _ := thisShard() // configure has seen any error
-	return newReport(c.id, c.program, c.config, result, save && !worker.Debugged() && s == nil)
+	r := newReport(c.id, c.program, c.config, result, save && !worker.Debugged() && s == nil)
+	writePage(t, c.id, result.Failure, r)
+	return r
 }
 
 func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, driver.Result, error) {

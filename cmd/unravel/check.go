@@ -32,6 +32,7 @@ type checkFlags struct {
 	timeout              time.Duration
 	memoryMiB            uint32
 	json                 bool
+	html                 pages
 }
 
 func newCheck() *cobra.Command {
@@ -60,6 +61,7 @@ and 1 before 3.`,
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "the time for each file's verdict, or 0 for no limit")
 	flags.Uint32Var(&f.memoryMiB, "memory", 1024, "the MiB for each file's search, or 0 for no limit")
 	flags.BoolVar(&f.json, "json", false, "write one line of JSON for each file")
+	flags.StringVar(&f.html.path, "html", "", "write a page for each failure into this directory, or for one history to this .html file")
 	return cmd
 }
 
@@ -76,6 +78,9 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 	}
 	if i := slices.Index(files, "-"); i >= 0 && slices.Contains(files[i+1:], "-") {
 		return exitError{checkBadInput, errors.New("standard input can be read only once")}
+	}
+	if err := f.html.validate(files); err != nil {
+		return exitError{checkBadInput, err}
 	}
 
 	seen := make(map[filecheck.Verdict]bool)
@@ -95,7 +100,7 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 		default:
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), report)
 		}
-		if err != nil {
+		if err = errors.Join(err, f.html.write(cmd, report)); err != nil {
 			return exitError{checkBadInput, err}
 		}
 	}

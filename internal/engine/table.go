@@ -34,6 +34,7 @@ func (x *execution) failure(f *Finding, t *trace) (*report.Failure, error) {
 	tb.out = &report.Failure{Kind: f.Kind, Message: f.Message, Calls: len(x.calls), Preemptions: t.preemptions}
 	tb.build()
 	tb.out.Details = append(slices.Clone(f.Details), tb.stacks()...)
+	tb.out.Timeline = tb.timeline()
 	return tb.out, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model"
@@ -40,7 +41,8 @@ type Report struct {
 	Notes     []string   `json:"notes,omitempty"`
 	Violation *Violation `json:"violation,omitempty"`
 
-	text string
+	text     string
+	timeline func(context.Context) *report.Timeline
 }
 
 // A Violation is the first call that no order explains.
@@ -117,6 +119,7 @@ func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], plac
 			return err
 		}
 		r.Completed, r.TimedOut, r.Notes, r.text = result.Completed, result.TimedOut, notes, result.String()
+		r.timeline = timelineOf(r, m, h, v, place)
 		switch {
 		case result.Verdict == linearize.Unknown:
 			r.Verdict, r.Cause = Unknown, result.Cause.Error()

@@ -49,13 +49,17 @@ type judge struct {
 
 func newJudge(s *script, v variant) *judge {
 	j := &judge{trie: trie{script: s, variant: v}, legal: map[uint64]bool{}}
-	j.checker = linearize.NewChecker(model.Model[state, op, *result]{
+	j.checker = linearize.NewChecker(j.asModel())
+	return j
+}
+
+func (j *judge) asModel() model.Model[state, op, *result] {
+	return model.Model[state, op, *result]{
 		Init:    func() state { return state{node: &j.root} },
 		Step:    j.step,
 		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled },
 		Allowed: j.allowed,
-	})
-	return j
+	}
 }
 
 func (j *judge) step(s state, o op, want *result) (state, bool) {

@@ -1,0 +1,60 @@
+package methods
+
+import (
+	"context"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/order"
+	"github.com/unravel-go/unravel/internal/report"
+)
+
+// Account implements engine.Accountant. The model's state is a live instance of a
+// Go type, so the order has only what each call returns there.
+func (s *script) Account() (a report.Account) {
+	j, ctx := s.judge, context.Background()
+	defer func(err error) { j.err = err }(j.err) // nothing here bears on a verdict
+	_, violation, _ := j.checker.Explain(ctx, j.ops)
+	if violation == nil || j.ops[violation.Call].Input.kind > resume {
+		return a
+	}
+	blamed := j.ops[violation.Call]
+	describe := func(call uint8, r *result) string {
+		switch {
+		case r == nil:
+			return s.Describe(int(call)) + " blocks"
+		case r.text == "":
+			return s.Describe(int(call))
+		}
+		return s.Describe(int(call)) + " = " + shorten(r.text)
+	}
+	for _, r := range violation.Allowed {
+		if blamed.Output == nil || !r.same(blamed.Output) {
+			a.Expected = append(a.Expected, describe(blamed.Input.call, r))
+		}
+	}
+	slices.Sort(a.Expected)
+	a.Expected = slices.Compact(a.Expected)
+
+	m := j.asModel()
+	turns, ok := order.Before(ctx, m, j.ops, violation.Call)
+	if !ok {
+		return a
+	}
+	before := m.Init()
+	for _, turn := range turns {
+		o := j.ops[turn.Call].Input
+		switch after := turn.State; {
+		case o.kind == begin || o.kind == resume && after.node != before.node:
+			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call))})
+		case o.kind == advance || o.kind == jump:
+			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes"})
+		}
+		before = turn.State
+	}
+	last := report.Turn{Call: int(blamed.Input.call)}
+	if after, ok := j.after(before, blamed.Input); ok && !after.dead {
+		last.Text = describe(blamed.Input.call, after.result(blamed.Input.call))
+	}
+	a.Order = append(slices.Compact(a.Order), last)
+	return a
+}

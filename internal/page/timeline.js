@@ -1,0 +1,237 @@
+
+// A Timeline draws calls as bars in lanes, and steps as dots on the thread of
+// control. Its axis is the order of events, stretched so that each call's text
+// fits. Only what is in view exists.
+class Timeline {
+  static margin = 16;
+  static mostRows = 12; // beyond which lanes that never overlap share rows
+  static longestText = 56;
+
+  offset = 0; // of the view, in pixels
+  zoom = 1;
+  step = -1;
+  call = null;
+
+  // choose is told of the step or call that the user picks.
+  constructor(lanes, steps, hasCalls, choose) {
+    Object.assign(this, { lanes, steps, view: $("view"), overview: $("overview") });
+    this.rowHeight = steps.length > 0 && hasCalls ? 52 : 32;
+    this.threadTop = hasCalls ? 46 : 22; // within a row
+    $("chart").style.setProperty("--row", `${this.rowHeight}px`);
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `12.5px ${getComputedStyle(this.view).fontFamily}`;
+    this.letter = ruler.measureText("0").width;
+    this.listen(choose);
+  }
+
+  // show lays out calls, which are in the order of their starts.
+  show(calls) {
+    this.calls = calls;
+    this.notable = calls.filter((c) => c.evidence || c.mark);
+    this.place();
+    this.stack();
+  }
+
+  // place gives each slot that is in use its distance from the left.
+  place() {
+    const slots = this.calls.reduce((n, c) => Math.max(n, c.end + 1), this.steps.length);
+    const ending = new Array(slots);
+    const used = new Uint8Array(slots).fill(1, 0, this.steps.length);
+    for (const c of this.calls) {
+      (ending[c.end] ??= []).push(c);
+      used[c.start] = used[c.end] = 1;
+    }
+    const cut = (text) => Math.min(text.length, Timeline.longestText) * this.letter;
+    const width = (c) => 16 + cut(c.text) + (c.turn ? 6 + cut(c.turn) : 0) + (c.flag ? 22 + cut(c.flag) : 0);
+    this.xs = new Float64Array(slots);
+    let x = 0;
+    for (let slot = 0; slot < slots; slot++) {
+      if (!used[slot]) continue;
+      this.xs[slot] = x;
+      for (const c of ending[slot] ?? []) x = Math.max(x, this.xs[c.start] + width(c));
+      this.xs[slot] = x;
+      x += this.steps.length > 0 ? 20 : 8;
+    }
+    this.extent = Math.max(x, 1);
+  }
+
+  // stack puts the calls in rows. A lane has as many as it has calls at once.
+  stack() {
+    const tracks = this.lanes.map((_, lane) => (this.steps.length > 0 ? [{ lane, calls: [] }] : []));
+    const isFree = (row, from) => !(row.calls.at(-1)?.end >= from);
+    const fit = (rows, lane, from) => rows.find((row) => isFree(row, from)) ?? rows[rows.push({ lane, calls: [] }) - 1];
+    for (const c of this.calls) fit(tracks[c.lane], c.lane, c.start).calls.push(c);
+    this.rows = tracks.flat();
+    if (this.rows.length > Timeline.mostRows && this.steps.length === 0) {
+      const shared = [];
+      for (const track of this.rows.sort((a, b) => a.calls[0].start - b.calls[0].start)) {
+        const row = fit(shared, track.lane, track.calls[0].start);
+        row.shared = row.calls.length > 0;
+        for (const c of track.calls) row.calls.push(c);
+      }
+      this.rows = shared;
+    }
+    this.rowOfLane = new Map(this.rows.map((row, i) => [row.lane, i]).reverse());
+    this.rows.forEach((row, i) => row.calls.forEach((c) => (c.row = i)));
+  }
+
+  // scale is 1 unless all fits with room to spare, or the user has zoomed.
+  get scale() {
+    const captions = this.steps.at(-1)?.stack ? 150 : 0;
+    return this.zoom * clamp((this.view.clientWidth - 2 * Timeline.margin - captions) / this.extent, 1, 2.5);
+  }
+
+  get width() {
+    return this.extent * this.scale + 2 * Timeline.margin;
+  }
+
+  magnify(factor) {
+    const middle = this.view.clientWidth / 2;
+    const at = (this.offset + middle) / this.width;
+    this.zoom = clamp(this.zoom * factor, 1 / 8, 4);
+    this.offset = at * this.width - middle;
+    this.select(this.step, this.call);
+  }
+
+  // select marks a step, or -1, and a call, or null, and brings them into view.
+  select(step, call) {
+    Object.assign(this, { step, call });
+    const room = this.view.clientWidth;
+    const [from, to] = (step >= 0 ? [step, step] : [call.start, call.end]).map((slot) => this.xs[slot] * this.scale + Timeline.margin);
+    const near = clamp(this.offset, to + room / 8 - room, from - room / 8);
+    this.offset = Math.abs(near - this.offset) > room / 2 ? to - (room * 2) / 3 : near;
+    const row = step >= 0 ? this.rowOfLane.get(this.steps[step].lane) : call.row;
+    this.draw();
+    if (row !== undefined) {
+      const chart = $("chart");
+      chart.scrollTop = clamp(chart.scrollTop, (row + 1) * this.rowHeight + 12 - chart.clientHeight, row * this.rowHeight);
+    }
+  }
+
+  draw() {
+    const { scale, width } = this;
+    const room = this.view.clientWidth;
+    this.offset = clamp(this.offset, 0, width - room);
+    const x = (slot) => this.xs[slot] * scale + Timeline.margin - this.offset;
+    const marks = [];
+    const put = (e, box) => {
+      for (const side in box) e.style[side] = `${box[side]}px`;
+      return marks[marks.push(e) - 1];
+    };
+    if (this.step >= 0) put(element("div", "cursor"), { left: x(this.step) - 10, width: 20 });
+
+    const names = this.rows.map((row, r) => {
+      const first = search(row.calls.length, (i) => x(row.calls[i].end) >= 0);
+      for (let i = first; i < row.calls.length && x(row.calls[i].start) <= room; i++) {
+        const c = row.calls[i];
+        // Cut to the view, so that the text of a long call stays in it.
+        const left = Math.max(x(c.start), -4);
+        put(this.bar(c), { left, top: r * this.rowHeight + 10, width: Math.min(x(c.end), room + 4) - left });
+      }
+      // A row that lanes share is named after what is in view.
+      const seen = this.call?.row === r && x(this.call.end) >= 0 && x(this.call.start) <= room ? this.call : row.calls[first];
+      const lane = !row.shared ? row.lane : seen && x(seen.start) <= room ? seen.lane : -1;
+      return Object.assign(element("div", laneClass(lane), this.lanes[lane]), { title: this.lanes[lane] ?? "" });
+    });
+    $("thread").firstChild.setAttribute("d", this.thread(x, room, put));
+    $("names").replaceChildren(...names);
+    $("marks").replaceChildren(...marks);
+
+    this.overview.hidden = width <= room + 1;
+    this.view.classList.toggle("wide", !this.overview.hidden);
+    if (!this.overview.hidden) this.drawOverview(room / width, this.offset / width);
+  }
+
+  bar(c) {
+    const state = flags({ open: c.open, aside: c.aside, evidence: c.evidence, fault: c.mark, current: c === this.call });
+    const bar = element("div", `bar ${laneClass(c.lane)} ${state}`,
+      c.turn && element("span", "turn", c.turn),
+      element("span", "text", c.text),
+      c.flag && element("span", "flag", c.flag));
+    return Object.assign(bar, { title: `${this.lanes[c.lane]}: ${c.text}`, choice: { call: c } });
+  }
+
+  // thread puts down the steps in view, and returns the path through them.
+  thread(x, room, put) {
+    let path = "";
+    const first = Math.max(search(this.steps.length, (i) => x(i) >= 0) - 1, 0);
+    for (let i = first; i < this.steps.length && (i === first || x(i - 1) <= room); i++) {
+      const s = this.steps[i];
+      const state = flags({ preempted: s.preempted, fault: s.fault, current: i === this.step });
+      if (s.lane < 0) {
+        put(element("div", `rule ${state}`), { left: x(i) });
+        continue;
+      }
+      const at = { left: x(i), top: this.rowOfLane.get(s.lane) * this.rowHeight + this.threadTop };
+      path += path ? `H${at.left - 10}V${at.top}H${at.left}` : `M${at.left} ${at.top}`;
+      const next = this.steps[i + 1];
+      if ((s.preempted || (s.fault && s.stack)) && next?.lane !== s.lane) {
+        put(element("div", `caption ${state}`, s.text), { ...at, left: next?.lane >= 0 ? x(i + 1) - 18 : at.left });
+      }
+      Object.assign(put(element("div", `dot ${s.role} ${laneClass(s.lane)} ${state}`), at), { title: s.text, choice: { step: i } });
+    }
+    return path;
+  }
+
+  // drawOverview shows where the view and the notable calls are in the whole.
+  drawOverview(size, from) {
+    const canvas = this.overview;
+    const [w, h] = [canvas.clientWidth, canvas.clientHeight];
+    [canvas.width, canvas.height] = [w * devicePixelRatio, h * devicePixelRatio];
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const use = (colour, alpha) => {
+      canvas.style.color = `var(${colour})`;
+      Object.assign(pen, { fillStyle: getComputedStyle(canvas).color, globalAlpha: alpha });
+    };
+    const mark = (colour, slots) => {
+      use(colour, 1);
+      for (const x of new Set(slots.map((slot) => Math.round((this.xs[slot] / this.extent) * w)))) pen.fillRect(clamp(x, 2, w - 5), 4, 3, h - 8);
+    };
+    const stepsThat = (holds) => [...this.steps.keys()].filter((i) => holds(this.steps[i]));
+    use("--faint", 0.3);
+    pen.fillRect(0, h / 2 - 1, w, 2);
+    const thumb = Math.max(size * w, 16);
+    pen.fillRect(clamp((from + size / 2) * w - thumb / 2, 0, w - thumb), 0, thumb, h);
+    mark("--focus", this.notable.map((c) => c.end));
+    mark("--switch", stepsThat((s) => s.preempted));
+    mark("--fault", [...this.notable.filter((c) => c.mark).map((c) => c.end), ...stepsThat((s) => s.fault)]);
+  }
+
+  listen(choose) {
+    const pan = (offset) => {
+      this.offset = offset;
+      this.draw();
+    };
+    this.view.addEventListener("wheel", (event) => {
+      const by = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
+      if (Math.abs(by) < Math.abs(event.deltaY) || by === 0) return;
+      event.preventDefault();
+      pan(this.offset + by);
+    }, { passive: false });
+
+    // A press is a click until it has moved a little.
+    let press = null;
+    this.view.addEventListener("pointerdown", (event) => {
+      press = { x: event.clientX, offset: this.offset, choice: event.target.closest(".bar, .dot")?.choice };
+      this.view.setPointerCapture(event.pointerId);
+    });
+    this.view.addEventListener("pointermove", (event) => {
+      if (!press || (press.choice && Math.abs(event.clientX - press.x) < 4)) return;
+      press.choice = null;
+      pan(press.offset + press.x - event.clientX);
+    });
+    this.view.addEventListener("pointerup", () => press?.choice && choose(press.choice));
+    this.view.addEventListener("lostpointercapture", () => (press = null));
+
+    for (const type of ["pointerdown", "pointermove"]) {
+      this.overview.addEventListener(type, (event) => {
+        if (event.buttons !== 1) return;
+        this.overview.setPointerCapture(event.pointerId);
+        pan((event.offsetX / this.overview.clientWidth) * this.width - this.view.clientWidth / 2);
+      });
+    }
+    new ResizeObserver(() => this.draw()).observe(this.view);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
+  }
+}
