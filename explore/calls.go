@@ -46,7 +46,8 @@ type Calls[Sys, S, I, O any] struct {
 	Invariant func(sys Sys) error
 	Cleanup   func(sys Sys) error
 	// DescribePanic, if set, writes the value of a panic in reports, in place of
-	// fmt.Sprint. It is for values that may hold private data.
+	// fmt.Sprint. It is for values that may hold private data, and so also hides
+	// the literals and comments in the source that a failure's page shows.
 	DescribePanic func(value any) string
 
 	// Why, if set, says why the model does not allow an output in a state, or

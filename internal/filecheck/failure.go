@@ -12,6 +12,10 @@ import (
 	"github.com/unravel-go/unravel/model"
 )
 
+// mostEvidence is the most results that are worth pointing out. A reduction that
+// leaves more has run out of time.
+const mostEvidence = 500
+
 // Failure describes a history that is not linearizable, with every call in it. It
 // is nil for any other verdict.
 func (r *Report) Failure(ctx context.Context) *report.Failure {
@@ -55,6 +59,9 @@ func timelineOf[S, I, O any](r *Report, m model.Model[S, I, O], h linearize.Hist
 					evidence[identity{c.Place, c.Client, c.Start, *c.End}] = true
 				}
 			}
+		}
+		if len(evidence) > mostEvidence {
+			clear(evidence)
 		}
 		for i, c := range h {
 			call := report.Call{Lane: lanes[c.Client], Start: c.Start, End: c.Start, Open: c.TimedOut, Origin: place(i).String()}

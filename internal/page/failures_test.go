@@ -41,6 +41,9 @@ func (l *twoLocks) Backwards() { hold(&l.b, &l.a) }
 type ticket struct{ n atomic.Int64 }
 
 func (t *ticket) Next() int64 {
+	if explore.InWorker() {
+		return t.n.Add(1) // so that the scheduler cannot repeat what real threads find
+	}
 	n := t.n.Load() + 1
 	runtime.Gosched()
 	t.n.Store(n)
@@ -185,7 +188,7 @@ func TestEachFailureHasAPage(t *testing.T) {
 		"livelock":  {"is still running", "ready.Load()"},
 		"long":      {" steps left out"},
 		"fatal":     {"stack overflow"},
-		"stress":    {`"expected":["Next() = 2"]`, `"role":"return"`},
+		"stress":    {`"expected":["Next() = 2"]`, `"role":"return"`, "on real threads"},
 		"assertion": {`"fault":true`},
 	}
 	if len(pages) != len(wants) {

@@ -25,7 +25,7 @@ function annotate() {
     c.orderIndex = i;
     if (c !== culprit) turn.number = c.turn = `#${++turns}`;
   });
-  if (!stepwise && culprit) for (const c of calls) c.aside = !c.evidence && !c.mark;
+  if (culprit?.evidence) for (const c of calls) c.aside = !c.evidence && !c.mark;
   if (!culprit) return;
   const few = expected.length > 3 ? `${order.at(-1)?.text ?? expected[0]}, or ${count(expected.length - 1, "other")}` : alternatives(expected);
   culprit.flag = few ? `expected ${few}` : culprit.mark;
@@ -305,7 +305,7 @@ function showTimeline() {
     starts.some((wanted) => seek(1, wanted, 0));
   } else {
     $("events-title").textContent = "Calls";
-    $("only-label").hidden = !culprit || evidence.length === calls.length;
+    $("only-label").hidden = !culprit?.evidence || evidence.length === calls.length;
     $("only-text").textContent = evidence.length === 1 ? "only the one that cannot be right" : `only the ${evidence.length.toLocaleString("en")} that cannot all be right`;
     showOnlyEvidence(false);
     selectCall(culprit ?? byStart[0]);

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,10 +17,10 @@ import (
 	"github.com/unravel-go/unravel/model"
 )
 
-// staleRead returns the report on a history of a register with 100,000 calls, of
-// which one near the end reads what was overwritten a hundred writes ago. As in Jepsen, a client that
-// times out goes on under another number.
-func staleRead(t testing.TB) *filecheck.Report {
+// badRead returns the report on a history of a register, in which a read near the
+// end gives the value -1, or if stale, one that was overwritten. As in Jepsen, a
+// client that times out goes on under another number.
+func badRead(t testing.TB, calls, timedOut int, stale bool) *filecheck.Report {
 	const clients = 5
 	written := 0
 	inputs := func(r *rand.Rand) model.Input[int] {
@@ -31,7 +30,7 @@ func staleRead(t testing.TB) *filecheck.Report {
 		written++
 		return model.Input[int]{Op: model.Write, Value: written}
 	}
-	h, _ := historytest.Generate(rand.New(rand.NewPCG(1, 0)), model.Register(0), inputs, historytest.Shape{Calls: 100_000, Clients: clients, TimedOut: 20})
+	h, _ := historytest.Generate(rand.New(rand.NewPCG(1, 0)), model.Register(0), inputs, historytest.Shape{Calls: calls, Clients: clients, TimedOut: timedOut})
 	var crashes [clients]int
 	spoilt := false
 	var old []int
@@ -43,8 +42,10 @@ func staleRead(t testing.TB) *filecheck.Report {
 		}
 		if c.Input.Op == model.Write && !c.TimedOut {
 			old = append(old, c.Input.Value)
-		} else if i > 90_000 && c.Input.Op == model.Read && !spoilt {
-			c.Output.Value, spoilt = old[len(old)-100], true
+		} else if i > calls*9/10 && c.Input.Op == model.Read && !spoilt {
+			if c.Output.Value, spoilt = -1, true; stale {
+				c.Output.Value = old[len(old)-20]
+			}
 		}
 	}
 	var file bytes.Buffer
@@ -72,14 +73,13 @@ func writePage(t testing.TB, r *filecheck.Report, dir string) string {
 
 func TestLongHistory(t *testing.T) {
 	b := newTab(t)
-	r := staleRead(t)
-	stale := r.Violation.Text
+	r := badRead(t, 100_000, 20, false)
 	b.open(writePage(t, r, t.TempDir()))
 	b.screenshot("history")
 	b.shows("#facts", "100,000 calls", "25 clients")
-	b.shows(".bar.fault", stale, "expected read() = ")
-	b.shows(selected, stale, fmt.Sprint("line ", r.Violation.Line))
-	b.shows("#state", "The fault"+stale, "State before it")
+	b.shows(".bar.fault", "read() = -1", "expected read() = ")
+	b.shows(selected, "read() = -1", fmt.Sprint("line ", r.Violation.Line))
+	b.shows("#state", "The faultread() = -1", "State before it")
 	if n := eval[int](b, "document.querySelectorAll('*').length"); n > 2000 {
 		t.Errorf("the page has %d elements", n)
 	}
@@ -97,19 +97,32 @@ func TestLongHistory(t *testing.T) {
 	b.shows("#state", "State after20000")
 	b.find("timed out")
 	b.shows(".bar.current.open", "write(")
+}
 
-	b.press("ft", "e")
-	b.screenshot("history-evidence")
-	b.shows("#list", "write(", stale)
-	evidence := len(slices.DeleteFunc(r.Violation.Reduced, func(c filecheck.Call) bool { return c.End == nil }))
-	if listed := eval[string](b, "document.querySelector('#list .row').ariaSetSize"); listed != fmt.Sprint(evidence) || b.text(".bar.aside") != "" {
-		t.Errorf("%s calls are listed for %d pieces of evidence", listed, evidence)
+func TestEvidence(t *testing.T) {
+	b := newTab(t)
+	r := badRead(t, 200, 2, true)
+	b.prefer("dark")
+	b.open(writePage(t, r, t.TempDir()))
+	b.screenshot("stale")
+	b.shows("#only-text", "only the 3 that cannot all be right")
+	b.press("p")
+	b.shows(".bar.current.evidence", "(")
+	b.press("e")
+	b.screenshot("stale-evidence")
+	b.shows("#status", "Call 2 of 3")
+	if bars := eval[int](b, "document.querySelectorAll('.bar').length"); bars != 3 {
+		t.Errorf("there are %d bars for the evidence", bars)
 	}
+	// A call that is not evidence brings the others back.
+	b.press("f")
+	b.click("#order .row:nth-last-child(2)")
+	b.shows("#status", "of 200")
 }
 
 // BenchmarkLongHistory times making the page of 100,000 calls, opening it, and a key.
 func BenchmarkLongHistory(b *testing.B) {
-	r, dir := staleRead(b), b.TempDir()
+	r, dir := badRead(b, 100_000, 20, false), b.TempDir()
 	b.Run("write", func(b *testing.B) {
 		for b.Loop() {
 			writePage(b, r, dir)
