@@ -76,24 +76,31 @@ func (h *harness[S, C]) seed() (*system[S, C], error) {
 	return s, nil
 }
 
-// open seeds an executor for an execution. A seed unlike the model's, such as
-// one with a timestamp in it, would later look like a fault of the executor.
+// open seeds an executor for an execution.
 func (h *harness[S, C]) open(want world) (*system[S, C], error) {
-	s, err := h.seed()
-	if err != nil {
+	if err := h.checkSeed(want); err != nil {
 		return nil, err
 	}
+	return h.seed()
+}
+
+// checkSeed compares a seed with the model's. One that differs, such as one with
+// a timestamp in it, would later look like a fault of the executor. It uses up
+// an executor: a Load would warm its caches, and hide the races of a first call.
+func (h *harness[S, C]) checkSeed(want world) error {
 	sched.Mute()
-	got, err := s.load(context.Background())
-	same := s.seeded.Actor.Account == h.actor.Account && s.seeded.Case == h.ref
-	if seed := (result{Kind: loaded, Revision: want.revision, State: want.state}); err == nil && (got != seed || !same) {
-		err = fmt.Errorf("every seed of the factory must have the same account and case, at %v, but Load gave %v", seed, got)
+	s, err := h.seed()
+	if err == nil {
+		var got result
+		got, err = s.load(context.Background())
+		same := s.seeded.Actor.Account == h.actor.Account && s.seeded.Case == h.ref
+		if seed := (result{Kind: loaded, Revision: want.revision, State: want.state}); err == nil && (got != seed || !same) {
+			err = fmt.Errorf("every seed of the factory must have the same account and case, at %v, but Load gave %v", seed, got)
+		}
+		err = errors.Join(err, s.close())
 	}
 	sched.Unmute()
-	if err != nil {
-		return nil, errors.Join(err, s.close())
-	}
-	return s, nil
+	return err
 }
 
 // factoryError keeps the text of a factory's own error, but not of a rejection

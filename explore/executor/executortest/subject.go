@@ -23,7 +23,8 @@ import (
 
 // Subject returns a subject whose histories must be linearizable by the rules
 // of [executor.Executor], with workflow as the domain. It seeds one executor at
-// once, to learn the seeded state, and another for each execution.
+// once, to learn the seeded state, and two for each execution: the first shows
+// that the seed has not changed, and the second meets the calls untouched.
 //
 // Batches are made of the factory's three commands and any more that are given
 // here, which the workflow may accept or reject. Reports call them first,

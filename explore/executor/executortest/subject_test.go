@@ -69,6 +69,36 @@ func TestSequentialFaultsAreFoundToo(t *testing.T) {
 	}
 }
 
+// lazy opens its case on first use, and can open it twice.
+type lazy struct {
+	opened atomic.Pointer[ledger.Seeded]
+}
+
+func (l *lazy) open(ctx context.Context) ledger.Executor {
+	s := l.opened.Load()
+	if s == nil {
+		fresh, _, _ := ledger.Reference().Seed(ctx)
+		s = &fresh
+		l.opened.Store(s)
+	}
+	return s.Executor
+}
+
+func (l *lazy) Load(ctx context.Context, account, id string) (ledger.Ledger, executor.Revision, error) {
+	return l.open(ctx).Load(ctx, account, id)
+}
+
+func (l *lazy) Execute(ctx context.Context, b ledger.Batch) (ledger.Commit, error) {
+	return l.open(ctx).Execute(ctx, b)
+}
+
+func TestARaceInTheFirstCallIsFound(t *testing.T) {
+	fails(t, ledger.Factory{MemoryFactory: ledger.Reference(), Edit: func(s *ledger.Seeded) (func() error, error) {
+		s.Executor = new(lazy)
+		return nil, nil
+	}}, explore.NotLinearizable, "")
+}
+
 func TestReferencePasses(t *testing.T) {
 	want := 100_000
 	if testing.Short() {
