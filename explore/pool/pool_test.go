@@ -202,6 +202,17 @@ func TestFaultyPoolsFail(t *testing.T) {
 		"RunsTwice": {around(func(next func(func()) error, task func()) error {
 			return next(func() { task(); task() })
 		}), explore.Invariant, "ran 2 times"},
+		"RunsAgainLater": {around(func(next func(func()) error, task func()) error {
+			return next(func() { task(); time.AfterFunc(30*time.Second, task) })
+		}), explore.Invariant, "ran 2 times"},
+		"LeavesJanitor": {func(limit int) (pool.Pool, error) {
+			go func() {
+				for range time.Tick(time.Second) {
+					continue
+				}
+			}()
+			return queue(limit)
+		}, explore.Leak, "1 goroutine left"},
 		"RunsRefused": {around(func(next func(func()) error, task func()) error {
 			err := next(task)
 			if err != nil {

@@ -16,6 +16,9 @@ const (
 	// patience is how long a pool has to accept a task when idle, and to run the
 	// accepted ones once stopped. It is far above any stall of the scheduler.
 	patience = 5 * time.Second
+	// aftermath is how long a stopped pool is then watched for a task that it
+	// runs late, as after a lease or a back-off, if waiting is free.
+	aftermath = time.Minute
 )
 
 // A system is one pool, with a record of its tasks. The record is kept muted, so
@@ -124,7 +127,11 @@ func (s *system) close() error {
 		return done
 	})
 	var err error
-	s.record(func() { err = s.verdict() })
+	judge := func() { err = s.verdict() }
+	if s.record(judge); err == nil && s.virtual {
+		sleep(aftermath)
+		s.record(judge)
+	}
 	return err
 }
 
