@@ -24,6 +24,11 @@ func Diff(baseline, current string) string {
 	}
 	was, now := parse(baseline), parse(current)
 	var r report
+	if !slices.Equal(was.format, now.format) {
+		// The other lines may mean something else, so they are not compared.
+		r.change("the format of the baseline differs: update it, or use the release of unravel that wrote it", was.format, now.format)
+		return r.String()
+	}
 	if !slices.Equal(was.header, now.header) {
 		r.change("the name, seed or tables changed", was.header, now.header)
 	}
@@ -81,6 +86,7 @@ func classify(was, now stanza) string {
 // A document is a capture cut into its parts. Any text is one, and parsing
 // drops no line that holds something, so a damaged baseline shows as a change.
 type document struct {
+	format  []string // one line, in a whole capture
 	header  []string
 	stanzas []stanza
 }
@@ -99,6 +105,8 @@ func parse(text string) document {
 		if query, ok := strings.CutPrefix(line, queryPrefix); ok {
 			d.stanzas = append(d.stanzas, stanza{query: query})
 			part = &d.stanzas[len(d.stanzas)-1].lines
+		} else if strings.HasPrefix(line, formatPrefix) {
+			d.format = append(d.format, line)
 		} else if line != "" {
 			*part = append(*part, line)
 		}

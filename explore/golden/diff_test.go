@@ -11,7 +11,7 @@ import (
 	"github.com/unravel-go/unravel/explore/golden"
 )
 
-const header = "# scenario: s (seed 0)\n\n"
+const header = "# unravel golden, format 1\n# scenario: s (seed 0)\n\n"
 
 func stanza(query string, rows ...int) string {
 	var b strings.Builder
@@ -36,6 +36,14 @@ func TestDiff(t *testing.T) {
 		if got := golden.Diff(header+c.baseline, header+c.current); !strings.HasPrefix(got, c.want) {
 			t.Errorf("got\n%swant it to start with\n%s", got, c.want)
 		}
+	}
+}
+
+func TestDiffNamesAnotherFormat(t *testing.T) {
+	diff := golden.Diff(strings.Replace(header, "format 1", "format 2", 1)+stanza("a", 1), header+stanza("a", 2))
+	const end = "\n- # unravel golden, format 2\n+ # unravel golden, format 1\n"
+	if !strings.HasPrefix(diff, "the format of the baseline differs") || !strings.HasSuffix(diff, end) {
+		t.Errorf("got\n%swant the two formats and nothing else", diff)
 	}
 }
 

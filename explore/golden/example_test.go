@@ -20,6 +20,7 @@ func ExampleCapture() {
 	}
 	fmt.Print(text)
 	// Output:
+	// # unravel golden, format 1
 	// # scenario: users (seed 0)
 	// #   CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, score REAL)
 	//

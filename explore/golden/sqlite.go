@@ -4,10 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"regexp"
-	"strings"
 
 	"modernc.org/sqlite"
+
+	"github.com/unravel-go/unravel/internal/sqlitetext"
 )
 
 // SQLite returns the backend of [Capture] and [Check]: a new in-memory
@@ -47,7 +47,7 @@ func (d sqliteDatabase) Freeze(ctx context.Context) error {
 // Plan leaves out the IDs of the steps, which are bytecode addresses and shift
 // with unrelated changes. Indentation shows the tree instead.
 func (d sqliteDatabase) Plan(ctx context.Context, text string) ([]string, error) {
-	if severalStatements(text) {
+	if _, ok := sqlitetext.Single(text); !ok {
 		return nil, errSeveralStatements
 	}
 	rows, err := d.conn.QueryContext(ctx, "EXPLAIN QUERY PLAN "+text)
@@ -65,18 +65,4 @@ func (d sqliteDatabase) Plan(ctx context.Context, text string) ([]string, error)
 		return err
 	})
 	return lines, err
-}
-
-// sqliteOpaque matches the tokens in which a semicolon ends nothing: strings,
-// quoted names and comments.
-var sqliteOpaque = regexp.MustCompile("(?s)'[^']*'|\"[^\"]*\"|`[^`]*`|" + `\[[^\]]*\]|--[^\n]*|/\*.*?(?:\*/|$)`)
-
-// severalStatements reports whether text goes on after its first statement.
-// The driver would run them all and return the rows of only one.
-func severalStatements(text string) bool {
-	if !strings.Contains(text, ";") {
-		return false
-	}
-	_, rest, _ := strings.Cut(sqliteOpaque.ReplaceAllString(text, " "), ";")
-	return strings.Trim(rest, "; \t\r\n\f") != ""
 }

@@ -14,6 +14,7 @@ import (
 // Each line of a capture starts with one of these, or is blank. Whatever could
 // break a line is quoted, so no query or value can pass for another line.
 const (
+	formatPrefix = "# unravel golden, format "
 	headerPrefix = "# scenario: "
 	tablePrefix  = "#   "
 	queryPrefix  = "=== "
@@ -22,11 +23,15 @@ const (
 	rowPrefix    = "  ["
 )
 
+// formatLine starts every capture. Its number changes whenever the same plans
+// and rows would be written differently.
+const formatLine = formatPrefix + "1"
+
 // A writer builds the text of a capture.
 type writer struct{ buf []byte }
 
 func (w *writer) header(s Scenario) {
-	w.buf = fmt.Appendf(w.buf, "%s%s (seed %d)\n", headerPrefix, oneLine(s.Name), s.Seed)
+	w.buf = fmt.Appendf(w.buf, "%s\n%s%s (seed %d)\n", formatLine, headerPrefix, oneLine(s.Name), s.Seed)
 	for _, table := range s.Tables {
 		w.line(tablePrefix, table)
 	}
