@@ -185,9 +185,7 @@ func TestSignalsThatFail(t *testing.T) {
 		"query: select null, expect: result > 0":          "no such overload",
 		"query: select 1, expect: result":                 "not true or false",
 		"query: select 1 where 0":                         "no row",
-		"query: 'select 1, 2'":                            "2 columns",
 		"query: select 1 union select 2":                  "several rows",
-		"query: delete from metadata returning 1":         "readonly",
 		"query: select json('x'), expect: result == null": "malformed JSON",
 	} {
 		dir := spectest.Single(t, "signals: {s: {type: sql, "+signal+"}}")
@@ -195,6 +193,41 @@ func TestSignalsThatFail(t *testing.T) {
 		wantError(t, err, want)
 		wantLog(t, dir, "select data ->> '$.eval.passed' from metadata where type = 'signal'", "0")
 	}
+}
+
+func TestASignalIsOneValue(t *testing.T) {
+	t.Parallel()
+	checkQuery := func(query string) error {
+		return eval.Check(eval.Options{Dir: spectest.Single(t, fmt.Sprintf("signals: {s: {type: sql, query: %q}}", query))})
+	}
+	for query, want := range map[string]string{
+		"select 1; select 0":               "one statement",
+		"select 1, 2":                      "2 columns",
+		"delete from metadata returning 1": "must be a SELECT",
+		"-- to do":                         "must be a SELECT",
+		"select ?":                         "missing argument",
+		" ; ":                              "empty",
+	} {
+		wantError(t, checkQuery(query), want)
+	}
+	for _, query := range []string{
+		"select 'é;' ; -- a; b",
+		"select 1 -- c",
+		"with recursive n(i) as (select 1 union all select i from n) select count(*) from n", // never evaluated
+	} {
+		check(t, checkQuery(query))
+	}
+}
+
+func TestReferencesCannotGrowAnInputWithoutEnd(t *testing.T) {
+	t.Parallel()
+	dir := spectest.Single(t, `
+effects:
+  part: {limit: 1, generator: {type: string, pattern: 'x{100000}'}}
+  whole: {trigger: {type: effect, key: part}, generator: {type: array, minItems: 1000000, items: {type: reference, effect: part}}}`)
+	_, err := eval.Run(t.Context(), eval.Options{Dir: dir})
+	wantError(t, err, "effect whole: an input has grown past 64 MiB")
+	wantLog(t, dir, "select effect from inputs", "part")
 }
 
 func TestBadSpecWritesAndStartsNothing(t *testing.T) {

@@ -45,6 +45,17 @@ effects: {e: {channel: c, limit: 4, generator: `+each(values...)+"}}")
 	}
 }
 
+func TestFault1AStreamIsNoWayIntoAShell(t *testing.T) {
+	t.Parallel()
+	check := func(command string) error {
+		return eval.Check(eval.Options{Dir: spectest.Single(t, "channels: {c: {type: stream, command: "+command+", format: {type: template, template: 'echo {{data}}'}}}")})
+	}
+	wantError(t, check("docker exec -i app bash"), "spec.yml:1: channels.c.format: the stream's shell would run")
+	if err := check("sh consume.sh"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFault2ValuesStayTextInSQL(t *testing.T) {
 	t.Parallel()
 	needSQLite(t)
@@ -76,6 +87,18 @@ func TestFault3NoWriteIsLostAtExit(t *testing.T) {
 	wantLog(t, dir, "select count(*) from inputs where status = 'sent'", "1000")
 	wantLog(t, dir, "select data from inputs", strings.TrimSpace(read(t, dir, "out")))
 	wantLog(t, dir, "select data, input_id is null from outputs", "last words|1")
+}
+
+func TestFault3SilentChildrenMayFinish(t *testing.T) {
+	t.Parallel()
+	dir := spectest.Single(t, `
+channels: {c: {type: exec, format: {type: template, template: '(sleep {{data}}; echo {{id}} >> out) > /dev/null 2>&1 &'}}}
+effects: {e: {channel: c, limit: 2, generator: `+each(0.1, 60)+"}}")
+	run(t, eval.Options{Dir: dir})
+	wantLog(t, dir, "select id, status from inputs", "1|sent\n2|failed")
+	if got := read(t, dir, "out"); got != "1\n" {
+		t.Errorf("the commands wrote %q", got)
+	}
 }
 
 func TestFault4AnInterruptLogsOnlyWhatWasSent(t *testing.T) {
@@ -132,7 +155,7 @@ func TestFault6NothingIsLeftRunning(t *testing.T) {
 channels:
   idle: {type: stream, command: 'sleep 60 & echo $! >> pids; wait'}
   stubborn: {type: stream, command: 'trap "" TERM; sleep 60 & echo $! >> pids; wait'}
-  fed: {type: stream, command: 'sleep 60 > /dev/null 2>&1 & echo $! >> pids; cat'}
+  fed: {type: stream, command: 'sleep 60 > /dev/null 2>&1 3>&- & echo $! >> pids; cat'}
   sh: {type: exec}
 effects:
   a: {channel: fed, limit: 1, generator: {type: number}}

@@ -17,6 +17,10 @@ import (
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
 )
 
+// maxInput bounds what a spec's own limit cannot: references may repeat earlier
+// inputs, and those earlier ones, so that a small spec fills any memory.
+const maxInput = 64 << 20
+
 // A runner is an eval in progress.
 type runner struct {
 	Options
@@ -53,8 +57,7 @@ func run(ctx context.Context, o Options, s *spec.Spec, env []string) (*Summary, 
 	} else {
 		r.openRoutes(env)
 	}
-	r.generate(ctx)
-	errs := []error{r.flush(), r.closeRoutes(ctx)}
+	errs := []error{r.generate(ctx), r.flush(), r.closeRoutes(ctx)}
 	r.timing("simulation_end")
 	for _, signal := range s.Signals {
 		if ctx.Err() == nil {
@@ -74,7 +77,7 @@ func (r *runner) timing(key string) {
 	r.log.Metadata("timing", fmt.Sprintf(`{"key":%q,"timestamp":%q}`, key, evallog.WallTime()))
 }
 
-func (r *runner) generate(ctx context.Context) {
+func (r *runner) generate(ctx context.Context) error {
 	var buf []byte
 	for event := range sim.Events(r.spec) {
 		r.now.Store(event.Time)
@@ -82,7 +85,7 @@ func (r *runner) generate(ctx context.Context) {
 			r.waitUntil(time.UnixMilli(event.Time))
 		}
 		if r.running.Err() != nil {
-			return
+			break
 		}
 		tally := &r.summary.Effects[event.Of.Index]
 		offset := (event.Time - r.spec.Window.Start) / 1000
@@ -91,6 +94,9 @@ func (r *runner) generate(ctx context.Context) {
 			r.log.Skipped(event.Effect, offset, missing.Path, string(buf))
 			tally.skip(missing)
 			continue
+		}
+		if value.Larger(event.Data, maxInput) {
+			return fmt.Errorf("effect %s: an input has grown past %d MiB; take only the fields that it needs of a reference", event.Effect, maxInput>>20)
 		}
 
 		// The log hears of an input only after it has gone out.
@@ -103,15 +109,16 @@ func (r *runner) generate(ctx context.Context) {
 			status, attempted = route.send(ctx, event)
 		}
 		if !attempted {
-			return
+			break
 		}
 		buf = value.AppendJSON(buf[:0], event.Data)
 		r.log.Input(event.ID, event.Effect, offset, string(buf), event.Time, status)
 		tally.count(status)
 		if r.inputs.Add(1) == r.Limit {
-			return
+			break
 		}
 	}
+	return nil
 }
 
 func (r *runner) waitUntil(t time.Time) {

@@ -15,6 +15,17 @@ import (
 // linger is how long the children of a command may outlast it, or its SIGTERM.
 const linger = 2 * time.Second
 
+// The pipes that a command inherits.
+const (
+	stdout = iota
+	stderr
+	// Nothing is written to the lifeline. It stays open while any child lives,
+	// even one whose output goes elsewhere. Asking after the process group would
+	// not do: where init reaps no orphans, they stay in it for ever.
+	lifeline
+	pipes
+)
+
 // A process is a shell command in a process group of its own.
 type process struct {
 	group *os.Process
@@ -42,7 +53,7 @@ func start(c Config, command string, env []string, stdin *os.File, inputID int64
 			w.Close()
 		}
 	}()
-	for _, stderr := range []bool{false, true} {
+	for pipe := range pipes {
 		r, w, err := os.Pipe()
 		if err != nil {
 			return nil, err
@@ -53,13 +64,13 @@ func start(c Config, command string, env []string, stdin *os.File, inputID int64
 			lines := bufio.NewScanner(r)
 			lines.Buffer(nil, math.MaxInt)
 			for lines.Scan() {
-				if len(lines.Bytes()) > 0 {
-					c.Output(inputID, stderr, lines.Text())
+				if len(lines.Bytes()) > 0 && pipe != lifeline {
+					c.Output(inputID, pipe == stderr, lines.Text())
 				}
 			}
 		})
 	}
-	cmd.Stdout, cmd.Stderr = writeEnds[0], writeEnds[1]
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = writeEnds[stdout], writeEnds[stderr], writeEnds[lifeline:]
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -74,13 +85,13 @@ func start(c Config, command string, env []string, stdin *os.File, inputID int64
 		defer close(p.done)
 		p.err = cmd.Wait()
 		close(p.exited)
-		stillPrinting := !within(drained, linger)
-		if signalGroup(p.group, syscall.SIGKILL) == nil && stillPrinting {
-			p.abandoned = errors.New("the command left processes running, and they were killed; end it with wait")
+		stillRunning := !within(drained, linger)
+		if signalGroup(p.group, syscall.SIGKILL) == nil && stillRunning {
+			p.abandoned = errors.New("the command left processes running, and they were killed; end it with wait or kill")
 		}
-		for _, r := range readEnds {
-			// Only a daemon that left the group can hold the pipe now.
-			_ = r.SetReadDeadline(time.Now().Add(grace))
+		// Only a daemon that left the group can hold a pipe now.
+		for pipe, wait := range [pipes]time.Duration{stdout: grace, stderr: grace} {
+			_ = readEnds[pipe].SetReadDeadline(time.Now().Add(wait))
 		}
 		<-drained
 	}()

@@ -6,12 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/unravel-go/unravel/internal/sqlitetext"
 )
 
-// CheckQuery reports why query cannot be prepared on a log. It runs nothing
-// and touches no file.
+// CheckQuery reports why query is not one SELECT of one column from a log. It
+// does not evaluate the query, and touches no file.
 func CheckQuery(query string) error {
-	if strings.TrimSpace(query) == "" {
+	query, single := sqlitetext.Single(query)
+	switch {
+	case !single:
+		return errors.New("a signal is one statement; make a signal of each")
+	case strings.TrimSpace(query) == "":
 		return errors.New("the query is empty")
 	}
 	db, err := sql.Open("sqlite", ":memory:")
@@ -27,7 +33,11 @@ func CheckQuery(query string) error {
 	if err != nil {
 		return err
 	}
-	return stmt.Close()
+	defer stmt.Close()
+	if _, err := db.Exec("SELECT (" + query + "\n) WHERE 0"); err != nil {
+		return fmt.Errorf("the query must be a SELECT of one value: %w", err)
+	}
+	return nil
 }
 
 // Query returns the one value that query gives on the rows added so far: nil,
@@ -49,9 +59,6 @@ func (l *Log) Query(ctx context.Context, query string) (result any, err error) {
 			return nil, err
 		}
 		return nil, errors.New("the query gave no row, and must give one value")
-	}
-	if columns, _ := rows.Columns(); len(columns) != 1 {
-		return nil, fmt.Errorf("the query gave %d columns, and must give one value", len(columns))
 	}
 	if err := rows.Scan(&result); err != nil {
 		return nil, err

@@ -116,6 +116,29 @@ func TestBadTemplates(t *testing.T) {
 	}
 }
 
+func TestValuesNeverReachASecondShell(t *testing.T) {
+	for _, source := range []string{
+		`command eval echo {{data}}`, `\eval {{data}}`, `"sh" '-c' "echo {{data}}"`, `bash -Eec "echo {{data}}"`,
+		`$SHELL -c "echo {{data}}"`, `"${SHELL:-sh}" -c {{data}}`, `sh -c -o errexit "echo {{data}}"`,
+		`bash -euo pipefail -c {{data}}`, `docker exec app sh -c "echo {{data}}"`, `su app -c "echo {{data}}"`,
+		`su --command={{data}}`, `sudo -u app timeout 5 ssh app echo {{data}}`, `alias a={{data}}`, `sh <<< {{data}}`,
+		`echo echo {{data}} | sh`, `echo {{data}} | tee log | sudo bash -s one`, `{ echo {{data}}; } | (cd /; sh -e)`,
+	} {
+		if _, err := format.Shell(source); err == nil || !strings.Contains(err.Error(), "cannot be kept as text") {
+			t.Errorf("%s: got %v, want a refusal", source, err)
+		}
+	}
+	for _, source := range []string{
+		`echo eval {{data}}`, `sudo app eval {{data}}`, `grep -c {{data}} sh`, `sh script.sh -c {{data}}`, `A={{data}} sh -c 'echo "$A"'`,
+		`bash -euo pipefail -c 'echo "$1"' sh {{data}}`, `flock lock echo {{data}}`, `echo {{data}} | sh script.sh`,
+		`echo {{data}} | sh -c cat`, `echo {{data}} | grep sh`, `echo {{data}} | ssh app cat`, `echo date | sh; echo {{data}}`,
+	} {
+		if _, err := format.Shell(source); err != nil {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
 func TestShellKeepsValuesAsText(t *testing.T) {
 	values := []string{"O'Connor", `a  "b"`, "*", "$(touch x)", "`touch x`", "; touch x #", "", "a\nb", `\`, "$HOME", "${UNRAVEL_V1}", "{{id}}", "~"}
 	for source, want := range map[string]string{

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -117,9 +115,7 @@ func (s *script) add(h *placeholder) string {
 
 // appendQuoted appends the command to b, with each expansion quoted.
 func (s *script) appendQuoted(b []byte) ([]byte, error) {
-	// Where sh is bash, bash's forms are live; they include those of POSIX.
-	parser := syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true))
-	file, err := parser.Parse(bytes.NewReader(s.text), "")
+	file, err := parseShell(s.text)
 	if err != nil {
 		return b, fmt.Errorf("%w: %w", errSyntax, err)
 	}
@@ -134,6 +130,12 @@ func (s *script) appendQuoted(b []byte) ([]byte, error) {
 		done = slot.end
 	}
 	return append(b, s.text[done:]...), nil
+}
+
+func parseShell(text []byte) (*syntax.File, error) {
+	// Where sh is bash, bash's forms are live; they include those of POSIX.
+	parser := syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true))
+	return parser.Parse(bytes.NewReader(text), "")
 }
 
 // locate returns, for each slot, the nodes from file down to the one that
@@ -198,10 +200,16 @@ func quotes(nodes []syntax.Node) (open, closing string, err error) {
 				where = "in a here-document"
 			case syntax.DplOut:
 				where = "after >&"
+			case syntax.WordHdoc:
+				where = "in a here-string"
 			}
 		case *syntax.CallExpr:
 			if runsAsCode(n, nodes[i+1]) {
-				where = "in the code given to eval, trap or sh -c; pass it as an argument, as in sh -c 'echo \"$1\"' sh {{…}}"
+				where = "in the code given to eval, ssh, sh -c or the like; " + useArgument
+			}
+		case *syntax.BinaryCmd:
+			if (n.Op == syntax.Pipe || n.Op == syntax.PipeAll) && nodes[i+1] == n.X && runsStdin(n.Y) {
+				where = "in code that is piped to a shell; " + useArgument
 			}
 		}
 		if where != "" {
@@ -209,24 +217,4 @@ func quotes(nodes []syntax.Node) (open, closing string, err error) {
 		}
 	}
 	return open, closing, nil
-}
-
-var (
-	shellName   = regexp.MustCompile(`^(?:a|ba|da|k|z)?sh$`)
-	commandFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-)
-
-// runsAsCode reports whether call hands word to a shell to be parsed again.
-func runsAsCode(call *syntax.CallExpr, word syntax.Node) bool {
-	sawShell, codeIsNext := false, false
-	for i, arg := range call.Args {
-		if arg == word && i > 0 {
-			name := call.Args[0].Lit()
-			return name == "eval" || name == "trap" || codeIsNext
-		}
-		text := arg.Lit()
-		codeIsNext = sawShell && commandFlag.MatchString(text) || codeIsNext && strings.HasPrefix(text, "-")
-		sawShell = sawShell || shellName.MatchString(path.Base(text))
-	}
-	return false
 }

@@ -50,6 +50,8 @@ func (ch *Channel) readFormat(n *tree.Node) {
 		compile := format.Template
 		if ch.Exec {
 			compile = format.Shell
+		} else if format.RunsStdin(ch.Command) {
+			n.Errorf("the stream's shell would run this template's values as code; use a channel of type exec, which keeps them as text")
 		}
 		var err error
 		if ch.format, err = compile(source); err != nil {

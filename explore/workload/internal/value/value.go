@@ -80,6 +80,27 @@ func plainAll(n int, at func(int) Value) (values []Value, err error) {
 	return values, nil
 }
 
+// Larger reports whether the plain value v has more than limit bytes, where every
+// value has at least four. Its time is bounded by limit, however much v shares.
+func Larger(v Value, limit int) bool { return spend(v, limit) < 0 }
+
+func spend(v Value, left int) int {
+	left -= 4
+	switch v := v.(type) {
+	case types.String:
+		left -= max(len(v)-4, 0)
+	case *Object:
+		for i := 0; i < len(v.Values) && left >= 0; i++ {
+			left = spend(v.Values[i], left)
+		}
+	case traits.Lister:
+		for i, n := 0, Len(v); i < n && left >= 0; i++ {
+			left = spend(v.Get(types.Int(i)), left)
+		}
+	}
+	return left
+}
+
 // An Input is one firing of an effect.
 type Input struct {
 	ID     int64
