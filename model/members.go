@@ -1,9 +1,6 @@
 package model
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // Members is the state of a [GrowingSet]. Nil is the empty set.
 //
@@ -63,13 +60,30 @@ func (m *Members[V]) equal(n *Members[V]) bool {
 	return m == n || m != nil && n != nil && m.value == n.value && m.left.equal(n.left) && m.right.equal(n.right)
 }
 
-// within reports whether each member is in a sorted list.
+// within reports whether each member is in a sorted list. Of any other list,
+// true is still right.
 func (m *Members[V]) within(sorted []V) bool {
-	if m == nil {
-		return true
+	return m.match(sorted, 0) >= 0
+}
+
+// match finds the members in order in sorted[from:], and returns the index after
+// the last, or -1 if one is missing.
+func (m *Members[V]) match(sorted []V, from int) int {
+	for ; m != nil; m = m.right {
+		if m.left != nil {
+			if from = m.left.match(sorted, from); from < 0 {
+				return -1
+			}
+		}
+		for from < len(sorted) && sorted[from] < m.value {
+			from++
+		}
+		if from == len(sorted) || sorted[from] != m.value {
+			return -1
+		}
+		from++
 	}
-	i, found := slices.BinarySearch(sorted, m.value)
-	return found && m.left.within(sorted[:i]) && m.right.within(sorted[i+1:])
+	return from
 }
 
 func (m *Members[V]) appendTo(list []V) []V {

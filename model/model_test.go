@@ -183,3 +183,20 @@ func TestNondeterministicModelRemembersEveryPossibleState(t *testing.T) {
 		}
 	}
 }
+
+func TestAGrowingSetReadsEachMemberOnceInAnyOrder(t *testing.T) {
+	m, read := model.GrowingSet[int](), model.Input[int]{Op: model.Read}
+	rapid.Check(t, func(t *rapid.T) {
+		members := rapid.SliceOfNDistinct(rapid.IntRange(0, 5), 0, 5, rapid.ID).Draw(t, "members")
+		list := rapid.OneOf(rapid.Permutation(members), rapid.SliceOfN(rapid.IntRange(0, 5), 0, 6)).Draw(t, "list")
+		s := m.Init()
+		for _, v := range members {
+			s = m.Effect(s, model.Input[int]{Op: model.Add, Value: v})
+		}
+		within := !slices.ContainsFunc(members, func(v int) bool { return !slices.Contains(list, v) })
+		_, legal := m.Step(s, read, list)
+		if leads := m.Leads(s, read, list); leads != within || legal != (within && len(list) == len(members)) {
+			t.Fatalf("Step says %t, and Leads %t", legal, leads)
+		}
+	})
+}

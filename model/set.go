@@ -47,10 +47,7 @@ func GrowingSet[V cmp.Ordered]() Model[*Members[V], Input[V], []V] {
 	}
 	// within reports whether each element of s is in the list.
 	within := func(s *Members[V], list []V) bool {
-		if !slices.IsSorted(list) {
-			list = slices.Sorted(slices.Values(list))
-		}
-		return s.within(list)
+		return s.within(list) || !slices.IsSorted(list) && s.within(slices.Sorted(slices.Values(list)))
 	}
 	return Model[*Members[V], Input[V], []V]{
 		Init: func() *Members[V] { return nil },
