@@ -28,25 +28,39 @@ func errorOf(v any) error {
 	return &PanicError{Value: v, Stack: debug.Stack()}
 }
 
-// ask has porcupine check ops, and halts if a function of m failed. Each one that
-// calls the model must defer guard, and refuse all once s.fault is set.
-//
-// With no timeout and one partition, porcupine calls m from one goroutine of its
-// own, and waits for that. If the model ends that goroutine, the wait never ends.
-// So it is left to another goroutine, which is then lost.
-func (s *search[S, I, O]) ask(m *porcupine.Model, ops []porcupine.Operation) bool {
-	outer, answer := s.answer, make(chan bool)
-	s.answer = answer
-	go func() { answer <- porcupine.CheckOperations(*m, ops) }()
+// aside runs f, which may call ask, on a goroutine of its own, and halts if it or
+// the model failed. If the model ends porcupine's goroutine, porcupine waits for
+// ever, and that must not be the caller's fate.
+func (s *search[S, I, O]) aside(f func() bool) bool {
+	answer := make(chan bool, 2) // guard may send too
+	s.answer, s.fault = answer, nil
+	go func() {
+		var ok, returned bool
+		defer func() { answer <- ok }()
+		defer s.guard(&returned)
+		ok = f()
+		returned = true
+	}()
 	ok := <-answer
-	s.answer = outer
 	if s.fault != nil {
 		panic(halt{s.fault})
 	}
 	return ok
 }
 
-// guard, when deferred on porcupine's goroutine, puts a halt or a failure of the
+// ask has porcupine check ops, and halts if a function of m failed. Each one that
+// calls the model must defer guard, and its step must refuse all once s.fault is set.
+func (s *search[S, I, O]) ask(m *porcupine.Model, ops []porcupine.Operation) bool {
+	// With no timeout and one partition, porcupine calls m from one goroutine, and
+	// waits for that.
+	ok := porcupine.CheckOperations(*m, ops)
+	if s.fault != nil {
+		panic(halt{s.fault})
+	}
+	return ok
+}
+
+// guard, when deferred within aside, puts a halt or a failure of the
 // model in s.fault. Its caller sets *returned as the last thing that it does.
 func (s *search[S, I, O]) guard(returned *bool) {
 	if *returned {

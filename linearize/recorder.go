@@ -6,8 +6,8 @@ import (
 )
 
 // A Recorder records a history from any number of goroutines. It takes no
-// lock, so it does not order the calls that it records. The zero value is
-// ready to use, and must not be copied after use.
+// lock, so no call waits for another. The zero value is ready to use, and must
+// not be copied after use.
 //
 // Its clock is a counter, which unlike the system's never gives two events the
 // same time and never goes back.

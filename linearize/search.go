@@ -45,8 +45,8 @@ type search[S, I, O any] struct {
 	list       []*entry
 	ops        []porcupine.Operation
 	impossible entry
-	answer     chan bool // of the innermost call of porcupine
-	fault      error     // what went wrong on its goroutine
+	answer     chan bool // ends the wait in aside
+	fault      error     // what went wrong there
 }
 
 // A probe is told each state in which a call is tried.
@@ -81,7 +81,6 @@ func (s *search[S, I, O]) solve(upTo moment) bool {
 			s.goal++
 		}
 	}
-	s.fault = nil
 	s.dead.reset()
 	c := config[S]{state: s.initial}
 	if len(s.checkpoints) == 0 {
@@ -91,20 +90,29 @@ func (s *search[S, I, O]) solve(upTo moment) bool {
 	c = s.checkpoints[len(s.checkpoints)-1]
 	s.furthest = c.pos
 
-	unaided := s.unaided()
-	s.byStart = unaided && len(s.calls) >= int(s.budget.opts.long)
+	s.byStart = s.unaided() && len(s.calls) >= int(s.budget.opts.long)
 	s.follow(&c)
-	if c.pos < s.goal && unaided && !s.byStart && upTo == everything {
+	if c.pos >= s.goal {
+		return true
+	}
+	stuck := c.pos
+	return s.aside(func() bool { return s.struggle(stuck, upTo) })
+}
+
+// struggle is the rest of solve, once the obvious order is stuck at pos.
+func (s *search[S, I, O]) struggle(pos int32, upTo moment) bool {
+	if s.unaided() && !s.byStart && upTo == everything {
 		if outcome := s.whole(); outcome != abandoned {
 			return outcome == reached
 		}
 	}
-	for c.pos < s.goal {
-		var ok bool
-		if c, ok = s.repair(c.pos); !ok {
+	for pos < s.goal {
+		c, ok := s.repair(pos)
+		if !ok {
 			return false
 		}
 		s.follow(&c)
+		pos = c.pos
 	}
 	return true
 }
