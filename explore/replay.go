@@ -30,6 +30,7 @@ func Replay(failure string) Option {
 	return func(o *options) {
 		record, err := saved.Parse([]byte(failure))
 		o.require(err == nil, fmt.Sprint("Replay cannot read its failure: ", err))
+		o.require(len(record.Scenario.Calls()) > 0, "the failure given to Replay has no calls")
 		o.require(o.Only == nil, "Replay can be given only once")
 		o.Only = &record
 	}

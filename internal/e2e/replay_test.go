@@ -23,8 +23,10 @@ func (m *module) paste(output string) {
 func TestRegression(t *testing.T) {
 	m := newModule(t, accountTests+`
 func TestGarbled(t *testing.T) { explore.Check(t, explore.Methods(NewAccount), explore.Replay("{}")) }
+func TestEmpty(t *testing.T)   { explore.Check(t, explore.Methods(NewAccount), explore.Replay("{\"format\": \"unravel-failure/1\"}")) }
 `)
-	m.fails("go test -rapid.nofailfile -run TestAccount|TestGarbled", "set UNRAVEL_REGRESSION=1 for a test to paste", `Replay cannot read its failure: its format is ""`)
+	m.fails("go test -rapid.nofailfile -run TestAccount|TestGarbled|TestEmpty", "has no calls",
+		"set UNRAVEL_REGRESSION=1 for a test to paste", `Replay cannot read its failure: its format is ""`)
 	m.env = append(m.env, "UNRAVEL_REGRESSION=1")
 	m.paste(m.fails("go test -rapid.nofailfile -run TestAccount"))
 	m.fails("go test -run Regression", "not linearizable: Balance() returned", "preempted before bank.go:25")
