@@ -231,7 +231,8 @@ class Timeline {
         pan((event.offsetX / this.overview.clientWidth) * this.width - this.view.clientWidth / 2);
       });
     }
-    new ResizeObserver(() => this.draw()).observe(this.view);
+    // Drawing can show the overview, which resizes the lists, and an observer may not.
+    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.view);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
   }
 }
