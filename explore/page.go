@@ -3,6 +3,7 @@ package explore
 import (
 	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -33,9 +34,10 @@ func writePage(t testing.TB, id checkID, f *report.Failure, r Report) {
 	t.Logf("page: %s", path)
 }
 
-// pageHint returns a line that tells how to get a page, unless there is one.
+// pageHint returns a line that tells how to get a page, unless there is one. After
+// a regression test it would be copied with the test.
 func pageHint() string {
-	if keepsArtifacts() {
+	if keepsArtifacts() || os.Getenv(regressionVariable) != "" {
 		return ""
 	}
 	return "\nadd -artifacts for a page that shows each step beside the source"
