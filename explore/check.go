@@ -47,7 +47,7 @@ func InWorker() bool { return worker.Is() }
 
 func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	t.Helper()
-	id := identify(t)
+	id := identify(t, subject)
 	if worker.Is() {
 		return inWorker(t, id, subject, opts)
 	}

@@ -46,7 +46,7 @@ func TestNoFalseAlarmOnOtherHabits(t *testing.T) {
 		subject explore.Subject
 	}{
 		{"Mutex", explore.Methods(func() *sync.Mutex { return new(sync.Mutex) })},
-		{"RWMutex", explore.Methods(func() *sync.RWMutex { return new(sync.RWMutex) }).Except("TryLock", "TryRLock")},
+		{"RWMutex", explore.Methods(func() *sync.RWMutex { return new(sync.RWMutex) })},
 		{"bare spin lock", explore.Methods(func() *spinLock { return new(spinLock) })},
 		{"atomic", explore.Methods(func() *atomic.Int64 { return new(atomic.Int64) })},
 		{"condition queue", explore.Methods(newCondQueue)},
@@ -56,6 +56,10 @@ func TestNoFalseAlarmOnOtherHabits(t *testing.T) {
 		{"LRU", explore.Methods(newLRU)},
 		{"odd results", explore.Methods(func() *oddResults { return new(oddResults) })},
 		{"worker pool", explore.Methods(newWorkerPool)},
+		{"keyed mutex", explore.Methods(func() *keyedMutex { return new(keyedMutex) })},
+		{"future", explore.Methods(func() *future { return &future{done: make(chan struct{})} })},
+		{"event loop", explore.Methods(func() eventLoop { return make(eventLoop) })},
+		{"debouncer", explore.Methods(func() *debouncer { return new(debouncer) })},
 		{"timeouts and tickers", explore.Func(useTimers)},
 	} {
 		t.Run(test.name, func(t *testing.T) { passesFor(t, 20_000, test.subject) })
@@ -431,4 +435,74 @@ func (p *workerPool) Shutdown(context.Context) error {
 	close(p.requests)
 	p.workers.Wait()
 	return nil
+}
+
+type keyedMutex struct{ locks [8]sync.Mutex }
+
+func (k *keyedMutex) Lock(key int)   { k.locks[key].Lock() }
+func (k *keyedMutex) Unlock(key int) { k.locks[key].Unlock() }
+
+// A future selects on a context that it derives, and on another closed channel.
+type future struct {
+	once  sync.Once
+	done  chan struct{}
+	value int
+}
+
+func (f *future) Resolve(v int) {
+	f.once.Do(func() {
+		f.value = v
+		close(f.done)
+	})
+}
+
+func (f *future) Get(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	select {
+	case <-f.done:
+		return f.value, nil
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+}
+
+// An eventLoop may take events before it heeds a context that is cancelled already.
+type eventLoop chan int
+
+func (l eventLoop) Send(v int) { l <- v }
+
+func (l eventLoop) Run(ctx context.Context) {
+	for {
+		select {
+		case <-l:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// A debouncer's timer may have gone off, and its function have yet to run.
+type debouncer struct {
+	mu    sync.Mutex
+	timer *time.Timer
+	fired int
+}
+
+func (d *debouncer) Trigger() (pending bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	pending = d.timer != nil && d.timer.Stop()
+	d.timer = time.AfterFunc(time.Second, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.fired++
+	})
+	return pending
+}
+
+func (d *debouncer) Fired() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.fired
 }

@@ -283,7 +283,7 @@ func (o *overflows) Start() {
 
 func TestPanics(t *testing.T) {
 	t.Run("in a call", func(t *testing.T) {
-		f := fails(t, explore.Methods(func() *closer { return &closer{done: make(chan struct{})} }), explore.Panic, says("close of closed channel\n", "<- panicked"))
+		f := fails(t, explore.Methods(func() *closer { return &closer{done: make(chan struct{})} }), explore.Panic, says("close of closed channel\n", "-- panics at failures_test.go:"))
 		atMost(t, f, 2, 1)
 	})
 	t.Run("sequentially", func(t *testing.T) {
@@ -572,4 +572,71 @@ func (f flusher) Close() { close(f.flushed) }
 func TestCleanupMeetsUnfinishedWork(t *testing.T) {
 	subject := explore.Methods(func() flusher { return flusher{make(chan int)} })
 	atMost(t, fails(t, subject, explore.Panic, says("send on closed channel", "Cleanup\n")), 1, 0)
+}
+
+// A hastyQueue has the two usual mistakes with a condition variable.
+type hastyQueue struct{ *condQueue }
+
+// PutOnce signals only when the queue stops being empty.
+func (q hastyQueue) PutOnce(v int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.items = append(q.items, v); len(q.items) == 1 {
+		q.changed.Signal()
+	}
+}
+
+// TakeIf waits only once.
+func (q hastyQueue) TakeIf() (v int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.items) == 0 {
+		q.changed.Wait()
+	}
+	if len(q.items) == 0 {
+		return -1
+	}
+	v, q.items = q.items[0], q.items[1:]
+	return v
+}
+
+// TakeFor is correct.
+func (q hastyQueue) TakeFor() (v int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.items) == 0 {
+		q.changed.Wait()
+	}
+	v, q.items = q.items[0], q.items[1:]
+	return v
+}
+
+type sleepyCounter struct{ n atomic.Int64 }
+
+func (c *sleepyCounter) Next() int64 {
+	n := c.n.Load() + 1
+	time.Sleep(time.Millisecond)
+	c.n.Store(n)
+	return n
+}
+
+// A call that parks in the model must not let the model have the same race.
+func TestRacesAroundParkedCalls(t *testing.T) {
+	newQueue := func() hastyQueue { return hastyQueue{newCondQueue()} }
+	atMost(t, fails(t, explore.Methods(newQueue, "PutOnce", "TakeFor"), explore.Deadlock, says("TakeFor() never returned")), 4, 1)
+	atMost(t, fails(t, explore.Methods(newQueue, "PutOnce", "TakeIf"), explore.NotLinearizable, says("TakeIf() returned -1"), explore.Ignore(explore.Deadlock)), 3, 1)
+	atMost(t, fails(t, explore.Methods(func() *sleepyCounter { return new(sleepyCounter) }), explore.NotLinearizable, nil), 2, 0)
+}
+
+func TestChecksOfATableInAnyOrder(t *testing.T) {
+	for kind, subject := range map[explore.Kind]explore.Subject{
+		explore.NotLinearizable: explore.Methods(bank.NewAccount),
+		explore.Deadlock:        explore.Methods(newForgetfulQueue),
+		explore.Panic:           explore.Func(func(*explore.T) { panic("no") }),
+		explore.Assertion:       explore.Func(func(t *explore.T) { t.Fail() }),
+	} {
+		if report := explore.Find(t, subject, seeded); !explore.InWorker() && (report.Failure == nil || report.Failure.Kind != kind) {
+			t.Errorf("want a %s, got %s", kind, report)
+		}
+	}
 }

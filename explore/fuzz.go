@@ -34,7 +34,7 @@ const leadVariable = "UNRAVEL_FUZZ_FAILURE"
 // decides how long to search, so [Budget], [Scenarios] and [Seed] do not.
 func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 	f.Helper()
-	id := identify(f)
+	id := identify(f, subject)
 	if worker.Is() {
 		inWorker(f, id, subject, opts)
 		f.SkipNow()

@@ -109,8 +109,8 @@ func Ignore(kinds ...Kind) Option {
 func IgnoreRaces() Option { return Ignore(DataRace) }
 
 // Stall sets how much virtual time may pass in one execution while a goroutine is
-// runnable, as on a loaded machine. The default is 100 ms, so a longer timeout never
-// goes off early. Zero moves the clock only when all goroutines wait.
+// runnable, as on a loaded machine. The default is just under 100 ms, so a timeout of
+// that or more never goes off early. Zero moves the clock only when all goroutines wait.
 //
 // By default, results are not held to the model if a stall falls inside a call that
 // has read the clock, since ordinary code reads it before it takes a lock. With this
@@ -134,7 +134,7 @@ func MaxSteps(n int) Option {
 // configure combines the defaults, the options and the flags, in rising order.
 func configure(t testing.TB, opts []Option) (driver.Config, error) {
 	o := options{Config: driver.Config{
-		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100 * time.Millisecond, MaxSteps: 200_000_000},
+		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
 		Repeats:    100,
 		Short:      testing.Short(),
 		ShrinkTime: rapidFlag[time.Duration]("shrinktime"),

@@ -215,8 +215,8 @@ func TestStallIsBounded(t *testing.T) {
 			}
 		})
 	}
-	fails(t, hurry(100*time.Millisecond), explore.Assertion, says("100ms passes"))
-	passes(t, hurry(101*time.Millisecond))
+	fails(t, hurry(99*time.Millisecond), explore.Assertion, says("99ms passes", "explore.Stall"))
+	passes(t, hurry(100*time.Millisecond))
 	passes(t, hurry(time.Nanosecond), explore.Stall(0))
 	fails(t, hurry(time.Minute), explore.Assertion, nil, explore.Stall(time.Hour))
 }

@@ -74,7 +74,7 @@ func (v *varying) Add(n int) {
 	v.set[n] = true
 }
 
-func (v *varying) List() (list []int) {
+func (v *varying) Numbers() (list []int) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for n := range v.set {
@@ -85,7 +85,7 @@ func (v *varying) List() (list []int) {
 
 func TestResultsThatVary(t *testing.T) {
 	newVarying := func() *varying { return &varying{set: map[int]bool{}} }
-	for _, names := range [][]string{{"Random"}, {"Coin"}, {"ID"}, {"List", "Add"}, {"Done", "Later"}} {
+	for _, names := range [][]string{{"Random"}, {"Coin"}, {"ID"}, {"Numbers", "Add"}, {"Done", "Later"}} {
 		t.Run(names[0], func(t *testing.T) {
 			refused(t, explore.Methods(newVarying, names...), says("not deterministic when run sequentially", "the result of "+names[0]+"()", `Except("`+names[0]+`")`))
 		})
@@ -94,7 +94,7 @@ func TestResultsThatVary(t *testing.T) {
 
 func TestWorkerTrouble(t *testing.T) {
 	t.Run("exits", func(t *testing.T) {
-		refused(t, explore.Func(func(*explore.T) { println("last words"); os.Exit(3) }), says("worker process ended unexpectedly (exit status 3)", "last words"))
+		refused(t, explore.Func(func(*explore.T) { println("last words"); os.Exit(3) }), says("while running the function: a worker process ended unexpectedly (exit status 3)", "last words"))
 	})
 	t.Run("is killed", func(t *testing.T) {
 		refused(t, explore.Func(func(*explore.T) {
@@ -111,8 +111,9 @@ func TestWorkerTrouble(t *testing.T) {
 	t.Run("arrives elsewhere", func(t *testing.T) {
 		if explore.InWorker() {
 			explore.Find(t, explore.Methods(bank.NewAccount))
+			return
 		}
-		refused(t, explore.Methods(bank.NewAccount), says("must take the same course"))
+		refused(t, explore.Methods(bank.NewAccount), says("The test must get here on every run"))
 	})
 	t.Run("fails the outer test", func(t *testing.T) {
 		refused(t, explore.Func(func(*explore.T) { t.Error("wrong T") }), says("the test's own *testing.T", "wrong T"))

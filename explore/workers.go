@@ -2,6 +2,8 @@ package explore
 
 import (
 	"fmt"
+	"path"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,9 +22,17 @@ import (
 
 // A checkID names a call of Check or Find.
 type checkID struct {
-	Test   string
-	Number int    // within the test, from 1
-	Site   string // where the user's code made it
+	checkKey
+	Number int // within the test, from 1
+}
+
+// A checkKey finds a check in another run of its test, even if the checks of a table
+// come in another order there.
+type checkKey struct {
+	Test    string
+	Site    string // where the user's code made it
+	Subject string
+	Repeat  int // how many checks before it had all the rest alike
 }
 
 // A pastCheck is a check that the parent has finished.
@@ -41,29 +51,53 @@ type greeting struct {
 // checks holds those of each test that is running.
 var checks struct {
 	sync.Mutex
-	count map[string]int
+	begun map[string][]checkKey
 	past  []pastCheck
 }
 
-func identify(t testing.TB) checkID {
+func identify(t testing.TB, subject Subject) checkID {
 	var pcs [16]uintptr
-	id := checkID{Test: t.Name(), Site: report.Resolve(pcs[:runtime.Callers(2, pcs[:])]).Top().String()}
+	id := checkID{checkKey: checkKey{Test: t.Name(), Site: report.Resolve(pcs[:runtime.Callers(2, pcs[:])]).Top().String(), Subject: sketch(subject)}}
 	checks.Lock()
-	if checks.count == nil {
-		checks.count = map[string]int{}
+	if checks.begun == nil {
+		checks.begun = map[string][]checkKey{}
 	}
-	checks.count[id.Test]++
-	id.Number = checks.count[id.Test]
+	for slices.Contains(checks.begun[id.Test], id.checkKey) {
+		id.Repeat++
+	}
+	checks.begun[id.Test] = append(checks.begun[id.Test], id.checkKey)
+	id.Number = len(checks.begun[id.Test])
 	checks.Unlock()
 	if id.Number == 1 {
 		t.Cleanup(func() { // with -count the test runs again
 			checks.Lock()
 			defer checks.Unlock()
-			delete(checks.count, id.Test)
+			delete(checks.begun, id.Test)
 			checks.past = slices.DeleteFunc(checks.past, func(c pastCheck) bool { return c.Test == id.Test })
 		})
 	}
 	return id
+}
+
+// sketch tells subjects apart, as far as their types and functions do.
+func sketch(subject Subject) string {
+	name := func(f any) string {
+		if v := reflect.ValueOf(f); v.Kind() == reflect.Func {
+			// The two builds inline differently, so a closure keeps only its line.
+			if fn := runtime.FuncForPC(v.Pointer()); fn != nil {
+				file, line := fn.FileLine(fn.Entry())
+				return fmt.Sprint(v.Type(), path.Base(file), line)
+			}
+		}
+		return ""
+	}
+	switch s := subject.(type) {
+	case MethodSet:
+		return fmt.Sprint(name(s.setup.Constructor), name(s.setup.Model), s.setup.Names, s.setup.Except)
+	case funcSubject:
+		return name(s)
+	}
+	return fmt.Sprintf("%T", subject)
 }
 
 func remember(id checkID, r Report, err error) {
@@ -108,8 +142,8 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option) Report {
 	if err != nil {
 		t.Fatalf("unravel: this process is marked as a worker, but has no parent to serve: %v", err)
 	}
-	if id.Test != hello.Target.Test || id.Number != hello.Target.Number {
-		at := slices.IndexFunc(hello.Past, func(c pastCheck) bool { return c.checkID == id })
+	if id.checkKey != hello.Target.checkKey {
+		at := slices.IndexFunc(hello.Past, func(c pastCheck) bool { return c.checkKey == id.checkKey })
 		if at < 0 {
 			return Report{}
 		}
@@ -119,10 +153,6 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option) Report {
 		return hello.Past[at].Report
 	}
 	program, config, err := prepare(t, subject, opts)
-	if id != hello.Target {
-		err = fmt.Errorf("check %d of this test is at %s, but in a worker process it was at %s: the test must take the same course on every run",
-			id.Number, hello.Target.Site, id.Site)
-	}
 	if err != nil {
 		err = driver.Refuse(err)
 	} else {

@@ -46,6 +46,7 @@ type Config struct {
 // that mostly waits.
 const (
 	defaultCost       = 120_000_000
+	blockCost         = 40_000 // of handing a block to a worker
 	defaultStressTime = time.Second
 	maxDefaultCPU     = 3 * time.Second
 	maxDefaultTime    = 30 * time.Second
@@ -67,7 +68,7 @@ func (c *Config) enough(done Tally, elapsed time.Duration) bool {
 	case c.Stress:
 		return elapsed*time.Duration(share) >= defaultStressTime
 	}
-	return done.Cost*share >= defaultCost || done.Time*time.Duration(share) >= maxDefaultCPU || elapsed >= maxDefaultTime
+	return (done.Cost+done.Scenarios/c.block()*blockCost)*share >= defaultCost || done.Time*time.Duration(share) >= maxDefaultCPU || elapsed >= maxDefaultTime
 }
 
 func (c *Config) maxScenarios() int {

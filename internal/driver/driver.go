@@ -165,7 +165,7 @@ func (d *driver) pass() (Result, error) {
 			d.notes = append(d.notes, "never reached: "+strings.Join(goals, ", "))
 		}
 	}
-	if d.late() && !d.enough(d.tally, time.Since(d.started)) && d.Budget == 0 {
+	if d.late() && !d.enough(d.tally, time.Since(d.started)) {
 		d.notes = append(d.notes, "stopped early, to end before the test's timeout")
 	}
 	if d.Race && !d.Stress && !d.Ignores(report.DataRace) {

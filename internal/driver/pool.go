@@ -96,8 +96,8 @@ func (s *seat) serve(req request) (rep reply, err error) {
 	}
 	if exit := new(worker.ExitError); errors.As(err, &exit) && !s.crew.dismissed() {
 		req.Announce = true
-		if again, err := s.fresh(req); err == nil && again.Found.Kind != "" {
-			return again, nil
+		if again, err := s.fresh(req); again.Found.Kind != "" || errors.As(err, &exit) {
+			return again, err
 		}
 	}
 	return rep, err

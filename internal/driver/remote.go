@@ -57,6 +57,11 @@ func (d *driver) ask(p *worker.Process, req request) (reply, error) {
 				}
 				return reply{Tally: Tally{Scenarios: 1, Executions: executions}, Found: found, Worn: true}, nil
 			}
+			var calls []string
+			for _, call := range d.describe(*running).Scenario.Calls() {
+				calls = append(calls, call.Text)
+			}
+			err = fmt.Errorf("while running %s: %w", report.List(calls, "and"), err)
 		}
 		switch {
 		case err != nil:

@@ -253,3 +253,35 @@ func (m *module) processes() (commands []string) {
 	}
 	return commands
 }
+
+// Code that is valid stays valid with hooks: these packages use generics, unsafe,
+// assembly, reflection and the runtime's internals, and pass their own tests.
+func TestValidCodeStaysValid(t *testing.T) {
+	m := newModule(t, accountTests)
+	m.write("native.go", `package bank
+
+// static int twice(int *p) { return 2 * *p; }
+import "C"
+
+func Twice(n int32) int32 { return int32(C.twice((*C.int)(&n))) }
+`)
+	m.write("native_test.go", header+`
+func TestNative(t *testing.T) {
+	explore.Check(t, explore.Func(func(t *explore.T) {
+		var wg sync.WaitGroup
+		for i := range int32(2) {
+			wg.Go(func() {
+				if Twice(i) != 2*i {
+					t.Error("wrong")
+				}
+			})
+		}
+		wg.Wait()
+	}), explore.Scenarios(20))
+}`)
+	unravel := m.install()
+	if m.passes("go env CGO_ENABLED") == "1\n" {
+		m.passes(unravel + " test -run TestNative .")
+	}
+	m.passes(unravel+" test -short -vet=off container/list iter hash/crc32 hash/maphash sync/atomic", "ok  \tsync/atomic")
+}

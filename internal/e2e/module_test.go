@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	_ "github.com/unravel-go/unravel/explore" // so that a change to it is no cached pass
 )
 
 // A module is a user's module, outside the checkout.

@@ -221,6 +221,9 @@ var (
 func (x *execution) lane(i int) {
 	returned := false
 	defer func() {
+		if !returned {
+			sched.Mute() // it is leaving the subject's code
+		}
 		if !returned && !x.traits.Whole { // if it is a panic, that is reported first
 			x.mistake.Store(&errGoexit)
 		}
@@ -273,7 +276,7 @@ func (x *execution) call(n int) {
 		x.w.Call(n, sched.Mix(x.seed, uint64(call.Salt)))
 	}
 	if x.run != nil {
-		record.g, record.startEvent, record.Blocks = x.run.Self(), len(x.run.Events), -x.run.Blocks(x.run.Self())
+		record.g, record.startEvent = x.run.Self(), len(x.run.Events)
 	}
 	atomic.StoreInt64(&record.Start, x.w.Stamp())
 	var err error
@@ -288,7 +291,6 @@ func (x *execution) call(n int) {
 	}
 	if x.run != nil {
 		record.endEvent = len(x.run.Events)
-		record.Blocks += x.run.Blocks(record.g)
 	}
 	atomic.StoreInt64(&record.End, x.w.Stamp())
 	x.inst.Returned(n)
@@ -330,7 +332,7 @@ func (x *execution) snapshot() {
 		h.Last = x.w.Stamp()
 		for n := range x.records {
 			start, end := atomic.LoadInt64(&x.records[n].Start), atomic.LoadInt64(&x.records[n].End)
-			h.Calls[n] = Record{Start: start, End: end, Blocks: 1}
+			h.Calls[n] = Record{Start: start, End: end}
 			if end > h.Last {
 				h.Calls[n].End = 0
 			}
@@ -342,11 +344,10 @@ func (x *execution) snapshot() {
 	}
 	copy(h.Calls, x.records)
 	h.Moves, h.Last = append(h.Moves[:0], x.run.Moves...), x.run.Stamp()
-	h.Torn, h.Preempted = x.run.Torn && !x.env.JudgeStalls, x.run.Preemptions > 0
+	h.Timeless = x.run.ReadClock && !x.run.Timed
+	h.Torn, h.Preempted = x.run.Torn && x.run.Timed && !x.env.JudgeStalls, x.run.Preemptions > 0
 	for n := range h.Calls {
-		if c := &h.Calls[n]; c.Pending() {
-			c.Blocks += x.run.Blocks(c.g)
-		} else if c.End > c.Start+1 {
+		if c := &h.Calls[n]; c.End > c.Start+1 {
 			c.Early = tookEffectEarly(x.run.Events[c.startEvent:c.endEvent], c.g)
 		}
 	}

@@ -103,6 +103,8 @@ type History struct {
 	Last int64
 	// Torn says that the results cannot be judged: see sched.Run.Torn.
 	Torn bool
+	// Timeless says that calls slept, but that nothing depended on the time.
+	Timeless bool
 	// Preempted says that some goroutine was.
 	Preempted bool
 }
@@ -111,8 +113,6 @@ type History struct {
 // never returned.
 type Record struct {
 	Start, End int64
-	// Blocks is how many times it blocked.
-	Blocks int
 	// Early is a guess that it took effect before the calls that it overlaps.
 	Early bool
 
@@ -144,8 +144,7 @@ type World interface {
 
 	Describe(id sched.ID) sched.Goroutine
 	Working(id sched.ID) bool
-	Hold(id sched.ID)
-	Woken(id sched.ID) bool
-	Release(id sched.ID)
-	Favour(done <-chan struct{})
+	FireAndHold() bool
+	Release()
+	Hurry()
 }

@@ -34,6 +34,9 @@ func (x *execution) failure(f *Finding, t *trace) (*report.Failure, error) {
 	tb.out = &report.Failure{Kind: f.Kind, Message: f.Message, Calls: len(x.calls), Preemptions: t.preemptions}
 	tb.build()
 	tb.out.Details = append(slices.Clone(f.Details), tb.stacks()...)
+	if slices.ContainsFunc(t.events, func(e sched.Event) bool { return e.Kind == sched.Stall }) {
+		tb.out.Details = append(tb.out.Details, "time passed while a goroutine was stalled, as on a loaded machine; explore.Stall sets how much may")
+	}
 	tb.out.Timeline = tb.timeline()
 	return tb.out, nil
 }
@@ -129,6 +132,9 @@ func (tb *table) build() {
 	if tb.finding.Kind == report.DataRace {
 		second := tb.trace.race.Accesses[1]
 		tb.add(report.Row{Role: report.SwitchRow, Column: tb.columnOf(second.G, second.Stack), Text: "races at " + where(report.Resolve(second.Stack))})
+	}
+	if p := tb.trace.panic; p != nil && tb.finding.Kind == report.Panic {
+		tb.add(report.Row{Role: report.SwitchRow, Column: tb.columnOf(p.G, p.Stack), Text: "panics at " + where(report.Resolve(p.Stack))})
 	}
 	tb.out.Rows = report.Fold(tb.out.Rows)
 	if rows := tb.out.Rows; len(rows) > maxRows {

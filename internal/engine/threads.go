@@ -139,16 +139,14 @@ func (t *threads) Describe(id sched.ID) sched.Goroutine {
 	return sched.Goroutine{ID: id, Ours: true, Reason: "blocked"}
 }
 
-// Woken is always true, since a blocked goroutine cannot be held.
-func (t *threads) Woken(sched.ID) bool    { return true }
-func (t *threads) Working(sched.ID) bool  { return false }
-func (t *threads) Hold(sched.ID)          {}
-func (t *threads) Release(sched.ID)       {}
-func (t *threads) Favour(<-chan struct{}) {}
-func (t *threads) Call(int, uint64)       {}
-func (t *threads) Returned(int)           {}
-func (t *threads) WaitQuiet()             {}
-func (t *threads) Serial(bool)            {}
-func (t *threads) SetClock(int64)         {}
-func (t *threads) RunTimers(int64)        {}
-func (t *threads) End()                   {}
+func (t *threads) Working(sched.ID) bool { return false }
+func (t *threads) Call(int, uint64)      {}
+func (t *threads) Returned(int)          {}
+func (t *threads) WaitQuiet()            {}
+func (t *threads) Serial(bool)           {}
+func (t *threads) SetClock(int64)        {}
+func (t *threads) RunTimers(int64)       {}
+func (t *threads) End()                  {}
+func (t *threads) FireAndHold() bool     { return false }
+func (t *threads) Release()              {}
+func (t *threads) Hurry()                {}

@@ -15,6 +15,7 @@ type trace struct {
 	events      []sched.Event
 	stacks      []sched.Stack
 	race        *sched.Race
+	panic       *sched.Panic
 	preemptions int
 	// user says that some step was taken from outside the standard library.
 	// Those that were not are then of no interest.
@@ -22,7 +23,7 @@ type trace struct {
 }
 
 func newTrace(r *sched.Run) *trace {
-	t := &trace{events: slices.Clone(r.Events), stacks: slices.Clone(r.Stacks), race: r.Race, preemptions: r.Preemptions}
+	t := &trace{events: slices.Clone(r.Events), stacks: slices.Clone(r.Stacks), race: r.Race, panic: r.Panic, preemptions: r.Preemptions}
 	t.user = slices.ContainsFunc(t.stacks, func(pcs sched.Stack) bool {
 		stack := report.Resolve(pcs)
 		return len(stack.User) > 0 && !stack.Library

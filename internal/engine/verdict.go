@@ -138,7 +138,7 @@ func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
 		return nil, fmt.Errorf("the constructor panicked: %s%s", text, stack)
 	}
-	f := &Finding{Kind: report.Panic, Call: -1, Message: text, Mark: "panicked"}
+	f := &Finding{Kind: report.Panic, Call: -1, Message: text}
 	f.Details = []string{"panicked at" + stack.String()}
 	for n := range x.history.Calls {
 		if c := &x.history.Calls[n]; c.Pending() && x.run != nil && c.g == p.G {

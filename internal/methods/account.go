@@ -14,7 +14,7 @@ func (s *script) Account() (a report.Account) {
 	j, ctx := s.judge, context.Background()
 	defer func(err error) { j.err = err }(j.err) // nothing here bears on a verdict
 	_, violation, _ := j.checker.Explain(ctx, j.ops)
-	if violation == nil || j.ops[violation.Call].Input.kind > resume {
+	if violation == nil || j.ops[violation.Call].Input.kind > end {
 		return a
 	}
 	blamed := j.ops[violation.Call]
@@ -44,7 +44,7 @@ func (s *script) Account() (a report.Account) {
 	for _, turn := range turns {
 		o := j.ops[turn.Call].Input
 		switch after := turn.State; {
-		case o.kind == begin || o.kind == resume && after.node != before.node:
+		case o.kind == begin || o.kind == end:
 			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call))})
 		case o.kind == advance || o.kind == jump:
 			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes"})

@@ -173,10 +173,15 @@ func (c *call) resource() string {
 	return release.name + " " + strings.Join(amounts, " ")
 }
 
-// uses reports whether the call is given the context that a step cancels.
-func (c *call) uses(cancel *call) bool {
+// hears reports whether the call is given the context that a step cancels, or a callback
+// that it lets return.
+func (c *call) hears(signal *call) bool {
+	wanted, n := cancelled, signal.Args[0].N
+	if signal.Method == finishStep {
+		wanted, n = callback, -n
+	}
 	for i := 0; c.method != nil && i < len(c.Args); i++ {
-		if c.method.params[i].role == cancelled && c.Args[i].N == cancel.Args[0].N {
+		if c.method.params[i].role == wanted && c.Args[i].N == n {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,17 +11,17 @@ import (
 	"github.com/unravel-go/unravel/internal/value"
 )
 
-// callback returns function number n of type t. It returns n added to the integers
-// that it is given, so that an update that is lost shows, and no error. If n is
-// negative it first waits for the step that lets it return.
-func (inst *instance) callback(t reflect.Type, n int64) reflect.Value {
+// newCallback returns function number n of type t. It returns n added to the integers
+// that it is given, so that an update that is lost shows, and one in three returns an
+// error. If opened is not nil, it first waits for that.
+func newCallback(t reflect.Type, n int64, opened <-chan struct{}) reflect.Value {
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
-		if n < 0 {
-			<-inst.handles.gates[-n]
+		if opened != nil {
+			<-opened
 		}
 		sched.Mute()
 		defer sched.Unmute()
-		sum := max(n, -n)
+		sum := n
 		for _, arg := range args {
 			if arg.Kind() == reflect.Interface {
 				arg = arg.Elem()
@@ -32,10 +33,12 @@ func (inst *instance) callback(t reflect.Type, n int64) reflect.Value {
 		out := make([]reflect.Value, t.NumOut())
 		for i := range out {
 			switch {
+			case t.Out(i) == errorType && n%3 == 0:
+				out[i] = reflect.ValueOf(&errCallback).Elem()
 			case t.Out(i) == errorType:
 				out[i] = reflect.Zero(errorType)
 			case t.Out(i).Kind() == reflect.Bool:
-				out[i], _ = value.Nth(t.Out(i), max(n, -n)+1)
+				out[i], _ = value.Nth(t.Out(i), n+1)
 			default:
 				out[i], _ = value.Nth(t.Out(i), sum)
 			}
@@ -43,6 +46,8 @@ func (inst *instance) callback(t reflect.Type, n int64) reflect.Value {
 		return out
 	})
 }
+
+var errCallback = errors.New("the callback failed")
 
 // visits is what the visitors of a call were shown. A subject may keep a visitor
 // and call it from any goroutine.

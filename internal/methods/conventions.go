@@ -16,7 +16,13 @@ var closers = []string{"Close", "Stop", "Shutdown"}
 
 // snapshotName matches the methods that by convention promise no consistent view
 // of an instance that is changing, nor any order.
-var snapshotName = regexp.MustCompile(`^(Get)?(All|Keys|Values|Items|Entries|Elements|Snapshot|Dump|String|GoString|Marshal.*|Iter.*|Range.*|(For)?Each.*|Backward|(Is)?Empty|Running|Waiting|Free|Metrics|To(Map|Slice))$|(Len|Length|Size|Count|Stats)$`)
+var snapshotName = regexp.MustCompile(`^(Get)?(All|List|Members|Names|Keys|Values|Items|Entries|Elements|Snapshot|Dump|String|GoString|Marshal.*|Iter.*|Range.*|(For)?Each.*|Backward|(Is)?Empty|Running|Waiting|Free|Metrics|To(Map|Slice))$|(Len|Length|Size|Count|Stats)$`)
+
+// changeName matches those among them that change something after all.
+var changeName = regexp.MustCompile(`^(Inc|Dec|Add|Sub|Set|Reset|Clear|Next|Bump|Update|Swap|Take|Pop|Drain|Flush|Grow)`)
+
+// tryLocks may fail under contention although the lock is free, as those of package sync do.
+var tryLocks = []string{"TryLock", "TryRLock"}
 
 // releases lists the methods that may be called only for one that acquired.
 var releases = map[string][]string{
@@ -57,5 +63,8 @@ func (p *Program) noteConventions() {
 	note("results compared only by being nil or not", func(m *method) bool {
 		return slices.ContainsFunc(m.results, func(t reflect.Type) bool { return value.Live(t) && !iterates(t) })
 	})
+	if closer := p.subject.closer; closer != "" && !slices.ContainsFunc(p.chosen, func(m *method) bool { return m.name == closer }) {
+		p.notes = append(p.notes, "called only as the clean-up, unless named: "+closer)
+	}
 	note("called only after a matching acquisition", func(m *method) bool { return m.releases })
 }

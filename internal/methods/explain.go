@@ -34,7 +34,7 @@ func (j *judge) blameResult(f *engine.Finding, inst *instance) error {
 	if err = errors.Join(j.err, err); err != nil && !errors.Is(err, errUndecided) {
 		return err
 	}
-	if err != nil || violation == nil || j.ops[violation.Call].Input.kind > resume {
+	if err != nil || violation == nil || j.ops[violation.Call].Input.kind > end {
 		f.Message = "no order of these calls explains their results"
 		return nil
 	}
@@ -92,6 +92,7 @@ func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *insta
 	}
 	first := s.judge
 	for _, v := range variants {
+		v.hurried = first.variant.hurried
 		j := newJudge(s, v)
 		ok, err := j.accepts(h, inst, f.Kind == report.NotLinearizable)
 		if err != nil && !errors.Is(err, errUndecided) {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -30,31 +27,6 @@ type instance struct {
 	handles *handles
 	held    []atomic.Int32 // by slot
 	closed  atomic.Bool
-}
-
-// handles are the contexts and held callbacks of an execution.
-type handles struct {
-	mu       sync.Mutex
-	contexts map[int]cancellable
-	gates    [maxHandles + 1]chan struct{}
-	opened   [maxHandles + 1]atomic.Bool
-}
-
-type cancellable struct {
-	context.Context
-	cancel context.CancelFunc
-}
-
-func (h *handles) context(n int) cancellable {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	c, ok := h.contexts[n]
-	if !ok {
-		c.Context, c.cancel = context.WithCancel(context.Background())
-		c.Done() // or the first to ask would take steps to make it
-		h.contexts[n] = c
-	}
-	return c
 }
 
 // New implements engine.Script.
@@ -85,10 +57,7 @@ func (s *script) make(m *maker, w engine.World, results []result) (*instance, er
 		inst.held = make([]atomic.Int32, s.slots)
 	}
 	if s.hasHandles {
-		inst.handles = &handles{contexts: map[int]cancellable{}}
-		for i := range inst.handles.gates {
-			inst.handles.gates[i] = make(chan struct{})
-		}
+		inst.handles = newHandles()
 	}
 	return inst, nil
 }
@@ -123,7 +92,10 @@ func (inst *instance) Do(n int) error {
 		ctx.cancel()
 		sched.Mute()
 	case c.Method == finishStep:
-		inst.open(c.Args[0].N)
+		gate := inst.handles.gate(int(c.Args[0].N))
+		sched.Unmute()
+		gate.open()
+		sched.Mute()
 	case c.Times > 0:
 		inst.w.Serial(true)
 		for offset := range int64(c.Times) {
@@ -145,14 +117,6 @@ func (inst *instance) Do(n int) error {
 func (inst *instance) Returned(n int) {
 	if c := &inst.calls[n]; c.method != nil && c.method.acquires != nil && inst.results[n].succeeded {
 		inst.held[c.slot].Add(1)
-	}
-}
-
-func (inst *instance) open(gate int64) {
-	if !inst.handles.opened[gate].Swap(true) {
-		sched.Unmute()
-		close(inst.handles.gates[gate])
-		sched.Mute()
 	}
 }
 
@@ -208,14 +172,16 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 		switch p, arg := &c.method.params[i], c.Args[i]; {
 		case p.role == cancelled:
 			ctx := context.Background()
-			if arg.N > 0 && inst.sequential {
-				ctx = inst.handles.context(c.number).Context
-			} else if arg.N > 0 {
-				ctx = inst.handles.context(int(arg.N)).Context
+			if arg.N > 0 {
+				ctx = inst.handles.context(inst.handle(c, arg.N)).Context
 			}
 			args[i] = reflect.ValueOf(&ctx).Elem()
 		case p.role == callback:
-			args[i] = inst.callback(p.typ, arg.N)
+			var opened <-chan struct{}
+			if arg.N < 0 {
+				opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
+			}
+			args[i] = newCallback(p.typ, max(arg.N, -arg.N), opened)
 		case p.role == visitor:
 			if seen == nil {
 				seen = new(visits)
@@ -231,6 +197,14 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 		}
 	}
 	return args, seen
+}
+
+// handle returns the number of the context or gate that a call is given for number n.
+func (inst *instance) handle(c *call, n int64) int {
+	if inst.sequential {
+		return c.number
+	}
+	return int(n)
 }
 
 // Result implements engine.Instance.
@@ -269,18 +243,8 @@ func callWithContext(f reflect.Value, args ...reflect.Value) error {
 
 // Unblock implements engine.Instance.
 func (inst *instance) Unblock() {
-	h := inst.handles
-	if h == nil {
-		return
-	}
-	for gate := range h.gates {
-		inst.open(int64(gate))
-	}
-	h.mu.Lock()
-	contexts := slices.Sorted(maps.Keys(h.contexts))
-	h.mu.Unlock()
-	for _, n := range contexts {
-		h.context(n).cancel()
+	if inst.handles != nil {
+		inst.handles.letGo()
 	}
 }
 

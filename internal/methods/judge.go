@@ -20,16 +20,15 @@ import (
 // of its call, or nil if there is none to match.
 type op struct {
 	step
-	// last says that the call must have returned after it, or for notice that
+	// last says that the call must have returned after it, or for a signal that
 	// the calls had returned before it.
 	last bool
 }
 
-// A state is a node, and a bit for each call whose context will have been cancelled
-// when it begins.
+// A state is a node, and a bit for each call that will have had a signal when it begins.
 type state struct {
 	*node
-	cancelled uint64
+	cancelled, opened uint64
 }
 
 // A judge checks the histories of one scenario against the model.
@@ -57,7 +56,7 @@ func (j *judge) asModel() model.Model[state, op, *result] {
 	return model.Model[state, op, *result]{
 		Init:    func() state { return state{node: &j.root} },
 		Step:    j.step,
-		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled },
+		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled + s.opened<<32 },
 		Allowed: j.allowed,
 	}
 }
@@ -69,7 +68,7 @@ func (j *judge) step(s state, o op, want *result) (state, bool) {
 		return s, false
 	case o.kind == rest:
 		return s, j.lenient || j.mayStayStuck(s.node)
-	case o.kind > resume:
+	case o.kind > end:
 		return s, true
 	}
 	got := s.result(o.call)
@@ -82,12 +81,19 @@ func (j *judge) after(s state, o op) (state, bool) {
 	bit := uint64(1) << o.call
 	switch {
 	case o.kind == begin:
-		o.cancelled = s.cancelled&bit != 0
-		s.cancelled &^= bit
-	case o.kind == resume && s.woken&bit == 0:
+		o.early = signals(s.cancelled>>o.call&1<<cancel | s.opened>>o.call&1<<open)
+		s.cancelled, s.opened = s.cancelled&^bit, s.opened&^bit
+	case o.kind == end:
 		return s, s.begun&bit != 0
-	case o.kind == notice && !o.last && s.parked&bit == 0:
+	case o.kind == rest && !s.behind, o.kind == catchUp && !s.behind:
+		return s, true
+	case o.kind == rest:
+		o.step = step{kind: catchUp}
+	case o.kind == cancel && !o.last && s.parked&bit == 0:
 		s.cancelled |= bit &^ s.begun
+		return s, true
+	case o.kind == open && !o.last && s.parked&bit == 0:
+		s.opened |= bit &^ s.begun
 		return s, true
 	}
 	s.node = j.next(s.node, o.step)
@@ -95,7 +101,7 @@ func (j *judge) after(s state, o op) (state, bool) {
 }
 
 func (j *judge) allowed(s state, o op) []*result {
-	if s, ok := j.after(s, o); ok && !s.dead && o.kind <= resume && s.result(o.call) != nil {
+	if s, ok := j.after(s, o); ok && !s.dead && o.kind <= end && s.result(o.call) != nil {
 		return []*result{s.result(o.call)}
 	}
 	return nil
@@ -111,92 +117,64 @@ func (j *judge) mayStayStuck(n *node) bool {
 	return false
 }
 
-// canBeFreed reports whether any method lets a stuck call get on. A lock that is
-// the subject has one; a lock that a method forgot to release has not.
-func (j *judge) canBeFreed(n *node) bool {
-	const repeats = 4 // for as many readers of a lock
-	path := append(n.path(nil), step{kind: unblock})
-	for _, m := range j.callable {
-		calls := make([]scenario.Call, len(j.calls), len(j.calls)+repeats)
-		for i := range calls {
-			calls[i] = j.calls[i].Call
-		}
-		steps := slices.Clone(path)
-		for range repeats {
-			steps = append(steps, step{kind: begin, call: uint8(len(calls))}, step{kind: rest})
-			calls = append(calls, m.plainCall())
-		}
-		longer, err := j.bind(calls, j.env)
-		if err != nil {
-			continue
-		}
-		longer.seed, longer.patient = j.seed, j.patient
-		r := replay{script: longer, variant: j.variant, maker: j.model, steps: steps, needed: len(steps)}
-		if r.run() != nil {
-			continue
-		}
-		for _, e := range r.effects[len(path)-1:] {
-			if !e.dead && n.stuck&^e.stuck != 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // layOut turns a history into ops. Until a call of the model has parked, each call
-// is one op. Otherwise one that overlaps anything may park and resume.
+// is one op. Otherwise one that overlaps anything may begin and end apart.
 func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	j.ops = j.ops[:0]
-	add := func(o op, start, end int64, want *result) {
-		if start *= 2; o.kind == fire {
+	add := func(o op, start, stop int64, want *result) {
+		if start *= 2; o.kind == fire || o.kind == catchUp {
 			start++ // after its move, and before whatever comes next
 		}
-		j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*end)})
+		j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*stop)})
 	}
 	j.pending, j.lenient, j.runs = 0, false, 0
 	for n, c := range h.Calls {
 		if c.Start == 0 || j.calls[n].Method == scenario.Sleep {
 			continue
 		}
-		if j.calls[n].Method == cancelStep {
-			earlier := int64(0) // they may have kept their contexts
-			for user, u := range h.Calls {
+		if j.calls[n].method == nil {
+			kind := cancel
+			if j.calls[n].Method == finishStep {
+				kind = open
+			}
+			earlier := int64(0) // they may have kept what they were given
+			for hearer, other := range h.Calls {
 				switch {
-				case u.Start == 0 || !j.calls[user].uses(&j.calls[n]):
-				case u.End != 0 && u.End < c.Start:
-					earlier |= 1 << user
+				case other.Start == 0 || !j.calls[hearer].hears(&j.calls[n]):
+				case other.End != 0 && other.End < c.Start:
+					earlier |= 1 << hearer
 				default:
-					add(op{step: step{kind: notice, call: uint8(user), to: 1 << user}}, c.Start, cmp.Or(u.End, h.Last), nil)
+					add(op{step: step{kind: kind, call: uint8(hearer), to: 1 << hearer}}, c.Start, cmp.Or(other.End, h.Last), nil)
 				}
 			}
 			if earlier != 0 {
-				add(op{step{kind: notice, to: earlier}, true}, c.Start, cmp.Or(c.End, h.Last), nil)
+				add(op{step{kind: kind, to: earlier}, true}, c.Start, h.Last, nil)
 			}
 			continue
 		}
-		want, end, resumes := &inst.results[n], c.End, 0
-		if j.env.Stress && j.calls[n].Method == finishStep {
-			end = h.Last // a real thread that it wakes cannot be held
-		}
-		if c.Pending() {
-			want, end, resumes = nil, h.Last, min(c.Blocks-1, 2)
+		switch call, want := uint8(n), &inst.results[n]; {
+		case c.Pending():
 			j.pending |= 1 << n
-		} else if split && c.End > c.Start+1 {
-			resumes = min(max(c.Blocks, 1), 3)
-		}
-		add(op{step{kind: begin, call: uint8(n)}, want != nil && resumes == 0}, c.Start, end, want)
-		for i := range resumes {
-			add(op{step{kind: resume, call: uint8(n)}, want != nil && i == resumes-1}, c.Start, end, want)
+			add(op{step: step{kind: begin, call: call}}, c.Start, h.Last, nil)
+		case j.calls[n].method.mayRefuse && !want.succeeded && overlapped(h, n):
+		case split && (c.End > c.Start+1 || j.hasHandles):
+			add(op{step: step{kind: begin, call: call}}, c.Start, c.End, want)
+			add(op{step{kind: end, call: call}, true}, c.Start, c.End, want)
+		default:
+			add(op{step{kind: begin, call: call}, true}, c.Start, c.End, want)
 		}
 	}
 	for _, move := range h.Moves {
+		if j.variant.hurried {
+			break
+		}
 		kind := advance
 		if move.Stalled {
 			kind = jump
 		}
 		add(op{step: step{kind: kind, to: move.To}}, move.Stamp, move.Stamp, nil)
 		add(op{step: step{kind: fire, to: move.To}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
+		add(op{step: step{kind: catchUp}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
 	}
 	if j.pending != 0 {
 		add(op{step: step{kind: rest}}, h.Last+1, h.Last+1, nil)
@@ -216,6 +194,15 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	for _, i := range j.order {
 		j.guess = append(j.guess, j.ops[i].Input.step)
 	}
+}
+
+func overlapped(h *engine.History, call int) bool {
+	for other := range h.Calls {
+		if other != call && h.Calls[call].Overlaps(&h.Calls[other]) {
+			return true
+		}
+	}
+	return false
 }
 
 // accepts reports whether the model explains a history, or if lenient, the calls in
@@ -256,6 +243,12 @@ func fingerprint(h *engine.History, inst *instance) (sum uint64) {
 
 // Judge implements engine.Script.
 func (s *script) Judge(h *engine.History, subject engine.Instance) (*engine.Finding, error) {
+	if s.judge.variant.hurried != h.Timeless {
+		if s.spare == nil {
+			s.spare = newJudge(s, variant{salt: 1, hurried: h.Timeless})
+		}
+		s.judge, s.spare = s.spare, s.judge
+	}
 	j, inst := s.judge, subject.(*instance)
 	s.env.Cost += engine.CallCost * len(h.Calls)
 	key := fingerprint(h, inst)

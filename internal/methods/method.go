@@ -22,6 +22,7 @@ type method struct {
 
 	snapshot  bool // called only in the prefix and the suffix
 	unordered bool // the order within its results means nothing
+	mayRefuse bool // it may fail, with no effect, whenever another call is under way
 	releases  bool
 	acquires  *method // the method that releases
 }
@@ -93,7 +94,8 @@ func (p *Program) newMethod(name string, gens []Generator) (*method, error) {
 		return nil, err
 	}
 	reads := len(m.results) > 0
-	m.snapshot = snapshotName.MatchString(name)
+	m.mayRefuse = slices.Contains(tryLocks, name)
+	m.snapshot = snapshotName.MatchString(name) && !changeName.MatchString(name)
 	for i := range m.params {
 		param := &m.params[i]
 		if param.role != generated && !param.setRole(m.variadic && i == len(m.params)-1) {

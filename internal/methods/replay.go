@@ -9,20 +9,19 @@ import (
 	"github.com/unravel-go/unravel/internal/sched"
 )
 
-// A step is one thing that is done to the model.
+// A step is one thing that is done to the model, after which it runs until all is
+// quiet. A call may block there. It then stays parked, and may return at a later step.
 //
-// A call may block there. It then stays parked, and a later call may wake it; but
-// it runs on only at a step of its own, since in an execution others can get in
-// between.
-//
-// Cancellation is a request, which a call that is under way may or may not heed. So
-// in the model each call has a context of its own, cancelled by a step of its own.
+// In an execution, a call learns of a cancellation or of a callback's release some time
+// after the step that brought it. So in the model each call has a context and a gate of
+// its own, and a step for each.
 type step struct {
 	kind stepKind
 	call uint8
-	// cancelled says, for begin, that the context of the call already is.
-	cancelled bool
-	// to is the time for advance and jump, and has a bit for each call for notice.
+	// early has, for begin, the signals that the call has had already.
+	early signals
+	// to is the time for advance and jump. For cancel and open it has a bit for
+	// each call.
 	to int64
 }
 
@@ -30,21 +29,27 @@ type stepKind uint8
 
 const (
 	begin   stepKind = iota // run the call until it returns or parks
-	resume                  // run it further, if it has been woken
-	notice                  // cancel the contexts of calls that have begun
+	end                     // do nothing: the call must have returned
+	cancel                  // cancel the contexts of calls
+	open                    // let the callbacks of calls return
 	advance                 // move the clock, after doing all that is due earlier
 	jump                    // move the clock, and do nothing
-	fire                    // run the timers that are due
-	rest                    // run every call that has been woken
-	unblock                 // cancel all contexts and let all callbacks return
+	fire                    // run the timers that are due, but not the model's own goroutines
+	catchUp                 // run those
+	rest                    // do nothing: the calls that never returned must be parked
 )
+
+// signals has a bit for each of cancel and open.
+type signals uint8
 
 // An effect is what a step led to.
 type effect struct {
 	// Each has a bit for each call. One that is stuck is parked on a mutex, or
 	// spins.
-	parked, woken, stuck uint64
-	returned             uint64 // in this step
+	parked, stuck uint64
+	returned      uint64 // in this step
+	// behind says that timers have woken goroutines that have yet to run.
+	behind bool
 	// dead says that the model panicked, and can take no more steps.
 	dead bool
 }
@@ -55,6 +60,8 @@ type variant struct {
 	// lazy has a bit for each call after which the model's own goroutines do
 	// not get to finish their work.
 	lazy uint64
+	// hurried says that a sleep takes no time, so no call gets in between.
+	hurried bool
 }
 
 // A replay takes steps on a fresh instance of the model.
@@ -77,6 +84,7 @@ type replay struct {
 	calling    atomic.Int32
 	returned   atomic.Uint64
 	parked     uint64
+	behind     bool
 	goroutines [64]sched.ID
 }
 
@@ -99,7 +107,9 @@ func (r *replay) run() error {
 }
 
 func (r *replay) drive(w engine.World) {
-	r.w = w
+	if r.w = w; r.variant.hurried {
+		w.Hurry()
+	}
 	for started := false; !w.Over() && r.err == nil && (!started || r.inst != nil && r.more()); started = true {
 		if !started || r.steps[len(r.effects)].kind == begin {
 			r.calls()
@@ -108,6 +118,7 @@ func (r *replay) drive(w engine.World) {
 		}
 	}
 	if r.inst != nil && !w.Over() && r.parked == 0 && (r.maker.ownCleanup || r.maker.closer != "") {
+		w.Release()
 		w.Go(func() {
 			r.inst.Unblock()
 			_ = r.inst.Cleanup() // it is checked in executions
@@ -136,7 +147,6 @@ func (r *replay) calls() {
 			call := r.steps[at-1].call
 			r.parked |= 1 << call
 			r.goroutines[call] = id
-			r.w.Hold(id)
 			r.record()
 			return
 		}
@@ -167,8 +177,8 @@ func (r *replay) lane() bool {
 		if c.Method == r.maker.closer {
 			r.inst.closed.Store(true)
 		}
-		if r.steps[at-1].cancelled {
-			r.cancel(int(n))
+		for kind := range eachBit(uint64(r.steps[at-1].early)) {
+			r.signal(stepKind(kind), int(n))
 		}
 		r.w.Call(int(n), sched.Mix(r.seed, uint64(c.Salt))+r.variant.salt)
 		r.calling.Store(at)
@@ -177,7 +187,7 @@ func (r *replay) lane() bool {
 		if !r.calling.CompareAndSwap(at, 0) {
 			return false
 		}
-		if r.variant.lazy&(1<<n) == 0 {
+		if r.variant.lazy&(1<<n) == 0 || r.parked != 0 {
 			r.w.WaitQuiet()
 		}
 		r.record()
@@ -185,73 +195,53 @@ func (r *replay) lane() bool {
 	return true
 }
 
-// cancel cancels the context of a call, which heeds that if it has the choice.
-func (r *replay) cancel(call int) {
-	ctx := r.inst.handles.context(call)
-	r.w.Favour(ctx.Done())
-	ctx.cancel()
+// signal cancels the context of a call, which heeds that if it has the choice, or opens its gate.
+func (r *replay) signal(kind stepKind, call int) {
+	if kind == open {
+		r.inst.handles.gate(call).open()
+		return
+	}
+	r.inst.handles.context(call).cancel()
 }
 
 func (r *replay) other(s step) {
-	released := uint64(0)
 	switch s.kind {
-	case resume:
-		released = r.parked & (1 << s.call)
-	case advance, rest, unblock:
-		released = r.parked
-	}
-	for call := range eachBit(released) {
-		r.w.Release(r.goroutines[call])
-	}
-	switch s.kind {
-	case unblock:
-		r.w.Go(r.inst.Unblock)
-	case notice:
+	case cancel, open:
 		r.w.Go(func() {
 			for call := range eachBit(uint64(s.to)) {
-				r.cancel(call)
+				r.signal(s.kind, call)
 			}
 		})
-	}
-	r.settle(released)
-	switch s.kind {
-	case advance:
-		r.w.RunTimers(s.to - 1)
-		r.w.SetClock(s.to)
+	case advance, catchUp:
+		r.w.Release()
+		r.behind = false
 	case jump:
 		r.w.SetClock(s.to)
 	case fire:
-		r.w.RunTimers(s.to)
+		r.behind = r.w.FireAndHold()
 	}
-	if r.w.Over() {
-		return
-	}
-	for call := range eachBit(released &^ r.returned.Load()) {
-		r.w.Hold(r.goroutines[call])
-	}
-	r.record()
-}
-
-func (r *replay) settle(calls uint64) {
 	for working := true; working; {
 		r.w.Settle()
 		working = false
-		for call := range eachBit(calls) {
+		for call := range eachBit(r.parked) {
 			working = working || r.w.Working(r.goroutines[call])
 		}
+	}
+	if s.kind == advance {
+		r.w.RunTimers(s.to - 1)
+		r.w.SetClock(s.to)
+	}
+	if !r.w.Over() {
+		r.record()
 	}
 }
 
 func (r *replay) record() {
 	returned := r.returned.Swap(0)
 	r.parked &^= returned
-	e := effect{parked: r.parked, returned: returned}
+	e := effect{parked: r.parked, returned: returned, behind: r.behind}
 	for call := range eachBit(r.parked) {
-		id := r.goroutines[call]
-		if r.w.Woken(id) {
-			e.woken |= 1 << call
-		}
-		if g := r.w.Describe(id); g.OnMutex() || g.Reason == "" {
+		if g := r.w.Describe(r.goroutines[call]); g.OnMutex() || g.Reason == "" {
 			e.stuck |= 1 << call
 		}
 	}

@@ -22,7 +22,8 @@ type script struct {
 	slots      int
 	hasHandles bool
 
-	judge *judge
+	// judge is for the last history, and spare for those that differ from it in being timeless.
+	judge, spare *judge
 	// results serves each execution in turn.
 	results []result
 	// beforeFill, if set, is called before each part of a fill.

@@ -78,7 +78,10 @@ func New(s Setup) (*Program, error) {
 		if subject.cleanup, err = subject.function("Cleanup", s.Cleanup); err != nil {
 			return nil, err
 		}
-		subject.ownCleanup, subject.closer = true, methodName(subject.cleanup)
+		subject.ownCleanup = true
+		if _, isMethod := subject.typ.MethodByName(methodName(subject.cleanup)); isMethod {
+			subject.closer = methodName(subject.cleanup)
+		}
 	}
 	if s.Model != nil {
 		if p.model, err = newMaker("Against", s.Model); err != nil {
@@ -127,7 +130,7 @@ func (m *maker) function(option string, f any) (reflect.Value, error) {
 	return v, fmt.Errorf("%s needs a function of a %v, not %T", option, m.typ, f)
 }
 
-// methodName returns the name of the method that f is, or is a closure within.
+// methodName returns the name of the method that f is, if it is one.
 func methodName(f reflect.Value) string {
 	if !f.IsValid() {
 		return ""

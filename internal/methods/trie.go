@@ -58,6 +58,9 @@ func (t *trie) next(from *node, s step) *node {
 		if ahead.kind == begin && (from.begun&(1<<ahead.call) != 0 || s.kind == begin && ahead.call == s.call) {
 			continue
 		}
+		if ahead.kind == end {
+			continue
+		}
 		if ahead.kind != begin {
 			break
 		}

@@ -117,7 +117,7 @@ func ours(p Place) bool {
 func primitive(p Place) bool {
 	pkg := p.Package()
 	return pkg == "runtime" || pkg == "reflect" || pkg == "sync/atomic" || strings.HasPrefix(pkg, "internal/runtime") ||
-		strings.Contains(p.Function, "Mutex).")
+		strings.HasPrefix(p.Function, "sync.runtime_")
 }
 
 // standard reports whether p is in the standard library, whose import paths have

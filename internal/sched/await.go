@@ -31,8 +31,9 @@ func (r *Run) Settle() {
 		case r.stopped:
 		case r.stall > 0:
 			r.grantStall()
-		case r.meetOutsiders(0), r.resumeQuiet():
+		case r.meetOutsiders(0), r.hurried && r.hurry(), r.resumeQuiet():
 		default:
+			r.Impatient = r.Impatient || r.serial && len(r.ready) > 0
 			r.cameToRest()
 			return
 		}

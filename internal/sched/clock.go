@@ -30,6 +30,8 @@ type clock struct {
 	// first few lengths of its timers.
 	ReadClock bool
 	Timers    []time.Duration
+	// Timed says that it did more with the clock than sleep within calls.
+	Timed bool
 	// Torn says that a stall fell within work that depends on the time, which
 	// then saw two different instants. No sequential run does that.
 	Torn bool
@@ -39,6 +41,7 @@ type clock struct {
 	ticks          int           // moves since the last progress
 	slept          int           // ticks, when a goroutine last went to sleep
 	sleepUntil     int64
+	hurried        bool
 	polled         bool // the clock was read since it last moved
 }
 
@@ -64,6 +67,7 @@ func (r *Run) expect(when int64) {
 
 func (r *Run) usesClock(g *goroutine, e *Event) {
 	r.ReadClock, g.readClock = true, true
+	r.Timed = r.Timed || e.Kind == hook.Clock || !g.ours
 	if e.Kind == hook.Clock {
 		r.polled = true
 		return
@@ -148,4 +152,26 @@ func (r *Run) cameToRest() {
 	for i := len(r.Moves) - 1; i >= 0 && r.Moves[i].Quiet == 0; i-- {
 		r.Moves[i].Quiet = r.Stamp()
 	}
+}
+
+// Hurry has sleeps within calls end as soon as nothing else can run, with no step
+// of the root's. It is for a subject that cannot tell the time.
+func (r *Run) Hurry() { r.hurried = true }
+
+// hurry ends the next sleep, and reports whether it did. A call that polls would
+// sleep for ever.
+func (r *Run) hurry() bool {
+	limit := 200
+	if r.config.Patient {
+		limit = sleepTicks
+	}
+	next := link.Next()
+	if next == 0 || next >= never || r.ticks >= limit {
+		r.Impatient = r.Impatient || next != 0
+		return false
+	}
+	r.ticks++
+	r.SetClock(max(next, r.Now()))
+	link.Fire()
+	return true
 }

@@ -23,14 +23,12 @@ type goroutine struct {
 	state  state
 	reason string // why it is blocked
 	steps  int32  // decisions that it has come to
-	blocks int
 	rand   uint64
 	since  int // Run.Steps when it joined the ready queue
 
 	ours     bool // started by the root
 	resident bool // left by an earlier execution
 	demoted  bool // it lost the turn while runnable, and waits behind those that did not
-	onHold   bool
 	calling  bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
@@ -81,10 +79,6 @@ func (r *Run) notAlone() {
 
 // enqueue puts g last among those that are demoted, or among those that are not.
 func (r *Run) enqueue(g *goroutine) {
-	if g.onHold {
-		g.state = held
-		return
-	}
 	g.state, g.since = runnable, r.Steps
 	at := len(r.ready)
 	r.ready = append(r.ready, g.id)
@@ -103,7 +97,7 @@ func (r *Run) block(reason string) {
 		r.live--
 	} else {
 		r.leave(g, blocked)
-		if g.blocks++; reason == "sleep" {
+		if reason == "sleep" {
 			r.slept = r.ticks
 		}
 	}
@@ -185,34 +179,32 @@ func (r *Run) Self() ID { return r.current.id }
 // Goroutines returns how many goroutines there have been, the root included.
 func (r *Run) Goroutines() int { return len(r.goroutines) }
 
-// Blocks returns how many times a goroutine has blocked.
-func (r *Run) Blocks(id ID) int { return r.goroutines[id].blocks }
-
 // Working reports whether a goroutine is runnable and is not spinning.
 func (r *Run) Working(id ID) bool {
 	g := r.goroutines[id]
 	return !r.stopped && g.state == runnable && !r.spinning(g)
 }
 
-// Hold keeps a goroutine, which is blocked or spinning, from running until it is
-// released, even if it is woken.
-func (r *Run) Hold(id ID) {
-	g := r.goroutines[id]
-	g.onHold = true
-	if at := slices.Index(r.ready, id); at >= 0 {
-		r.ready = slices.Delete(r.ready, at, at+1)
-		g.state, r.Impatient = held, true
-	}
+// FireAndHold runs the timers that are due, and keeps the goroutines of the subject
+// that they wake from running until Release. It reports whether there are any.
+func (r *Run) FireAndHold() bool {
+	link.Fire()
+	r.ready = slices.DeleteFunc(r.ready, func(id ID) bool {
+		g := r.goroutines[id]
+		if !g.ours {
+			g.state = held
+		}
+		return !g.ours
+	})
+	return slices.ContainsFunc(r.goroutines, func(g *goroutine) bool { return g.state == held })
 }
 
-// Woken reports whether a goroutine on hold would run if it were released.
-func (r *Run) Woken(id ID) bool { return r.goroutines[id].state == held }
-
-// Release undoes Hold.
-func (r *Run) Release(id ID) {
-	g := r.goroutines[id]
-	if g.onHold = false; g.state == held {
-		r.enqueue(g)
+// Release undoes FireAndHold.
+func (r *Run) Release() {
+	for _, g := range r.goroutines {
+		if g.state == held {
+			r.enqueue(g)
+		}
 	}
 }
 

@@ -84,7 +84,8 @@ type Run struct {
 
 	fairness
 	selection
-	favoured []uintptr
+	// contexts has the channels of contexts that serial work has seen.
+	contexts []uintptr
 	ranks    map[unsafe.Pointer]int
 }
 
@@ -150,7 +151,8 @@ func (r *Run) Fitted() (Switch, bool) {
 }
 
 // Serial turns decisions and recording off or on, for work whose interleavings
-// are of no interest. That work then runs several times faster.
+// are of no interest. That work then runs several times faster, and a select in it
+// heeds a cancelled context whenever it can.
 func (r *Run) Serial(on bool) {
 	r.serial = on
 	r.endSkip()
@@ -188,7 +190,7 @@ func (r *Run) Returned(n int) {
 
 // WaitQuiet holds the calling goroutine until no other can run.
 func (r *Run) WaitQuiet() {
-	if len(r.ready) > 0 {
+	if len(r.ready) > 0 || r.hurried && r.live > 1 {
 		r.running = link.Turn
 		r.leave(r.current, quiet)
 		r.choose()

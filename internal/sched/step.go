@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
@@ -140,13 +139,8 @@ func (r *Run) choose() {
 type selection struct {
 	cases  []int32 // those that are ready
 	listed int32
-	// favourite is the first ready case on a favoured channel, plus one.
-	favourite int32
-}
-
-// Favour has every select take its case on this channel, when that is ready.
-func (r *Run) Favour(done <-chan struct{}) {
-	r.favoured = append(r.favoured, reflect.ValueOf(done).Pointer())
+	// cancelled has those among them that are on the channel of a context.
+	cancelled []int32
 }
 
 // addToStep handles what the runtime adds to the step that g has just taken.
@@ -158,12 +152,17 @@ func (r *Run) addToStep(g *goroutine, kind hook.Kind) {
 			r.trackLock(&e)
 		}
 		return
+	case hook.Done:
+		if r.serial && len(r.contexts) < 256 && !slices.Contains(r.contexts, e.Addr) {
+			r.contexts = append(r.contexts, e.Addr)
+		}
+		return
 	case hook.Case:
 		if e.Arg != 0 {
 			r.cases = append(r.cases, r.listed)
-			if r.favourite == 0 && slices.Contains(r.favoured, e.Addr) {
-				r.favourite = r.listed + 1
-			}
+		}
+		if e.Arg != 0 && slices.Contains(r.contexts, e.Addr) {
+			r.cancelled = append(r.cancelled, r.listed)
 		}
 		r.listed++
 		if e.Addr == 0 {
@@ -171,8 +170,8 @@ func (r *Run) addToStep(g *goroutine, kind hook.Kind) {
 		}
 	case hook.Choose:
 		cases := r.cases
-		if r.favourite != 0 {
-			cases = append(cases[:0], r.favourite-1)
+		if len(r.cancelled) > 0 && r.serial {
+			cases = r.cancelled
 		}
 		r.selection = selection{cases: cases[:0]}
 		if link.Arg = r.chooseCase(g, &e, cases); e.Step == 0 {

@@ -36,6 +36,7 @@ const (
 
 	Changed  // the step wrote
 	Acquired // the Lock or RLock returned
+	Done     // the channel at Addr is that of a context
 	Case     // the select waits on the channel at Addr; Arg is 1 if that is ready
 	Choose   // the scheduler is to set Arg to the index of the Case to take, or -1
 )

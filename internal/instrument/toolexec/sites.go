@@ -46,6 +46,8 @@ func patches(pkg string) []patch {
 			prepend("Pool.Get", "if unravelLive() { return $0.unravelGet() }"),
 			prepend("Pool.Put", "if unravelLive() { $0.unravelPut($1); return }"),
 		}
+	case "context":
+		return []patch{wrapped("cancelCtx.Done")}
 	case "reflect":
 		return []patch{redirect("Value.call", "call", "unravelCall("), prepend("funcLayout", muted)}
 	case "crypto/internal/sysrand":
