@@ -41,7 +41,7 @@ func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 	}
 	c, err := newCheck(f, id, subject, opts)
 	if err == nil && (c.config.Faults != nil || c.config.Only != nil) {
-		err = errors.New("Faults and Replay are for Check, and not for Fuzz") //nolint:staticcheck // these are names
+		err = errors.New("Faults and Replay are for Check, and not for Fuzz")
 	}
 	if err != nil {
 		f.Fatalf("unravel: %v", err)
