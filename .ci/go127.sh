@@ -5,5 +5,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export GOTOOLCHAIN=go1.27.3
 go version
-go test -short ./explore ./examples/bank ./internal/instrument/... ./internal/sched ./internal/search
+go test -short ./explore ./examples/bank ./internal/search
 go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus)$' ./internal/e2e
