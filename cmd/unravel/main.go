@@ -2,20 +2,15 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := newRoot().ExecuteContext(ctx)
-	stop()
+	err := newRoot().Execute()
 	if err == nil {
 		return
 	}
@@ -34,10 +29,10 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newTest())
-	root.AddCommand(newDebug())
-	root.AddCommand(newEval())
-	root.AddCommand(newCheck())
+	root.AddCommand(graceful(newTest()))
+	root.AddCommand(interactive(newDebug()))
+	root.AddCommand(graceful(newEval()))
+	root.AddCommand(graceful(newCheck()))
 	root.AddCommand(newSynthesize())
 	root.AddCommand(newReport())
 	addVersion(root)

@@ -2,10 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,8 +23,6 @@ a README and a thin Go package that runs both. It replaces only files that it wr
 The package imports unravel, so "go mod tidy" adds a requirement to your go.mod.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// Nothing is written until the end, so an interrupt can just end the program.
-			signal.Reset(os.Interrupt, syscall.SIGTERM)
 			spec, err := ir.Load(path)
 			if err != nil {
 				return fmt.Errorf("cannot load the specification:\n%w", err)
