@@ -57,6 +57,7 @@ type Calls[Sys, S, I, O any] struct {
 	// search should see. A pass names the goals that it never reached, and
 	// [Report.Labels] counts all labels. If there are goals, a search that reaches
 	// none has checked nothing.
+	// A pass also repeats each label that begins with "not checked: ".
 	Labels func(in I, out O) []string
 	Goals  []string
 	// First has scenarios to search before any are generated.

@@ -3,6 +3,8 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -163,6 +165,11 @@ func (d *driver) pass() (Result, error) {
 			return Result{}, errors.New("nothing was checked: no call reached any of " + strings.Join(goals, ", "))
 		} else if len(goals) > 0 {
 			d.notes = append(d.notes, "never reached: "+strings.Join(goals, ", "))
+		}
+	}
+	for _, label := range slices.Sorted(maps.Keys(d.tally.Labels)) {
+		if strings.HasPrefix(label, "not checked: ") {
+			d.notes = append(d.notes, label)
 		}
 	}
 	if d.late() && !d.enough(d.tally, time.Since(d.started)) {
