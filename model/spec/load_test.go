@@ -185,6 +185,9 @@ func TestMistakesAreNamed(t *testing.T) {
 	clean := source(t, "accounts")
 	for _, test := range [][3]string{
 		{"credits < 2", "credits < 2 && tier == Gold", "&& and ||"},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when: }", `"when" has no value`},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when_subject: ~}", `"when_subject" has no value`},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", `{name: not-frozen, external: ""}`, `"external" has no value`},
 		{"credits < 2", "note == null", "not defined(note)"},
 		{"credits < 2", "tier > Basic", "have no order"},
 		{"credits < 2", "tier == Golden", `did you mean "Gold"`},
