@@ -16,6 +16,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/filecheck"
 	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testdir"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model"
@@ -42,7 +43,7 @@ func runCheck(t testing.TB, stdin string, args ...string) (code int, output stri
 }
 
 func TestCheckGivesKnossosLabels(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(historytest.Shared(t, "linearize/corpus/knossos"), "*", "*", "*.edn"))
+	paths, _ := filepath.Glob(filepath.Join(testdir.Shared(t, "linearize/corpus/knossos"), "*", "*", "*.edn"))
 	if len(paths) != 122 {
 		t.Fatalf("found %d histories, want 122", len(paths))
 	}
@@ -72,7 +73,7 @@ func TestCheckGivesPorcupinesLabels(t *testing.T) {
 }
 
 func TestCheckESSHistories(t *testing.T) {
-	dir := historytest.Shared(t, "ess/corpus/register")
+	dir := testdir.Shared(t, "ess/corpus/register")
 	good, err := os.ReadFile(filepath.Join(dir, "histories", "linearizable.json"))
 	if err != nil {
 		t.Fatal(err)

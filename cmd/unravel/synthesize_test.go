@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/ess/esstest"
+	"github.com/unravel-go/unravel/internal/testdir"
 )
 
 func synthesizeInto(t *testing.T, spec, out string) (string, error) {
@@ -89,7 +90,7 @@ func TestConcurrently(t *testing.T) {
 
 // The target and its test are taken from ESS's page on the Go runner, unchanged.
 func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
-	page, spec := slurp(t, esstest.Shared(t, "documents", "ess-go-runner.txt")), esstest.Path(t, "tasks")
+	page, spec := slurp(t, testdir.Shared(t, "documents", "ess-go-runner.txt")), esstest.Path(t, "tasks")
 	dir := t.TempDir()
 	if printed, err := synthesizeInto(t, spec, dir); err != nil || !strings.HasPrefix(printed, "6 scenario(s), 0 refusal(s), 4 file(s)") {
 		t.Fatalf("printed %q with error %v", printed, err)
@@ -97,9 +98,9 @@ func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 	spit(t, regexp.MustCompile(`(?s)package tasks_test\n.*\n}\n`).FindString(page), dir, "conformance_test.go")
 	spit(t, strings.Replace(concurrently, "SPEC", filepath.ToSlash(spec), 1), dir, "concurrent_test.go")
 	const module = "github.com/unravel-go/unravel"
-	requirements := strings.Replace(slurp(t, esstest.Root(), "go.mod"), module, "example.com/tasks", 1)
-	spit(t, requirements+"\nrequire "+module+" v0.0.0\nreplace "+module+" => "+esstest.Root()+"\n", dir, "go.mod")
-	spit(t, slurp(t, esstest.Root(), "go.sum"), dir, "go.sum")
+	requirements := strings.Replace(slurp(t, testdir.Root(), "go.mod"), module, "example.com/tasks", 1)
+	spit(t, requirements+"\nrequire "+module+" v0.0.0\nreplace "+module+" => "+testdir.Root()+"\n", dir, "go.mod")
+	spit(t, slurp(t, testdir.Root(), "go.sum"), dir, "go.sum")
 	goTest := func(run string, env ...string) (string, error) {
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-v", "-run", run, ".")
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
@@ -165,7 +166,7 @@ func TestSynthesizedPackageHasEveryType(t *testing.T) {
 	if formatted, err := format.Source([]byte(generated)); err != nil || string(formatted) != generated {
 		t.Errorf("the package is not formatted: %v", err)
 	}
-	files, _ := filepath.Glob(filepath.Join(esstest.Root(), "explore", "ess", "*.go"))
+	files, _ := filepath.Glob(filepath.Join(testdir.Root(), "explore", "ess", "*.go"))
 	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {

@@ -13,15 +13,15 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/explore/ess"
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
+	"github.com/unravel-go/unravel/internal/testdir"
 )
 
 func suiteOfESS(t *testing.T, name string) []byte {
 	t.Helper()
-	return must(os.ReadFile(esstest.Shared(t, "ess", "corpus", name, "suite.json")))
+	return must(os.ReadFile(testdir.Shared(t, "ess", "corpus", name, "suite.json")))
 }
 
 func TestSuitesThatESSWrote(t *testing.T) {

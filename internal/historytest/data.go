@@ -53,21 +53,6 @@ func EtcdLogs(t testing.TB) (logs []Labelled) {
 	return logs
 }
 
-// Shared returns a path in the directory of outside test data beside the
-// checkout. Without it the test is skipped, or fails if CI is set.
-func Shared(t testing.TB, path string) string {
-	t.Helper()
-	path = filepath.Join(moduleDir(t, "github.com/unravel-go/unravel"), "..", "shared", path)
-	if _, err := os.Stat(path); err != nil {
-		end := t.Skipf
-		if os.Getenv("CI") != "" {
-			end = t.Fatalf
-		}
-		end("put the outside test data at %s: %v", path, err)
-	}
-	return path
-}
-
 // Unset is the value of the register in the etcd logs before it is written.
 const Unset = -1
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
+	"github.com/unravel-go/unravel/internal/testdir"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model/spec"
 )
@@ -32,7 +32,7 @@ func verdict(t *testing.T, s *spec.Spec, data []byte) linearize.Verdict {
 
 func TestHistoriesLabelledByESS(t *testing.T) {
 	for name, want := range map[string]linearize.Verdict{"linearizable": linearize.Ok, "not-linearizable": linearize.Illegal} {
-		data, err := os.ReadFile(esstest.Shared(t, "ess", "corpus", "register", "histories", name+".json"))
+		data, err := os.ReadFile(testdir.Shared(t, "ess", "corpus", "register", "histories", name+".json"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/testdir"
 )
 
 func synthesized(t *testing.T, name string) (*Suite, []Refusal) {
@@ -24,7 +25,7 @@ func synthesized(t *testing.T, name string) (*Suite, []Refusal) {
 
 func TestEveryIDOfESS(t *testing.T) {
 	for _, name := range []string{"billing", "gatepass"} {
-		data, err := os.ReadFile(esstest.Shared(t, "ess", "corpus", name, "suite.json"))
+		data, err := os.ReadFile(testdir.Shared(t, "ess", "corpus", name, "suite.json"))
 		if err != nil {
 			t.Fatal(err)
 		}
