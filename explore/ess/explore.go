@@ -268,8 +268,9 @@ type AssertOptions struct {
 	AllowExcluded bool
 }
 
-// AssertExplored fails the test if the target broke the specification, or if
-// anything that the specification declares was not tested.
+// AssertExplored fails the test if the target broke the specification, if a
+// sequence could not be judged, or if anything that the specification declares
+// was not tested.
 func AssertExplored(t testing.TB, result ExploreResult, opts AssertOptions) {
 	t.Helper()
 	if result.Failure != nil {
@@ -294,7 +295,7 @@ func AssertExplored(t testing.TB, result ExploreResult, opts AssertOptions) {
 		t.Errorf("not tested (AssertOptions.AllowExcluded accepts this):\n  %s", strings.Join(gaps, "\n  "))
 	}
 	if len(result.Undetermined) > 0 {
-		t.Logf("%d sequences were cut short, such as %s", len(result.Undetermined), result.Undetermined[0])
+		t.Errorf("%d sequences could not be judged, such as %s", len(result.Undetermined), result.Undetermined[0])
 	}
 	switch r := result.Restarts; {
 	case result.Executed == 0:

@@ -83,6 +83,13 @@ func TestUnreachedOutcomesFail(t *testing.T) {
 	}
 }
 
+func TestUnjudgedSequencesFail(t *testing.T) {
+	result := ess.ExploreResult{Executed: 1, Undetermined: []string{"sequence 1"}}
+	if got := complaints(result, ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got, "could not be judged") {
+		t.Errorf("the assertion says %q", got)
+	}
+}
+
 func TestPagesAreChecked(t *testing.T) {
 	s := load(t, "reports")
 	if f := explored(t, s, mirrorOf(s, "counts pages from 0"), few).Failure; f == nil || !strings.Contains(f.Message, "the page has") {
@@ -159,6 +166,19 @@ func TestTargetThatSupportsNothingDoesNotPass(t *testing.T) {
 	}
 	if _, err := ess.ExploreConcurrent(s, newTarget, ess.ConcurrentOptions{Seeds: 3, AllowExcluded: true}); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
 		t.Errorf("got %v", err)
+	}
+}
+
+type viewless struct{ ess.Target }
+
+func (viewless) QueryView(ess.ViewRequest) (ess.ViewResult, error) {
+	return ess.ViewResult{}, ess.ErrUnsupported
+}
+
+func TestAPassNamesTheViewsThatItCouldNotRead(t *testing.T) {
+	report := passes(t, ess.Subject(load(t, "stock"), func() ess.Target { return viewless{stockWith("")()} }))
+	if !strings.Contains(report.String(), "not checked: unsupported stock.core.Worth") {
+		t.Errorf("got %v", report)
 	}
 }
 

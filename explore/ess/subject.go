@@ -41,8 +41,8 @@ func Clients(goroutines, calls int) Option {
 // Commands must be linearizable, with their outcomes, errors, events and the rows
 // that they leave. A view is judged row by row: one that is read_your_writes must
 // be as fresh as the token that it is given, and an eventual one must catch up
-// once no command runs. A pass names the outcomes that it never reached, which
-// include those that the target does not support.
+// once no command runs. A pass names the outcomes that it never reached, what
+// the target did not support, and whether some histories could not be judged.
 func Subject(s *spec.Spec, newTarget func() Target, opts ...Option) explore.Subject {
 	return newCalls(s, newTarget, opts)
 }
@@ -64,8 +64,8 @@ const (
 	labelRetry         = "retry"
 	labelRedelivery    = "redelivery"
 	labelIndeterminate = "indeterminate"
-	labelUndetermined  = "undetermined"
-	labelUnsupported   = "unsupported: "
+	labelUndetermined  = "not checked: some histories, which had too many possible states"
+	labelUnsupported   = "not checked: unsupported "
 )
 
 func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
@@ -223,11 +224,25 @@ func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, 
 			if n, ok := v.Int(); p.Left.Measure && ok && n < maxSize {
 				c.sizes = append(c.sizes, n)
 			} else if !p.Left.Measure {
-				c.literals = append(c.literals, v)
+				c.literals = append(append(c.literals, v), neighbours(p.Op, v)...)
 			}
 		}
 	}
 	for _, kid := range p.Kids {
 		h.predicate(kid, ranges, tied)
 	}
+}
+
+// neighbours returns the texts that tell op from plain equality with v.
+func neighbours(op ir.Op, v value.Value) []value.Value {
+	if _, instant := v.Instant(); instant || v.Kind() != value.Text {
+		return nil
+	}
+	switch op {
+	case ir.InFold:
+		return []value.Value{value.OfText(strings.ToUpper(v.Text())), value.OfText(strings.ToLower(v.Text()))}
+	case ir.Lt, ir.Le, ir.Gt, ir.Ge:
+		return []value.Value{value.OfText(v.Text() + "a")}
+	}
+	return nil
 }

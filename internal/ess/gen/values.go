@@ -271,6 +271,9 @@ func (w *Walk) nudge(v value.Value, kind ir.Kind) value.Value {
 	if v.Kind() == value.Number {
 		if kind == ir.Integer {
 			v = v.Floor()
+		} else if oneIn(w.src, 2) { // a target that rounds is wrong only within 1 of v
+			fraction, _ := value.From(float64(by) / 4)
+			return value.Add(v, fraction)
 		}
 		return value.Add(v, value.OfInt(by))
 	} else if kind == ir.Timestamp {
