@@ -188,6 +188,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when: }", `"when" has no value`},
 		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when_subject: ~}", `"when_subject" has no value`},
 		{"{name: not-frozen, wrong_state: true, refuses: false}", `{name: not-frozen, external: ""}`, `"external" has no value`},
+		{"kind: newtype, of: Uuid", "kind: newtype, of: String, alphabet: abc, prefix: a-b", "outside the alphabet"},
 		{"credits < 2", "note == null", "not defined(note)"},
 		{"credits < 2", "tier > Basic", "have no order"},
 		{"credits < 2", "tier == Golden", `did you mean "Gold"`},

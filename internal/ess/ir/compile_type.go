@@ -67,6 +67,9 @@ func (c *compiler) typeBody(t *Type, n *node) {
 		c.keys(n, "a newtype", "of! invariants alphabet:11 prefix:15 reading:3 "+common)
 		t.Kind, t.Of = Newtype, c.typeRef(n.get("of"))
 		t.Alphabet, t.Prefix = c.text(n.get("alphabet")), c.text(n.get("prefix"))
+		if t.Alphabet != "" && strings.Trim(t.Prefix, t.Alphabet) != "" {
+			c.errorf(n.get("prefix"), "the prefix %q has characters outside the alphabet, so no text is a value of %s", t.Prefix, t.Name)
+		}
 		c.keys(n.get("reading"), "a reading", "encoding! origins!")
 		t.Reading = n.get("reading").value()
 	case "struct":
