@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/feedback"
-	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/sched"
 	"github.com/unravel-go/unravel/internal/worker"
@@ -256,33 +254,6 @@ func Serve(program engine.Program, config Config, failed func() bool) error {
 		rep.Worn = sched.Heap() > maxHeap
 		if err := worker.Reply(rep); err != nil {
 			return err
-		}
-	}
-}
-
-// watchdog returns a function, to be called at each beat, that ends the worker if
-// an execution is stuck where the scheduler cannot see. It counts beats and not
-// time, which also passes while the machine is busy with other things.
-func watchdog() func() {
-	var last sched.Pulse
-	beats := 0
-	return func() {
-		pulse := sched.TakePulse()
-		if beats++; pulse != last || !pulse.Inside {
-			last, beats = pulse, 0
-		}
-		limit, cause := 10*time.Second, "has taken no step: it loops without touching shared memory, or runs code that the scheduler cannot see"
-		switch pulse.Waiting {
-		case "":
-		case "IO wait":
-			limit, cause = 2*time.Second, "has waited for real I/O, which is beyond the scheduler's control"
-		default:
-			cause = fmt.Sprintf("has waited (%s) for something beyond the scheduler's control", pulse.Waiting)
-		}
-		if time.Duration(beats)*worker.Beat > limit {
-			message := fmt.Sprintf("for %v a goroutine %s; %s%s", limit, cause, engine.UseStress, report.Resolve(sched.Stuck()))
-			_ = worker.Reply(reply{Err: message}) // if it fails, so does the parent's read
-			os.Exit(1)
 		}
 	}
 }

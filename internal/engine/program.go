@@ -146,5 +146,6 @@ type World interface {
 	Working(id sched.ID) bool
 	FireAndHold() bool
 	Release()
+	Hold(id sched.ID, on bool)
 	Hurry()
 }

@@ -150,3 +150,4 @@ func (t *threads) End()                  {}
 func (t *threads) FireAndHold() bool     { return false }
 func (t *threads) Release()              {}
 func (t *threads) Hurry()                {}
+func (t *threads) Hold(sched.ID, bool)   {}

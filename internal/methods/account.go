@@ -43,10 +43,10 @@ func (s *script) Account() (a report.Account) {
 	before := m.Init()
 	for _, turn := range turns {
 		o := j.ops[turn.Call].Input
-		switch after := turn.State; {
-		case o.kind == begin || o.kind == end:
+		switch after := turn.State; o.kind {
+		case begin, end:
 			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call))})
-		case o.kind == advance || o.kind == jump:
+		case advance, jump:
 			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes"})
 		}
 		before = turn.State

@@ -42,6 +42,8 @@ type judge struct {
 	// parked, unless lenient is set.
 	pending uint64
 	lenient bool
+	// slow says that calls which fail after a cancellation are laid out as slow.
+	slow bool
 	// hopeless is the call that was found stuck beyond any help, plus one.
 	hopeless int
 }
@@ -158,7 +160,7 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 			add(op{step: step{kind: begin, call: call}}, c.Start, h.Last, nil)
 		case j.calls[n].method.mayRefuse && !want.succeeded && overlapped(h, n):
 		case split && (c.End > c.Start+1 || j.hasHandles):
-			add(op{step: step{kind: begin, call: call}}, c.Start, c.End, want)
+			add(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, inst, n)}}, c.Start, c.End, want)
 			add(op{step{kind: end, call: call}, true}, c.Start, c.End, want)
 		default:
 			add(op{step{kind: begin, call: call}, true}, c.Start, c.End, want)
@@ -196,6 +198,16 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	}
 }
 
+// gaveUp reports whether a call failed, and its context was cancelled before it returned.
+func (j *judge) gaveUp(h *engine.History, inst *instance, call int) bool {
+	for n := range h.Calls {
+		if j.calls[n].Method == cancelStep && j.calls[call].hears(&j.calls[n]) && h.Calls[n].Start != 0 && h.Calls[n].Start < h.Calls[call].End {
+			return !inst.results[call].succeeded
+		}
+	}
+	return false
+}
+
 func overlapped(h *engine.History, call int) bool {
 	for other := range h.Calls {
 		if other != call && h.Calls[call].Overlaps(&h.Calls[other]) {
@@ -208,6 +220,7 @@ func overlapped(h *engine.History, call int) bool {
 // accepts reports whether the model explains a history, or if lenient, the calls in
 // it that returned.
 func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, error) {
+	j.slow = false
 	for {
 		split := j.parks
 		j.layOut(h, inst, split)
@@ -218,8 +231,14 @@ func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, 
 			return false, err
 		case result.Verdict == linearize.Unknown:
 			return false, errUndecided
-		case result.Verdict == linearize.Ok || split == j.parks:
-			return result.Verdict == linearize.Ok, nil
+		case result.Verdict == linearize.Ok:
+			return true, nil
+		case split != j.parks:
+		case split && j.hasHandles && !j.slow:
+			j.slow = true
+		default:
+			j.slow = false
+			return false, nil
 		}
 	}
 }

@@ -123,7 +123,11 @@ func (p *Program) learnSleeps(env *engine.Env, methods []*method) {
 		p.profile.sleeps = append(p.profile.sleeps, d/2+1, d, d, 2*d)
 	}
 	for d := 2 * time.Millisecond; d < 48*time.Hour; d *= 6 {
-		p.profile.sleeps = append(p.profile.sleeps, d)
+		sleep := d
+		if len(timers) > 0 && d > timers[0] {
+			sleep = d.Truncate(timers[0]) // so that the sleeper wakes together with a ticker
+		}
+		p.profile.sleeps = append(p.profile.sleeps, sleep)
 	}
 	p.profile.sleeps = slices.DeleteFunc(p.profile.sleeps, func(d time.Duration) bool { return d > longest })
 	slices.Sort(p.profile.sleeps)

@@ -20,6 +20,9 @@ type step struct {
 	call uint8
 	// early has, for begin, the signals that the call has had already.
 	early signals
+	// slow says, for begin, that once the call has parked it stays put until it
+	// is cancelled. It may then give back what it was granted meanwhile.
+	slow bool
 	// to is the time for advance and jump. For cancel and open it has a bit for
 	// each call.
 	to int64
@@ -147,6 +150,7 @@ func (r *replay) calls() {
 			call := r.steps[at-1].call
 			r.parked |= 1 << call
 			r.goroutines[call] = id
+			r.w.Hold(id, r.steps[at-1].slow)
 			r.record()
 			return
 		}
@@ -210,6 +214,9 @@ func (r *replay) other(s step) {
 		r.w.Go(func() {
 			for call := range eachBit(uint64(s.to)) {
 				r.signal(s.kind, call)
+				if s.kind == cancel && r.parked&(1<<call) != 0 {
+					r.w.Hold(r.goroutines[call], false)
+				}
 			}
 		})
 	case advance, catchUp:

@@ -29,6 +29,7 @@ type goroutine struct {
 	ours     bool // started by the root
 	resident bool // left by an earlier execution
 	demoted  bool // it lost the turn while runnable, and waits behind those that did not
+	onHold   bool
 	calling  bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
@@ -79,6 +80,10 @@ func (r *Run) notAlone() {
 
 // enqueue puts g last among those that are demoted, or among those that are not.
 func (r *Run) enqueue(g *goroutine) {
+	if g.onHold {
+		g.state = held
+		return
+	}
 	g.state, g.since = runnable, r.Steps
 	at := len(r.ready)
 	r.ready = append(r.ready, g.id)
@@ -196,7 +201,7 @@ func (r *Run) FireAndHold() bool {
 		}
 		return !g.ours
 	})
-	return slices.ContainsFunc(r.goroutines, func(g *goroutine) bool { return g.state == held })
+	return slices.ContainsFunc(r.goroutines, func(g *goroutine) bool { return g.state == held && !g.ours })
 }
 
 // Release undoes FireAndHold.
@@ -205,6 +210,14 @@ func (r *Run) Release() {
 		if g.state == held {
 			r.enqueue(g)
 		}
+	}
+}
+
+// Hold says whether a goroutine that is blocked stays put when it is woken.
+func (r *Run) Hold(id ID, on bool) {
+	g := r.goroutines[id]
+	if g.onHold = on; g.state == held {
+		r.enqueue(g)
 	}
 }
 
