@@ -3,6 +3,7 @@ package gen
 import (
 	"encoding/json"
 	"testing"
+	"testing/fstest"
 
 	"pgregory.net/rapid"
 
@@ -68,6 +69,29 @@ func TestEveryTypeIsDrawn(t *testing.T) {
 		if len(values) < 2 {
 			t.Errorf("%s is always the same", name)
 		}
+	}
+}
+
+// A counted source counts its draws.
+type counted struct {
+	Source
+	draws int
+}
+
+func (c *counted) IntN(n int) int {
+	c.draws++
+	return c.Source.IntN(n)
+}
+
+func TestATypeWithoutValuesIsGivenUpAtOnce(t *testing.T) {
+	s, err := ir.LoadFS(fstest.MapFS{"s.yaml": {Data: []byte(`{format: ess/27, system: s, version: v1, domain: s.d,
+  types: [{name: s.d.None, kind: newtype, of: Integer, invariants: [value > 3, value < 2]}]}`)}}, "s.yaml", ".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	src := &counted{Source: Seeded(1)}
+	if v, ok := New(s).Walk(src).Value(s.Types[0]); ok || src.draws >= attempts {
+		t.Errorf("got %v, %v after %d draws", v, ok, src.draws)
 	}
 }
 

@@ -75,8 +75,25 @@ func (w *Walk) value(t *ir.Type, at site) (value.Value, bool) {
 		if v, ok := w.unchecked(t, at); !ok || t.Check(v) == nil {
 			return v, ok
 		}
+		if w.barren[t] {
+			break
+		}
 	}
 	return value.Value{}, false
+}
+
+// findBarren notes the types whose invariants seem never to hold, so that each
+// later draw gives up at once.
+func (g *Generator) findBarren() {
+	g.barren = map[*ir.Type]bool{}
+	w := g.Walk(Seeded(1))
+	for _, t := range g.Spec.Types {
+		found := len(t.Invariants) == 0
+		for i := 0; i < attempts && !found; i++ {
+			_, found = w.Value(t)
+		}
+		g.barren[t] = !found
+	}
 }
 
 // identity mostly returns the identity of a row, if that is what t is for.

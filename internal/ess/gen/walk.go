@@ -24,6 +24,8 @@ type Generator struct {
 	creators                       [][]*ir.Outcome
 	// commands are those that can be sent or awaited.
 	commands []*ir.Command
+	// barren holds the types of which a long search found no value.
+	barren map[*ir.Type]bool
 
 	witnesses witnesses
 }
@@ -58,6 +60,7 @@ func New(s *ir.Spec) *Generator {
 			}
 		}
 	}
+	g.findBarren()
 	return g
 }
 
