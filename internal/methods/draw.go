@@ -48,7 +48,13 @@ func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
 			return d.drawFilled(t, env, pick(t, fills))
 		}
 	}
-	return scenario.Case{Scenario: engine.Lay(t, env, size, d.call), Seed: engine.DrawSeed(t)}
+	s := engine.Lay(t, env, size, d.call)
+	if slices.Contains(d.steps, scenario.Sleep) && env.Goroutines == 0 && engine.Uniform(t, 2) == 1 {
+		// What the prefix made then grows old just as a goroutine comes to it.
+		sleep := scenario.Call{Method: scenario.Sleep, Args: []scenario.Arg{{N: int64(pick(t, profile.sleeps))}}}
+		s.Goroutines[0] = slices.Insert(s.Goroutines[0], 0, sleep)
+	}
+	return scenario.Case{Scenario: s, Seed: engine.DrawSeed(t)}
 }
 
 func pick[T any](t *rapid.T, from []T) T { return from[engine.Uniform(t, len(from))] }
