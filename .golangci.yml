@@ -26,4 +26,5 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
+  build-tags: [measure]
   allow-parallel-runners: true

@@ -1,6 +1,7 @@
 // Package bugs lists concurrency bugs in released Go libraries. Each library has a
 // package below this one, with a test for each of its bugs that is written as a user
-// would write it.
+// would write it. Those tests measure and do not judge, so they are built only with the
+// tag measure, by command compare.
 package bugs
 
 // A Bug is a known fault of one release of a module.

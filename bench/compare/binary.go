@@ -34,7 +34,7 @@ func build(scratch, dir, module, version string) (*binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags := []string{"test", "-c", "-vet=off", "-mod=mod"}
+	flags := []string{"test", "-c", "-vet=off", "-mod=mod", "-tags=measure"}
 	if module != "" {
 		for _, name := range []string{"go.mod", "go.sum"} {
 			text, err := os.ReadFile(name)
@@ -66,7 +66,7 @@ func build(scratch, dir, module, version string) (*binary, error) {
 
 // search runs one test once: under the scheduler, or with repeats on real threads.
 func (b *binary) search(test string, seed, repeats int, more ...string) (result measure.Result) {
-	cmd := exec.Command(b.controlled, "-measure", "-test.run=^"+test+"$", fmt.Sprint("-rapid.seed=", seed))
+	cmd := exec.Command(b.controlled, "-test.run=^"+test+"$", fmt.Sprint("-rapid.seed=", seed))
 	if repeats > 0 {
 		cmd = exec.Command(b.plain, append(cmd.Args[1:], fmt.Sprint("-stress=", repeats), "-rapid.shrinktime=0")...)
 	}

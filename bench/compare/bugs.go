@@ -60,6 +60,7 @@ func bestRepeats(b *binary, bug bugs.Bug) (repeats int) {
 func compareBugs(scratch string, wanted *regexp.Regexp) error {
 	header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release", "Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
 	var ours, theirs []time.Duration
+	var missed []string
 	for _, bug := range bugs.All {
 		if !wanted.MatchString(bug.Name) {
 			continue
@@ -71,6 +72,9 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 		}
 		s := take(b, bug, *first, *seeds, 0)
 		ours = append(ours, mean(s.times))
+		if s.found*10 < *seeds*9 {
+			missed = append(missed, bug.Name)
+		}
 		found := fmt.Sprintf("%d/%d", s.found, *seeds)
 		if s.others > 0 {
 			found += fmt.Sprintf(" (%d other)", s.others)
@@ -106,7 +110,9 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 	if fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", short(mean(ours))); *baseline {
 		fmt.Printf(", against %s for stress: %s less", short(mean(theirs)), ratio(mean(theirs), mean(ours)))
 	}
-	fmt.Println(".")
+	if fmt.Println("."); len(missed) > 0 {
+		return fmt.Errorf("found on fewer than 9 seeds in 10: %v", missed)
+	}
 	return nil
 }
 

@@ -47,7 +47,7 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 	for _, flags := range [][]string{{"Start-up: one scenario", "-rapid.checks=1"}, {"A passing check at default settings"}} {
 		var times []time.Duration
 		for range 4 { // the first warms the cache
-			output, err := exec.Command("go", append([]string{"test", "./bugs/syncmap", "-count=1", "-run=TestDefault", "-measure"}, flags[1:]...)...).Output()
+			output, err := exec.Command("go", append([]string{"test", "./bugs/syncmap", "-count=1", "-run=TestDefault", "-tags=measure"}, flags[1:]...)...).Output()
 			fields := strings.Fields(string(output))
 			if err != nil {
 				return fmt.Errorf("go test: %w\n%s", err, output)

@@ -13,10 +13,7 @@ import (
 	"github.com/unravel-go/unravel/explore"
 )
 
-var (
-	asked   = flag.Bool("measure", false, "run the searches, which mostly find bugs, and print their results")
-	repeats = flag.Int("stress", 0, "use real threads, and run each scenario this many times")
-)
+var repeats = flag.Int("stress", 0, "use real threads, and run each scenario this many times")
 
 // Limit is the CPU time after which real threads have found nothing.
 const Limit = 10 * time.Second
@@ -40,9 +37,6 @@ func (r Result) print() {
 
 // Search searches the subject at default settings, or as the baseline does.
 func Search(t *testing.T, subject explore.Subject, opts ...explore.Option) {
-	if !*asked {
-		t.Skip("run it through ./compare")
-	}
 	if *repeats > 0 {
 		opts = append(opts, explore.Stress(), explore.Repeats(*repeats), explore.Budget(Limit), explore.Timeout(250*time.Millisecond))
 		go func() {

@@ -1,3 +1,5 @@
+//go:build measure
+
 package ants_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build measure
+
 package haxmap_test
 
 import (

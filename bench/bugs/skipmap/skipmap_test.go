@@ -1,3 +1,5 @@
+//go:build measure
+
 package skipmap_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build measure
+
 // Package syncmap_test has no bug. It measures how fast executions are checked.
 package syncmap_test
 
