@@ -25,6 +25,7 @@ type Engine struct {
 	After func(*sched.Run)
 
 	search     search.Search
+	runner     *hotThread
 	generators [MaxSize + 1]*rapid.Generator[scenario.Case]
 }
 

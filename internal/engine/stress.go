@@ -55,8 +55,12 @@ func (e *Engine) stress(c scenario.Case, effort Effort) (out Outcome, err error)
 }
 
 func (e *Engine) repeat(p *plan, c scenario.Case, effort Effort) (x *execution, out Outcome, err error) {
+	if e.runner == nil || p.traits.Cleanup { // a leak is traced by the label of the thread
+		e.runner = new(hotThread)
+	}
 	for n := 0; n < effort.Executions && (n == 0 || !out.Waited && time.Now().Before(effort.Deadline)); n++ {
 		t := newThreads(&e.Env, false)
+		t.runner = e.runner
 		if x == nil || x.w.(*threads).live.Load() > 0 {
 			x = newExecution(p, &e.Env)
 		}

@@ -21,8 +21,11 @@ type threads struct {
 	live    atomic.Int32
 	ended   chan struct{}
 	barrier *atomic.Int32
-	stamp   atomic.Int64
-	panic   atomic.Pointer[sched.Panic]
+	// runner, if set, takes the first of the goroutines that start together.
+	runner *hotThread
+	first  bool
+	stamp  atomic.Int64
+	panic  atomic.Pointer[sched.Panic]
 }
 
 func newThreads(env *Env, patient bool) *threads {
@@ -34,11 +37,17 @@ func newThreads(env *Env, patient bool) *threads {
 func (t *threads) together(n int) {
 	t.barrier = new(atomic.Int32)
 	t.barrier.Store(int32(min(n, runtime.GOMAXPROCS(0))))
+	t.first = t.barrier.Load() > 1
 }
 
 func (t *threads) Go(f func()) sched.ID {
 	t.live.Add(1)
-	go t.thread(f, t.barrier)
+	if barrier := t.barrier; t.runner != nil && t.first {
+		t.runner.run(func() { t.thread(f, barrier) })
+	} else {
+		go t.thread(f, barrier)
+	}
+	t.first = false
 	t.started++
 	return t.started
 }
@@ -71,6 +80,9 @@ func (t *threads) Settle() { t.Await(sched.FewTicks, func() bool { return false 
 // Await waits until no call has started or returned for the timeout, or with
 // FewTicks only until the goroutines seem to be parked.
 func (t *threads) Await(ticks int, done func() bool) {
+	for start := time.Now(); t.runner != nil && t.live.Load() > 0 && time.Since(start) < hotWait; {
+		runtime.Gosched() // this thread stays awake too
+	}
 	pause := t.env.Timeout
 	if ticks == sched.FewTicks {
 		if pause = time.Millisecond; t.patient {
@@ -108,7 +120,7 @@ var busyState = regexp.MustCompile(`^goroutine \d+ [^\n]*?\[(running|runnable|sy
 
 func anyThreadBusy() bool {
 	for stack := range bytes.SplitSeq(allStacks(), []byte("\n\n")) {
-		if bytes.Contains(stack, []byte("engine.(*threads).Go")) && busyState.Match(stack) {
+		if bytes.Contains(stack, []byte("engine.(*threads).thread")) && busyState.Match(stack) {
 			return true
 		}
 	}
