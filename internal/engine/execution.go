@@ -272,7 +272,8 @@ func (x *execution) call(n int) {
 	if x.inst.Skip(n) {
 		return
 	}
-	if call.Method != scenario.Sleep {
+	sleeps := call.Method == scenario.Sleep
+	if !sleeps {
 		x.w.Call(n, sched.Mix(x.seed, uint64(call.Salt)))
 	}
 	if x.run != nil {
@@ -280,7 +281,7 @@ func (x *execution) call(n int) {
 	}
 	atomic.StoreInt64(&record.Start, x.w.Stamp())
 	var err error
-	if call.Method == scenario.Sleep {
+	if sleeps {
 		x.w.Sleep(time.Duration(call.Args[0].N))
 	} else {
 		err = x.inst.Do(n)

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -30,6 +31,8 @@ type call struct {
 	// and fresh says that there are some.
 	args  []reflect.Value
 	fresh bool
+	// seen is what the visitors among args are shown.
+	seen *visits
 	// slot numbers what it acquires or releases.
 	slot int
 
@@ -45,7 +48,7 @@ type prepared struct {
 	call     func(receiver unsafe.Pointer) []reflect.Value
 }
 
-func (p *Program) bindCall(c scenario.Call) (call, error) {
+func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {
 	b := call{Call: c}
 	switch c.Method {
 	case cancelStep, finishStep, scenario.Sleep:
@@ -68,6 +71,10 @@ func (p *Program) bindCall(c scenario.Call) (call, error) {
 		case param.role == cancelled && (n < 0 || n > maxHandles), param.role == callback && n < -maxHandles,
 			param.role != generated && c.Args[i].Value != nil:
 			return b, fmt.Errorf("argument %d of %s is not one that it can be given", i+1, c.Method)
+		case param.role == visitor && !stress: // a real thread may still be using the last
+			b.seen = cmp.Or(b.seen, new(visits))
+			b.args[i] = b.seen.visitor(param.typ)
+			continue
 		case param.role == cancelled, param.role == callback, param.role == visitor:
 			b.fresh = true
 			continue

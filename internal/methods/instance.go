@@ -16,10 +16,12 @@ import (
 // engine.Instance.
 type instance struct {
 	*script
-	maker *maker
-	w     engine.World
-	// receiver has the maker's type, and concrete is what is in it if that is an interface.
-	receiver, concrete reflect.Value
+	maker    *maker
+	w        engine.World
+	receiver reflect.Value
+	// pointer is the receiver, if calls on it can be prepared.
+	pointer     unsafe.Pointer
+	pointerType reflect.Type
 	// sequential says that it is run as the model.
 	sequential bool
 	results    []result
@@ -37,9 +39,19 @@ func (s *script) New(w engine.World) (engine.Instance, error) {
 	return s.make(s.subject, w, s.results)
 }
 
+func (m *maker) construct(env *engine.Env) []reflect.Value {
+	if t := m.constructor.Type(); m.prepared == nil && !env.Stress && t.NumIn() == 0 && t.NumOut() == 1 && t.Out(0).Kind() == reflect.Pointer {
+		m.prepared = sched.Prepare(m.constructor, nil)
+	}
+	if m.prepared == nil || env.Stress {
+		sched.UnmuteReflectCall()
+		return m.constructor.Call(nil)
+	}
+	return []reflect.Value{reflect.ValueOf(m.prepared(nil)[0].Interface())} // a copy, which the next call leaves alone
+}
+
 func (s *script) make(m *maker, w engine.World, results []result) (*instance, error) {
-	sched.UnmuteReflectCall()
-	out := m.constructor.Call(nil)
+	out := m.construct(s.env)
 	if len(out) == 2 && !out[1].IsNil() {
 		return nil, fmt.Errorf("the constructor of %v failed: %w", m.typ, out[1].Interface().(error))
 	}
@@ -50,8 +62,12 @@ func (s *script) make(m *maker, w engine.World, results []result) (*instance, er
 	} else if out[0].IsNil() {
 		return nil, fmt.Errorf("the constructor of %v returned nil", m.typ)
 	}
-	if inst.concrete = inst.receiver; m.typ.Kind() == reflect.Interface {
-		inst.concrete = inst.receiver.Elem()
+	concrete := inst.receiver
+	if concrete.Kind() == reflect.Interface {
+		concrete = concrete.Elem()
+	}
+	if concrete.Kind() == reflect.Pointer && !s.env.Stress {
+		inst.pointerType, inst.pointer = concrete.Type(), concrete.UnsafePointer()
 	}
 	if s.slots > 0 {
 		inst.held = make([]atomic.Int32, s.slots)
@@ -122,10 +138,13 @@ func (inst *instance) Returned(n int) {
 
 func (inst *instance) invoke(c *call, offset int64) (out []reflect.Value, seen *visits) {
 	args, index := c.args, c.method.index
+	if seen = c.seen; seen != nil {
+		seen.items = seen.items[:0]
+	}
 	if c.fresh || offset > 0 {
 		args, seen = inst.arguments(c, offset)
 	} else if call := inst.prepare(c); call != nil {
-		return call(inst.concrete.UnsafePointer()), nil
+		return call(inst.pointer), seen
 	}
 	if inst.maker != inst.subject {
 		index = c.method.modelIndex
@@ -138,14 +157,14 @@ func (inst *instance) invoke(c *call, offset int64) (out []reflect.Value, seen *
 }
 
 func (inst *instance) prepare(c *call) func(unsafe.Pointer) []reflect.Value {
-	if inst.env.Stress || inst.concrete.Kind() != reflect.Pointer {
+	if inst.pointer == nil {
 		return nil
 	}
 	p := &c.prepared[0]
 	if inst.maker != inst.subject {
 		p = &c.prepared[1]
 	}
-	if t := inst.concrete.Type(); p.receiver != t {
+	if t := inst.pointerType; p.receiver != t {
 		*p = prepared{t, sched.Prepare(inst.methodOf(t, c.Method), c.args)}
 	}
 	return p.call
@@ -167,7 +186,7 @@ type methodKey struct {
 }
 
 func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *visits) {
-	args = make([]reflect.Value, len(c.args))
+	args, seen = make([]reflect.Value, len(c.args)), c.seen
 	for i := range c.method.params {
 		switch p, arg := &c.method.params[i], c.Args[i]; {
 		case p.role == cancelled:
@@ -182,7 +201,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 				opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
 			}
 			args[i] = newCallback(p.typ, max(arg.N, -arg.N), opened)
-		case p.role == visitor:
+		case p.role == visitor && c.seen == nil:
 			if seen == nil {
 				seen = new(visits)
 			}

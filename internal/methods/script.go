@@ -49,7 +49,7 @@ func (p *Program) bind(calls []scenario.Call, env *engine.Env) (*script, error) 
 	s := &script{Program: p, env: env, calls: make([]call, len(calls))}
 	var resources []string
 	for n := range calls {
-		c, err := p.bindCall(calls[n])
+		c, err := p.bindCall(calls[n], env.Stress)
 		if err != nil {
 			return nil, err
 		}

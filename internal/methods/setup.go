@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"pgregory.net/rapid"
 
@@ -52,7 +53,8 @@ type Program struct {
 // A maker makes instances of the subject or of its model.
 type maker struct {
 	constructor reflect.Value
-	typ         reflect.Type // has the methods
+	prepared    func(unsafe.Pointer) []reflect.Value // the constructor, which ignores the receiver
+	typ         reflect.Type                         // has the methods
 	cleanup     reflect.Value
 	// ownCleanup says that the user gave the clean-up, so its error counts.
 	ownCleanup bool

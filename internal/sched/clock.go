@@ -61,7 +61,7 @@ func (r *Run) Sleep(d time.Duration) {
 // expect notes a timer that no step shows.
 func (r *Run) expect(when int64) {
 	if r.addDeadline(when) {
-		r.record(Event{Kind: hook.Timer, G: r.current.id, Arg: when})
+		r.record(&Event{Kind: hook.Timer, G: r.current.id, Arg: when})
 	}
 }
 
@@ -108,7 +108,7 @@ func (r *Run) move(to int64, stalled bool) {
 	}
 	r.Moves = append(r.Moves, Move{To: to, Stamp: r.Stamp(), Stalled: stalled})
 	if !r.hidden() {
-		r.record(Event{Kind: Advance, Arg: to})
+		r.record(&Event{Kind: Advance, Arg: to})
 	}
 	r.SetClock(to)
 	link.Fire()

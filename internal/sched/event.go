@@ -1,6 +1,10 @@
 package sched
 
-import "github.com/unravel-go/unravel/internal/instrument/hook"
+import (
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+)
 
 // The scheduler adds these kinds of event to the runtime's.
 const (
@@ -72,12 +76,16 @@ func (r *Run) readySet() int32 {
 // maxEvents bounds the trace. Past it an execution runs on by default, unseen.
 const maxEvents = 1 << 16
 
-func (r *Run) record(e Event) {
+func (r *Run) record(e *Event) {
 	if len(r.Events) >= maxEvents {
 		r.Truncated, r.overflowed = true, true
 		return
 	}
-	r.Events = append(r.Events, e)
+	// Field by field: a wide copy of what was just stored narrowly stalls the CPU.
+	r.Events = slices.Grow(r.Events, 1)[:len(r.Events)+1]
+	to := &r.Events[len(r.Events)-1]
+	to.Kind, to.G, to.Addr, to.Arg, to.Site = e.Kind, e.G, e.Addr, e.Arg, e.Site
+	to.Step, to.ready, to.Wrote, to.Chosen = e.Step, e.ready, e.Wrote, e.Chosen
 	if r.config.Trace {
 		r.Stacks = append(r.Stacks, r.stack(r.goroutines[e.G]))
 	}

@@ -66,7 +66,7 @@ func (r *Run) wake(handle hook.G, id int32) int32 {
 	r.notAlone()
 	r.enqueue(g)
 	if !r.hidden() {
-		r.record(Event{Kind: Wake, G: r.current.id, Arg: int64(g.id)})
+		r.record(&Event{Kind: Wake, G: r.current.id, Arg: int64(g.id)})
 	}
 	return int32(g.id)
 }

@@ -184,7 +184,7 @@ func (r *Run) Returned(n int) {
 	r.current.calling = false
 	r.progress()
 	if !r.hidden() {
-		r.record(Event{Kind: Return, G: r.current.id, Arg: int64(n)})
+		r.record(&Event{Kind: Return, G: r.current.id, Arg: int64(n)})
 	}
 }
 

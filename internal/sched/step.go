@@ -16,7 +16,8 @@ func (r *Run) step() {
 		return
 	}
 	e := &g.next
-	*e = Event{Kind: link.Kind, G: g.id, Addr: link.Addr, Arg: link.Arg, Site: link.Site}
+	e.Kind, e.G, e.Addr, e.Arg, e.Site = link.Kind, g.id, link.Addr, link.Arg, link.Site
+	e.Step, e.ready, e.Wrote, e.Chosen = 0, 0, false, false
 	if e.Kind == hook.Clock || e.Kind == hook.Timer {
 		r.usesClock(g, e)
 	}
@@ -48,7 +49,7 @@ func (r *Run) step() {
 		r.Preemptions++
 	}
 	if !r.hidden() {
-		r.record(turn)
+		r.record(&turn)
 	}
 	e.Step, e.Chosen = 0, false
 	g.pending, g.demoted = true, true
@@ -74,7 +75,7 @@ func (r *Run) take(e *Event) {
 		r.trackLock(e)
 	}
 	if !r.hidden() || e.Kind == hook.Timer {
-		r.record(*e)
+		r.record(e)
 	}
 }
 
@@ -119,7 +120,7 @@ func (r *Run) choose() {
 		next = r.goroutines[r.ready[0]]
 	}
 	if r.alone && g.state == blocked && !r.serial {
-		r.record(Event{Kind: Block, G: g.id}) // for the report
+		r.record(&Event{Kind: Block, G: g.id}) // for the report
 	} else if !r.hidden() {
 		e := Event{Kind: Block, G: g.id}
 		if len(r.ready) > 1 {
@@ -130,7 +131,7 @@ func (r *Run) choose() {
 			}
 		}
 		e.Arg = int64(next.id)
-		r.record(e)
+		r.record(&e)
 	}
 	r.hand(next)
 }
@@ -179,7 +180,7 @@ func (r *Run) addToStep(g *goroutine, kind hook.Kind) {
 		}
 	}
 	if !r.hidden() {
-		r.record(e)
+		r.record(&e)
 	}
 }
 

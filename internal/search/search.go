@@ -141,7 +141,9 @@ func (s *Search) draw() uint64 {
 
 // Observe finds the candidates in an execution of what Next returned.
 func (s *Search) Observe(r *sched.Run) {
-	s.random.observe(r)
+	if s.count%8 == 1 {
+		s.random.observe(r)
+	}
 	if left := s.opts.Executions - s.count; !s.opts.Exhaustive && s.opts.Executions > 0 && len(s.queue) > 2*left && r.Preemptions > 0 {
 		s.beyond = true
 		return // what is queued already outlasts the budget
