@@ -8,6 +8,7 @@ import (
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/methods"
 	"github.com/unravel-go/unravel/internal/saved"
 	"github.com/unravel-go/unravel/internal/worker"
 )
@@ -72,8 +73,8 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 	}
 	config, err := configure(t, opts)
 	_, config.Whole = subject.(funcSubject)
-	set, hasMethods := subject.(MethodSet)
-	config.InMemory = hasMethods && set.setup.Model == nil
+	set, hasMethods := program.(*methods.Program)
+	config.InMemory = hasMethods && set.OwnModel()
 	return program, config, err
 }
 

@@ -17,17 +17,13 @@ func (j *judge) canBeFreed(n *node) bool {
 			return true
 		}
 	}
-	path := n.path(nil)
-	if j.hasHandles {
-		path = append(path, step{kind: open, to: int64(n.begun)}, step{kind: cancel, to: int64(n.begun)})
-	}
 	for _, m := range j.callable {
 		// Each call so far may have taken the lock, or a lock that its arguments name.
-		if j.frees(n, path, func(scenario.Call) scenario.Call { return m.plainCall() }) || len(m.params) > 0 && j.frees(n, path, m.callLike) {
+		if j.frees(n, func(scenario.Call) scenario.Call { return m.plainCall() }) || len(m.params) > 0 && j.frees(n, m.callLike) {
 			return true
 		}
 		for stuck := range eachBit(n.stuck) {
-			if len(m.params) > 0 && j.frees(n, path, func(scenario.Call) scenario.Call { return m.callLike(j.calls[stuck].Call) }) {
+			if len(m.params) > 0 && j.frees(n, func(scenario.Call) scenario.Call { return m.callLike(j.calls[stuck].Call) }) {
 				return true
 			}
 		}
@@ -53,14 +49,18 @@ func (m *method) callLike(other scenario.Call) scenario.Call {
 	return c
 }
 
-// frees follows a path with one more call for each that has begun, and reports whether a
-// stuck call then gets on.
-func (j *judge) frees(n *node, path []step, more func(begun scenario.Call) scenario.Call) bool {
+// frees goes on from n by letting go of all handles, then making one more call for each
+// that has begun, and reports whether a stuck call then gets on.
+func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call) bool {
 	var calls []scenario.Call
 	for _, c := range j.calls {
 		calls = append(calls, c.Call)
 	}
-	steps := slices.Clone(path)
+	steps := n.path(nil)
+	reached := len(steps)
+	if j.hasHandles {
+		steps = append(steps, step{kind: open, to: int64(n.begun)}, step{kind: cancel, to: int64(n.begun)})
+	}
 	for call := range eachBit(n.begun) {
 		if len(calls) < 64 {
 			steps, calls = append(steps, step{kind: begin, call: uint8(len(calls))}), append(calls, more(calls[call]))
@@ -72,5 +72,5 @@ func (j *judge) frees(n *node, path []step, more func(begun scenario.Call) scena
 	}
 	longer.seed, longer.patient = j.seed, j.patient
 	r := replay{script: longer, variant: j.variant, maker: j.model, steps: steps, needed: len(steps)}
-	return r.run() == nil && slices.ContainsFunc(r.effects[len(n.path(nil)):], func(e effect) bool { return !e.dead && n.stuck&^e.stuck != 0 })
+	return r.run() == nil && slices.ContainsFunc(r.effects[reached:], func(e effect) bool { return !e.dead && n.stuck&^e.stuck != 0 })
 }
