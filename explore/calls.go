@@ -65,6 +65,5 @@ type Calls[Sys, S, I, O any] struct {
 }
 
 func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {
-	p := typed.Program[Sys, S, I, O](c)
-	return &p, p.Validate()
+	return typed.New(typed.Setup[Sys, S, I, O](c))
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/methods"
 	"github.com/unravel-go/unravel/internal/saved"
 	"github.com/unravel-go/unravel/internal/worker"
 )
@@ -72,9 +71,7 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 		return nil, driver.Config{}, err
 	}
 	config, err := configure(t, opts)
-	_, config.Whole = subject.(funcSubject)
-	set, hasMethods := program.(*methods.Program)
-	config.InMemory = hasMethods && set.OwnModel()
+	config.Outline = program.Outline()
 	return program, config, err
 }
 
@@ -109,7 +106,7 @@ func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
 	// The schedules of an unoptimized build would fit no other. What one shard saved
 	// would run first in those that share its checkout, in place of their own work.
 	s, _ := thisShard() // configure has seen any error
-	r := newReport(c.id, c.program, c.config, result, save && !worker.Debugged() && s == nil)
+	r := newReport(c.id, c.config, result, save && !worker.Debugged() && s == nil)
 	writePage(t, c.id, result.Failure, r)
 	return r
 }

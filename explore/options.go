@@ -2,18 +2,9 @@ package explore
 
 import (
 	"errors"
-	"flag"
-	"fmt"
-	"math/rand/v2"
-	"os"
-	"runtime"
-	"runtime/debug"
-	"slices"
-	"testing"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
 )
 
@@ -129,55 +120,4 @@ func MaxSteps(n int) Option {
 		o.require(n > 0, "MaxSteps needs a positive number")
 		o.MaxSteps = n
 	}
-}
-
-// configure combines the defaults, the options and the flags, in rising order.
-func configure(t testing.TB, opts []Option) (driver.Config, error) {
-	o := options{Config: driver.Config{
-		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
-		Repeats:    100,
-		Short:      testing.Short(),
-		ShrinkTime: rapidFlag[time.Duration]("shrinktime"),
-		Workers:    runtime.GOMAXPROCS(0),
-		Race:       raceDetector(),
-	}}
-	for _, opt := range opts {
-		opt(&o)
-	}
-	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
-	o.require(o.Stress || o.Faults == nil, "Faults needs Stress")
-	if os.Getenv("RAPID_CHECKS") != "" || flagGiven("rapid.checks") {
-		o.Scenarios = rapidFlag[int]("checks")
-		o.require(o.Scenarios > 0, fmt.Sprintf("-rapid.checks=%d would execute nothing", o.Scenarios))
-	}
-	if seed := rapidFlag[uint64]("seed"); seed != 0 {
-		o.Seed = seed
-	}
-	for o.Seed == 0 {
-		o.Seed = uint64(rand.Uint32())
-	}
-	if s, err := thisShard(); err != nil {
-		return o.Config, err
-	} else if s != nil {
-		o.Seed = s.Seed(o.Seed)
-	}
-	if test, ok := t.(*testing.T); ok {
-		o.Deadline, _ = test.Deadline()
-	}
-	return o.Config, o.err
-}
-
-func flagGiven(name string) (given bool) {
-	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
-	return given
-}
-
-func rapidFlag[T any](name string) T {
-	return flag.Lookup("rapid." + name).Value.(flag.Getter).Get().(T)
-}
-
-// raceDetector reports whether the test's own process has the race detector.
-func raceDetector() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -12,6 +12,7 @@ import (
 // A Config says how to run a check.
 type Config struct {
 	engine.Settings
+	engine.Outline
 	Seed uint64
 	// Scenarios or Budget says how long to search. With neither, it is about
 	// a second's work.
@@ -28,10 +29,6 @@ type Config struct {
 	Faults func(context.Context) error
 	// Only, if set, is run in place of the saved failures and the search.
 	Only *saved.Failure
-	// InMemory says that the subject is its own model, and so no real service.
-	InMemory bool
-	// Whole says that all scenarios are the same but for their seeds.
-	Whole bool
 
 	// Deadline, if set, is when the test times out.
 	Deadline   time.Time

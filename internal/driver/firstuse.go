@@ -12,7 +12,7 @@ func (d *driver) firstUse() (engine.Outcome, error) {
 		return engine.Outcome{}, nil
 	}
 	// Drawing for a program with an alphabet would run the subject in this process.
-	calls := d.program.Alphabet()
+	calls := d.Alphabet
 	c := scenario.Case{Scenario: scenario.Scenario{Goroutines: [][]scenario.Call{calls, calls}}}
 	if len(calls) == 0 {
 		var err error

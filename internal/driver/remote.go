@@ -3,9 +3,6 @@ package driver
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
@@ -32,9 +29,6 @@ func (d *driver) start() (*worker.Process, error) {
 	}
 	return p, nil
 }
-
-// Refuse tells the parent why this worker cannot serve.
-func Refuse(cause error) error { return worker.Reply(reply{Err: cause.Error()}) }
 
 // retire lets a worker end in its own time, which Run waits for.
 func (d *driver) retire(p *worker.Process) { d.retiring.Go(p.Close) }
@@ -96,49 +90,6 @@ func (d *driver) inProcess(req request) (reply, error) {
 		return rep, errors.New(rep.Err)
 	}
 	return rep, nil
-}
-
-var (
-	fatalLine = regexp.MustCompile(`(?m)^(fatal error|panic|SIG[A-Z]+): .*`)
-	frame     = regexp.MustCompile(`(?m)^(\S.*)\(.*\)\n\t(.+):(\d+)`)
-)
-
-// fatal describes the fatal error in the output of a worker, if there is one.
-func (d *driver) fatal(output string, c scenario.Case) *report.Failure {
-	at := fatalLine.FindStringIndex(output)
-	if at == nil {
-		return nil
-	}
-	f := &report.Failure{
-		Kind: report.Panic, Message: strings.TrimPrefix(output[at[0]:at[1]], "panic: "),
-		Calls: len(c.Scenario.Calls()), Preemptions: len(c.Schedule),
-	}
-	_, traceback, _ := strings.Cut(output[at[1]:], "\ngoroutine ")
-	traceback, _, _ = strings.Cut(traceback, "\n\n")
-	var frames []report.Place
-	for _, match := range frame.FindAllStringSubmatch(traceback, -1) {
-		line, _ := strconv.Atoi(match[3]) // it is digits
-		frames = append(frames, report.Place{Function: match[1], File: match[2], Line: line})
-	}
-	f.Details = []string{"the process died at" + report.Split(frames).String()}
-	if d.Whole {
-		return f
-	}
-	// The order of the steps died with the process, so each lane stands whole.
-	for lane, calls := range d.describe(c).Scenario.Lanes() {
-		column := 0
-		if 0 < lane && lane <= len(c.Scenario.Goroutines) {
-			column = lane - 1
-			f.Columns = append(f.Columns, fmt.Sprintf("goroutine %d", lane))
-		}
-		if len(f.Rows) > 0 && len(calls) > 0 && column == 0 {
-			f.Rows = append(f.Rows, report.Row{Role: report.RuleRow})
-		}
-		for _, call := range calls {
-			f.Rows = append(f.Rows, report.Row{Role: report.CallRow, Column: column, Text: call.Text})
-		}
-	}
-	return f
 }
 
 // describe returns c with the text of each call filled in.

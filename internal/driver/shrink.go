@@ -2,13 +2,8 @@ package driver
 
 import (
 	"encoding/json"
-	"flag"
 	"slices"
-	"strconv"
-	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/scenario"
@@ -26,11 +21,10 @@ const (
 // A shrinker makes a failure smaller.
 type shrinker struct {
 	program engine.Program
+	config  *Config
 	// explore searches a candidate, and returns what it cost.
-	explore    func(scenario.Case, engine.Effort) (engine.Outcome, int, error)
-	stress     bool
-	exhaustive bool
-	deadline   time.Time
+	explore  func(scenario.Case, engine.Effort) (engine.Outcome, int, error)
+	deadline time.Time
 
 	best   engine.Outcome
 	budget int
@@ -40,7 +34,7 @@ type shrinker struct {
 }
 
 func (s *server) shrink(req request) (engine.Outcome, error) {
-	sh := shrinker{program: s.Program, stress: s.Stress, exhaustive: s.config.Exhaustive, deadline: req.Effort.Deadline, best: req.Found}
+	sh := shrinker{program: s.Program, config: &s.config, deadline: req.Effort.Deadline, best: req.Found}
 	sh.explore = func(c scenario.Case, effort engine.Effort) (engine.Outcome, int, error) {
 		before := s.Cost
 		out, err := s.Explore(c, effort)
@@ -52,11 +46,11 @@ func (s *server) shrink(req request) (engine.Outcome, error) {
 		}
 	}
 	// On real threads a failure need not recur, which rapid takes for an error.
-	switch _, fixed := s.fixed(req.First); {
+	switch {
 	case s.Stress || s.config.Whole:
 	case req.Input != nil:
 		sh.withInput(s, req.Input)
-	case !fixed && req.First >= 0:
+	case req.First >= len(s.config.First):
 		sh.withRapid(s.Cases(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
 	}
 	return sh.run(), nil
@@ -71,7 +65,7 @@ func (sh *shrinker) search(c scenario.Case, executions, bound int) (out engine.O
 		return out, false
 	}
 	effort := engine.Effort{Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Hasty: true, Deadline: sh.deadline}
-	if sh.stress {
+	if sh.config.Stress {
 		effort.Executions, effort.Deadline = 2000, time.Now().Add(100*time.Millisecond)
 	}
 	c.LongTurns, c.Patient, c.Warm = sh.best.Case.LongTurns, sh.best.Case.Patient, sh.best.Case.Warm
@@ -122,35 +116,6 @@ func key(s scenario.Scenario, seed uint64) string {
 	return string(text)
 }
 
-// withRapid has rapid draw the failing case again, and shrink it. Only rapid can
-// shrink what the user's generators made. Its settings are process-wide, so this is
-// for a worker.
-func (sh *shrinker) withRapid(cases *rapid.Generator[scenario.Case], seed int) {
-	sh.budget = rapidCost
-	sh.tried = map[string]engine.Outcome{key(sh.best.Case.Scenario, sh.best.Case.Seed): sh.best}
-	for name, value := range map[string]string{
-		"seed": strconv.Itoa(seed), "checks": "5", "nofailfile": "true", "failfile": "", "shrinktime": time.Until(sh.deadline).String(),
-		"log": "false", "v": "false", "debug": "false", "debugvis": "false",
-	} {
-		_ = flag.Set("rapid."+name, value) // the names and values are rapid's
-	}
-	rapid.Check(silent{}, func(t *rapid.T) {
-		if c := cases.Draw(t, "case"); sh.retry(c.Scenario, c.Seed, 100) {
-			t.Fatal("fails")
-		}
-	})
-}
-
-// silent is a test that keeps nothing of what rapid says.
-type silent struct{ testing.TB }
-
-func (silent) Helper()               {}
-func (silent) Name() string          { return "unravel" }
-func (silent) Logf(string, ...any)   {}
-func (silent) Log(...any)            {}
-func (silent) Errorf(string, ...any) {}
-func (silent) Failed() bool          { return false }
-
 // run shrinks what rapid has left: calls, goroutines, arguments, then preemptions.
 func (sh *shrinker) run() engine.Outcome {
 	sh.budget, sh.tried = shrinkCost, map[string]engine.Outcome{}
@@ -160,10 +125,10 @@ func (sh *shrinker) run() engine.Outcome {
 		Order:      func() []int { return sh.best.Order },
 		Concurrent: sh.program.Concurrent,
 		Simpler:    sh.program.Simpler,
-		Alphabet:   sh.program.Alphabet(),
+		Alphabet:   sh.config.Alphabet,
 	}
 	// A preemption is worth it to cut a long scenario down.
-	if small := calls.Shrink(sh.best.Case.Scenario); len(small.Calls()) > 5 && sh.best.Preemptions == 0 && !sh.exhaustive {
+	if small := calls.Shrink(sh.best.Case.Scenario); len(small.Calls()) > 5 && sh.best.Preemptions == 0 && !sh.config.Exhaustive {
 		sh.spare, sh.tried = 1, map[string]engine.Outcome{}
 		calls.Shrink(small)
 	}
@@ -173,7 +138,7 @@ func (sh *shrinker) run() engine.Outcome {
 }
 
 func (sh *shrinker) fewerSwitches(executions int) {
-	if sh.stress {
+	if sh.config.Stress {
 		return
 	}
 	c := sh.best.Case

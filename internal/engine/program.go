@@ -15,19 +15,32 @@ import (
 
 // A Program is a subject whose set-up has been checked.
 type Program interface {
+	Outline() Outline
 	// Draw draws a case, but not its schedule. Size is from 0 to MaxSize.
 	Draw(t *rapid.T, env *Env, size int) scenario.Case
 	// Simpler yields variants of a scenario that have simpler arguments.
 	Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario]
-	// Alphabet lists plain calls that shrinking may put in place of others.
-	Alphabet() []scenario.Call
 	// Concurrent reports whether a call may be made by the goroutines, and not
 	// only in the prefix and the suffix.
 	Concurrent(c scenario.Call) bool
 	// Bind prepares a case to be run many times.
 	Bind(c scenario.Case, env *Env) (Script, error)
+}
+
+// An Outline is what is known of a program without running it.
+type Outline struct {
+	// Whole says that each scenario is the same one call, which starts the goroutines.
+	Whole bool
+	// OwnModel says that the subject is its own model, and so no real service.
+	OwnModel bool
+	// Alphabet lists plain calls that shrinking may put in place of others.
+	Alphabet []scenario.Call
+	// First has the scenarios to search before any is drawn.
+	First []scenario.Scenario
+	// Goals lists the labels that a search should see.
+	Goals []string
 	// Notes lists what a pass does not cover.
-	Notes() []string
+	Notes []string
 }
 
 // MaxSize is the size of the largest scenarios, which may fill the subject first.
@@ -93,35 +106,6 @@ type Finding struct {
 	Mark    string
 	Details []string
 }
-
-// A History is the calls of an execution.
-type History struct {
-	// Calls is indexed by number.
-	Calls []Record
-	Moves []sched.Move
-	// Last is later than all other stamps.
-	Last int64
-	// Torn says that the results cannot be judged: see sched.Run.Torn.
-	Torn bool
-	// Timeless says that calls slept, but that nothing depended on the time.
-	Timeless bool
-	// Preempted says that some goroutine was.
-	Preempted bool
-}
-
-// A Record says when a call ran. Start is 0 if it did not, and End is 0 if it
-// never returned.
-type Record struct {
-	Start, End int64
-	// Early is a guess that it took effect before the calls that it overlaps.
-	Early bool
-
-	g                    sched.ID
-	startEvent, endEvent int
-}
-
-// Pending reports whether the call started and never returned.
-func (r *Record) Pending() bool { return r.Start != 0 && r.End == 0 }
 
 // A World runs the goroutines of one execution. The methods are those of
 // [sched.Run], which real threads imitate as far as they can.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/report"
@@ -19,27 +18,6 @@ const (
 	maxRows     = 70
 	maxStacks   = 6
 )
-
-// failure describes a finding. The trace is nil on real threads.
-func (x *execution) failure(f *Finding, t *trace) (*report.Failure, error) {
-	if x.made.Load() {
-		if err := x.script.Explain(f, &x.history, x.inst); err != nil {
-			return nil, err
-		}
-	}
-	if t == nil {
-		t = new(trace)
-	}
-	tb := table{execution: x, trace: t, finding: f, open: map[sched.ID]int{}, columns: map[sched.ID]int{}, now: sched.Epoch}
-	tb.out = &report.Failure{Kind: f.Kind, Message: f.Message, Calls: len(x.calls), Preemptions: t.preemptions}
-	tb.build()
-	tb.out.Details = append(slices.Clone(f.Details), tb.stacks()...)
-	if slices.ContainsFunc(t.events, func(e sched.Event) bool { return e.Kind == sched.Stall }) {
-		tb.out.Details = append(tb.out.Details, "time passed while a goroutine was stalled, as on a loaded machine; explore.Stall sets how much may")
-	}
-	tb.out.Timeline = tb.timeline()
-	return tb.out, nil
-}
 
 // A table lays out the interleaving of an execution.
 type table struct {
@@ -206,131 +184,4 @@ func (tb *table) callRow(call int, lead string, returned bool) {
 		row.Mark = tb.finding.Mark
 	}
 	tb.add(row)
-}
-
-// events adds rows for the events before end.
-func (tb *table) events(end int) {
-	events := tb.trace.events
-	for ; tb.next < end; tb.next++ {
-		from := tb.next
-		for tb.next < end && events[tb.next].Kind < sched.Preempt && events[tb.next].G == events[from].G {
-			tb.next++
-		}
-		if tb.shown(events[from].G) {
-			tb.steps(from, tb.next)
-		}
-		if tb.next == end {
-			return
-		}
-		if e := &events[tb.next]; e.Kind >= sched.Preempt {
-			tb.turn(e, tb.trace.stacks[tb.next])
-		} else {
-			tb.next--
-		}
-	}
-}
-
-// shown reports whether the steps of a goroutine have rows: those of the subject's
-// own, and of a call that was interrupted.
-func (tb *table) shown(g sched.ID) bool {
-	_, inCall := tb.open[g]
-	return g != sched.Root && (inCall || tb.cleaning && g == tb.cleaner || !slices.ContainsFunc(tb.history.Calls, func(c Record) bool { return c.g == g }))
-}
-
-func (tb *table) asleep(g sched.ID) bool {
-	call, inCall := tb.open[g]
-	return inCall && tb.calls[call].Method == scenario.Sleep
-}
-
-func (tb *table) steps(from, to int) {
-	rows := tb.trace.fold(from, to)
-	for i, row := range rows {
-		column := tb.columnOf(tb.trace.events[from].G, tb.trace.stacks[from:to]...)
-		switch {
-		case len(rows) <= maxStepRows || i == 0 || i > len(rows)-maxStepRows+1:
-			tb.add(report.Row{Role: report.StepRow, Column: column, Text: strings.Join(row.names, ", "), Place: row.place})
-		case i == 1:
-			tb.add(report.Row{Role: report.StepRow, Column: column, Text: "..."})
-		}
-	}
-}
-
-func (tb *table) turn(e *sched.Event, pcs sched.Stack) {
-	if e.Kind == sched.Advance {
-		passed := time.Duration(e.Arg - tb.now)
-		tb.now = e.Arg
-		tb.add(report.Row{Role: report.ClockRow, Text: fmt.Sprintf("%v passes", passed)})
-		return
-	}
-	stack := report.Resolve(pcs)
-	row := report.Row{Role: report.SwitchRow, Place: stack.Top()}
-	switch {
-	case e.Kind == sched.Preempt && len(stack.User) == 0:
-		row.Text = "preempted before its next call"
-	case e.Kind == sched.Preempt:
-		row.Text = "preempted before " + where(stack)
-	case e.Kind == sched.Stall && len(stack.User) == 0:
-		row.Text = "stalled before its next call"
-	case e.Kind == sched.Stall:
-		row.Text = "stalled before " + where(stack)
-	case len(stack.User) == 0 || stack.Library && tb.trace.user || !tb.shown(e.G) || tb.asleep(e.G):
-		return
-	case e.Kind == sched.Pass:
-		row.Text = "yields at " + where(stack)
-	default:
-		row.Text = "blocks at " + where(stack)
-	}
-	row.Column = tb.columnOf(e.G, pcs)
-	tb.add(row)
-}
-
-// columnOf returns the column of a goroutine, adding one for a goroutine of the
-// subject. That is named after the outermost function in its stacks.
-func (tb *table) columnOf(g sched.ID, stacks ...sched.Stack) int {
-	if column, ok := tb.columns[g]; ok {
-		return column
-	}
-	name := "background"
-	for _, pcs := range stacks {
-		if stack := report.Resolve(pcs); len(stack.User) > 0 && !stack.Library {
-			_, name, _ = strings.Cut(stack.User[len(stack.User)-1].ShortFunction(), ".")
-			break
-		}
-	}
-	if tb.traits.Whole {
-		name = fmt.Sprintf("goroutine %d", len(tb.out.Columns)+1)
-	}
-	tb.columns[g] = len(tb.out.Columns)
-	tb.out.Columns = append(tb.out.Columns, name)
-	return tb.columns[g]
-}
-
-// stacks says where each goroutine that remains is stuck.
-func (tb *table) stacks() (paragraphs []string) {
-	if !tb.finding.Kind.Stuck() {
-		return nil
-	}
-	for i, g := range tb.remaining {
-		if i == maxStacks {
-			return append(paragraphs, fmt.Sprintf("and %d more", len(tb.remaining)-i))
-		}
-		who := "a goroutine"
-		if column, ok := tb.columns[g.ID]; ok {
-			who = tb.out.Columns[column]
-		}
-		for n, c := range tb.history.Calls {
-			if c.Pending() && c.g == g.ID && !tb.traits.Whole {
-				who = tb.script.Describe(n)
-			}
-		}
-		if origin := report.Resolve([]uintptr{g.origin}); !g.Ours && len(origin.User) > 0 && !origin.Library {
-			who += ", started at " + origin.Top().String() + ","
-		}
-		state := "is still running"
-		if g.Reason != "" {
-			state = "waits in " + g.Reason
-		}
-		paragraphs = append(paragraphs, who+" "+state+report.Resolve(g.stack).String())
-	}
-	return paragraphs
 }

@@ -155,21 +155,3 @@ func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 func (x *execution) sequential() bool {
 	return x.suffix() == 1 && (x.run == nil || x.run.Preemptions == 0) && !x.history.Overlaps()
 }
-
-// Overlaps reports whether any call started while another was running.
-func (h *History) Overlaps() bool {
-	for i := range h.Calls {
-		for j := range i {
-			if h.Calls[i].Overlaps(&h.Calls[j]) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Overlaps reports whether two calls were running at once.
-func (r *Record) Overlaps(other *Record) bool {
-	precedes := func(a, b *Record) bool { return a.End != 0 && a.End < b.Start }
-	return r.Start != 0 && other.Start != 0 && !precedes(r, other) && !precedes(other, r)
-}

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/value"
@@ -40,12 +39,6 @@ type call struct {
 	// for the subject and for the model, and the results that it has had.
 	prepared [2]prepared
 	texts    []string
-}
-
-// A prepared is a call for one type of receiver. Its function may be nil.
-type prepared struct {
-	receiver reflect.Type
-	call     func(receiver unsafe.Pointer) []reflect.Value
 }
 
 func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {

@@ -107,7 +107,7 @@ func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *insta
 			}
 		}
 	}
-	if f.Kind == report.NotLinearizable && s.OwnModel() && !h.Overlaps() && len(h.Moves) == 0 && !h.Preempted {
+	if f.Kind == report.NotLinearizable && s.ownModel() && !h.Overlaps() && len(h.Moves) == 0 && !h.Preempted {
 		return s.varies(f.Call, fmt.Sprintf("it returned %s, %s", shorten(inst.results[f.Call].text), f.Mark))
 	}
 	return nil

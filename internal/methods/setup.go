@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"pgregory.net/rapid"
 
+	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/value"
 )
@@ -50,17 +49,6 @@ type Program struct {
 	scratch *value.Writer
 }
 
-// A maker makes instances of the subject or of its model.
-type maker struct {
-	constructor reflect.Value
-	prepared    func(unsafe.Pointer) []reflect.Value // the constructor, which ignores the receiver
-	typ         reflect.Type                         // has the methods
-	cleanup     reflect.Value
-	// ownCleanup says that the user gave the clean-up, so its error counts.
-	ownCleanup bool
-	closer     string // the method that the clean-up is, if any
-}
-
 // New checks a set-up.
 func New(s Setup) (*Program, error) {
 	subject, err := newMaker("Methods", s.Constructor)
@@ -94,52 +82,6 @@ func New(s Setup) (*Program, error) {
 }
 
 var errorType = reflect.TypeFor[error]()
-
-func newMaker(option string, constructor any) (*maker, error) {
-	f := reflect.ValueOf(constructor)
-	if f.Kind() != reflect.Func || f.IsNil() {
-		return nil, fmt.Errorf("%s needs a constructor, such as func() *T, not %T", option, constructor)
-	}
-	t := f.Type()
-	if t.NumIn() > 1 || t.NumIn() == 1 && !t.IsVariadic() {
-		return nil, fmt.Errorf("%s needs a constructor without parameters, not a %v: wrap it in a func that gives them", option, t)
-	}
-	if t.NumOut() != 1 && (t.NumOut() != 2 || t.Out(1) != errorType) {
-		return nil, fmt.Errorf("%s needs a constructor that returns a value, or a value and an error, not a %v", option, t)
-	}
-	m := &maker{constructor: f, typ: t.Out(0)}
-	if kind := m.typ.Kind(); kind != reflect.Pointer && kind != reflect.Interface {
-		m.typ = reflect.PointerTo(m.typ)
-	}
-	for _, name := range closers {
-		if found, ok := m.typ.MethodByName(name); ok && onlyContext(parameters(m.typ, found)) {
-			m.closer = name
-			break
-		}
-	}
-	return m, nil
-}
-
-// function checks that f takes an instance, and at most a context after it.
-func (m *maker) function(option string, f any) (reflect.Value, error) {
-	v := reflect.ValueOf(f)
-	if v.Kind() == reflect.Func && !v.IsNil() && v.Type().NumIn() > 0 {
-		in := slices.Collect(v.Type().Ins())
-		if (m.typ.AssignableTo(in[0]) || m.constructor.Type().Out(0) == in[0]) && onlyContext(in[1:]) {
-			return v, nil
-		}
-	}
-	return v, fmt.Errorf("%s needs a function of a %v, not %T", option, m.typ, f)
-}
-
-// methodName returns the name of the method that f is, if it is one.
-func methodName(f reflect.Value) string {
-	if !f.IsValid() {
-		return ""
-	}
-	name := strings.TrimSuffix(runtime.FuncForPC(f.Pointer()).Name(), "-fm")
-	return name[strings.LastIndexByte(name, '.')+1:]
-}
 
 // choose decides which methods to call, and how.
 func (p *Program) choose(s Setup) error {
@@ -187,8 +129,15 @@ func (p *Program) choose(s Setup) error {
 	return nil
 }
 
-// Notes implements engine.Program.
-func (p *Program) Notes() []string { return p.notes }
+// Outline implements engine.Program.
+func (p *Program) Outline() engine.Outline {
+	o := engine.Outline{OwnModel: p.ownModel(), Notes: p.notes}
+	for _, m := range p.chosen {
+		if !m.snapshot {
+			o.Alphabet = append(o.Alphabet, m.plainCall())
+		}
+	}
+	return o
+}
 
-// OwnModel reports whether the subject is its own model.
-func (p *Program) OwnModel() bool { return p.model == p.subject }
+func (p *Program) ownModel() bool { return p.model == p.subject }

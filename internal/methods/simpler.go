@@ -31,13 +31,7 @@ func (p *Program) Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario] {
 	return func(yield func(scenario.Scenario) bool) {
 		for n, c := range calls {
 			for _, times := range []int{0, c.Times / 2, c.Times - 1} {
-				fewer := func(m int, c scenario.Call) scenario.Call {
-					if m == n {
-						c.Times = times
-					}
-					return c
-				}
-				if c.Times > 0 && !yield(scenario.Map(s, fewer)) {
+				if c.Times > 0 && !yield(scenario.Edit(s, n, func(c *scenario.Call) { c.Times = times })) {
 					return
 				}
 			}
@@ -88,16 +82,6 @@ func (p *Program) simplerArgs(param *param, arg scenario.Arg) (simpler []int64) 
 		}
 	}
 	return simpler
-}
-
-// Alphabet implements engine.Program.
-func (p *Program) Alphabet() (calls []scenario.Call) {
-	for _, m := range p.chosen {
-		if !m.snapshot {
-			calls = append(calls, m.plainCall())
-		}
-	}
-	return calls
 }
 
 // Concurrent implements engine.Program.

@@ -74,3 +74,13 @@ func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call) boo
 	r := replay{script: longer, variant: j.variant, maker: j.model, steps: steps, needed: len(steps)}
 	return r.run() == nil && slices.ContainsFunc(r.effects[reached:], func(e effect) bool { return !e.dead && n.stuck&^e.stuck != 0 })
 }
+
+func (j *judge) mayStayStuck(n *node) bool {
+	if n.stuck == 0 || j.canBeFreed(n) {
+		return true
+	}
+	for call := range eachBit(n.stuck) {
+		j.hopeless = call + 1
+	}
+	return false
+}

@@ -130,7 +130,7 @@ func (t *trie) agree(n *node, e effect, results []result) error {
 // before it.
 func (s *script) varies(call int, evidence string) error {
 	remedy := fmt.Sprintf("leave it out with Except(%q), or wrap it in an adapter type that drops what varies", s.calls[call].Method)
-	if s.OwnModel() {
+	if s.ownModel() {
 		remedy += ". If instances share state, as clients of one service do, reset it in the constructor and give a model with Against"
 	}
 	return fmt.Errorf("%v is not deterministic when run sequentially, so it cannot be the model: the result of %s varies after the same calls (%s). "+

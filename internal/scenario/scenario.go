@@ -51,6 +51,16 @@ func Map[C, D any](s Of[C], f func(n int, call C) D) Of[D] {
 	return FromLanes(lanes)
 }
 
+// Edit returns s with call number n changed.
+func Edit[C any](s Of[C], n int, change func(*C)) Of[C] {
+	return Map(s, func(m int, call C) C {
+		if m == n {
+			change(&call)
+		}
+		return call
+	})
+}
+
 // A Scenario has calls of any subject.
 type Scenario = Of[Call]
 

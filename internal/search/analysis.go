@@ -38,7 +38,6 @@ type analysis struct {
 	clocks     []int32
 	width      int32
 	goroutines []progress
-	chains     []uint64
 	memory     memory
 	advanced   int32 // the last move of the clock
 }
@@ -128,9 +127,6 @@ func (a *analysis) reset(r *sched.Run, opts Options) {
 	}
 	for i := range a.goroutines[:a.width] {
 		a.goroutines[i] = progress{holding: a.goroutines[i].holding[:0]}
-	}
-	if cap(a.chains) < int(a.width) {
-		a.chains = make([]uint64, a.width)
 	}
 	a.memory.reset()
 }

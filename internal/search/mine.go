@@ -27,8 +27,8 @@ type miner struct {
 func (m *miner) mine() {
 	a := &m.analysis
 	m.now = sched.Epoch
-	chains := a.chains[:0] // reused: the history of each goroutine so far
-	chains = append(chains, make([]uint64, m.run.Goroutines())...)
+	m.chains = append(m.chains[:0], make([]uint64, m.run.Goroutines())...)
+	chains := m.chains
 	order := uint64(0) // the happens-before order of all events so far
 	stalling := false
 	for i := range a.notes {
@@ -148,4 +148,29 @@ func weakUnless(strong bool) int32 {
 		return 0
 	}
 	return weakCost
+}
+
+// offer queues a candidate, unless its choice has been made as cheaply before.
+func (m *miner) offer(choice uint64, last sched.Switch, preempts bool, extra int32, place uint64) {
+	preemptions, cost := m.preemptions, m.cost+choiceCost+extra
+	if preempts {
+		preemptions, cost = preemptions+1, m.cost+preemptCost+extra
+	}
+	// A long queue will not get as far as a second preemption.
+	if preemptions > m.opts.Bound || m.opts.Shallow && extra >= weakCost || !m.opts.Exhaustive && preemptions > 1 && len(m.queue) > 256 {
+		m.beyond = true
+		return
+	}
+	if !m.first(choice, preemptions) {
+		return
+	}
+	if m.opts.Exhaustive {
+		cost = int32(preemptions)
+	}
+	if m.taken == nil {
+		m.taken = slices.Clone(m.run.Taken)
+	}
+	c := candidate{prefix: m.taken[:m.switches], last: last, place: sched.Mix(place, uint64(m.preemptions)), cost: cost, tie: uint32(m.draw())}
+	c.score = m.score(&c)
+	m.queue.push(c)
 }

@@ -12,7 +12,6 @@ package search
 import (
 	"container/heap"
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/sched"
@@ -57,6 +56,8 @@ type Search struct {
 	beyond, partial bool
 	extra           int
 	schedule        sched.Schedule
+	// chains has a hash of the history of each goroutine, up to the event being mined.
+	chains []uint64
 }
 
 // A candidate is a schedule to try: prefix, then last.
@@ -77,7 +78,10 @@ func (s *Search) Reset(opts Options) {
 	clear(s.seen)
 	clear(s.tries)
 	clear(s.queue)
-	*s = Search{opts: opts, analysis: s.analysis, queue: s.queue[:0], seen: s.seen, tries: s.tries, rand: opts.Seed, random: s.random, schedule: s.schedule, Conflicts: s.Conflicts[:0]}
+	*s = Search{
+		opts: opts, rand: opts.Seed, analysis: s.analysis, queue: s.queue[:0], seen: s.seen, tries: s.tries,
+		random: s.random, schedule: s.schedule, chains: s.chains, Conflicts: s.Conflicts[:0],
+	}
 }
 
 // Complete reports whether every schedule within the bound has been covered.
@@ -154,31 +158,6 @@ func (s *Search) Observe(r *sched.Run) {
 	m.mine()
 }
 
-// offer queues a candidate, unless its choice has been made as cheaply before.
-func (m *miner) offer(choice uint64, last sched.Switch, preempts bool, extra int32, place uint64) {
-	preemptions, cost := m.preemptions, m.cost+choiceCost+extra
-	if preempts {
-		preemptions, cost = preemptions+1, m.cost+preemptCost+extra
-	}
-	// A long queue will not get as far as a second preemption.
-	if preemptions > m.opts.Bound || m.opts.Shallow && extra >= weakCost || !m.opts.Exhaustive && preemptions > 1 && len(m.queue) > 256 {
-		m.beyond = true
-		return
-	}
-	if !m.first(choice, preemptions) {
-		return
-	}
-	if m.opts.Exhaustive {
-		cost = int32(preemptions)
-	}
-	if m.taken == nil {
-		m.taken = slices.Clone(m.run.Taken)
-	}
-	c := candidate{prefix: m.taken[:m.switches], last: last, place: sched.Mix(place, uint64(m.preemptions)), cost: cost, tie: uint32(m.draw())}
-	c.score = m.score(&c)
-	m.queue.push(c)
-}
-
 // first notes a choice and reports whether it is new at this price.
 func (s *Search) first(choice uint64, preemptions int) bool {
 	price := int8(min(preemptions, 100) + 1)
@@ -187,31 +166,4 @@ func (s *Search) first(choice uint64, preemptions int) bool {
 	}
 	s.seen[choice] = price
 	return true
-}
-
-// A queue is a heap of candidates, lowest score first.
-type queue []candidate
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q queue) Less(i, j int) bool {
-	return q[i].score < q[j].score || q[i].score == q[j].score && q[i].tie < q[j].tie
-}
-
-// Push and Pop would allocate, so push and pop use heap.Fix instead.
-func (*queue) Push(any) { panic("unused") }
-func (*queue) Pop() any { panic("unused") }
-
-func (q *queue) push(c candidate) {
-	*q = append(*q, c)
-	heap.Fix(q, len(*q)-1)
-}
-
-func (q *queue) pop() candidate {
-	head, last := (*q)[0], len(*q)-1
-	(*q)[0] = (*q)[last]
-	if *q = (*q)[:last]; last > 0 {
-		heap.Fix(q, 0)
-	}
-	return head
 }

@@ -1,0 +1,63 @@
+package explore
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/saved"
+)
+
+func savedFailures(id checkID) ([]saved.Failure, error) {
+	failures, err := saved.List(instrument.Dir, id.Test, id.Number)
+	// The flag may as well name a file of rapid's own, for another test.
+	if path := rapidFlag[string]("failfile"); filepath.Ext(path) == ".json" && err == nil {
+		var named saved.Failure
+		if named, err = saved.Read(instrument.Dir, path); named.Check == id.Number {
+			failures = slices.Insert(failures, 0, named)
+		}
+	}
+	return failures, err
+}
+
+// footer saves the failure if it should, and says how to see it again.
+func footer(id checkID, config driver.Config, result driver.Result, save bool) string {
+	f, record := result.Failure, result.Record
+	if config.Only != nil {
+		return "replay: " + report.GoTest(id.Test, instrument.RelativePackage())
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "found in %s", report.Count(record.Executions, "execution"))
+	switch {
+	case config.Whole:
+	case f.Calls < record.Calls:
+		fmt.Fprintf(&b, "; shrunk from %d calls to %d", record.Calls, f.Calls)
+	default:
+		b.WriteString("; " + report.Count(f.Calls, "call"))
+	}
+	if config.Stress {
+		b.WriteString(", on real threads\n")
+	} else {
+		fmt.Fprintf(&b, ", with %s\n", report.Count(f.Preemptions, "preemption"))
+	}
+	if record.Check = id.Number; save && (record.Path == "" || result.Changed) {
+		if err := record.Write(instrument.Dir, id.Test); err != nil {
+			fmt.Fprintf(&b, "not saved: %v\n", err)
+			record.Path = ""
+		}
+	}
+	flags := ""
+	if record.Path != "" {
+		fmt.Fprintf(&b, "saved to %s; it runs first from now on\n", filepath.ToSlash(record.Path))
+	} else if config.Seed != 0 {
+		if flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed); config.Scenarios > 0 {
+			flags += fmt.Sprintf(" -rapid.checks=%d", config.Scenarios)
+		}
+	}
+	b.WriteString("replay: " + report.GoTest(id.Test, instrument.RelativePackage()) + flags)
+	return b.String()
+}

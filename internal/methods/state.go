@@ -1,0 +1,77 @@
+package methods
+
+import (
+	"unsafe"
+
+	"github.com/unravel-go/unravel/model"
+)
+
+// An op is a step as the linearizability checker sees it. Its output is the result
+// of its call, or nil if there is none to match.
+type op struct {
+	step
+	// last says that the call must have returned after it, or for a signal that
+	// the calls had returned before it.
+	last bool
+}
+
+// A state is a node, and a bit for each call that will have had a signal when it begins.
+type state struct {
+	*node
+	cancelled, opened uint64
+}
+
+func (j *judge) asModel() model.Model[state, op, *result] {
+	return model.Model[state, op, *result]{
+		Init:    func() state { return state{node: &j.root} },
+		Step:    j.step,
+		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled + s.opened<<32 },
+		Allowed: j.allowed,
+	}
+}
+
+func (j *judge) step(s state, o op, want *result) (state, bool) {
+	s, ok := j.after(s, o)
+	switch {
+	case !ok || s.dead || !j.lenient && j.pending&s.begun&^s.parked != 0:
+		return s, false
+	case o.kind == rest:
+		return s, j.lenient || j.mayStayStuck(s.node)
+	case o.kind > end:
+		return s, true
+	}
+	got := s.result(o.call)
+	return s, got == nil && !o.last || got != nil && (want == nil || got.same(want))
+}
+
+// after returns the state after an op, or false if it is too early for it. An op
+// that can do nothing makes no new state, or states would multiply.
+func (j *judge) after(s state, o op) (state, bool) {
+	bit := uint64(1) << o.call
+	switch {
+	case o.kind == begin:
+		o.early = signals(s.cancelled>>o.call&1<<cancel | s.opened>>o.call&1<<open)
+		s.cancelled, s.opened = s.cancelled&^bit, s.opened&^bit
+	case o.kind == end:
+		return s, s.begun&bit != 0
+	case o.kind == rest && !s.behind, o.kind == catchUp && !s.behind:
+		return s, true
+	case o.kind == rest:
+		o.step = step{kind: catchUp}
+	case o.kind == cancel && !o.last && s.parked&bit == 0:
+		s.cancelled |= bit &^ s.begun
+		return s, true
+	case o.kind == open && !o.last && s.parked&bit == 0:
+		s.opened |= bit &^ s.begun
+		return s, true
+	}
+	s.node = j.next(s.node, o.step)
+	return s, true
+}
+
+func (j *judge) allowed(s state, o op) []*result {
+	if s, ok := j.after(s, o); ok && !s.dead && o.kind <= end && s.result(o.call) != nil {
+		return []*result{s.result(o.call)}
+	}
+	return nil
+}
