@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"sync"
 	"testing"
 
@@ -35,8 +37,39 @@ var shardWriter = sync.OnceValues(func() (*shard.Writer, error) {
 	if !filepath.IsAbs(dir) {
 		return nil, fmt.Errorf("%s=%s must be an absolute path, since go test runs each package in its own directory", reportsVariable, dir)
 	}
-	return shard.NewWriter(dir, instrument.Package(), *s), nil
+	return shard.NewWriter(dir, instrument.Package(), *s)
 })
+
+// watched has the results of allTests whose end is awaited.
+var watched sync.Map
+
+// allTests returns the test within which package testing runs all others, or nil for a
+// benchmark or a fuzz test, which have none. A library has no other way to learn that
+// the tests have ended, and how.
+func allTests(t testing.TB) *testing.T {
+	test, ok := t.(*testing.T)
+	if !ok || !strings.HasPrefix(t.Name(), "Test") {
+		return nil
+	}
+	for {
+		parent := reflect.ValueOf(test).Elem().FieldByName("parent")
+		if !parent.IsValid() || parent.IsNil() {
+			return test
+		}
+		test = (*testing.T)(parent.UnsafePointer()) // it points to the first field of one
+	}
+}
+
+// watchTests has the report say how the tests end. If one panics or times out in every
+// shard, the checks after it are in no report, and would not be missed.
+func watchTests(t testing.TB, w *shard.Writer) {
+	all := allTests(t)
+	if _, known := watched.LoadOrStore(all, true); all == nil || known {
+		return
+	}
+	w.StartTests()
+	all.Cleanup(func() { _ = w.EndTests(all.Failed()) }) // or else the report says that they never ended
+}
 
 // recorded runs a search, and keeps the report of this process, if it has one, up
 // to date. A failure fails the test if fails is true, and otherwise it may.
@@ -50,6 +83,7 @@ func recorded(t testing.TB, id checkID, fails bool, search func() (Report, drive
 		r, _, err := search()
 		return r, err
 	}
+	watchTests(t, w)
 	at, err := w.Start(id.Test, id.Number)
 	if err != nil {
 		return Report{}, err
@@ -70,7 +104,9 @@ func recorded(t testing.TB, id checkID, fails bool, search func() (Report, drive
 	case err != nil:
 		c.Status, c.Error = shard.Broken, err.Error()
 	case result.Failure != nil:
-		c.Status, c.Failure, c.Saved = shard.Found, result.Failure, &result.Record
+		failure := *result.Failure
+		failure.Timeline = nil // it is large, and only for a page
+		c.Status, c.Failure, c.Saved = shard.Found, &failure, &result.Record
 		c.Saved.Format, c.Saved.Check = saved.Format, id.Number
 		if fails {
 			c.Status = shard.Failed

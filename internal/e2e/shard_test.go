@@ -24,6 +24,22 @@ func TestOtherwise(t *testing.T) {
 	t.Fail()
 }
 
+func TestPanics(t *testing.T) {
+	explore.Check(t, explore.Methods(NewRepairedAccount))
+	if !explore.InWorker() {
+		panic("before the next check")
+	}
+}
+
+func TestParent(t *testing.T) {
+	t.Run("child", TestRepaired)
+	t.Fail()
+}
+
+func TestExits(t *testing.T) { os.Exit(1) }
+
+func FuzzAccount(f *testing.F) { explore.Fuzz(f, explore.Methods(NewAccount)) }
+
 func TestDies(t *testing.T) {
 	explore.Check(t, explore.Func(func(*explore.T) { os.Exit(1) }), explore.Stress())
 }
@@ -50,10 +66,21 @@ func TestDies(t *testing.T) {
 		"TestUnexpected": "FAIL bank TestUnexpected, in shard 0\nnot linearizable",
 		"TestOtherwise":  "ERROR bank TestOtherwise, in shard 0\nthe test failed outside its checks",
 		"TestDies":       "UNFINISHED bank TestDies, in shard 0",
+		"TestPanics":     "ERROR bank, in shard 0\na test failed outside the checks",
+		"TestParent":     "ERROR bank, in shard 0\na test failed outside the checks",
+		"TestExits":      "UNFINISHED bank, in shard 0",
+		"FuzzAccount":    "FAIL bank FuzzAccount, in shard 0\nnot linearizable",
 	} {
-		m.fails("env UNRAVEL_REPORTS=" + m.path(test) + shard + test)
+		m.fails("env UNRAVEL_REPORTS=" + m.path(test) + shard + "TestRepaired|" + test)
 		m.fails(unravel+" report "+test, want)
 	}
+
+	// Once the code has changed, the reports of shards 1 and 2 say nothing of it.
+	m.write("bank.go", m.read("bank.go")+"\nfunc init() { NewAccount() }")
+	m.passes(unravel + " test -c -o shard.test")
+	m.passes("env UNRAVEL_SHARD=0" + shard + "TestRepaired|TestExpected")
+	m.fails(unravel+" report --shards 3 unravel-reports", "shard 0 has reports from two builds of bank")
+
 	m.fails("env UNRAVEL_SHARD=4/4"+shard+"TestRepaired", "UNRAVEL_SHARD=4/4 names no shard")
 	m.fails("env UNRAVEL_REPORTS=here"+shard+"TestRepaired", "must be an absolute path")
 	m.fails("env UNRAVEL_REPORTS="+m.path("bank.go")+shard+"TestRepaired", "writing the report of this shard")

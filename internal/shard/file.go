@@ -3,6 +3,7 @@ package shard
 import (
 	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,10 +27,15 @@ const suffix = ".unravel.json"
 
 // A Report is what the checks of one test process came to.
 type Report struct {
-	Format  string  `json:"format"`
-	Package string  `json:"package"`
-	Shard   Shard   `json:"shard"`
-	Checks  []Check `json:"checks"`
+	Format  string `json:"format"`
+	Package string `json:"package"`
+	Shard   Shard  `json:"shard"`
+	// Build is a digest of the test binary.
+	Build string `json:"build"`
+	// Tests is Started, Passed or Failed, for all tests of the process together. It is
+	// empty if the only checks are in fuzz tests and benchmarks.
+	Tests  Status  `json:"tests,omitempty"`
+	Checks []Check `json:"checks"`
 }
 
 // A Status says how a check ended.
@@ -70,9 +76,44 @@ type Writer struct {
 }
 
 // NewWriter returns a writer of a new file in dir. No run overwrites another's.
-func NewWriter(dir, pkg string, s Shard) *Writer {
+func NewWriter(dir, pkg string, s Shard) (*Writer, error) {
+	build, err := digestSelf()
+	if err != nil {
+		return nil, fmt.Errorf("reading the test binary, for the report of this shard: %w", err)
+	}
 	name := fmt.Sprintf("%s-%d-%s%s", path.Base(pkg), s.Index, strings.ToLower(rand.Text()[:10]), suffix)
-	return &Writer{path: filepath.Join(dir, strings.TrimLeft(name, ".-")), report: Report{Format: format, Package: pkg, Shard: s}}
+	return &Writer{path: filepath.Join(dir, strings.TrimLeft(name, ".-")), report: Report{Format: format, Package: pkg, Shard: s, Build: build}}, nil
+}
+
+func digestSelf() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	binary, err := os.ReadFile(self)
+	return fmt.Sprintf("%.8x", sha256.Sum256(binary)), err
+}
+
+// StartTests notes, for the next write, that tests are running. With -count they do so
+// more than once, and one failure stands.
+func (w *Writer) StartTests() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.report.Tests != Failed {
+		w.report.Tests = Started
+	}
+}
+
+// EndTests records that all tests have ended.
+func (w *Writer) EndTests(failed bool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if failed {
+		w.report.Tests = Failed
+	} else if w.report.Tests != Failed {
+		w.report.Tests = Passed
+	}
+	return w.write()
 }
 
 // Start records that a check has started, and returns its place in the report.
@@ -177,6 +218,8 @@ func read(file string) (r Report, err error) {
 		return r, err
 	case !r.Shard.valid() || r.Package == "" || len(r.Checks) == 0:
 		return r, errors.New("it lacks a shard, a package or checks")
+	case !slices.Contains([]Status{"", Started, Passed, Failed}, r.Tests):
+		return r, fmt.Errorf("its tests have the unknown status %q", r.Tests)
 	}
 	for _, c := range r.Checks {
 		if !c.valid() {

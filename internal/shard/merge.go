@@ -32,7 +32,7 @@ type Summary struct {
 	Failures   []Group `json:"failures,omitempty"`
 }
 
-// A Name identifies a check.
+// A Name identifies a check, or with no Test, all the tests of a package.
 type Name struct {
 	Package string `json:"package"`
 	Test    string `json:"test"`
@@ -63,12 +63,15 @@ func Merge(reports []Report, count int) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := sameBuilds(reports); err != nil {
+		return nil, err
+	}
 	s := &Summary{Format: summaryFormat, Shards: count}
 	present, finished := map[int]bool{}, map[Name]map[int]bool{}
 	failures, errs := groups{}, groups{}
 	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b Report) int { return a.Shard.Index - b.Shard.Index }) {
 		present[r.Shard.Index] = true
-		for _, c := range r.Checks {
+		for _, c := range r.entries() {
 			name := Name{r.Package, c.Test, c.Number}
 			if finished[name] == nil {
 				finished[name] = map[int]bool{}
@@ -85,7 +88,12 @@ func Merge(reports []Report, count int) (*Summary, error) {
 			}
 		}
 	}
-	s.Checks, s.Failures, s.Errors = len(finished), failures.sorted(), errs.sorted()
+	for name := range finished {
+		if name.Test != "" {
+			s.Checks++
+		}
+	}
+	s.Failures, s.Errors = failures.sorted(), errs.sorted()
 	for index := range count {
 		if !present[index] {
 			s.Missing = append(s.Missing, index)
@@ -101,6 +109,40 @@ func Merge(reports []Report, count int) (*Summary, error) {
 	}
 	s.Unfinished = unfinished.sorted()
 	return s, nil
+}
+
+// entries returns the checks of r, and one with no name for its tests as a whole.
+func (r *Report) entries() []Check {
+	tests := Check{Status: r.Tests}
+	switch {
+	case r.Tests == "":
+		return r.Checks
+	case r.Tests != Failed:
+	case slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Failed || c.Status == Broken }):
+		tests.Status = Passed // that check tells more
+	default:
+		tests.Status, tests.Error = Broken, "a test failed outside the checks: see the shard's log"
+	}
+	return append(slices.Clip(r.Checks), tests)
+}
+
+// sameBuilds refuses reports that were left from other code: a failure that is since
+// repaired would count, and a pass would stand in for a missing shard. Only attempts at
+// one shard are compared, since shards may run on different systems.
+func sameBuilds(reports []Report) error {
+	type attempt struct {
+		pkg   string
+		index int
+	}
+	builds := map[attempt]string{}
+	for _, r := range reports {
+		key := attempt{r.Package, r.Shard.Index}
+		if build, seen := builds[key]; seen && build != r.Build {
+			return fmt.Errorf("shard %d has reports from two builds of %s: give each run an empty directory", key.index, key.pkg)
+		}
+		builds[key] = r.Build
+	}
+	return nil
 }
 
 func countShards(reports []Report, count int) (int, error) {

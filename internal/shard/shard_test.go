@@ -50,15 +50,17 @@ func TestMergeVerdict(t *testing.T) {
 		complete, failure := true, false
 		for index := range count {
 			for _, pkg := range []string{"a", "b"} {
-				finished := false
+				finished, ended := false, false
 				// The first of each package is there, or none would know of it.
 				for _, status := range rapid.SliceOfN(rapid.SampledFrom([]Status{Passed, Passed, Found, Started, Failed, Broken}), max(1-index, 0), 2).Draw(t, "attempts") {
 					c := failed(report.Failure{})
 					c.Status = status
-					reports = append(reports, Report{Package: pkg, Shard: Shard{index, count}, Checks: []Check{c}})
-					finished, failure = finished || status != Started, failure || status == Failed || status == Broken
+					tests := rapid.SampledFrom([]Status{Passed, Passed, Started, Failed}).Draw(t, "tests")
+					reports = append(reports, Report{Package: pkg, Shard: Shard{index, count}, Tests: tests, Checks: []Check{c}})
+					finished, ended = finished || status != Started, ended || tests != Started
+					failure = failure || status == Failed || status == Broken || tests == Failed
 				}
-				complete = complete && finished
+				complete = complete && finished && ended
 			}
 		}
 		s, err := Merge(rapid.Permutation(reports).Draw(t, "order"), 0)
@@ -116,7 +118,11 @@ func TestOtherRunsAreRefused(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	dir := t.TempDir()
-	w := NewWriter(dir, "example.com/p", Shard{1, 2})
+	w, err := NewWriter(dir, "example.com/p", Shard{1, 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.StartTests()
 	at, err := w.Start("TestX", 1)
 	if err != nil {
 		t.Fatal(err)
@@ -136,6 +142,7 @@ func TestLoad(t *testing.T) {
 		{`"index": 1,`, "", "lacks a shard"},
 		{`"failed"`, `"passed"`, `the status "passed"`},
 		{`"failed"`, `"fine"`, `the status "fine"`},
+		{`"started"`, `"over"`, `unknown status "over"`},
 		{`"column": 0`, `"column": 1`, "does not go with"},
 	} {
 		if err := os.WriteFile(filepath.Join(dir, "copy"+suffix), bytes.ReplaceAll(text, []byte(c.old), []byte(c.new)), 0o666); err != nil {

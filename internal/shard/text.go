@@ -21,7 +21,7 @@ func (n Name) String() string {
 	if n.Number > 1 {
 		return fmt.Sprintf("%s %s (check %d)", n.Package, n.Test, n.Number)
 	}
-	return n.Package + " " + n.Test
+	return strings.TrimSpace(n.Package + " " + n.Test)
 }
 
 // String describes each failure once, then what is missing, then the totals.
