@@ -5,10 +5,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/worker"
@@ -17,21 +17,19 @@ import (
 // fuzzSeeds is how many inputs the corpus starts with.
 const fuzzSeeds = 32
 
-// leadVariable names the file through which the fuzzer's processes hand a failure
-// to their coordinator. They get only ten seconds for an input, so it does the
-// shrinking.
-const leadVariable = "UNRAVEL_FUZZ_FAILURE"
+// leadsVariable names the directory through which the fuzzer's processes hand a
+// failure to their coordinator, which has the time to shrink it.
+const leadsVariable = "UNRAVEL_FUZZ_LEADS"
 
-// Fuzz is [Check] for a fuzz test: go test -fuzz chooses the scenarios and the
-// schedules to start from, and favours those that reach new steps of the subject.
+// Fuzz is [Check] for a fuzz test. It does what Check does, and if that passes, goes on
+// with the inputs of go test -fuzz, or without that flag those in testdata/fuzz.
 //
 //	func FuzzAccount(f *testing.F) {
 //		explore.Fuzz(f, explore.Methods(NewAccount))
 //	}
 //
-// A failure is shrunk, reported and saved as Check does it. Without -fuzz it runs the
-// saved failures, the corpus in testdata and a few scenarios of its own. The fuzzer
-// decides how long to search, so [Budget], [Scenarios] and [Seed] do not.
+// The fuzzer chooses scenarios and the schedules to start from, and favours those that
+// reach new steps of the subject. A failure is shrunk, reported and saved as Check does it.
 func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 	f.Helper()
 	id := identify(f, subject)
@@ -43,98 +41,161 @@ func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 	if err == nil && (c.config.Faults != nil || c.config.Only != nil) {
 		err = errors.New("Faults and Replay are for Check, and not for Fuzz")
 	}
-	if err != nil {
-		f.Fatalf("unravel: %v", err)
-	}
-	c.config.Seed = 0 // no seed repeats what a fuzzer does
-	z := fuzzing{c, driver.NewFuzzer(c.program, c.config, c.spawn)}
-	defer z.Close()
-	for n := range fuzzSeeds {
-		f.Add(driver.SeedInput(n))
-	}
-
-	if testFlag("fuzzworker") == "true" {
-		f.Fuzz(z.handOver)
+	if err == nil && testFlag("fuzzworker") == "true" {
+		s := scout{fuzzer: driver.NewFuzzer(c.program, c.config, c.spawn), path: filepath.Join(os.Getenv(leadsVariable), fmt.Sprint(os.Getpid()))}
+		defer s.close()
+		f.Fuzz(s.try)
 		return
 	}
-	result, err := z.Rerun(c.earlier)
-	z.judge(f, result, err)
-	// Go's minimizer would spend a minute on each input that is kept.
-	if !flagGiven("test.fuzzminimizetime") {
-		_ = flag.Set("test.fuzzminimizetime", "0x") // the flag and the value are testing's
-	}
-	path := filepath.Join(f.TempDir(), "failure.json")
-	f.Setenv(leadVariable, path)
-	failed := false
-	f.Fuzz(func(t *testing.T, input []byte) { // under -fuzz, this process only coordinates
-		t.Helper()
-		if failed {
-			t.Skip("an earlier input has failed")
+	report, err := recorded(f, id, true, func() (Report, driver.Result, error) {
+		f.Helper()
+		if err != nil {
+			return Report{}, driver.Result{}, err
 		}
-		defer func() { failed = t.Failed() }()
-		z.conclude(t, z.try(t, input))
+		result, err := c.fuzz(f)
+		if err != nil {
+			return Report{}, result, err
+		}
+		return c.report(f, result, true), result, nil
 	})
-	z.conclude(f, takeOver(f, path))
-}
-
-type fuzzing struct {
-	*check
-	*driver.Fuzzer
+	switch {
+	case err != nil:
+		f.Fatalf("unravel: %v", err)
+	case report.Failure != nil:
+		f.Fatalf("\n%s%s", withRegression(report.Failure), pageHint())
+	case !f.Failed():
+		f.Log(report)
+	}
 }
 
 func testFlag(name string) string { return flag.Lookup("test." + name).Value.String() }
 
-func (z fuzzing) try(t *testing.T, input []byte) *driver.Lead {
-	lead, err := z.Try(input)
-	if err != nil {
-		t.Fatalf("unravel: %v", err)
+// fuzz starts with an ordinary search, which does what no input can: it runs the saved
+// failures, the listed scenarios and first uses, and tells if nothing is being checked.
+func (c *check) fuzz(f *testing.F) (driver.Result, error) {
+	f.Helper()
+	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
+	if result.Failure != nil || err != nil {
+		return result, err
 	}
-	return lead
+	z := driver.NewFuzzer(c.program, c.config, c.spawn)
+	defer z.Close()
+	if testFlag("fuzz") != "" {
+		for n := range fuzzSeeds {
+			f.Add(driver.SeedInput(n))
+		}
+	}
+	// Go's minimizer would spend a minute on each input that is kept.
+	if !flagGiven("test.fuzzminimizetime") {
+		_ = flag.Set("test.fuzzminimizetime", "0x") // the flag and the value are testing's
+	}
+	dir := f.TempDir()
+	f.Setenv(leadsVariable, dir)
+	var lead *driver.Lead
+	f.Fuzz(func(t *testing.T, input []byte) { // under -fuzz, this process only coordinates
+		if lead != nil || err != nil {
+			t.Skip("an earlier input has failed")
+		}
+		if lead, err = z.Try(input); lead != nil || err != nil {
+			t.Fail()
+		}
+	})
+	if lead == nil && err == nil {
+		lead, err = takeOver(z, dir)
+	}
+	if lead == nil || err != nil {
+		return result, err
+	}
+	c.config.Seed = 0 // no seed repeats what a fuzzer does
+	return z.Shrink(lead)
 }
 
-func (z fuzzing) conclude(t testing.TB, lead *driver.Lead) {
-	t.Helper()
+// A scout tries inputs in one of the fuzzer's processes. Go takes ten seconds on an
+// input for a hang, and gives the last input of a run one second, but a deadlock can take
+// longer to tell. So a slow search goes on in place of the inputs that follow, and its
+// input is left for the coordinator in case this process does not see it through.
+type scout struct {
+	fuzzer  *driver.Fuzzer
+	path    string     // of the files that it leaves, less their extension
+	pending chan error // the verdict on the input in hand, if there is one
+}
+
+const (
+	slowInput  = 500 * time.Millisecond
+	scoutLimit = 5 * time.Second
+)
+
+func (s *scout) try(t *testing.T, input []byte) {
+	if s.pending == nil {
+		s.pending = make(chan error, 1)
+		go func(verdict chan<- error, input []byte) { verdict <- s.search(input) }(s.pending, append([]byte{}, input...))
+	}
+	select {
+	case err := <-s.pending:
+		if s.pending = nil; err != nil {
+			t.Fatal(err)
+		}
+	case <-time.After(scoutLimit):
+	}
+}
+
+func (s *scout) search(input []byte) error {
+	left := make(chan error, 1)
+	slow := time.AfterFunc(slowInput, func() { left <- s.leave(".input", input) })
+	lead, err := s.fuzzer.Try(input)
 	if lead != nil {
-		result, err := z.Shrink(lead)
-		z.judge(t, result, err)
+		text, _ := json.Marshal(lead) // its parts have come through JSON, or could
+		if err = s.leave(".failure", text); err != nil {
+			return fmt.Errorf("unravel: cannot pass this failure on to be shrunk: %w\n%s", err, lead.Found.Failure)
+		}
+		return fmt.Errorf("%s; the shrunk report follows", lead.Found.Kind)
 	}
-}
-
-// judge ends the test if there is a failure or an error.
-func (z fuzzing) judge(t testing.TB, result driver.Result, err error) {
-	t.Helper()
+	if !slow.Stop() {
+		err = errors.Join(err, <-left, os.Remove(s.path+".input"))
+	}
 	if err != nil {
-		t.Fatalf("unravel: %v", err)
+		return fmt.Errorf("unravel: %w", err)
 	}
-	if result.Failure != nil {
-		t.Fatalf("\n%s", withRegression(z.report(t, result, true).Failure))
+	return nil
+}
+
+// leave makes a file appear whole, since this process may be killed at any time.
+func (s *scout) leave(extension string, content []byte) error {
+	draft := s.path + extension + ".tmp"
+	if err := os.WriteFile(draft, content, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(draft, s.path+extension)
+}
+
+func (s *scout) close() {
+	if s.pending == nil { // otherwise its workers end soon after this process does
+		s.fuzzer.Close()
 	}
 }
 
-// handOver is the fuzz function of the fuzzer's processes.
-func (z fuzzing) handOver(t *testing.T, input []byte) {
-	lead := z.try(t, input)
-	if lead == nil {
-		return
+// takeOver returns a failure that a scout has left in dir, or else one of an input that
+// a scout did not finish.
+func takeOver(z *driver.Fuzzer, dir string) (lead *driver.Lead, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
 	}
-	// Another process may find a failure at the same time. Either will do, if whole.
-	path := os.Getenv(leadVariable)
-	draft := fmt.Sprint(path, os.Getpid())
-	text, err := json.Marshal(lead)
-	if err := errors.Join(err, os.WriteFile(draft, text, 0o666), os.Rename(draft, path)); err != nil {
-		t.Fatalf("unravel: cannot pass this failure on to be shrunk: %v\n%s", err, lead.Found.Failure)
+	for _, extension := range []string{".failure", ".input"} {
+		for _, entry := range entries {
+			if filepath.Ext(entry.Name()) != extension {
+				continue
+			}
+			content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+			if err == nil && extension == ".failure" {
+				err = json.Unmarshal(content, &lead)
+			} else if err == nil {
+				lead, err = z.Try(content)
+			}
+			if lead != nil || err != nil {
+				return lead, err
+			}
+		}
 	}
-	t.Fatalf("%s; the shrunk report follows", lead.Found.Kind)
-}
-
-// takeOver returns the failure that was handed over, if any.
-func takeOver(f *testing.F, path string) (lead *driver.Lead) {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &lead)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		f.Fatalf("unravel: %v", err)
-	}
-	return lead
+	return nil, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/feedback"
-	"github.com/unravel-go/unravel/internal/saved"
 	"github.com/unravel-go/unravel/internal/worker"
 )
 
@@ -29,9 +28,6 @@ func (f *Fuzzer) Close() {
 	f.seat.leave()
 	f.d.retiring.Wait()
 }
-
-// Rerun runs saved failures until one fails.
-func (f *Fuzzer) Rerun(earlier []saved.Failure) (Result, error) { return f.d.rerunAll(earlier) }
 
 // A Lead is a failure that is confirmed but not yet shrunk. It survives JSON.
 type Lead struct {
@@ -93,8 +89,8 @@ func (s *server) fuzz(req request, rep *reply) error {
 	rep.Features = new(feedback.Set)
 	s.After = rep.Features.Observe
 	defer func() { s.After = nil }()
-	// Go's fuzzer takes ten seconds on one input for a hang.
-	req.Effort.Deadline = time.Now().Add(2 * time.Second)
+	req.Effort.Deadline = time.Now().Add(2 * time.Second) // which bounds an exhaustive search too
+	d.LongTurns = d.Number%4 == 1
 	if err := s.examine(d.Case, d.Number, req, rep); err != nil || rep.Found.Kind != "" || s.Stress {
 		return err
 	}

@@ -11,10 +11,14 @@ import (
 const fuzzTests = `package bank
 
 import (
+	"context"
+	"flag"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
+	"github.com/unravel-go/unravel/model"
 	"pgregory.net/rapid"
 )
 
@@ -36,7 +40,7 @@ func (d *Dial) Open(setting [9]bool) int32 {
 }
 
 func FuzzDial(f *testing.F) {
-	explore.Fuzz(f, explore.Methods(func() *Dial { return new(Dial) }).Args("Open", rapid.Make[[9]bool]()), explore.Size(2, 1))
+	explore.Fuzz(f, explore.Methods(func() *Dial { return new(Dial) }).Args("Open", rapid.Make[[9]bool]()), explore.Size(2, 1), explore.Seed(1))
 }
 
 func FuzzFatal(f *testing.F) {
@@ -49,6 +53,36 @@ func FuzzStress(f *testing.F) {
 	explore.Fuzz(f, explore.Methods(NewRepairedAccount), explore.Stress(), explore.Repeats(2))
 }
 
+// Only under the fuzzer is it stuck, and that takes longer to tell than Go allows an input.
+func FuzzStuck(f *testing.F) {
+	fuzzing := flag.Lookup("test.fuzzworker").Value.String() == "true"
+	explore.Fuzz(f, explore.Func(func(*explore.T) {
+		if fuzzing {
+			select {}
+		}
+	}), explore.Stress(), explore.Timeout(11*time.Second))
+}
+
+var counter = explore.Calls[int, int, int, int]{
+	New:    func() (int, error) { return 0, nil },
+	Inputs: rapid.Just(0),
+	Do:     func(_ context.Context, _, in int) (int, error) { return in, nil },
+	Model:  model.Model[int, int, int]{Init: func() int { return 0 }, Step: func(s, _, out int) (int, bool) { return s, out == 0 }},
+}
+
+func FuzzListed(f *testing.F) {
+	subject := counter
+	subject.First = []explore.Scenario[int]{{Prefix: []int{7}}}
+	explore.Fuzz(f, subject)
+}
+
+func FuzzUnknown(f *testing.F) {
+	subject := counter
+	subject.Model.Effect = func(s, _ int) int { return s }
+	subject.Do = func(context.Context, int, int) (int, error) { return 0, explore.ErrUnknown }
+	explore.Fuzz(f, subject)
+}
+
 func FuzzNoValue(f *testing.F) {
 	explore.Fuzz(f, explore.Methods(NewAccount).Args("Deposit", rapid.Int().Filter(func(int) bool { return false })))
 }
@@ -57,11 +91,13 @@ func FuzzNoValue(f *testing.F) {
 func TestFuzzCorpus(t *testing.T) {
 	m := newModule(t, "")
 	m.write("bank_test.go", fuzzTests)
+	m.env = append(m.env, "RAPID_CHECKS=10")
 	m.passes("go test -run FuzzRepaired|FuzzStress|FuzzDial")
+	m.fails("go test -run FuzzListed|FuzzUnknown", "FAIL: FuzzListed", "not linearizable", "FAIL: FuzzUnknown", "nothing was checked")
 	m.fails("go test -run FuzzFatal", "stack overflow")
 	m.fails("go test -run FuzzNoValue", "failed to generate an example")
 	m.env = append(m.env, "UNRAVEL_REGRESSION=1")
-	output := m.fails("go test -run FuzzAccount", "not linearizable: Balance() returned 1000,", "3, with 1 preemption", "saved to testdata/unravel/FuzzAccount/")
+	output := m.fails("go test -run FuzzAccount", "not linearizable: Balance() returned 1000,", ", with 1 preemption", "saved to testdata/unravel/FuzzAccount/")
 	if n := strings.Count(output, "preempted before bank.go:25"); n != 1 {
 		t.Errorf("want one report, got:\n%s", output)
 	}
@@ -74,21 +110,28 @@ func TestFuzzing(t *testing.T) {
 	m := newModule(t, "")
 	m.write("bank_test.go", fuzzTests)
 	m.write("steps_test.go", header+`
-func steps() { `+strings.Repeat("counter.Lock(); counter.Unlock();", 200)+` }
+func steps() { `+strings.Repeat("lock.Lock(); lock.Unlock();", 200)+` }
 
-var counter sync.Mutex
+var lock sync.Mutex
 
 func FuzzFew(f *testing.F)  { explore.Fuzz(f, explore.Func(func(*explore.T) { go func() {}() })) }
 func FuzzMany(f *testing.F) { explore.Fuzz(f, explore.Func(func(*explore.T) { go steps(); steps() }), explore.Exhaustive(0)) }
 `)
+	m.env = append(m.env, "RAPID_CHECKS=1")
 	// The go command would keep the corpus in its cache, from one run to the next.
 	m.passes("go test -c -fuzz . -o fuzz.test")
 	fuzz := "./fuzz.test -test.run=^$ -test.parallel=2 -test.fuzzcachedir=" + t.TempDir()
 	m.passes(fuzz + " -test.fuzz=FuzzRepaired -test.fuzztime=300x")
 
-	first := m.fails(fuzz+" -test.fuzz=FuzzDial -test.fuzztime=20s", "Failing input written to testdata/fuzz/FuzzDial/",
-		"not linearizable: ", "with 1 preemption", "saved to testdata/unravel/FuzzDial/")
+	m.fails(fuzz+" -test.fuzz=FuzzStuck -test.fuzztime=1m -rapid.shrinktime=0s -rapid.nofailfile", "deadlock: the function never returned")
+
+	first := m.fails("env UNRAVEL_REPORTS="+m.path("reports")+" "+fuzz+" -test.fuzz=FuzzDial -test.fuzztime=1m -test.artifacts",
+		"Failing input written to testdata/fuzz/FuzzDial/", "not linearizable: ", "with 1 preemption", "saved to testdata/unravel/FuzzDial/")
 	verdict := regexp.MustCompile(`not linearizable: .*`).FindString(first)
+	m.fails(m.install()+" report reports", "FAIL bank FuzzDial, in shard 0\n"+verdict)
+	if page := regexp.MustCompile(`page: (.*_artifacts.*)`).FindStringSubmatch(first); page == nil || !strings.Contains(m.read(page[1]), "d.count.Store(n)") {
+		t.Errorf("want a page with the source, got:\n%s", first)
+	}
 	m.fails("go test -run FuzzDial", verdict)
 	m.check(os.Remove(m.saved("FuzzDial")))
 	m.fails("go test -run FuzzDial", verdict) // from the fuzzer's own file

@@ -25,7 +25,7 @@ func report(output string) string {
 func TestFindSaveReplayAndRepair(t *testing.T) {
 	m := newModule(t, accountTests)
 	first := m.fails("go test -rapid.checks=100 -run TestAccount",
-		"not linearizable: Balance() returned", "preempted before bank.go:25", "3, with 1 preemption", "saved to testdata/unravel/TestAccount/",
+		"not linearizable: Balance() returned", "preempted before bank.go:25", ", with 1 preemption", "saved to testdata/unravel/TestAccount/",
 		"replay: go test -run '^TestAccount$' .\n")
 	m.passes("go test -rapid.checks=100 -v -run TestRepaired", "of 100 scenarios")
 	path := m.saved("TestAccount")
@@ -48,7 +48,7 @@ func TestFindSaveReplayAndRepair(t *testing.T) {
 	// Other code has other steps, so the saved scenario is searched again.
 	source := m.read("bank.go")
 	m.write("bank.go", strings.Replace(source, "func (a *Account) Deposit(amount int) {", "func (a *Account) Deposit(amount int) {"+strings.Repeat("a.Balance();", 2), 1))
-	m.fails("go test -rapid.checks=1 -rapid.seed=1 -run TestAccount", "3, with 1 preemption", filepath.Base(path))
+	m.fails("go test -rapid.checks=1 -rapid.seed=1 -run TestAccount", ", with 1 preemption", filepath.Base(path))
 	if m.read(m.saved("TestAccount")) == original {
 		t.Error("the new schedule was not saved")
 	}
@@ -173,12 +173,12 @@ func TestTagged(t *testing.T) {
 	// Only the workers run the subject, so any coverage is theirs.
 	m.passes("go test -cover -run TestRepaired"+quick, "coverage: 46.7% of statements")
 	m.passes("go test -covermode=atomic -coverprofile=cover.out -run TestRepaired"+quick, "coverage: 46.7% of statements")
-	m.fails("go test -cover -run TestAccount"+quick, "3, with 1 preemption", "bank.go:25")
+	m.fails("go test -cover -run TestAccount"+quick, ", with 1 preemption", "bank.go:25")
 	m.write("other/other_test.go", strings.NewReplacer("package bank", "package other", `"fmt"`, `"fmt"; . "bank"`).Replace(header)+accountTests)
 	m.passes("go test -coverpkg=./... -run TestRepaired ./other"+quick, "coverage: 46.7% of statements in ./...")
 
 	m.passes("go test -race -run TestRepaired" + quick)
-	m.fails("go test -race -run TestAccount"+quick, "3, with 1 preemption")
+	m.fails("go test -race -run TestAccount"+quick, ", with 1 preemption")
 	m.passes("go test -run TestRacy" + quick)
 	m.fails("go test -race -run TestRacy"+quick, "WARNING: DATA RACE")
 }

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	_ "github.com/unravel-go/unravel/explore" // so that a change to it is no cached pass
@@ -38,7 +39,7 @@ func newModule(t *testing.T, tests string) *module {
 		t.Skip("it runs the go command")
 	}
 	m := &module{T: t, dir: t.TempDir(), tmp: t.TempDir()}
-	m.env = append(os.Environ(), "TMPDIR="+m.tmp, "GOWORK=off", "GOPROXY=off", "GOFLAGS=-buildvcs=false -mod=mod")
+	m.env = append(os.Environ(), "TMPDIR="+m.tmp, "GOCACHE="+goCache(), "XDG_CACHE_HOME="+t.TempDir(), "GOWORK=off", "GOPROXY=off", "GOFLAGS=-buildvcs=false -mod=mod")
 	root, err := filepath.Abs("../..")
 	m.check(err)
 	_, requirements, _ := strings.Cut(m.read(filepath.Join(root, "go.mod")), "\n")
@@ -48,6 +49,12 @@ func newModule(t *testing.T, tests string) *module {
 	m.write("bank_test.go", header+tests)
 	return m
 }
+
+// goCache is where the build cache is, which would otherwise move with XDG_CACHE_HOME.
+var goCache = sync.OnceValue(func() string {
+	dir, _ := exec.Command("go", "env", "GOCACHE").Output() // if it fails, so does each test
+	return strings.TrimSpace(string(dir))
+})
 
 func (m *module) check(err error) {
 	m.Helper()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -211,9 +212,22 @@ func TestEachFailureHasAPage(t *testing.T) {
 	}
 }
 
-func TestNoPageWithoutArtifacts(t *testing.T) {
-	output, pages := runChild(t, "-test.run=^TestChild$/^bank$")
-	if len(pages) > 0 || strings.Contains(output, "page: ") || !strings.Contains(output, "add -artifacts") {
-		t.Errorf("want no file and a hint, got %d files and:\n%s", len(pages), output)
+func TestPageWithoutArtifacts(t *testing.T) {
+	if r := explore.Find(t, explore.Methods(bank.NewAccount), explore.Seed(1)); r.Failure == nil {
+		t.Fatal(r)
 	}
+	if _, err := os.Stat(filepath.Join(t.ArtifactDir(), "unravel-1.html")); err != nil {
+		t.Error(err)
+	}
+
+	// That page goes when its test ends, so a test that fails leaves another.
+	output, _ := runChild(t, "-test.run=^TestChild$/^bank$")
+	match := regexp.MustCompile(`failures_test.go:\d+: page: (.*)`).FindStringSubmatch(output)
+	if match == nil {
+		t.Fatalf("no page in:\n%s", output)
+	}
+	if text, err := os.ReadFile(match[1]); err != nil || decode(t, string(text)).Title != "TestChild/bank" {
+		t.Errorf("%s is not the page (%v)", match[1], err)
+	}
+	os.Remove(match[1])
 }
