@@ -25,7 +25,7 @@ const regressionVariable = "UNRAVEL_REGRESSION"
 //
 // If the failure's schedule passes, the other schedules of its scenario are searched,
 // so the test goes on guarding against the bug as the code changes. If its calls no
-// longer fit the subject, the test fails.
+// longer fit the subject, the test fails. [Budget] makes the search longer.
 func Replay(failure string) Option {
 	return func(o *options) {
 		record, err := saved.Parse([]byte(failure))
@@ -40,11 +40,7 @@ func Replay(failure string) Option {
 func regressionTest(id checkID, record saved.Failure) string {
 	file, number, _ := strings.Cut(id.Site, ":")
 	line, _ := strconv.Atoi(number) // an unknown line matches no call
-	text, digest := record.Brief()
-	return regression.Check{
-		Test: id.Test, Path: filepath.Join(instrument.Dir, file), Line: line,
-		Verdict: string(record.Kind) + ": " + record.Message, Case: text, Suffix: digest,
-	}.Source()
+	return regression.Check{Test: id.Test, Path: filepath.Join(instrument.Dir, file), Line: line, Failure: record}.Source()
 }
 
 // withRegression ends the report of a failure with its test, or with how to get it.

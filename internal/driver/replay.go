@@ -5,6 +5,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/saved"
+	"github.com/unravel-go/unravel/internal/scenario"
 )
 
 // only runs one failure in place of a search. Unlike a file that has gone stale, a
@@ -16,9 +17,56 @@ func (d *driver) only(record saved.Failure) (Result, error) {
 	if result, err := d.rerun(record); result.Failure != nil || err != nil {
 		return result, err
 	}
+	out, err := d.searchElsewhere(record)
+	if err != nil {
+		return Result{}, err
+	}
 	d.tally = d.retried
 	d.tally.Scenarios = 1
-	return d.pass()
+	if out.Kind == "" {
+		return d.pass()
+	}
+	record.Case, record.Kind, record.Message = d.describe(out.Case), out.Kind, out.Failure.Message
+	return Result{Tally: d.tally, Failure: out.Failure, Record: record}, nil
+}
+
+// replaySearches is how many searches of a scenario come to about the work of a check.
+const replaySearches = 4
+
+// searchElsewhere looks for a failure that rerun has missed, wherever a check could have
+// found it. A saved failure has a whole check to follow it, but a regression test has not.
+func (d *driver) searchElsewhere(record saved.Failure) (out engine.Outcome, err error) {
+	c := record.Case
+	if !d.Stress {
+		out, err = d.firstUseOf(c)
+	} else if d.OwnModel && len(c.Schedule) > 0 {
+		// The scheduler has repeated it before, which real threads seldom do.
+		if traced := d.traced(engine.Outcome{Kind: record.Kind, Case: c}); traced.Failure != nil {
+			out = traced
+		}
+	}
+	more := func(searches int) bool {
+		return !d.late() && (d.Budget > 0 || searches < replaySearches && !out.Complete)
+	}
+	for n := 1; out.Kind == "" && err == nil && more(n); n++ {
+		c.Seed, c.Schedule = record.Seed+uint64(n), nil
+		if out, err = d.searchAgain(c, ""); out.Kind != "" && err == nil {
+			out, err = d.confirm(out, "")
+		}
+	}
+	return out, err
+}
+
+// firstUseOf is firstUse for a given case.
+func (d *driver) firstUseOf(c scenario.Case) (engine.Outcome, error) {
+	c.Warm, c.LongTurns = false, false
+	rep, err := d.fresh(request{Op: firstUseOp, Found: engine.Outcome{Case: c}})
+	for _, c.Schedule = range rep.Schedules {
+		if out, err := d.replay(c); out.Kind != "" || err != nil {
+			return out, err
+		}
+	}
+	return engine.Outcome{}, err
 }
 
 // ReplayHere runs a failure once more in this process, for a debugger's sake, and

@@ -8,16 +8,19 @@ import (
 	"testing"
 )
 
-var printedTest = regexp.MustCompile(`(?s)// Test\w+Regression_.*?\n(FAIL|---)`)
+var printedTest = regexp.MustCompile(`(?s)// Test\w+Regression_.*?\n(FAIL|---| +\w+\.go:\d+: page)`)
 
-// paste adds the regression test that a run printed to the module.
+// paste adds the regression tests that a run printed to the module.
 func (m *module) paste(output string) {
 	m.Helper()
-	match := printedTest.FindStringSubmatch(output)
-	if match == nil {
+	source := header
+	for _, match := range printedTest.FindAllStringSubmatch(output, -1) {
+		source += strings.TrimSuffix(match[0], match[1])
+	}
+	if source == header {
 		m.Fatalf("no test to paste in:\n%s", output)
 	}
-	m.write("pasted_test.go", header+strings.TrimSuffix(match[0], match[1]))
+	m.write("pasted_test.go", source)
 }
 
 func TestRegression(t *testing.T) {
@@ -41,6 +44,63 @@ func TestEmpty(t *testing.T)   { explore.Check(t, explore.Methods(NewAccount), e
 	m.passes("go test -v -run Regression", "executions of 1 scenario")
 	m.write("bank.go", strings.ReplaceAll(source, "Balance()", "Total()"))
 	m.fails("go test -run Regression", "does not fit the subject: there is no method Balance")
+}
+
+// Each printed test must compile, fail on the bug once its steps have moved, and pass
+// once it is repaired, whatever else the test that it came from does.
+func TestRegressionOfOtherTests(t *testing.T) {
+	m := newModule(t, `
+func TestLogs(t *testing.T) {
+	verdict := "found"
+	if r := explore.Find(t, explore.Methods(NewAccount)); r.Failure != nil {
+		t.Error(verdict, r.Failure.Regression)
+	}
+}
+
+func TestTable(t *testing.T) {
+	for name, create := range map[string]any{"account": NewAccount, "another type": func() *sync.Once { return new(sync.Once) }} {
+		t.Run(name, func(t *testing.T) { explore.Check(t, explore.Methods(create)) })
+	}
+}
+
+func TestStress(t *testing.T) {
+	explore.Check(t, explore.Methods(NewAccount), explore.Stress(), explore.Repeats(1))
+}
+
+func TestLazy(t *testing.T) { explore.Check(t, explore.Methods(func() Lazy { return Lazy{} })) }
+`)
+	const lazy = `package bank
+
+import "sync/atomic"
+
+type Lazy struct{}
+
+var started, ready atomic.Bool
+
+func (Lazy) Use() {
+	if !started.Swap(true) {
+		ready.Store(true)
+	}
+	if !ready.Load() {
+		panic("not ready")
+	}
+}
+`
+	m.write("lazy.go", lazy)
+	m.env = append(m.env, "UNRAVEL_REGRESSION=1")
+	// Real threads would take long to find it, so the scheduler does, as if it had repeated theirs.
+	tests := m.read("bank_test.go")
+	m.write("bank_test.go", strings.Replace(tests, ", explore.Stress()", "", 1))
+	output := m.fails("go test -rapid.nofailfile -rapid.checks=20 -rapid.seed=1 -run TestLogs|TestTable|TestStress|TestLazy")
+	m.paste(strings.Replace(output, ", explore.Repeats(1)", ", explore.Stress(), explore.Repeats(1)", 1))
+
+	source := m.read("bank.go")
+	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {", "Deposit(amount int) { a.Balance(); a.Balance()", 1))
+	m.write("lazy.go", strings.Replace(lazy, "Use() {", "Use() { ready.Load(); ready.Load(); ready.Load()", 1))
+	m.fails("go test -cpu=1 -run Regression", "FAIL: TestLogsRegression", "FAIL: TestTableRegression", "FAIL: TestStressRegression", "FAIL: TestLazyRegression")
+	m.write("bank.go", strings.Replace(source, "a.balance = balance", "a.balance += amount", 1))
+	m.write("lazy.go", strings.Replace(lazy, "!started.Swap(true)", "started.Store(true); true", 1))
+	m.passes("go test -run Regression")
 }
 
 // need skips the test if a program is missing, except in CI.
