@@ -182,8 +182,7 @@ s.yaml:24:9: "one_time_response" in an outcome is not supported`
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	clean := source(t, "accounts")
-	for _, test := range [][3]string{
+	named(t, "accounts", [][3]string{
 		{"credits < 2", "credits < 2 && tier == Gold", "&& and ||"},
 		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when: }", `"when" has no value`},
 		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when_subject: ~}", `"when_subject" has no value`},
@@ -214,7 +213,32 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"version: v2", "version: v2\n  x: [", "s.yaml:6:"},
 		{"format: ess/30", "", "needs a format"},
 		{"code: main, region: north", "code: main", "region: null is not a value of String"},
-	} {
+		{"credits < 2}, error: bank.core.NoCredit", "credits < 2}, error: ", `"error" has no value`},
+		{"{predicate: credits < 2}", "{predicate: }", `"predicate" has no value`},
+		{"consistency: read_your_writes", "consistency:", `"consistency" has no value`},
+		{"initial: Active", "initial: Active\n      terminal: [Frozen]", `"thaw" leaves the terminal state Frozen`},
+		{"region_now, type: Optional<String>", "region_now, type: Optional<Integer>", "which String cannot fill"},
+	})
+	named(t, "reports", [][3]string{
+		{"filter: queue == param.queue", "filter:", `"filter" has no value`},
+		{"filter: queue == param.queue", `filter: ""`, "is not a path"},
+		{"where: state == Ended", "where: ", `"where" has no value`},
+		{"calls, type: Integer", "calls, type: String", "which Integer cannot fill"},
+		{"queues, type: Integer", "queues, type: String", "which Integer cannot fill"},
+		{"mean, type: Optional<Decimal>", "mean, type: Optional<Integer>", "which Decimal cannot fill"},
+		{"spent, type: Optional<Decimal>", "spent, type: Optional<Integer>", "cannot fill"},
+		{"shortest, type: Optional<Integer>", "shortest, type: Optional<String>", "cannot fill"},
+		{"{count: {}}", "{count: cost}", "count takes no field"},
+		{"{sum: seconds}", "{sum: }", `"sum" has no value`},
+		{"page, type: Integer", "page, type: String", "which Integer cannot fill"},
+	})
+}
+
+// named makes each replacement in a specification, and requires the error that follows it.
+func named(t *testing.T, name string, tests [][3]string) {
+	t.Helper()
+	clean := source(t, name)
+	for _, test := range tests {
 		if !strings.Contains(clean, test[0]) {
 			t.Fatalf("the specification lacks %q", test[0])
 		}

@@ -196,6 +196,11 @@ func (c *compiler) lifecycle(e *Entity, n *node) {
 		if slices.Contains(Names(e.Transitions), move.Name) {
 			c.errorf(t, "the transition %q is declared twice", move.Name)
 		}
+		for _, state := range move.From {
+			if state != move.To && slices.Contains(e.Terminal, state) {
+				c.errorf(t, "the transition %q leaves the terminal state %s", move.Name, state)
+			}
+		}
 		e.Transitions = append(e.Transitions, move)
 		c.last = append(c.last, func() {
 			// An outcome with an error of its own may be the one that was meant to.

@@ -312,15 +312,9 @@ func (c *compiler) place(o *Outcome, n *node) {
 		}
 		*slot = o
 	}
-	guarded := false
-	for i, key := range n.keys {
-		if !strings.HasPrefix(key.text, "when") && key.text != "external" {
-			continue
-		}
-		// A guard that was left blank would otherwise hold always.
-		if guarded = true; n.get(key.text) == nil || key.text == "external" && n.items[i].is(textNode) && o.External == "" {
-			c.errorf(key, "%q has no value", key.text)
-		}
+	guarded := slices.ContainsFunc(n.keys, func(key *node) bool { return strings.HasPrefix(key.text, "when") || key.text == "external" })
+	if cause := n.get("external"); cause.is(textNode) && cause.text == "" {
+		c.errorf(cause, `"external" has no value`)
 	}
 	marked := func(key string) bool {
 		if c.flag(n.get(key)) && guarded {

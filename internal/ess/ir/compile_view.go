@@ -59,7 +59,14 @@ func (c *compiler) view(v *View, n *node) {
 		}
 	}
 	if p := n.get("paging"); c.keys(p, "paging", "page! size! first_page total") {
-		v.Paging = &Paging{c.field(p.get("page"), "parameter", v.Params), c.field(p.get("size"), "parameter", v.Params), c.count(p.get("first_page")), c.flag(p.get("total"))}
+		param := func(name *node) *Field {
+			f := c.field(name, "parameter", v.Params)
+			if f != nil {
+				c.assignable(name, Primitive(Integer), f)
+			}
+			return f
+		}
+		v.Paging = &Paging{param(p.get("page")), param(p.get("size")), c.count(p.get("first_page")), c.flag(p.get("total"))}
 		if n.get("order_by") == nil {
 			c.errorf(p, "paging needs order_by")
 		}
@@ -67,40 +74,61 @@ func (c *compiler) view(v *View, n *node) {
 }
 
 func (c *compiler) column(v *View, f *Field, n *node, sc scope) (col Column) {
-	fact := func(name *node) *Field { return c.field(name, "field of "+v.Source.Name, v.Source.Facts) }
 	if a := n.get("aggregate"); a != nil {
-		c.keys(a, "an aggregate", "count sum min max avg count_distinct where:22 skip_absent")
-		col.Where, col.SkipAbsent = c.predicate(a.get("where"), sc), c.flag(a.get("skip_absent"))
-		functions := 0
-		for _, function := range strings.Fields("count sum min max avg count_distinct") {
-			if a.index(function) < 0 {
-				continue
-			}
-			functions++
-			if col.Function = function; function == "count" {
-				continue
-			}
-			col.Fact = fact(a.items[a.index(function)])
-			if col.Fact != nil && (function == "sum" || function == "avg") && !col.Fact.Type.IsNumber() {
-				c.errorf(a, "%s needs a number, and %s is %s", function, col.Fact.Name, col.Fact.Type.Name)
+		col = c.aggregate(v, a, sc)
+	} else if source := n.get("field"); source == nil {
+		col.Fact = c.fact(v, n.withText(f.Name))
+	} else if r := source.get("related"); c.keys(source, "field", "related!") && c.keys(r, "related", "via! field!") {
+		if via := c.fact(v, r.get("via")); via != nil {
+			if col.Hop = c.join(r.get("field"), v, via); col.Hop != nil {
+				col.Fact = via
 			}
 		}
-		if functions != 1 {
-			c.errorf(a, "an aggregate has exactly one function")
-			col.Function = "count"
+	}
+	if t := col.result(); t != nil {
+		c.assignable(n, t, f)
+	}
+	return col
+}
+
+func (c *compiler) fact(v *View, name *node) *Field {
+	return c.field(name, "field of "+v.Source.Name, v.Source.Facts)
+}
+
+// result returns the type of what the column shows, or nil after an error.
+func (col Column) result() *Type {
+	switch {
+	case col.Function == "count" || col.Function == "count_distinct":
+		return Primitive(Integer)
+	case col.Fact == nil:
+		return nil
+	case col.Function == "avg":
+		return Primitive(Decimal)
+	case col.Hop != nil:
+		return col.Hop.Field.Type
+	}
+	return col.Fact.Type
+}
+
+func (c *compiler) aggregate(v *View, n *node, sc scope) Column {
+	const functions = "count sum min max avg count_distinct"
+	c.keys(n, "an aggregate", functions+" where:22 skip_absent")
+	col := Column{Function: "count", Where: c.predicate(n.get("where"), sc), SkipAbsent: c.flag(n.get("skip_absent"))}
+	given := slices.DeleteFunc(strings.Fields(functions), func(function string) bool { return n.index(function) < 0 })
+	if len(given) != 1 {
+		c.errorf(n, "an aggregate has exactly one function")
+		return col
+	}
+	if col.Function = given[0]; col.Function == "count" {
+		if argument := n.get("count"); argument.scalar() {
+			c.errorf(argument, "count takes no field; write {count: {}}, or count_distinct")
 		}
 		return col
 	}
-	if source := n.get("field"); source != nil {
-		if r := source.get("related"); c.keys(source, "field", "related!") && c.keys(r, "related", "via! field!") {
-			if col.Fact = fact(r.get("via")); col.Fact != nil {
-				col.Hop = c.join(r.get("field"), v, col.Fact)
-			}
-		}
-		return col
-	}
-	if col.Fact = fact(n.withText(f.Name)); col.Fact != nil {
-		c.assignable(n, col.Fact.Type, f)
+	col.Fact = c.fact(v, n.get(col.Function))
+	if col.Fact != nil && (col.Function == "sum" || col.Function == "avg") && !col.Fact.Type.IsNumber() {
+		c.errorf(n, "%s needs a number, and %s is %s", col.Function, col.Fact.Name, col.Fact.Type.Name)
+		col.Fact = nil
 	}
 	return col
 }

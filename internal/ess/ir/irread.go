@@ -14,7 +14,8 @@ type lowering struct{ *diagnostics }
 var derived = strings.Fields("naming summary refs domain state_type test_strategy complete_refusal retains_result " +
 	"decided_by_caller assertion_style system_issued workloads target_type conversion")
 
-// rest returns a copy of the mapping n without derived members and those listed.
+// rest returns a copy of the mapping n without null or derived members, and
+// without those listed.
 func rest(n *node, handled string) *node {
 	out := &node{kind: mapNode}
 	if n == nil {
@@ -23,7 +24,7 @@ func rest(n *node, handled string) *node {
 	out.pos = n.pos
 	skip := strings.Fields(handled)
 	for i, key := range n.keys {
-		if !slices.Contains(derived, key.text) && !slices.Contains(skip, key.text) {
+		if !n.items[i].is(nullNode) && !slices.Contains(derived, key.text) && !slices.Contains(skip, key.text) {
 			out.put(key.text, n.items[i])
 			out.keys[len(out.keys)-1].pos = key.pos
 		}
@@ -83,7 +84,7 @@ func (d *diagnostics) lower(root *node) []*node {
 		return nil
 	}
 	header := rest(root, "domains types entities commands events errors views actors bindings components conversions preconditions")
-	if root.index("format") < 0 {
+	if root.get("format") == nil {
 		header.put("format", &node{pos: root.pos})
 	}
 	header.put("conversions", root.get("conversions").each(func(n *node) *node {

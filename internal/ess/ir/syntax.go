@@ -22,6 +22,13 @@ var (
 // notes are the keys that any declaration may have and that mean nothing here.
 const notes = " naming summary refs"
 
+// mayBeBlank are the keys for which no value can only mean none. Any other that
+// was left blank, such as a filter or an error, would quietly weaken a test.
+var mayBeBlank = strings.Fields(`format example wire display code cli settings topology domains preconditions types entities commands events
+	errors views actors components bindings conversions outcome_groups fields input response params attributes invariants relations
+	terminal transitions may emits sets payload affects mapping owns publishes except final context_fields read_fields scenarios requires
+	count` + notes)
+
 // keys checks that n is a mapping with no keys but those listed. In the list,
 // "key!" is required, "key:N" needs format N, and "-key" is ESS that this
 // package does not implement.
@@ -45,6 +52,8 @@ func (c *compiler) keys(n *node, what, list string) bool {
 		case strings.HasSuffix(entry, "!") && n.get(key) == nil:
 			c.errorf(n, "%s needs the key %q", what, key)
 			complete = false
+		case i >= 0 && n.get(key) == nil && !slices.Contains(mayBeBlank, key):
+			c.errorf(n.keys[i], "%q has no value", key)
 		case i >= 0 && since != "":
 			format, _ := strconv.Atoi(since)
 			c.needs(n.keys[i], format, strconv.Quote(key))
