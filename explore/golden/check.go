@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/unravel-go/unravel/internal/atomicfile"
 )
 
 // updateVariable is read in place of a flag, which would clash with other
@@ -99,7 +101,7 @@ func settle(t *testing.T, path, text string, update bool) {
 	switch {
 	case diff == "":
 	case update:
-		if err := replaceFile(path, text); err != nil {
+		if err := atomicfile.Write(path, []byte(text)); err != nil {
 			t.Fatal(err)
 		}
 		t.Logf("wrote %s", path)

@@ -60,22 +60,3 @@ func orphans(dir string, scenarios []Scenario) ([]string, error) {
 	}
 	return found, nil
 }
-
-// replaceFile writes through a temporary file, so that an interrupted update
-// leaves the old baseline whole.
-func replaceFile(path, text string) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(dir, ".golden-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(text)
-	if err := errors.Join(err, f.Chmod(0o644), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
-}

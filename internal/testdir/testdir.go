@@ -1,4 +1,5 @@
-// Package testdir finds the directories that tests read.
+// Package testdir finds the directories that tests read, and says what happens
+// to a test that lacks one, or a program.
 package testdir
 
 import (
@@ -19,10 +20,17 @@ func Root() string {
 func Shared(t testing.TB, elem ...string) string {
 	t.Helper()
 	path := filepath.Join(Root(), "..", "shared", filepath.Join(elem...))
-	if _, err := os.Stat(path); err != nil && os.Getenv("CI") != "" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skipf("put the shared test data beside the repository to run this: %v", err)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the shared test data, beside the repository: "+err.Error())
 	}
 	return path
+}
+
+// Missing skips a test that lacks what it needs, or under CI fails it.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal("this test needs " + what)
+	}
+	t.Skip("this test needs " + what)
 }

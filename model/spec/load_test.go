@@ -209,7 +209,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"{name: bank.core.NoBody}", "{name: bank.core.NoBranch}", "already declared"},
 		{"kind: newtype, of: Uuid", "kind: newtype, of: Optional<bank.core.AccountId>", "defined as itself"},
 		{"{name: note, type: Optional<String>}", "{name: note, type: Map<String, String>}", "quote one that has a comma"},
-		{"version: v2", "version: v2\nversion: v3", "given twice"},
+		{"version: v2", "version: v2\nversion: v3", "already on line"},
 		{"version: v2", "version: v2\n  x: [", "s.yaml:6:"},
 		{"format: ess/30", "", "needs a format"},
 		{"code: main, region: north", "code: main", "region: null is not a value of String"},
@@ -257,7 +257,7 @@ func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		bomb.String():  "expands to more than",
 		"a: &a [*a]\n": "its own anchor",
-		"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200): "nested deeper",
+		"a: " + strings.Repeat("[", 400) + strings.Repeat("]", 400): "nested deeper",
 		"a: " + strings.Repeat("[", 1_000_000):                      "depth",
 	} {
 		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {

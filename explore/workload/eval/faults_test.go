@@ -16,6 +16,7 @@ import (
 
 	"github.com/unravel-go/unravel/explore/workload/eval"
 	"github.com/unravel-go/unravel/explore/workload/internal/spectest"
+	"github.com/unravel-go/unravel/internal/testdir"
 )
 
 // Each test here guards against a fault that such tools are prone to. The ninth,
@@ -23,7 +24,7 @@ import (
 
 func needSQLite(t testing.TB) {
 	if _, err := exec.LookPath("sqlite3"); err != nil {
-		spectest.Missing(t, "the sqlite3 shell: apt-get install sqlite3")
+		testdir.Missing(t, "the sqlite3 shell: apt-get install sqlite3")
 	}
 }
 
@@ -170,7 +171,7 @@ effects:
 		// An orphan stays a zombie until init gets round to it.
 		state, err := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
 		if errors.Is(err, exec.ErrNotFound) {
-			spectest.Missing(t, "ps: apt-get install procps")
+			testdir.Missing(t, "ps: apt-get install procps")
 		}
 		if state = bytes.TrimSpace(state); len(state) > 0 && state[0] != 'Z' {
 			t.Errorf("process %s is left, in state %s", pid, state)

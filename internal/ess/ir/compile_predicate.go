@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ var textOperators = map[string]Op{
 // reads its paths from the object in Env.Row[0].
 func ParsePredicate(data []byte) (*Predicate, error) {
 	c := &compiler{diagnostics: &diagnostics{}, spec: &Spec{}}
-	n := c.parse("predicate", data)
+	n := c.parse("predicate", bytes.NewReader(data))
 	if n == nil {
 		c.at(Position{File: "predicate"}, "there is none")
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // A Position is a place in a file. Line and Column count from 1, and are 0 if
-// the whole file is meant.
+// the whole file or line is meant.
 type Position struct {
 	File         string
 	Line, Column int
@@ -21,8 +21,11 @@ type Error struct {
 }
 
 func (e Error) Error() string {
-	if e.Line == 0 {
+	switch {
+	case e.Line == 0:
 		return e.File + ": " + e.Message
+	case e.Column == 0:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
 	}
 	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
 }

@@ -1,9 +1,9 @@
 package ir
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -52,7 +52,7 @@ func ParseIR(data []byte) (*Spec, error) {
 	const file = "ir.json"
 	var d diagnostics
 	var docs []*node
-	if doc := d.parse(file, data); doc != nil {
+	if doc := d.parse(file, bytes.NewReader(data)); doc != nil {
 		docs = d.lower(doc)
 	}
 	return d.compile(docs, file)
@@ -119,14 +119,10 @@ func (l *loader) inputs(dir string) (files []string) {
 func (l *loader) read(file string) *node {
 	shown := filepath.Join(l.shown, file)
 	f, err := l.fsys.Open(file)
-	var data []byte
-	if err == nil {
-		defer f.Close()
-		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	}
 	if err != nil {
 		l.at(Position{File: shown}, "%v", err)
 		return nil
 	}
-	return l.parse(shown, data)
+	defer f.Close()
+	return l.parse(shown, f)
 }

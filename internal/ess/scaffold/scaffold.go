@@ -15,6 +15,7 @@ import (
 	"slices"
 	"text/template"
 
+	"github.com/unravel-go/unravel/internal/atomicfile"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
 )
@@ -102,29 +103,15 @@ func Write(dir string, files map[string][]byte) error {
 	if len(conflicts) > 0 {
 		return fmt.Errorf("%w\nnothing was written; move or delete what is in the way", errors.Join(conflicts...))
 	}
+	// Half a file would look like an edit to the next Write.
+	for _, name := range names {
+		if err := atomicfile.Write(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
 	record, err := json.MarshalIndent(after, "", "  ")
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
-	for i := 0; i < len(names) && err == nil; i++ {
-		err = replace(filepath.Join(dir, names[i]), files[names[i]])
-	}
 	if err != nil {
 		return err
 	}
-	return replace(ledgerPath, append(record, '\n'))
-}
-
-// replace never leaves half a file, which the next Write would take for an edit.
-func replace(path string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".unravel-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(0o644), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Write(ledgerPath, append(record, '\n'))
 }

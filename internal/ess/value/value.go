@@ -1,5 +1,8 @@
 // Package value holds the values of an ESS specification: JSON with exact
 // numbers, in which a value that nobody can predict is not an absent one.
+//
+// Workloads have values of their own, because theirs must be those of CEL, whose
+// numbers are 64 bits wide and which has nothing unknown or symbolic.
 package value
 
 import (

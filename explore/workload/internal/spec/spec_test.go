@@ -150,7 +150,7 @@ func TestMistakes(t *testing.T) {
 		"[]":                         "expected a map, got a list",
 		"{seed: 1, seed: 2}":         "already",
 		"key: \xff":                  "UTF-8",
-		"key: &a [*a]":               "holds itself",
+		"key: &a [*a]":               "its own anchor",
 		"key: {" + aliases + "}":     "more than 2000000 values",
 		"\tseed: 1":                  "not tabs",
 		"seed: 1.5":                  "expected an integer",

@@ -4,8 +4,9 @@ package spectest
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
+
+	"github.com/unravel-go/unravel/internal/testdir"
 )
 
 // Files maps paths within a project to their content.
@@ -42,23 +43,9 @@ func Single(t testing.TB, source string) string {
 // Corpus returns a copy of one of rngo's own projects.
 func Corpus(t testing.TB, name string) string {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	source := filepath.Join(filepath.Dir(here), "../../../../../shared/workload/corpus", name)
-	if _, err := os.Stat(source); err != nil {
-		Missing(t, "the corpus of specs, in shared/workload/corpus beside the repository")
-	}
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(source)); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(testdir.Shared(t, "workload", "corpus", name))); err != nil {
 		t.Fatal(err)
 	}
 	return dir
-}
-
-// Missing skips a test that lacks what it needs, or fails it in CI.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal("this test needs " + what)
-	}
-	t.Skip("this test needs " + what)
 }

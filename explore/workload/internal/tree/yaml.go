@@ -1,21 +1,15 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
-	"io"
-	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-)
 
-const (
-	maxFileSize = 16 << 20
-	maxNodes    = 2_000_000 // in all files, with aliases expanded
-	maxDepth    = 300
+	"github.com/unravel-go/unravel/internal/yamlfile"
 )
 
 // NewMap returns an empty map, whose mistakes are blamed on file.
@@ -26,23 +20,26 @@ func (r *Report) NewMap(file string) *Node {
 // Load reads a YAML file. An empty file is an empty map, and a broken one nil.
 // If parent is not nil, the result becomes its entry under key.
 func (r *Report) Load(file string, parent *Node, key string) *Node {
-	source, err := readFile(file)
+	f, err := os.Open(file)
 	if err != nil {
-		if inFile := (*fs.PathError)(nil); errors.As(err, &inFile) {
-			err = inFile.Err
-		}
-		r.Errorf(file, 0, "%v", err)
+		r.Errorf(file, 0, "%v", errors.Unwrap(err)) // without the path
+		return nil
+	}
+	defer f.Close()
+	doc, mistakes := yamlfile.Read(f)
+	for _, e := range mistakes {
+		r.Errorf(file, e.Line, "%s", e.Message)
+	}
+	if mistakes != nil {
 		return nil
 	}
 	n := r.NewMap(file)
 	n.Key, n.parent, n.line = key, parent, 1
-	doc, ok := r.parse(file, source)
-	if ok && doc != nil {
-		n.line = doc.Line
-		ok = n.fill(doc, 0)
-	}
-	if !ok {
-		return nil
+	if doc != nil {
+		if n.line = doc.Line; !n.fill(doc) {
+			r.Errorf(file, n.line, "the spec has more than %d values", yamlfile.MaxValues)
+			return nil
+		}
 	}
 	if parent != nil {
 		parent.children = append(parent.children, n)
@@ -50,128 +47,25 @@ func (r *Report) Load(file string, parent *Node, key string) *Node {
 	return n
 }
 
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	source, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(source) > maxFileSize {
-		return nil, errors.New("the file is larger than 16 MiB")
-	}
-	return source, err
-}
-
-// parse returns the file's only document that is not empty, if it has one.
-func (r *Report) parse(file string, source []byte) (content *yaml.Node, ok bool) {
-	loader, err := yaml.NewLoader(bytes.NewReader(source))
-	for err == nil {
-		var doc yaml.Node
-		if err = loader.Load(&doc); err != nil || len(doc.Content) == 0 || doc.Content[0].ShortTag() == "!!null" {
-			continue
-		}
-		if content != nil {
-			r.Errorf(file, doc.Line, "a second YAML document; a file holds one")
-			return nil, false
-		}
-		content = doc.Content[0]
-	}
-	var bad *yaml.LoadError
-	switch {
-	case errors.Is(err, io.EOF):
-		return content, true
-	case !errors.As(err, &bad):
-		r.Errorf(file, 0, "%v", err)
-	case indentedWithTab(source, bad.Mark.Line):
-		r.Errorf(file, bad.Mark.Line, "%s; YAML is indented with spaces, not tabs", bad.Message)
-	case bad.ContextMark.Line > 0 && bad.ContextMark.Line != bad.Mark.Line:
-		r.Errorf(file, bad.Mark.Line, "%s (%s from line %d)", bad.Message, bad.ContextMsg, bad.ContextMark.Line)
-	case bad.Mark.Line == 0: // bad bytes have only an offset
-		r.Errorf(file, 1+bytes.Count(source[:min(bad.Mark.Index, len(source))], []byte("\n")), "%s", bad.Message)
-	default:
-		r.Errorf(file, bad.Mark.Line, "%s", bad.Message)
-	}
-	return nil, false
-}
-
-func indentedWithTab(source []byte, line int) bool {
-	lines := bytes.Split(source, []byte("\n"))
-	return line > 0 && line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t"))
-}
-
-// fill copies y into n. It reports false if the file is past a limit.
-func (n *Node) fill(y *yaml.Node, depth int) bool {
-	if n.report.nodes++; n.report.nodes > maxNodes {
-		n.report.Errorf(n.file, n.line, "the spec has more than %d values", maxNodes)
-		return false
-	}
-	if depth > maxDepth {
-		n.report.Errorf(n.file, n.line, "values nest more than %d deep, or an alias holds itself", maxDepth)
-		return false
-	}
+// fill copies y into n. It reports false once all the files together have more
+// values than one may.
+func (n *Node) fill(y *yaml.Node) bool {
 	n.kind = y.Kind
+	n.report.nodes++
+	ok := n.report.nodes <= yamlfile.MaxValues
 	switch y.Kind {
-	case yaml.AliasNode:
-		return n.fill(y.Alias, depth+1)
 	case yaml.MappingNode:
-		return n.fillMap(y, depth)
+		for entry := range slices.Chunk(y.Content, 2) {
+			ok = ok && n.add(entry[0].Value, entry[0].Line).fill(entry[1])
+		}
 	case yaml.SequenceNode:
 		for i, item := range y.Content {
-			if !n.add(strconv.Itoa(i), item.Line).fill(item, depth+1) {
-				return false
-			}
+			ok = ok && n.add(strconv.Itoa(i), item.Line).fill(item)
 		}
 	default:
 		n.scalar = y
-		if !strings.HasPrefix(y.ShortTag(), "!!") {
-			n.Errorf("unknown YAML tag %s; quote text that starts with !", y.Tag)
-		}
 	}
-	return true
-}
-
-func (n *Node) fillMap(y *yaml.Node, depth int) bool {
-	own := map[string]int{} // the line of each key
-	for i := 0; i < len(y.Content); i += 2 {
-		if key := y.Content[i]; key.ShortTag() != "!!merge" && own[key.Value] == 0 {
-			own[key.Value] = key.Line
-		}
-	}
-	added := map[string]bool{}
-	for i := 0; i < len(y.Content); i += 2 {
-		key, v := y.Content[i], y.Content[i+1]
-		switch {
-		case key.Kind != yaml.ScalarNode:
-			n.Errorf("a key must be text; quote a value that starts with {{")
-			return false
-		case key.ShortTag() == "!!merge":
-			merged := &Node{Key: key.Value, report: n.report, file: n.file, line: key.Line, parent: n}
-			if !merged.fill(v, depth+1) {
-				return false
-			}
-			sources := []*Node{merged}
-			if merged.kind == yaml.SequenceNode {
-				sources = merged.children
-			}
-			for _, source := range sources {
-				for _, entry := range source.Entries() {
-					if own[entry.Key] == 0 && !added[entry.Key] {
-						added[entry.Key], entry.parent = true, n
-						n.children = append(n.children, entry)
-					}
-				}
-			}
-		case added[key.Value]:
-			n.report.add(n.file, key.Line, n.Path(), "the key %q is already on line %d", key.Value, own[key.Value])
-		default:
-			added[key.Value] = true
-			if !n.add(key.Value, key.Line).fill(v, depth+1) {
-				return false
-			}
-		}
-	}
-	return true
+	return ok
 }
 
 func (n *Node) add(key string, line int) *Node {
