@@ -103,14 +103,18 @@ func ExploreConcurrent(s *spec.Spec, newTarget func() Target, opts ConcurrentOpt
 	return result, err
 }
 
-// stress is explore.Find with explore.Stress, for a caller without a test.
+// stress is explore.Find with explore.Stress, for a caller without a test, whom
+// ESS allows. It has the same engine and report, with fewer repeats.
 func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
-	program := typed.Program[*session, interp.State, gen.Step, *result](c)
+	program, err := typed.New(typed.Setup[*session, interp.State, gen.Step, *result](c))
+	if err != nil {
+		return explore.Report{}, err
+	}
 	config := driver.Config{
 		Settings: engine.Settings{Stress: true, Timeout: 10 * time.Second},
 		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
 	}
-	done, err := driver.Run(&program, config, nil, nil)
+	done, err := driver.Run(program, config, nil, nil)
 	found := explore.Report{Executions: done.Executions, Seed: config.Seed, Labels: done.Labels}
 	if f := done.Failure; f != nil {
 		found.Failure = &explore.Failure{Kind: explore.Kind(f.Kind), Text: f.String()}

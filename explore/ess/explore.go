@@ -2,15 +2,10 @@ package ess
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/ess/gen"
-	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/model/spec"
 )
 
@@ -109,156 +104,15 @@ func Explore(s *spec.Spec, newTarget func() Target, opts ExploreOptions) (Explor
 	if opts.Seed != 0 {
 		first, last = opts.Seed, opts.Seed
 	}
-	x := explorer{plan: newPlan(g, newTarget), coverage: newCoverage(g.Spec)}
-	x.result.Steps = cmp.Or(opts.Steps, 60)
-	if opts.RestartEvery > 0 {
-		x.result.Restarts = &RestartReach{Every: opts.RestartEvery}
-	}
+	x := newExplorer(newPlan(g, newTarget), cmp.Or(opts.Steps, 60), opts.RestartEvery)
 	for seed := first; seed <= last && x.result.Failure == nil && err == nil; seed++ {
-		err = x.sequence(seed)
+		err = x.run(seed)
 	}
 	x.coverage.fill(&x.result)
 	if f := x.result.Failure; f != nil && err == nil {
 		x.result.Failure = x.shorter(f, last)
 	}
 	return x.result, err
-}
-
-// shorter looks for a shorter failure in the sequences after that of f. Leaving
-// calls out cannot get from a roundabout way to a fault to a direct one.
-func (x *explorer) shorter(f *ExploreFailure, last int) *ExploreFailure {
-	const shortEnough, more = 4, 8
-	for seed, end := f.Seed+1, min(last, f.Seed+more); seed <= end && len(f.Trace) > shortEnough; seed++ {
-		other := explorer{plan: x.plan, coverage: newCoverage(x.Spec), result: ExploreResult{Steps: x.result.Steps}}
-		if every := x.restartEvery(); every > 0 {
-			other.result.Restarts = &RestartReach{Every: every}
-		}
-		if err := other.sequence(seed); err == nil && other.result.Failure != nil && len(other.result.Failure.Trace) < len(f.Trace) {
-			f = other.result.Failure
-		}
-	}
-	return f
-}
-
-type explorer struct {
-	*plan
-	coverage *coverage
-	result   ExploreResult
-	// steps are those of the present sequence.
-	steps []gen.Step
-}
-
-func (x *explorer) open(seed int) (*session, error) {
-	return x.plan.open(ScenarioContext{"explore/" + strconv.Itoa(seed), correlation(x.Spec.System, seed)})
-}
-
-// check performs a step. The fault is why the model does not accept its result.
-func (s *session) check(st *gen.Step) (r *result, fault error) {
-	if r, fault = s.do(st); fault == nil {
-		fault = s.catchUp()
-	}
-	return r, fault
-}
-
-func (x *explorer) sequence(seed int) error {
-	s, err := x.open(seed)
-	if err != nil {
-		return err
-	}
-	x.result.Sequences++
-	x.steps = x.steps[:0]
-	var r *result
-	var fault error
-	unfollowed := false // by a command, since a restart
-	for st := range x.Sequence(uint64(seed), x.result.Steps, x.restartEvery()) {
-		before := s.shadow
-		x.steps = append(x.steps, st)
-		r, fault = s.check(&st)
-		x.coverage.add(&st, r, before)
-		switch {
-		case st.Restart && r.status == declined:
-			x.result.Restarts.Unsupported = r.gap
-		case st.Restart:
-			unfollowed = true
-		case st.Command != "" && r.status == answered:
-			if x.result.Executed++; unfollowed {
-				x.result.Restarts.Performed, unfollowed = x.result.Restarts.Performed+1, false
-			}
-		}
-		if fault != nil {
-			break
-		}
-	}
-	err = s.close()
-	if errors.Is(fault, interp.ErrUndetermined) {
-		x.result.Undetermined = append(x.result.Undetermined, fmt.Sprintf("sequence %d, after %d calls: %v", seed, len(x.steps), fault))
-	} else if fault != nil {
-		x.result.Failure = x.shrink(seed, r, fault)
-	}
-	return err
-}
-
-func (x *explorer) restartEvery() int {
-	if x.result.Restarts == nil {
-		return 0
-	}
-	return x.result.Restarts.Every
-}
-
-// sameFault reports whether two errors of the model are of one kind.
-func sameFault(a, b error) bool {
-	x, okA := errors.AsType[*interp.Fault](a)
-	y, okB := errors.AsType[*interp.Fault](b)
-	return okA && okB && x.Kind() == y.Kind() || !okA && !okB && b != nil && !errors.Is(b, interp.ErrUndetermined)
-}
-
-func (x *explorer) shrink(seed int, last *result, fault error) *ExploreFailure {
-	f := &ExploreFailure{Seed: seed, Message: last.explain(fault), OriginalLength: len(x.steps)}
-	// fails reports whether steps end in the same fault, and then keeps them.
-	fails := func(steps []gen.Step) bool {
-		s, err := x.open(seed)
-		if err != nil {
-			return false
-		}
-		defer s.close()
-		var trace []string
-		for i := range steps {
-			r, again := s.check(&steps[i])
-			if again != nil && (i < len(steps)-1 || !sameFault(fault, again)) {
-				return false
-			}
-			if trace = append(trace, r.describe(&steps[i])); again != nil {
-				f.Message, f.Trace = r.explain(again), trace
-				return true
-			}
-		}
-		return false
-	}
-	if !fails(x.steps) {
-		f.Message += " (this did not happen again, so the sequence is not shrunk)"
-		for i := range x.steps[:len(x.steps)-1] {
-			f.Trace = append(f.Trace, x.describe(&x.steps[i]))
-		}
-		f.Trace = append(f.Trace, last.describe(&x.steps[len(x.steps)-1]))
-		return f
-	}
-	steps, complete := gen.Shorten(x.steps, 1, fails)
-	for i := 0; i < len(steps) && complete; i++ {
-		if slices.ContainsFunc(x.Simpler(steps[i]), func(st gen.Step) bool {
-			simpler := slices.Clone(steps)
-			if simpler[i] = st; !fails(simpler) {
-				return false
-			}
-			steps = simpler
-			return true
-		}) {
-			i-- // it may get simpler still
-		}
-	}
-	if complete {
-		_, f.ShrinkComplete = gen.Shorten(steps, 1, fails)
-	}
-	return f
 }
 
 // AssertOptions say what [AssertExplored] lets pass.

@@ -7,6 +7,7 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
+	"github.com/unravel-go/unravel/shrink"
 )
 
 // A Goal is something for a scenario to end in.
@@ -149,7 +150,7 @@ func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value)
 	return Move{}, false
 }
 
-// shorten removes every step that it can. If an earlier step is the same command
+// shorten leaves out the steps that it can. If an earlier step is the same command
 // as the last, it is put next to it, since those two are the ones to race.
 func (g *Generator) shorten(path []Step, goal Goal) []Move {
 	meets := func(path []Step) bool {
@@ -157,7 +158,8 @@ func (g *Generator) shorten(path []Step, goal Goal) []Move {
 		return moves != nil && goal.Met(&moves[len(moves)-1])
 	}
 	if len(path) <= longPath {
-		path, _ = Shorten(path, 1, meets)
+		end := path[len(path)-1:]
+		path = slices.Concat(shrink.List(path[:len(path)-1], func(steps []Step) bool { return meets(slices.Concat(steps, end)) }), end)
 	}
 	last := len(path) - 1
 	for i := last - 1; i >= 0; i-- {
@@ -186,25 +188,6 @@ func relabel(path []Step) []Step {
 		st.Label, st.RetryOf, st.Input, st.Caller = i+1, labels[st.RetryOf], st.Input.Replace(renumber), st.Caller.Replace(renumber)
 	}
 	return path
-}
-
-// Shorten removes runs of steps, other than the last keep, while holds stays
-// true, until no one step can go. It gives up after some thousands of tries.
-func Shorten(path []Step, keep int, holds func([]Step) bool) (shorter []Step, complete bool) {
-	const maxTries = 2000
-	tries := 0
-	for run, removed := max(1, len(path)/2), false; tries < maxTries; run, removed = max(1, run/2), false {
-		for end := len(path) - keep; end >= run && tries < maxTries; tries++ {
-			if shorter = slices.Delete(slices.Clone(path), end-run, end); holds(shorter) {
-				path, removed = shorter, true
-			}
-			end -= run
-		}
-		if run == 1 && !removed {
-			break
-		}
-	}
-	return path, tries < maxTries
 }
 
 // witnesses holds a scenario for each outcome that one was found for.
