@@ -95,7 +95,8 @@ func ExploreConcurrent(s *spec.Spec, newTarget func() Target, opts ConcurrentOpt
 		return ConcurrentResult{}, err
 	}
 	result := summarize(found, c.Goals)
-	if result.AllowExcluded = opts.AllowExcluded; result.Failure != nil && opts.Out != "" && !explore.InWorker() {
+	result.AllowExcluded = opts.AllowExcluded
+	if result.Failure != nil && opts.Out != "" && !explore.InWorker() {
 		f := result.Failure
 		f.History = filepath.Join(opts.Out, fmt.Sprintf("history-%d.txt", f.Seed))
 		err = errors.Join(os.MkdirAll(opts.Out, 0o777), os.WriteFile(f.History, []byte(f.Report), 0o666))
@@ -145,33 +146,4 @@ func summarize(found explore.Report, outcomes []string) ConcurrentResult {
 		}
 	}
 	return r
-}
-
-// CheckConcurrent returns an error if the target broke a rule, if a history could
-// not be judged, or if the target declined something and that was not allowed.
-func CheckConcurrent(result ConcurrentResult) error {
-	switch {
-	case result.Failure != nil:
-		return fmt.Errorf("%s\nreplay with ConcurrentOptions{Seed: %d}", result.Failure.Report, result.Failure.Seed)
-	case result.Histories == 0:
-		return errors.New("no history was recorded")
-	case result.Unknown > 0:
-		return fmt.Errorf("%d histories could not be judged: %w", result.Unknown, interp.ErrUndetermined)
-	case len(result.Excluded) > 0 && !result.AllowExcluded:
-		return fmt.Errorf("not tested (ConcurrentOptions.AllowExcluded accepts this): %v", result.Excluded)
-	}
-	return nil
-}
-
-// AssertConcurrent fails the test if [CheckConcurrent] returns an error, and logs
-// the outcomes that were never reached.
-func AssertConcurrent(t testing.TB, result ConcurrentResult) {
-	t.Helper()
-	switch err := CheckConcurrent(result); {
-	case explore.InWorker():
-	case err != nil:
-		t.Error(err)
-	case len(result.Unreached) > 0:
-		t.Logf("never reached: %s", strings.Join(result.Unreached, ", "))
-	}
 }

@@ -71,7 +71,8 @@ func (c *coverage) fill(result *ExploreResult) {
 			if c.reached[cmd.Index].Has(o) {
 				list, reach = &result.Reached, "reached"
 			} else if reason := gen.Excluded(o); reason != "" || c.declined[cmd.Index].Has(o) || excluded[cmd.Name] != "" {
-				if list, reach = &result.ExcludedOutcomes, "excluded"; reason != "" && !c.answered[cmd.Name] && excluded[cmd.Name] == "" {
+				list, reach = &result.ExcludedOutcomes, "excluded"
+				if reason != "" && !c.answered[cmd.Name] && excluded[cmd.Name] == "" {
 					excluded[cmd.Name] = reason
 				}
 			}

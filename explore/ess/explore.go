@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"testing"
 
 	"github.com/unravel-go/unravel/model/spec"
 )
@@ -113,50 +112,4 @@ func Explore(s *spec.Spec, newTarget func() Target, opts ExploreOptions) (Explor
 		x.result.Failure = x.shorter(f, last)
 	}
 	return x.result, err
-}
-
-// AssertOptions say what [AssertExplored] lets pass.
-type AssertOptions struct {
-	// AllowExcluded accepts what the target declined and what no test can bring
-	// about.
-	AllowExcluded bool
-}
-
-// AssertExplored fails the test if the target broke the specification, if a
-// sequence could not be judged, or if anything that the specification declares
-// was not tested.
-func AssertExplored(t testing.TB, result ExploreResult, opts AssertOptions) {
-	t.Helper()
-	if result.Failure != nil {
-		t.Error(result.Failure)
-		return
-	}
-	var gaps []string
-	for _, e := range result.Excluded {
-		gaps = append(gaps, e.Subject+": "+e.Reason)
-	}
-	for _, r := range result.Refused {
-		gaps = append(gaps, fmt.Sprintf("%s in state %s, %d times: %s", r.Command, r.State, r.Count, r.Reason))
-	}
-	for _, e := range result.External {
-		if e.Reason != "" {
-			gaps = append(gaps, e.Outcome+": "+e.Reason)
-		}
-	}
-	if gaps = append(gaps, result.ExcludedOutcomes...); len(gaps) > 0 && opts.AllowExcluded {
-		t.Logf("not tested:\n  %s", strings.Join(gaps, "\n  "))
-	} else if len(gaps) > 0 {
-		t.Errorf("not tested (AssertOptions.AllowExcluded accepts this):\n  %s", strings.Join(gaps, "\n  "))
-	}
-	if len(result.Undetermined) > 0 {
-		t.Errorf("%d sequences could not be judged, such as %s", len(result.Undetermined), result.Undetermined[0])
-	}
-	switch r := result.Restarts; {
-	case result.Executed == 0:
-		t.Error("no command was executed")
-	case len(result.Unreached) > 0:
-		t.Errorf("never reached in %d commands:\n  %s", result.Executed, strings.Join(result.Unreached, "\n  "))
-	case r != nil && r.Performed == 0:
-		t.Errorf("no restart was tested: %s", cmp.Or(r.Unsupported, "RestartEvery is not below Steps"))
-	}
 }

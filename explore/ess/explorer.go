@@ -36,14 +36,6 @@ func (x *explorer) open(seed int) (*session, error) {
 	return x.plan.open(ScenarioContext{"explore/" + strconv.Itoa(seed), correlation(x.Spec.System, seed)})
 }
 
-// check performs a step. The fault is why the model does not accept its result.
-func (s *session) check(st *gen.Step) (r *result, fault error) {
-	if r, fault = s.do(st); fault == nil {
-		fault = s.catchUp()
-	}
-	return r, fault
-}
-
 // run runs one sequence, and records what comes of it.
 func (x *explorer) run(seed int) error {
 	s, err := x.open(seed)

@@ -26,12 +26,3 @@ func generator(s *spec.Spec, newTarget func() Target) (*gen.Generator, error) {
 	}
 	return gen.New((*ir.Handle)(s).Spec()), nil
 }
-
-// begin returns a new target, within a scenario.
-func begin(newTarget func() Target, scenario ScenarioContext) (Target, error) {
-	target := newTarget()
-	if target == nil {
-		return nil, errors.New("the function that returns a new target returned nil")
-	}
-	return target, target.BeginScenario(scenario)
-}

@@ -1,18 +1,7 @@
 package ess
 
-import "fmt"
-
 // A [Target] may also implement the interfaces in this file and in periodic.go
 // and reading.go. A scenario that needs one that it lacks is unsupported.
-
-// optional returns target as a T, or an error that wraps ErrUnsupported.
-func optional[T any](target Target) (T, error) {
-	t, ok := target.(T)
-	if !ok {
-		return t, fmt.Errorf("%w: it does not implement %s", ErrUnsupported, fmt.Sprintf("%T", &t)[1:])
-	}
-	return t, nil
-}
 
 // An EntitySetupTarget can store a row that no command creates.
 type EntitySetupTarget interface {

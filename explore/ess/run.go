@@ -60,7 +60,8 @@ func runSuite(t *testing.T, data []byte, newTarget func() Target, defaultFormat 
 		t.Run(id, func(t *testing.T) {
 			t.Log(s.Scenarios[id].Purpose)
 			err := runScenario(s.Scenarios[id], ScenarioContext{id, correlation(s.Provenance.System, i+1)}, newTarget)
-			if rep.add(id, statusOf(err)); err != nil {
+			rep.add(id, statusOf(err))
+			if err != nil {
 				t.Errorf("%s: %v", statusOf(err), err)
 			}
 		})
@@ -89,20 +90,20 @@ func (v violation) Error() string { return string(v) }
 
 func violationf(format string, args ...any) error { return violation(fmt.Sprintf(format, args...)) }
 
-// An unknown is an error for what a suite asks and this package lacks.
-type unknown string
+// An unimplemented is an error for what a suite asks and this package lacks.
+type unimplemented string
 
-func (u unknown) Error() string { return string(u) + ", which this runner does not implement" }
+func (u unimplemented) Error() string { return string(u) + ", which this runner does not implement" }
 
 func statusOf(err error) string {
 	_, violated := errors.AsType[violation](err)
-	_, unknown := errors.AsType[unknown](err)
+	_, lacking := errors.AsType[unimplemented](err)
 	switch {
 	case err == nil:
 		return passed
 	case violated:
 		return failed
-	case unknown || errors.Is(err, ErrUnsupported):
+	case lacking || errors.Is(err, ErrUnsupported):
 		return unsupported
 	}
 	return errored
@@ -110,7 +111,7 @@ func statusOf(err error) string {
 
 func runScenario(sc *suite.Scenario, scenario ScenarioContext, newTarget func() Target) (err error) {
 	if sc.Unreadable != nil {
-		return unknown(sc.Unreadable.Error())
+		return unimplemented(sc.Unreadable.Error())
 	}
 	target, err := begin(newTarget, scenario)
 	if err != nil {
@@ -123,7 +124,8 @@ func runScenario(sc *suite.Scenario, scenario ScenarioContext, newTarget func() 
 	}()
 	r := newRunner(target, scenario.Correlation)
 	for i := range sc.Steps {
-		if r.next = (&suite.Step{}); i+1 < len(sc.Steps) {
+		r.next = &suite.Step{}
+		if i+1 < len(sc.Steps) {
 			r.next = &sc.Steps[i+1]
 		}
 		if err := r.step(&sc.Steps[i]); err != nil {

@@ -180,7 +180,8 @@ func (l *ledger) invoked(f PeriodicFact) error {
 	input, errInput := value.From(f.Input)
 	want := fields{}
 	for name, source := range l.check.Mapping {
-		if want[name] = read.Get(source.Field); source.Kind == "context" {
+		want[name] = read.Get(source.Field)
+		if source.Kind == "context" {
 			want[name] = l.context.Get(source.Field)
 		}
 	}

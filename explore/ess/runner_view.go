@@ -59,7 +59,7 @@ func (r *runner) viewStep(st *suite.Step) error {
 		}
 		return r.snapshotStep(st)
 	}
-	return unknown(fmt.Sprintf("the step is %q", st.Step))
+	return unimplemented(fmt.Sprintf("the step is %q", st.Step))
 }
 
 func (r *runner) viewRequest(st *suite.Step, token string, d Deadline) (ViewRequest, error) {
@@ -80,7 +80,8 @@ func (r *runner) query(st *suite.Step, token string, d Deadline) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", st.View, err)
 	}
-	if r.deniedActor = nil; result.NotGranted {
+	r.deniedActor = nil
+	if result.NotGranted {
 		r.deniedActor = &result.NotGrantedActor
 	}
 	if result.NotGranted && (r.next.Step != "expect_not_granted" || len(result.Rows) > 0) {
@@ -131,13 +132,13 @@ func (r *runner) expectRows(st *suite.Step) error {
 		}
 		i, ok := map[string]int{"first": 0, "last": n - 1, "nth": e.Position.Index}[e.Position.Row]
 		if !ok {
-			return unknown(fmt.Sprintf("the position is %q", e.Position.Row))
+			return unimplemented(fmt.Sprintf("the position is %q", e.Position.Row))
 		} else if i < 0 || i >= n {
 			return violationf("%s has only %d rows", st.View, n)
 		}
 		return errors.Join(r.expectRanked(st.View, e.OrderBy), want.differ(fmt.Sprintf("row %d of %s", i, st.View), r.rows[i]))
 	default:
-		return unknown(fmt.Sprintf("the expectation is %q", e.Expect))
+		return unimplemented(fmt.Sprintf("the expectation is %q", e.Expect))
 	}
 	return nil
 }
@@ -145,7 +146,7 @@ func (r *runner) expectRows(st *suite.Step) error {
 func (r *runner) expectSatisfied(view string, e *suite.Expectation) error {
 	p, err := ir.ParsePredicate(e.Predicate)
 	if err != nil {
-		return unknown(err.Error())
+		return unimplemented(err.Error())
 	}
 	if len(r.rows) == 0 {
 		return violationf("%s has no rows", view)

@@ -128,7 +128,8 @@ func (s *system) close() error {
 	})
 	var err error
 	judge := func() { err = s.verdict() }
-	if s.record(judge); err == nil && s.virtual {
+	s.record(judge)
+	if err == nil && s.virtual {
 		sleep(aftermath)
 		s.record(judge)
 	}
@@ -144,7 +145,8 @@ func (s *system) eventually(ask func() bool) bool {
 		interval = patience
 	}
 	for range patience / interval {
-		if sleep(interval); ask() {
+		sleep(interval)
+		if ask() {
 			return true
 		}
 	}

@@ -110,7 +110,8 @@ func (s *source) Cause() (value.Input, bool) {
 
 // nested draws the data of an input of e that comes no later than this one.
 func (s *source) nested(e *spec.Effect, window spec.Window) (value.Value, bool) {
-	if s.earlier++; s.earlier > maxEarlier || s.depth == maxDepth {
+	s.earlier++
+	if s.earlier > maxEarlier || s.depth == maxDepth {
 		return nil, false
 	}
 	data, missing := e.Generator.Draw(&source{draw: s.draw, effect: e, window: window, later: s, depth: s.depth + 1})

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -94,44 +93,6 @@ type history struct {
 	keys     map[*ir.Entity]map[string]value.Value
 }
 
-// groups names the partition of each entity whose rows are not independent.
-func groups(s *ir.Spec) map[*ir.Entity]string {
-	groups := map[*ir.Entity]string{}
-	join := func(entities []*ir.Entity) {
-		name := entities[0].Name
-		for _, e := range entities {
-			old, grouped := groups[e]
-			for other, group := range groups {
-				if grouped && group == old {
-					groups[other] = name
-				}
-			}
-			groups[e] = name
-		}
-	}
-	for _, cmd := range s.Commands {
-		if !cmd.Local {
-			join(cmd.Touches)
-		}
-	}
-	for _, v := range s.Views {
-		if len(v.Joins) > 0 {
-			join(append([]*ir.Entity{v.Source}, v.Joins...))
-		}
-	}
-	if len(s.Entities) > 0 && (len(s.Preconditions) > 0 || slices.ContainsFunc(s.Bindings, func(b *ir.Binding) bool { return b.Writes })) {
-		join(s.Entities)
-	}
-	return groups
-}
-
-func (h *history) partition(e *ir.Entity, identity value.Value) string {
-	if group, ok := h.groups[e]; ok {
-		return group
-	}
-	return e.Name + " " + identity.String()
-}
-
 // identity reads a key, and notes that the history mentions it.
 func (h *history) identity(e *ir.Entity, key string) value.Value {
 	v := value.OfText(key)
@@ -165,7 +126,8 @@ func (h *history) add(r recorded) error {
 	case *r.InvokedAt > math.MaxInt64 || !op.TimedOut && *r.ReturnedAt > math.MaxInt64:
 		return errors.New("its instants are too large")
 	}
-	if op.Start, op.End = int64(*r.InvokedAt), math.MaxInt64; !op.TimedOut {
+	op.Start, op.End = int64(*r.InvokedAt), math.MaxInt64
+	if !op.TimedOut {
 		op.End = int64(*r.ReturnedAt)
 	}
 	call.Request = cmp.Or(first, r.ID)
@@ -210,7 +172,7 @@ func (h *history) addCommand(op Operation, r recorded) error {
 		if identity.Open() && (o == nil || o.Effect != ir.NoEffect) && h.groups[e] == "" {
 			h.groups[e] = e.Name // it may have written any row
 		}
-	} else if slices.ContainsFunc(h.spec.compiled().Bindings, func(b *ir.Binding) bool { return b.Writes }) {
+	} else if h.spec.compiled().BindingsWrite() {
 		op.Input.partition = h.groups[h.spec.compiled().Entities[0]]
 	}
 	h.commands = append(h.commands, op)
@@ -229,7 +191,8 @@ func (h *history) finish(settle int) []Operation {
 			op.Input.partition = h.partition(call.Command.Touches[0], call.Creates)
 		}
 		if len(h.reads) > 0 && (len(call.Command.Touches) == 0 || slices.ContainsFunc(call.Command.Touches, func(e *ir.Entity) bool { return read[e] || h.groups[e] != "" })) {
-			if call.By.Seq = interp.Unordered; !op.TimedOut {
+			call.By.Seq = interp.Unordered
+			if !op.TimedOut {
 				call.By.Client = op.Client + 1
 			}
 		}
@@ -254,22 +217,4 @@ func (h *history) finish(settle int) []Operation {
 		ops = append(ops, h.split(op)...)
 	}
 	return ops
-}
-
-// split returns a read once for each partition that it reads.
-func (h *history) split(op Operation) (parts []Operation) {
-	e := op.Input.call.View.Source
-	if group, ok := h.groups[e]; ok {
-		op.Input.partition = group
-		return []Operation{op}
-	}
-	shown := map[string][][]value.Value{}
-	for _, row := range op.Output.answer.Rows {
-		shown[row[0].Key()] = append(shown[row[0].Key()], row)
-	}
-	for _, key := range slices.Sorted(maps.Keys(h.keys[e])) {
-		op.Input.partition, op.Output = h.partition(e, h.keys[e][key]), Answer{&interp.Answer{Bare: true, Rows: shown[key]}}
-		parts = append(parts, op)
-	}
-	return parts
 }

@@ -46,7 +46,8 @@ func (rt *route) output(inputID int64, isError bool, line string) {
 	if isError {
 		level = evallog.Error
 		rt.errors.Add(1)
-		if rt.tally.Errors++; rt.tally.Errors == 1 {
+		rt.tally.Errors++
+		if rt.tally.Errors == 1 {
 			rt.tally.FirstError = line
 		}
 	}

@@ -68,7 +68,8 @@ func (e *EffectSummary) count(status evallog.Status) {
 }
 
 func (e *EffectSummary) skip(why *gen.Missing) {
-	if e.Skipped++; e.Skipped == 1 {
+	e.Skipped++
+	if e.Skipped == 1 {
 		e.FirstSkip = why.Path + ": " + why.Reason
 	}
 }

@@ -73,5 +73,5 @@ func contend(a, b *Move) bool {
 	if a.Call.Command.Local && b.Call.Command.Local {
 		return e == f && x.Key() == y.Key()
 	}
-	return slices.ContainsFunc(a.Call.Command.Touches, func(e *ir.Entity) bool { return slices.Contains(b.Call.Command.Touches, e) })
+	return a.Call.Command.Overlaps(b.Call.Command)
 }

@@ -94,7 +94,8 @@ func analyse(s *ir.Spec) *hints {
 	for _, v := range s.Views {
 		h.predicate(v.Filter, nil, nil)
 		for _, col := range v.Columns {
-			if h.predicate(col.Where, nil, nil); v.Aggregated && col.Fact != nil {
+			h.predicate(col.Where, nil, nil)
+			if v.Aggregated && col.Fact != nil {
 				h.class(col.Fact).guarded = true
 			}
 		}
@@ -164,7 +165,8 @@ func (h *hints) outcome(o *ir.Outcome) {
 		}
 	}
 	for _, ch := range o.Changes() {
-		if over(ch.Where, ch.Entity); ch.Each != nil && ch.Key.Whole() {
+		over(ch.Where, ch.Entity)
+		if ch.Each != nil && ch.Key.Whole() {
 			h.join(ch.Entity.Identity(), ch.Each.Field)
 		} else if ch.Each != nil {
 			h.join(ch.Entity.Identity(), ch.Key.Field)
@@ -203,7 +205,8 @@ func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, 
 			i := slices.Index([]ir.Op{ir.StartsWith, ir.Contains, ir.EndsWith}, p.Op)
 			c.affixes[i] = append(c.affixes[i], p.Values[0].Text())
 		case p.Op >= ir.ForAll:
-			if ranges = append(slices.Clip(ranges), field(p.Left)); r != nil && r.Field != nil {
+			ranges = append(slices.Clip(ranges), field(p.Left))
+			if r != nil && r.Field != nil {
 				h.class(field(r)).guarded = true
 			}
 		case r == nil:

@@ -51,7 +51,8 @@ func (g *Generator) loop(goal Goal, start, cycle []Move, rounds int) []Move {
 			var st Step
 			st, renewals = w.renew(&old, renewals)
 			m, ok := w.Take(st)
-			if path = append(path, st); ok && m.Certain && goal.View == nil && m.Outcome == goal.Outcome && goal.Met(&m) {
+			path = append(path, st)
+			if ok && m.Certain && goal.View == nil && m.Outcome == goal.Outcome && goal.Met(&m) {
 				return g.shorten(path, goal)
 			} else if !ok || !m.certain() || m.Outcome != old.Outcome {
 				return nil

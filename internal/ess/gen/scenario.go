@@ -86,7 +86,8 @@ func (g *Generator) Scenario(src Source, shape Shape) (sc scenario.Of[Step]) {
 			sc.Prefix = append(sc.Prefix, m.Step)
 		}
 		last := path[len(path)-1]
-		if rest, w.label = path[cut:], last.Label; !oneIn(src, 4) {
+		rest, w.label = path[cut:], last.Label
+		if !oneIn(src, 4) {
 			commands = g.bearingOn(Goal{Outcome: last.Outcome})
 		}
 	}
@@ -103,7 +104,8 @@ func (g *Generator) Scenario(src Source, shape Shape) (sc scenario.Of[Step]) {
 	for range 2 + src.IntN(shape.Clients-1) {
 		end = w.fork()
 		calls := end.client(commands, drawn, shape)
-		if w.label = end.label; len(calls) > 0 {
+		w.label = end.label
+		if len(calls) > 0 {
 			sc.Goroutines, drawn = append(sc.Goroutines, calls), append(drawn, calls...)
 		}
 	}
@@ -182,8 +184,7 @@ func Redeliverable(event *ir.Message) bool {
 // reads draws a read of each view that the commands can change.
 func (w *Walk) reads(commands []*ir.Command) (calls []Step) {
 	for _, v := range w.Spec.Views {
-		touched := slices.ContainsFunc(commands, func(cmd *ir.Command) bool { return slices.Contains(cmd.Touches, v.Source) })
-		if touched || slices.ContainsFunc(w.Spec.Bindings, func(b *ir.Binding) bool { return b.Writes }) {
+		if w.Spec.BindingsWrite() || slices.ContainsFunc(commands, func(cmd *ir.Command) bool { return cmd.Reaches(v) }) {
 			if st, ok := w.Read(v); ok {
 				calls = append(calls, st)
 			}
@@ -195,7 +196,8 @@ func (w *Walk) reads(commands []*ir.Command) (calls []Step) {
 // Simpler returns variants of a step with less injected or a simpler input.
 func (g *Generator) Simpler(st Step) (variants []Step) {
 	plain := st
-	if plain.Lose, plain.Redeliver, plain.Force = false, false, ""; st.Lose || st.Redeliver || st.Force != "" {
+	plain.Lose, plain.Redeliver, plain.Force = false, false, ""
+	if st.Lose || st.Redeliver || st.Force != "" {
 		variants = append(variants, plain)
 	}
 	cmd := ir.Find(g.Spec.Commands, st.Command)

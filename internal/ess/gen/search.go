@@ -2,7 +2,6 @@ package gen
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
@@ -55,7 +54,8 @@ func (g *Generator) wander(goal Goal) []Move {
 				next = w.fork()
 				m, ok = next.establish(goal.View.Source)
 			}
-			if w.repeats = 0; ok && m.certain() {
+			w.repeats = 0
+			if ok && m.certain() {
 				w, path = next, append(path, m.Step)
 				w.repeats = min(w.repeats, maxRepeats)
 			}
@@ -188,94 +188,4 @@ func relabel(path []Step) []Step {
 		st.Label, st.RetryOf, st.Input, st.Caller = i+1, labels[st.RetryOf], st.Input.Replace(renumber), st.Caller.Replace(renumber)
 	}
 	return path
-}
-
-// witnesses holds a scenario for each outcome that one was found for.
-type witnesses struct {
-	once sync.Once
-	of   map[*ir.Outcome][]Move
-	// paths lists them, and all but the first short ones are long.
-	paths [][]Move
-	short int
-}
-
-// Witness returns a short scenario that ends in o, or nil.
-func (g *Generator) Witness(o *ir.Outcome) []Move {
-	g.findWitnesses()
-	return g.witnesses.of[o]
-}
-
-func (g *Generator) findWitnesses() [][]Move {
-	ws := &g.witnesses
-	ws.once.Do(func() {
-		ws.of = map[*ir.Outcome][]Move{}
-		var distant []Goal
-		for _, cmd := range g.commands {
-			for _, o := range cmd.Outcomes {
-				if Excluded(o) != "" {
-					continue
-				}
-				// An outcome that reads a row is best shown on one that exists.
-				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent && (o != cmd.NotFound || o == cmd.WrongState)
-				path := g.wander(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }})
-				goal := Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o }}
-				if path == nil {
-					path = g.wander(goal)
-				}
-				if path != nil {
-					ws.of[o], ws.paths = path, append(ws.paths, path)
-				} else {
-					distant = append(distant, goal)
-				}
-			}
-		}
-		for _, goal := range distant {
-			if path := g.pump(goal, ws.paths); path != nil {
-				ws.of[goal.Outcome], ws.paths = path, append(ws.paths, path)
-			}
-		}
-		slices.SortStableFunc(ws.paths, func(a, b []Move) int { return max(len(a), longPath) - max(len(b), longPath) })
-		for ws.short < len(ws.paths) && len(ws.paths[ws.short]) <= longPath {
-			ws.short++
-		}
-	})
-	return ws.paths
-}
-
-// Row returns the facts of the row that a command addresses, or nil.
-func (m *Move) Row() []value.Value {
-	if e, identity := m.Subject(); e != nil {
-		return m.Before.Facts(e, identity)
-	}
-	return nil
-}
-
-// State returns the state in which a command finds its row, or "".
-func (m *Move) State() string {
-	if facts := m.Row(); facts != nil {
-		return facts[len(facts)-1].Text()
-	}
-	return ""
-}
-
-// telling reports whether each change to many rows alters two of them and
-// leaves one alone, so that a target that does too little or too much differs.
-func (m *Move) telling() bool {
-	for _, ch := range m.Outcome.Changes() {
-		if ch.Where == nil && ch.Each == nil {
-			continue
-		}
-		altered, kept := 0, 0
-		for facts := range m.Before.Rows(ch.Entity) {
-			if after := m.After.Facts(ch.Entity, facts[0]); after != nil && slices.EqualFunc(after, facts, value.Same) {
-				kept++
-			} else {
-				altered++
-			}
-		}
-		if kept < 1 || altered < 1 || altered < 2 && ch.Each == nil {
-			return false
-		}
-	}
-	return true
 }

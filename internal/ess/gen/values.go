@@ -313,7 +313,8 @@ func (w *Walk) number(kind ir.Kind, at site) value.Value {
 		a, b := pick(w.src, at.literals), pick(w.src, at.literals)
 		v := w.nudge(a, kind)
 		if sum := value.Add(a, b); sum.Kind() == value.Number && oneIn(w.src, 4) {
-			if v = value.Mean(sum, 2); kind == ir.Integer {
+			v = value.Mean(sum, 2)
+			if kind == ir.Integer {
 				v = v.Floor()
 			}
 		}

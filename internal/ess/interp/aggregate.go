@@ -23,7 +23,8 @@ func (rd *reading) checkAggregates() *Fault {
 		hidden := false
 		rd.versions(r, func(facts []value.Value) bool {
 			t := rd.shows(facts)
-			if hidden = hidden || t != ir.True; t.May() {
+			hidden = hidden || t != ir.True
+			if t.May() {
 				options = append(options, facts)
 			}
 			return false
@@ -31,7 +32,8 @@ func (rd *reading) checkAggregates() *Fault {
 		if hidden {
 			options = append(options, nil)
 		}
-		if choices, combinations = append(choices, options), combinations*len(options); combinations > maxCombinations {
+		choices, combinations = append(choices, options), combinations*len(options)
+		if combinations > maxCombinations {
 			return nil
 		}
 	}

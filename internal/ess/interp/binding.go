@@ -44,7 +44,8 @@ func (w *World) owe(event *ir.Message, payload value.Value, cause *Call) {
 		if !b.Writes || !holds.May() {
 			continue
 		}
-		if call.Redeliverable = cause.Redeliverable; cause.By != (Writer{}) {
+		call.Redeliverable = cause.Redeliverable
+		if cause.By != (Writer{}) {
 			call.By.Seq = Unordered
 		}
 		if call.Redeliverable && b.AtLeastOnce {
@@ -141,9 +142,9 @@ func conflict(a, b *Call) bool {
 		return true
 	}
 	if b.View != nil {
-		return slices.ContainsFunc(cmd.Touches, func(e *ir.Entity) bool { return e == b.View.Source || slices.Contains(b.View.Joins, e) })
+		return cmd.Reaches(b.View)
 	}
-	if !slices.ContainsFunc(cmd.Touches, func(e *ir.Entity) bool { return slices.Contains(b.Command.Touches, e) }) {
+	if !cmd.Overlaps(b.Command) {
 		return false
 	}
 	if !cmd.Local || !b.Command.Local {

@@ -105,7 +105,8 @@ func (d *decision) subject(s *ir.Subject) []value.Value {
 	if r == nil {
 		return nil
 	}
-	if d.doubtful = d.doubtful || r.maybe; r.maybe && !d.exists {
+	d.doubtful = d.doubtful || r.maybe
+	if r.maybe && !d.exists {
 		return nil
 	}
 	return r.facts
@@ -149,7 +150,8 @@ func (d *decision) decide() {
 	accepted := d.set
 	d.set = before
 	if cmd.WrongState != nil && accepted.Has(cmd.WrongState) {
-		if d.set |= Only(cmd.WrongState); accepted.Unforced(cmd) == Only(cmd.WrongState) {
+		d.set |= Only(cmd.WrongState)
+		if accepted.Unforced(cmd) == Only(cmd.WrongState) {
 			d.set |= accepted
 			return
 		}
@@ -204,7 +206,8 @@ func (d *decision) missing() {
 		d.set |= Only(cmd.NotFound)
 	}
 	if cmd.UnknownInstance != nil {
-		if d.set &^= Undeclared; len(cmd.OnSubject) > 0 {
+		d.set &^= Undeclared
+		if len(cmd.OnSubject) > 0 {
 			d.set &^= Only(cmd.Default)
 		}
 	}
@@ -240,7 +243,8 @@ func (d *decision) guards(o *ir.Outcome) ir.Truth {
 		if env.Subject == nil {
 			return ir.False
 		}
-		if env.Row = env.Subject; o.States != nil {
+		env.Row = env.Subject
+		if o.States != nil {
 			t = t.And(inStates(env.Subject, o.States))
 		}
 		t = t.And(o.WhenSubject.Eval(env))
@@ -265,7 +269,8 @@ func (d *decision) related(g *ir.Related) ir.Truth {
 	env := &d.env
 	certain, possible, holds := 0, 0, ir.True
 	count := func(member ir.Truth) {
-		if possible++; member == ir.True {
+		possible++
+		if member == ir.True {
 			certain++
 		}
 		if t := g.Holds.Eval(env); member == ir.True {
@@ -351,7 +356,8 @@ func (d *decision) address(o *ir.Outcome) {
 	}
 	// wrong_state is declared only for states from which no move starts, but a
 	// target may well give it in the others too.
-	if d.set |= Only(d.cmd.WrongState); slices.ContainsFunc(d.cmd.Outcomes, func(other *ir.Outcome) bool {
+	d.set |= Only(d.cmd.WrongState)
+	if slices.ContainsFunc(d.cmd.Outcomes, func(other *ir.Outcome) bool {
 		return other.Move != nil && other.Addresses() && inStates(facts, other.Move.From) == ir.True
 	}) {
 		d.set |= Undeclared

@@ -53,7 +53,8 @@ func (a *Answer) Format(call *Call, rename func(value.Value) string) string {
 	case call.View != nil:
 		rows := make([]value.Value, len(a.Rows))
 		for i, record := range a.Rows {
-			if rows[i] = record[0]; !a.Bare {
+			rows[i] = record[0]
+			if !a.Bare {
 				rows[i] = call.View.Fields.Object(record)
 			}
 		}

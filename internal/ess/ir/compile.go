@@ -165,7 +165,8 @@ func (c *compiler) entities() {
 		e.Index = i
 		e.Facts = slices.Concat(Fields{identity}, c.fields(n.get("fields"), ""), Fields{{Name: "state", Type: Find(c.spec.Types, e.Name+".State")}})
 		for j, f := range e.Facts {
-			if f.Index = j; e.Facts.Get(f.Name) != f {
+			f.Index = j
+			if e.Facts.Get(f.Name) != f {
 				c.errorf(n, "%s has two facts named %q, counting its identity and state", e.Name, f.Name)
 			}
 		}

@@ -34,11 +34,6 @@ func (o *Outcome) writes() bool {
 	return o.Effect != NoEffect && o.Effect != Preserves || o.SetsOffWrites()
 }
 
-// Writes reports whether the event sets off a binding that can change a row.
-func (m *Message) Writes() bool {
-	return m != nil && slices.ContainsFunc(m.Bindings, func(b *Binding) bool { return b.Writes })
-}
-
 func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 	if !c.keys(n, "when", "event where:22 periodic:3 -context_fields -context_authority") {
 		return scope{}, false
@@ -96,7 +91,8 @@ func (c *compiler) onFailure(b *Binding, n *node) {
 		b.OnFailure = c.word(n, "failure policy", "retry drop")
 		return
 	}
-	if c.keys(n, "on_failure", "escalate retry:16 -drop"); len(n.keys) != 1 {
+	c.keys(n, "on_failure", "escalate retry:16 -drop")
+	if len(n.keys) != 1 {
 		c.errorf(n, "a failure policy for each refusal is not supported; on_failure takes one policy")
 		return
 	}

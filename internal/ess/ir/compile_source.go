@@ -3,8 +3,6 @@ package ir
 import (
 	"slices"
 	"strings"
-
-	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
 // sources compiles the values that one outcome writes and emits.
@@ -301,12 +299,4 @@ func (s sources) relatedField(n *node, to *Field) *Source {
 	}
 	src.Converted = s.assignable(n, src.Hops[len(src.Hops)-1].Field.Type, to)
 	return src
-}
-
-// Constant returns the value of a source that is a literal.
-func (s *Source) Constant() (value.Value, bool) {
-	if s == nil || s.Kind != Read || s.Operand.Root != Literal {
-		return value.Value{}, false
-	}
-	return s.Operand.Const, true
 }

@@ -137,7 +137,8 @@ func (c *compiler) attributes(t *Type, variants []*node) {
 // typeRef reads a type such as Optional<List<String>>. After an error it
 // returns Json, about which nothing further is reported.
 func (c *compiler) typeRef(n *node) *Type {
-	if c.text(n); !n.scalar() {
+	c.text(n)
+	if !n.scalar() {
 		return Primitive(JSON)
 	}
 	if strings.Count(n.text, "<") > maxTypeNesting {

@@ -17,7 +17,8 @@ func (c *compiler) views() {
 			c.errorf(n, "a view needs exactly one of fields and shape")
 		} else if shape != nil {
 			t := c.typeRef(shape)
-			if v.Fields = t.Fields; t.Kind != Record && t.Kind != JSON {
+			v.Fields = t.Fields
+			if t.Kind != Record && t.Kind != JSON {
 				c.errorf(shape, "the shape of a view must be a struct")
 			}
 		}
@@ -140,7 +141,8 @@ func (c *compiler) join(field *node, v *View, via *Field) *Hop {
 	if e == nil {
 		return nil
 	}
-	if e.Viewed = true; !slices.Contains(v.Joins, e) {
+	e.Viewed = true
+	if !slices.Contains(v.Joins, e) {
 		v.Joins = append(v.Joins, e)
 	}
 	if f := c.field(field, "field of "+e.Name, e.Facts); f != nil {

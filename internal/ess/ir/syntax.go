@@ -85,7 +85,8 @@ func (c *compiler) text(n *node) string {
 }
 
 func (c *compiler) name(n *node, what string, syntax *regexp.Regexp) string {
-	if c.text(n); n.scalar() && !syntax.MatchString(n.text) {
+	c.text(n)
+	if n.scalar() && !syntax.MatchString(n.text) {
 		c.errorf(n, "%q is not a valid name for %s: it must match %v", n.text, what, syntax)
 	}
 	return n.str()
@@ -97,7 +98,8 @@ func (c *compiler) word(n *node, what, words string) string {
 }
 
 func (c *compiler) among(n *node, what string, valid []string) string {
-	if c.text(n); n.scalar() && !slices.Contains(valid, n.text) {
+	c.text(n)
+	if n.scalar() && !slices.Contains(valid, n.text) {
 		c.unknown(n, what, n.text, valid)
 	}
 	return n.str()
@@ -167,7 +169,8 @@ func lookup[T interface {
 	named
 	comparable
 }](c *compiler, n *node, what string, list []T) (none T) {
-	if c.text(n); !n.scalar() {
+	c.text(n)
+	if !n.scalar() {
 		return none
 	}
 	found := Find(list, n.text)

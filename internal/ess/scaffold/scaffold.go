@@ -47,7 +47,8 @@ func interfaces(s *suite.Suite) (names []string) {
 	}
 	for _, sc := range s.Scenarios {
 		for _, step := range sc.Steps {
-			if names = append(names, needs[step.Step]...); step.Times > 0 {
+			names = append(names, needs[step.Step]...)
+			if step.Times > 0 {
 				names = append(names, "RepeatedOutcomeTarget")
 			}
 		}

@@ -45,7 +45,8 @@ func (s *script) term(v value.Value) (Term, bool) {
 	list := Term{Kind: "list"}
 	for _, item := range v.Items() {
 		t, ok := s.term(item)
-		if list.Items = append(list.Items, t); !ok {
+		list.Items = append(list.Items, t)
+		if !ok {
 			return t, false
 		}
 	}
@@ -221,7 +222,7 @@ func shapeOf(fields ir.Fields) json.RawMessage {
 // expectViews checks every view without parameters that the move could reach.
 func (s *script) expectViews(m *gen.Move) {
 	for _, v := range s.gen.Spec.Views {
-		reached := s.lagging || slices.ContainsFunc(m.Call.Command.Touches, func(e *ir.Entity) bool { return e == v.Source || slices.Contains(v.Joins, e) })
+		reached := s.lagging || m.Call.Command.Reaches(v)
 		if read, ok := s.gen.Walk(gen.Seeded(0)).Read(v); ok && reached && len(v.Params) == 0 {
 			s.expectRows(read, m.After)
 		}

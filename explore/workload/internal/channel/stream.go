@@ -81,7 +81,8 @@ func (s *Stream) deadline(d time.Duration) {
 // Start. After an error other than [ErrNotSent] the stream is broken.
 func (s *Stream) Send(running context.Context, line []byte, receipt Receipt) error {
 	// In this order, the deadline set when running ends cannot be overwritten.
-	if s.deadline(s.timeout); running.Err() != nil {
+	s.deadline(s.timeout)
+	if running.Err() != nil {
 		return ErrNotSent
 	}
 	n, err := s.w.Write(line)
@@ -140,7 +141,8 @@ func (s *Stream) Close(ctx context.Context) (unread []Receipt, err error) {
 		s.w.Close()
 		err = s.broken
 	}
-	if <-s.watched; s.early {
+	<-s.watched
+	if s.early {
 		err = fmt.Errorf("the command exited early: %w", cmp.Or(s.err, errors.New("exit status 0")))
 	}
 

@@ -141,7 +141,8 @@ func (p *parser) block(open token, call, closer string) (*block, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.depth++; p.depth > maxBlocks {
+	p.depth++
+	if p.depth > maxBlocks {
 		return nil, fmt.Errorf("blocks nest more than %d deep", maxBlocks)
 	}
 	if closer == "" {

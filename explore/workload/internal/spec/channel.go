@@ -19,7 +19,8 @@ func (c *compiler) channel(e entry) *Channel {
 	switch oneOf(require(n, "type"), "channel type", "stream", "exec") {
 	case "stream":
 		command, ok := require(n, "command").Text()
-		if ch.Command = command; ok && (strings.TrimSpace(command) == "" || strings.Contains(command, "\x00")) {
+		ch.Command = command
+		if ok && (strings.TrimSpace(command) == "" || strings.Contains(command, "\x00")) {
 			n.Get("command").Errorf("a command cannot be empty or hold a NUL character")
 		}
 	case "exec":
@@ -38,7 +39,8 @@ func (ch *Channel) readFormat(n *tree.Node) {
 	switch oneOf(require(n, "type"), "format type", "sql", "template") {
 	case "sql":
 		allow(n, "type")
-		if ch.format = nil; ch.Exec {
+		ch.format = nil
+		if ch.Exec {
 			n.Errorf("an exec channel would run this SQL as a shell command; use a stream, or {{sql …}} in a template")
 		}
 	case "template":

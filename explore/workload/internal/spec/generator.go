@@ -72,7 +72,8 @@ func (x *expansion) generator(n *tree.Node, path string) gen.Generator {
 	if !n.Map() {
 		return invalid
 	}
-	if x.expanded++; x.expanded > maxGenerators {
+	x.expanded++
+	if x.expanded > maxGenerators {
 		if x.expanded == maxGenerators+1 {
 			n.Errorf("the spec expands to more than %d generators", maxGenerators)
 		}

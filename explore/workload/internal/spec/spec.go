@@ -168,7 +168,8 @@ func (c *compiler) signal(e entry) *Signal {
 	allow(n, "type", "query", "expect")
 	oneOf(require(n, "type"), "signal type", "sql")
 	query, ok := require(n, "query").Text()
-	if s.Query = query; ok && c.CheckQuery != nil {
+	s.Query = query
+	if ok && c.CheckQuery != nil {
 		if err := c.CheckQuery(query); err != nil {
 			n.Get("query").Errorf("%v", err)
 		}

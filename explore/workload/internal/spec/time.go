@@ -54,7 +54,8 @@ func (c *compiler) window(n *tree.Node, w Window, outer *Window) (_ Window, ok b
 			at.Errorf("%s lies outside the spec's window, %s to %s", value.Time(t), value.Time(outer.Start), value.Time(outer.End))
 			valid = false
 		}
-		if ok = ok && valid; valid {
+		ok = ok && valid
+		if valid {
 			*bound.time, last = t, at
 		}
 	}

@@ -36,7 +36,8 @@ func (r *Report) Load(file string, parent *Node, key string) *Node {
 	n := r.NewMap(file)
 	n.Key, n.parent, n.line = key, parent, 1
 	if doc != nil {
-		if n.line = doc.Line; !n.fill(doc) {
+		n.line = doc.Line
+		if !n.fill(doc) {
 			r.Errorf(file, n.line, "the spec has more than %d values", yamlfile.MaxValues)
 			return nil
 		}

@@ -123,7 +123,8 @@ func writeType(t *Type) object {
 	case Union:
 		variants := object{}
 		for _, v := range t.Variants {
-			if variants[v.Name] = nil; v.Type != nil {
+			variants[v.Name] = nil
+			if v.Type != nil {
 				variants[v.Name] = writeRef(v.Type)
 			}
 		}

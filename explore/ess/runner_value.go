@@ -1,0 +1,116 @@
+package ess
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/suite"
+	"github.com/unravel-go/unravel/internal/ess/value"
+)
+
+func (r *runner) resolve(t suite.Term) (value.Value, error) {
+	switch t.Kind {
+	case "literal":
+		if t.Value == nil {
+			return value.Value{}, nil
+		}
+		return *t.Value, nil
+	case "instance":
+		if v, ok := r.instances[t.Instance]; ok {
+			return v, nil
+		}
+		return value.Value{}, fmt.Errorf("no step has named the instance %q", t.Instance)
+	case "observed":
+		if i := slices.IndexFunc(r.seen, func(e interp.Event) bool { return e.Name == t.Event }); i >= 0 {
+			return at(r.seen[i].Payload, t.Field), nil
+		}
+		return value.Value{}, violationf("%s has not been emitted", t.Event)
+	case "awaited":
+		return at(r.awaited, t.Field), nil
+	case "now_offset":
+		if t.Seconds == nil {
+			return value.OfTime(r.now), nil
+		}
+		return value.OfTime(r.now.Add(time.Duration(*t.Seconds) * time.Second)), nil
+	case "members":
+		f, err := r.resolveAll(t.Members)
+		return f.object(), err
+	case "list":
+		items := make([]value.Value, len(t.Items))
+		for i, item := range t.Items {
+			var err error
+			if items[i], err = r.resolve(item); err != nil {
+				return value.Value{}, err
+			}
+		}
+		return value.OfList(items), nil
+	}
+	return value.Value{}, unimplemented(fmt.Sprintf("a value has the kind %q", t.Kind))
+}
+
+func (r *runner) resolveAll(terms map[string]suite.Term) (fields, error) {
+	resolved := fields{}
+	for name, t := range terms {
+		var err error
+		if resolved[name], err = r.resolve(t); err != nil {
+			return nil, err
+		}
+	}
+	return resolved, nil
+}
+
+// fields are values by name or dotted path. Unlike in an object, one may be absent.
+type fields map[string]value.Value
+
+func (f fields) object() value.Value {
+	var members []value.Member
+	for name, v := range f {
+		members = append(members, value.Member{Key: name, Value: v})
+	}
+	return value.OfObject(members)
+}
+
+// differ says where an object lacks the fields, or returns nil.
+func (f fields) differ(what string, object value.Value) error {
+	for _, path := range slices.Sorted(maps.Keys(f)) {
+		if got := at(object, path); !value.Same(got, f[path]) && !ir.Primitive(ir.Timestamp).Agrees(f[path], got) {
+			return violationf("%s has %s = %v, but the specification gives %v", what, path, got, f[path])
+		}
+	}
+	return nil
+}
+
+func (f fields) within(object value.Value) bool { return f.differ("", object) == nil }
+
+func at(v value.Value, path string) value.Value {
+	for part := range strings.SplitSeq(path, ".") {
+		v = v.Get(part)
+	}
+	return v
+}
+
+func checkShape(what string, data json.RawMessage, object value.Value) error {
+	var shape suite.Shape
+	if data == nil {
+		return nil
+	} else if err := suite.Strict(data, &shape); err != nil {
+		return unimplemented("the shape has " + err.Error())
+	}
+	for _, path := range slices.Sorted(maps.Keys(shape)) {
+		held, v := shape[path], at(object, path)
+		t := held.Type()
+		if t == nil {
+			return unimplemented(fmt.Sprintf("the shape holds %s %s", held.Holds, held.Kind))
+		}
+		if err := t.Check(v); err != nil && (!held.Optional || !v.IsAbsent()) {
+			return violationf("%s has a wrong %s: %v", what, path, err)
+		}
+	}
+	return nil
+}

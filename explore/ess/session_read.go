@@ -1,0 +1,86 @@
+package ess
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/sched"
+)
+
+// read reads a view. One that may lag is read again while no command runs, until
+// it has caught up with the shadow. Only if it never does is the read marked as
+// one that must be current, so the shadow can save attempts but cannot blame.
+func (s *session) read(r *result) {
+	call, v := r.call, r.call.View
+	request := ViewRequest{View: v.Name, Correlation: s.scenario.Correlation}
+	if call.Actor != nil {
+		request.Actor = call.Actor.Name
+	}
+	s.mu.Lock()
+	quiet, begun := s.running == 0, s.begun
+	if v.ReadYourWrites {
+		request.AtLeast, call.Fresh = s.token, s.fresh
+		if s.token == "" {
+			call.Fresh = interp.Freshness{Through: s.returned}
+		}
+	}
+	s.mu.Unlock()
+	call.Fresh.Current = s.linearizableViews
+	lags := s.bound[v.Index] || !v.ReadYourWrites && !s.linearizableViews
+	settled := *call
+	settled.Fresh = interp.Freshness{Current: true, Settled: true}
+	for left := attempts; ; left-- {
+		request.Params, request.Deadline.Attempts = recordMap(v.Params, call.Input), left
+		got, err := unmuted(func() (ViewResult, error) { return s.target.QueryView(request) })
+		if err == nil {
+			r.answer, err = viewAnswer(v, got)
+		}
+		r.fail(err)
+		if err != nil || !lags || !quiet {
+			return
+		}
+		overtaken, caughtUp, trusted := s.compare(&settled, r.answer, begun)
+		switch {
+		case overtaken || caughtUp:
+			r.judged = caughtUp && !s.bound[v.Index]
+			return
+		case left == 1:
+			r.call = &settled
+			return
+		}
+		pause(left, trusted)
+	}
+}
+
+// compare reports whether a command has begun since a read did, whether the
+// shadow accepts the read, and whether the shadow is known to be right.
+func (s *session) compare(read *interp.Call, got *interp.Answer, begun int) (overtaken, accepted, trusted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.begun != begun {
+		return true, false, false
+	}
+	if s.catchUp() != nil || s.shadow == nil {
+		return false, false, false
+	}
+	_, err := s.shadow.Step(read, got)
+	return false, err == nil, !s.overlapped
+}
+
+// pause comes between two attempts. A target that needs time should wait, but
+// one that does not gets a quarter of a second before it is blamed. Real time is
+// spent only if the view is known to be behind.
+func pause(left int, behind bool) {
+	const sleeps = 8
+	sched.Unmute()
+	defer sched.Mute()
+	switch n := sleeps + 1 - left; {
+	case n >= 0 && sched.Available():
+		time.Sleep(100 * time.Millisecond << n)
+	case n >= 0 && behind:
+		time.Sleep(time.Millisecond << n)
+	default:
+		runtime.Gosched()
+	}
+}
