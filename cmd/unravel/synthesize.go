@@ -17,8 +17,9 @@ func newSynthesize() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "synthesize --path SPEC --out DIR",
 		Short: "Write a Go package that tests an ESS specification",
-		Long: `Synthesize writes DIR/essconform: the suite that the specification owes, its model,
-a README and a thin Go package that runs both. It replaces only files that it wrote.
+		Long: `Synthesize writes DIR/essconform: the suite that the specification owes, with any
+scenarios that ess-inputs.yaml lists, its model, a README and a thin Go package that
+runs both. It replaces only files that it wrote.
 
 The package imports unravel, so "go mod tidy" adds a requirement to your go.mod.`,
 		Args: cobra.NoArgs,
@@ -27,7 +28,8 @@ The package imports unravel, so "go mod tidy" adds a requirement to your go.mod.
 			if err != nil {
 				return fmt.Errorf("cannot load the specification:\n%w", err)
 			}
-			owed, refusals := suite.Synthesize(gen.New(spec))
+			owed := suite.Synthesize(gen.New(spec))
+			refusals := owed.Refusals()
 			for _, r := range refusals {
 				cmd.PrintErrf("no scenario for %v\n", r)
 			}
@@ -35,7 +37,7 @@ The package imports unravel, so "go mod tidy" adds a requirement to your go.mod.
 				return fmt.Errorf("%s gives no scenario, so nothing was written", path)
 			}
 			dir := filepath.Join(out, "essconform")
-			files, err := scaffold.Files(spec, owed, refusals)
+			files, err := scaffold.Files(spec, owed)
 			if err == nil {
 				err = scaffold.Write(dir, files)
 			}

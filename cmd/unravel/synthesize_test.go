@@ -108,7 +108,7 @@ func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 		return string(out), err
 	}
 
-	out, err := goTest("Test", "ESS_REPORT_FORMAT=2", "ESS_REPORT_OUT=report.json")
+	out, err := goTest("Test", "ESS_REPORT_FORMAT=2", "ESS_REPORT_OUT=report.json", "ESS_CONFORMANCE_STRICT=1")
 	if err != nil || !strings.Contains(out, "--- PASS: TestConcurrently") {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -119,9 +119,10 @@ func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 	var report struct {
 		Format, Implementation string
 		Counts                 map[string]int
+		Conformance            string `json:"conformance_status"`
 	}
 	if err := json.Unmarshal([]byte(slurp(t, dir, "report.json")), &report); err != nil ||
-		report.Format != "ess-conformance-report/2" || report.Implementation != "tasks-in-memory dev" || report.Counts["passed"] != 6 {
+		report.Format != "ess-conformance-report/2" || report.Implementation != "tasks-in-memory dev" || report.Counts["passed"] != 6 || report.Conformance != "passed" {
 		t.Errorf("the report is %+v, with error %v", report, err)
 	}
 	if out, err := goTest("TestConformance", "ESS_REPORT_FORMAT="); err == nil || !strings.Contains(out, "ESS_REPORT_FORMAT=2") || subtests.MatchString(out) {

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/ess/suite"
-	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
 // What a scenario or a run can come to. This runner skips nothing.
@@ -74,10 +72,7 @@ func (r *report) execution() string {
 
 // conformance passes only if the suite also says that it left nothing out.
 func (r *report) conformance() string {
-	coverage, _ := value.From(r.suite.Coverage)
-	inScope := func(refusal value.Value) bool { return !strings.HasPrefix(refusal.Get("scope").Text(), "outside") }
-	complete := coverage.Get("knowledge").Text() == "complete_inventory" && !slices.ContainsFunc(coverage.Get("refused").Items(), inScope)
-	if status := r.execution(); status != passed || complete {
+	if status := r.execution(); status != passed || r.suite.Complete() {
 		return status
 	}
 	return inconclusive
@@ -92,7 +87,7 @@ func (r *report) finish(t *testing.T) {
 		return
 	}
 	if r.strict && r.conformance() == inconclusive && r.execution() == passed {
-		t.Error("ESS_CONFORMANCE_STRICT=1, and conformance is inconclusive: the suite does not carry a complete inventory without refusals")
+		t.Error("ESS_CONFORMANCE_STRICT=1, and conformance is inconclusive: the suite lacks a scenario that it owes, or does not say what it owes")
 	}
 	if r.path == "" {
 		return

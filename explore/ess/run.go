@@ -13,10 +13,11 @@ import (
 )
 
 // Run runs the suite that a specification owes: a scenario for each outcome,
-// move, refusing state, invariant, grant and binding. Each is a subtest with
-// ESS's id, and has a new target.
+// move, refusing state, invariant, grant and binding, and those that its
+// ess-inputs.yaml lists. Each is a subtest with ESS's id, and has a new target.
 //
-// A scenario that the target cannot answer fails too. If ESS_REPORT_OUT names a
+// A scenario that the target cannot answer fails too, and so does a listed one
+// with a mistake in it. If ESS_REPORT_OUT names a
 // file, an ess-conformance-report/2 is written to it, unless -run left scenarios
 // out.
 func Run(t *testing.T, s *spec.Spec, newTarget func() Target) {
@@ -25,11 +26,7 @@ func Run(t *testing.T, s *spec.Spec, newTarget func() Target) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	owed, refusals := suite.Synthesize(g)
-	for _, r := range refusals {
-		t.Logf("no scenario for %v", r)
-	}
-	runSuite(t, owed.JSON(), newTarget, "2")
+	runSuite(t, suite.Synthesize(g).JSON(), newTarget, "2")
 }
 
 // RunSuite is like [Run] for the contents of a suite.json, which ESS or "unravel
@@ -45,6 +42,13 @@ func runSuite(t *testing.T, data []byte, newTarget func() Target, defaultFormat 
 	s, err := suite.Parse(data)
 	if err != nil {
 		t.Fatalf("cannot read the suite: %v", err)
+	}
+	for _, r := range s.Refusals() {
+		if r.File != "" {
+			t.Errorf("cannot run the scenario in %s:\n%s", r.File, r.Reason)
+		} else {
+			t.Logf("no scenario for %v", r)
+		}
 	}
 	if len(s.Scenarios) == 0 {
 		t.Fatal("the suite has no scenarios")

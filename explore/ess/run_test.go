@@ -87,7 +87,7 @@ func TestSynthesizedSuitesFail(t *testing.T) {
 			if newTarget == nil {
 				newTarget = inner
 			}
-			owed, _ := suite.Synthesize(gen.New((*ir.Handle)(s).Spec()))
+			owed := suite.Synthesize(gen.New((*ir.Handle)(s).Spec()))
 			got := ess.Outcomes(owed, newTarget)[test.id]
 			if !strings.Contains(got, test.says) || strings.HasPrefix(got, "failed") == (test.fault == "bare") {
 				t.Errorf("%s: got %q, want %q", test.id, got, test.says)
@@ -188,8 +188,8 @@ func unevenSuite(commands string) []byte {
 		scenarios = append(scenarios, fmt.Sprintf(`%q:{"steps":[{"step":"execute_command","command":%[1]q},{"step":"expect_outcome","outcome":{"outcome":"passed"}}]}`, command))
 	}
 	coverage := ""
-	if strings.HasSuffix(commands, " ") {
-		coverage = `,"coverage":{"knowledge":"complete_inventory","refused":[],"generated":[]}`
+	if refused, ok := os.LookupEnv("UNEVEN_REFUSED"); ok {
+		coverage = `,"coverage":{"knowledge":"complete_inventory","refused":[` + refused + `],"generated":[]}`
 	}
 	return []byte(`{"provenance":{"suite_version":"ess-conformance/35","system":"s","specification_version":"v1","spec_digest":"d"},"scenarios":{` + strings.Join(scenarios, ",") + `}` + coverage + `}`)
 }
@@ -242,17 +242,21 @@ func TestReportKeepsStatusesApart(t *testing.T) {
 
 func TestVerdicts(t *testing.T) {
 	const strict = "ESS_CONFORMANCE_STRICT=1"
+	const complete, lacking, unread = " UNEVEN_REFUSED=", ` UNEVEN_REFUSED={"scenario":"x"}`, ` UNEVEN_REFUSED={"source":"x.yaml"}`
 	for _, test := range []struct {
 		commands, env, execution, conformance string
 		ok                                    bool
 	}{
 		{"passed", "", "passed", "inconclusive", true},
 		{"passed", strict, "passed", "inconclusive", false},
-		{"passed ", strict, "passed", "passed", true}, // with a complete inventory
+		{"passed", strict + complete, "passed", "passed", true},
+		{"passed", lacking, "passed", "inconclusive", true},
+		{"passed", strict + lacking, "passed", "inconclusive", false},
+		{"passed", unread, "passed", "inconclusive", false},
 		{"passed error", "", "inconclusive", "inconclusive", false},
 		{"passed unsupported", "", "failed", "failed", false},
 	} {
-		if got, log, ok := runUneven(t, test.commands, "", test.env); ok != test.ok || got["execution_status"] != test.execution || got["conformance_status"] != test.conformance {
+		if got, log, ok := runUneven(t, test.commands, "", strings.Fields(test.env)...); ok != test.ok || got["execution_status"] != test.execution || got["conformance_status"] != test.conformance {
 			t.Errorf("%+v: got %v\n%s", test, got, log)
 		}
 	}

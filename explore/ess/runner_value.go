@@ -68,13 +68,7 @@ func (r *runner) resolveAll(terms map[string]suite.Term) (fields, error) {
 // fields are values by name or dotted path. Unlike in an object, one may be absent.
 type fields map[string]value.Value
 
-func (f fields) object() value.Value {
-	var members []value.Member
-	for name, v := range f {
-		members = append(members, value.Member{Key: name, Value: v})
-	}
-	return value.OfObject(members)
-}
+func (f fields) object() value.Value { return value.OfMap(f) }
 
 // differ says where an object lacks the fields, or returns nil.
 func (f fields) differ(what string, object value.Value) error {

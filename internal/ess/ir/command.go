@@ -59,6 +59,11 @@ func (c *Command) Overlaps(other *Command) bool {
 	return slices.ContainsFunc(c.Touches, func(e *Entity) bool { return slices.Contains(other.Touches, e) })
 }
 
+// MayEmit reports whether any outcome of the command itself emits the event.
+func (c *Command) MayEmit(event *Message) bool {
+	return slices.ContainsFunc(c.Outcomes, func(o *Outcome) bool { return o.Emitted(event) >= 0 })
+}
+
 // Replayed reports whether a retry of the command gets a retained result.
 func (c *Command) Replayed() bool {
 	return slices.ContainsFunc(c.Outcomes, func(o *Outcome) bool { return o.Replays != nil })

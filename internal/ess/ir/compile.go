@@ -59,13 +59,18 @@ func (d *diagnostics) compile(docs []*node, name string) (*Spec, error) {
 	c.bindings()
 	c.components()
 	c.preconditions(header.get("preconditions"))
-	for _, check := range c.last {
-		check()
-	}
-	if err := d.err(); err != nil {
+	if err := c.finish(); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// finish makes the last checks, and returns every error.
+func (c *compiler) finish() error {
+	for _, check := range c.last {
+		check()
+	}
+	return c.err()
 }
 
 // header reads the one document that names the system.
@@ -302,7 +307,6 @@ func (c *compiler) preconditions(list *node) {
 		if input == nil {
 			input = &node{kind: mapNode, pos: n.pos}
 		}
-		c.entries(input, func(key, _ *node) { c.field(key, "input", p.Command.Input) })
 		p.Input = c.literal(input, &Type{Decl: Decl{Name: "the input"}, Kind: Record, Fields: p.Command.Input})
 		c.spec.Preconditions = append(c.spec.Preconditions, p)
 	}

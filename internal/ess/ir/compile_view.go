@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -114,13 +115,8 @@ func (col Column) result() *Type {
 func (c *compiler) aggregate(v *View, n *node, sc scope) Column {
 	const functions = "count sum min max avg count_distinct"
 	c.keys(n, "an aggregate", functions+" where:22 skip_absent")
-	col := Column{Function: "count", Where: c.predicate(n.get("where"), sc), SkipAbsent: c.flag(n.get("skip_absent"))}
-	given := slices.DeleteFunc(strings.Fields(functions), func(function string) bool { return n.index(function) < 0 })
-	if len(given) != 1 {
-		c.errorf(n, "an aggregate has exactly one function")
-		return col
-	}
-	if col.Function = given[0]; col.Function == "count" {
+	col := Column{Where: c.predicate(n.get("where"), sc), SkipAbsent: c.flag(n.get("skip_absent"))}
+	if col.Function = cmp.Or(c.oneOf(n, "an aggregate", functions), "count"); col.Function == "count" {
 		if argument := n.get("count"); argument.scalar() {
 			c.errorf(argument, "count takes no field; write {count: {}}, or count_distinct")
 		}

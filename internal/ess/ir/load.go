@@ -41,10 +41,21 @@ func LoadFS(fsys fs.FS, name, shown string) (*Spec, error) {
 		}
 	}
 	s, err := l.compile(docs, filepath.Join(shown, name))
-	if err == nil {
-		s.Authored = l.authored
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	for _, file := range l.authored {
+		s.Authored = append(s.Authored, l.scenario(s, name, file))
+	}
+	return s, nil
+}
+
+func (l *loader) scenario(s *Spec, dir, file string) *Scenario {
+	data, err := fs.ReadFile(l.fsys, path.Join(dir, file))
+	if err != nil {
+		return &Scenario{File: file, Err: err}
+	}
+	return compileScenario(s, file, filepath.Join(l.shown, dir, file), data)
 }
 
 // ParseIR reads an ir.json.
@@ -62,7 +73,7 @@ type loader struct {
 	diagnostics
 	fsys     fs.FS
 	shown    string
-	authored []string
+	authored []string // the files of scenarios, within the directory
 }
 
 // list returns the files of the specification at name.
@@ -103,15 +114,19 @@ func (l *loader) inputs(dir string) (files []string) {
 	}
 	c := compiler{diagnostics: &l.diagnostics, spec: &Spec{}}
 	c.keys(doc, "ess-inputs.yaml", "specification! format scenarios requires")
-	for _, n := range doc.get("scenarios").oneOrMore() {
-		l.authored = append(l.authored, n.String())
-	}
-	for _, n := range c.list(doc.get("specification")) {
-		if file := path.Clean(c.text(n)); fs.ValidPath(file) {
-			files = append(files, path.Join(dir, file))
-		} else {
-			l.errorf(n, "%q is not a path within the directory", n.text)
+	paths := func(list []*node) (files []string) {
+		for _, n := range list {
+			if file := path.Clean(c.text(n)); fs.ValidPath(file) {
+				files = append(files, file)
+			} else {
+				l.errorf(n, "%q is not a path within the directory", n.text)
+			}
 		}
+		return files
+	}
+	l.authored = paths(doc.get("scenarios").oneOrMore())
+	for _, file := range paths(c.list(doc.get("specification"))) {
+		files = append(files, path.Join(dir, file))
 	}
 	return files
 }

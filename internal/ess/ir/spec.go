@@ -26,8 +26,8 @@ type Spec struct {
 	Components      []*Component
 	Conversions     []Conversion
 	Preconditions   []Precondition // in the order written
-	// Authored lists the files of hand-written scenarios, which are not read.
-	Authored []string
+	// Authored holds the scenarios that ess-inputs.yaml lists, in its order.
+	Authored []*Scenario
 	// UsesNow says whether any guard reads the present instant.
 	UsesNow bool
 }

@@ -27,7 +27,7 @@ const notes = " naming summary refs"
 var mayBeBlank = strings.Fields(`format example wire display code cli settings topology domains preconditions types entities commands events
 	errors views actors components bindings conversions outcome_groups fields input response params attributes invariants relations
 	terminal transitions may emits sets payload affects mapping owns publishes except final context_fields read_fields scenarios requires
-	count` + notes)
+	arrange timeline assert no_events elapsed count` + notes)
 
 // keys checks that n is a mapping with no keys but those listed. In the list,
 // "key!" is required, "key:N" needs format N, and "-key" is ESS that this
@@ -68,6 +68,16 @@ func (c *compiler) keys(n *node, what, list string) bool {
 		}
 	}
 	return complete
+}
+
+// oneOf returns the one of the keys listed that the mapping n has, or "".
+func (c *compiler) oneOf(n *node, what, keys string) string {
+	given := slices.DeleteFunc(strings.Fields(keys), func(key string) bool { return n.index(key) < 0 })
+	if len(given) != 1 {
+		c.errorf(n, "%s needs exactly one of %s", what, strings.ReplaceAll(keys, " ", ", "))
+		return ""
+	}
+	return given[0]
 }
 
 // needs reports a construct that is newer than the declared format.
@@ -187,7 +197,7 @@ func (c *compiler) field(n *node, what string, fields Fields) *Field {
 
 // literal reads n as a value of type t.
 func (c *compiler) literal(n *node, t *Type) value.Value {
-	v := typed(n, t)
+	v := c.typed(n, t)
 	// The invariants of t may not be compiled yet.
 	c.last = append(c.last, func() {
 		if base := t.Base(); base.Kind == Enum && n.scalar() {
@@ -200,7 +210,7 @@ func (c *compiler) literal(n *node, t *Type) value.Value {
 }
 
 // typed returns the value of n, with each scalar read as its place in t asks.
-func typed(n *node, t *Type) value.Value {
+func (c *compiler) typed(n *node, t *Type) value.Value {
 	base := t.Base()
 	switch {
 	case n.scalar() && base.Kind != JSON:
@@ -210,13 +220,14 @@ func typed(n *node, t *Type) value.Value {
 	case n.is(listNode) && base.Kind == List:
 		var items []value.Value
 		for _, item := range n.items {
-			items = append(items, typed(item, base.Of))
+			items = append(items, c.typed(item, base.Of))
 		}
 		return value.OfList(items)
 	case n.is(mapNode) && base.Kind == Record:
+		c.entries(n, func(key, _ *node) { c.field(key, "field of "+base.Name, base.Fields) })
 		var members []value.Member
 		for _, f := range base.Fields {
-			members = append(members, value.Member{Key: f.Name, Value: typed(n.get(f.Name), f.Type)})
+			members = append(members, value.Member{Key: f.Name, Value: c.typed(n.get(f.Name), f.Type)})
 		}
 		return value.OfObject(members)
 	}

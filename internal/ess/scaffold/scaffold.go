@@ -26,9 +26,9 @@ var sources embed.FS
 var templates = template.Must(template.ParseFS(sources, "*.tmpl"))
 
 // Files returns the contents of the package, by file name.
-func Files(spec *ir.Spec, s *suite.Suite, refusals []suite.Refusal) (map[string][]byte, error) {
+func Files(spec *ir.Spec, s *suite.Suite) (map[string][]byte, error) {
 	files := map[string][]byte{"suite.json": s.JSON(), "ir.json": spec.JSON()}
-	facts := map[string]any{"Name": spec.System + "/" + spec.Version, "Scenarios": len(s.Scenarios), "Interfaces": interfaces(s), "Refusals": refusals}
+	facts := map[string]any{"Name": spec.System + "/" + spec.Version, "Scenarios": len(s.Scenarios), "Interfaces": interfaces(s), "Refusals": s.Refusals()}
 	for _, name := range []string{"README.md", "essconform.go"} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, name+".tmpl", facts); err != nil {
@@ -44,6 +44,7 @@ func interfaces(s *suite.Suite) (names []string) {
 	needs := map[string][]string{
 		"establish_entity": {"EntitySetupTarget"}, "execute_command_without_input": {"AbsentInputTarget"},
 		"await_outcome": {"AwaitTarget"}, "expect_not_issued": {"AwaitTarget"}, "check_periodic": {"PeriodicTarget", "Clock"},
+		"mark_instant": {"Clock"}, "expect_halt": {"OrderedReader"}, "eventually_halt": {"OrderedReader"},
 	}
 	for _, sc := range s.Scenarios {
 		for _, step := range sc.Steps {

@@ -87,7 +87,7 @@ func (s *synthesis) binding(b *ir.Binding) {
 		sc, last := s.upTo(t.path)
 		sc.add(before...)
 		sc.act(last)
-		sc.add(Step{Step: "expect_event", Event: b.Event.Name, Shape: shapeOf(b.Event.Fields)})
+		sc.expectEvent(b.Event, nil)
 		return sc
 	}
 	s.put(id+"flow", fired().succeeds(t), "`%s` invokes `%s`", b.Event.Name, b.Command.Name)
@@ -119,7 +119,7 @@ func (s *synthesis) binding(b *ir.Binding) {
 		s.refuse(id+"on-failure", "no external refusal of "+b.Command.Name+" can be forced")
 	case b.Escalation != nil:
 		sc := fired(force...)
-		sc.add(Step{Step: "eventually_event", Event: b.Escalation.Name, Shape: shapeOf(b.Escalation.Fields)})
+		sc.awaitEvent(b.Escalation, nil)
 		s.put(id+"on-failure", sc, "when `%s` fails, `%s` escalates with `%s`", b.Command.Name, b.Name, b.Escalation.Name)
 	case b.Attempts > 0:
 		s.put(id+"on-failure", fired(force...).invokes(b, b.Attempts), "`%s` gives up after %d attempts", b.Name, b.Attempts)
@@ -137,8 +137,7 @@ func (s *script) publishes(t *trigger) *script {
 	o := t.success()
 	_, answer, _ := t.world.Predict(&t.call, o, value.OfUnknown())
 	for i, e := range o.Emits {
-		plain, _ := s.payload(answer.Events[i].Payload)
-		s.add(Step{Step: "eventually_event", Event: e.Name, Payload: plain, Shape: shapeOf(e.Fields)})
+		s.awaitEvent(e.Message, s.terms(answer.Events[i].Payload))
 	}
 	if len(o.Emits) == 0 && o.Effect == ir.NoEffect {
 		s.add(Step{Step: "expect_invocation", Binding: t.binding.Name, Command: o.Command.Name})

@@ -3,6 +3,8 @@ package suite
 import (
 	"slices"
 
+	"github.com/unravel-go/unravel/internal/ess/value"
+
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
@@ -58,4 +60,40 @@ func (s *synthesis) sends(a *ir.Actor, cmd *ir.Command) bool {
 		}
 	}
 	return false
+}
+
+// readGrants adds the admission of each actor that may read a view, and the
+// refusal of one that may not.
+func (s *synthesis) readGrants(v *ir.View) {
+	if len(v.Actors) == 0 || !s.served(v.Domain) {
+		return
+	}
+	path := s.showing(v, func(*gen.Move, [][]value.Value) bool { return true })
+	for _, a := range s.Spec.Actors {
+		id, admitted := v.Name+"/grant/read/denied", slices.Contains(v.Actors, a)
+		if admitted {
+			id = v.Name + "/grant/read/admitted/" + a.Name
+		}
+		if a.System || s.suite.Scenarios[id] != nil {
+			continue
+		}
+		if path == nil {
+			s.refuse(id, noWitness)
+			continue
+		}
+		sc, last := s.upTo(path)
+		read := last.Step
+		read.Actor = a.Name
+		if admitted {
+			sc.expectRows(read, last.After)
+			s.put(id, sc, "`%s` may read `%s`", a.Name, v.Name)
+			continue
+		}
+		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name, Params: sc.terms(read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
+		s.put(id, sc, "`%s` may not read `%s`", a.Name, v.Name)
+	}
+}
+
+func (s *synthesis) served(domain string) bool {
+	return slices.ContainsFunc(s.Spec.Components, func(c *ir.Component) bool { return c.ReachedBy == "network" && slices.Contains(c.Owns, domain) })
 }

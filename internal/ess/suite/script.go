@@ -16,8 +16,8 @@ import (
 type script struct {
 	gen   *gen.Generator
 	steps []Step
-	// instances names the rows that the target identifies, by label.
-	instances map[int]string
+	// refs holds the term for each value that only a run can tell, by label.
+	refs map[int]Term
 	// reader is the actor that reads are sent as.
 	reader string
 	// lagging says that a binding may still be at work.
@@ -30,8 +30,8 @@ func (s *script) add(steps ...Step) { s.steps = append(s.steps, steps...) }
 func (s *script) term(v value.Value) (Term, bool) {
 	switch {
 	case v.Kind() == value.Ref:
-		name, ok := s.instances[v.Label()]
-		return Term{Kind: "instance", Instance: name}, ok
+		t, ok := s.refs[v.Label()]
+		return t, ok
 	case v.Kind() == value.FromNow:
 		return Term{Kind: "now_offset", Seconds: new(v.Seconds())}, true
 	case v.Contains(value.Value.Open):
@@ -88,12 +88,7 @@ func (s *script) arrange(moves []gen.Move) {
 // act runs one move, checks its outcome, and names any row that it creates.
 func (s *script) act(m *gen.Move) {
 	if e := m.Call.Establish; e != nil {
-		step := Step{Step: "establish_entity", Instance: raw(s.name(e, m.Label)), Entity: e.Name, Identity: m.Call.Input[0], Fields: map[string]value.Value{}}
-		for _, f := range e.Stored() {
-			step.Fields[f.Name] = m.Call.Input[f.Index]
-		}
-		step.State = m.Call.Input[e.State().Index].Text()
-		s.add(step)
+		s.establish(s.name(e, m.Label), e, m.Call.Input)
 		return
 	}
 	o := m.Outcome
@@ -108,12 +103,21 @@ func (s *script) act(m *gen.Move) {
 	s.lagging = s.lagging || o.SetsOffWrites()
 }
 
+func (s *script) establish(instance string, e *ir.Entity, facts []value.Value) {
+	step := Step{Step: "establish_entity", Instance: raw(instance), Entity: e.Name, Identity: facts[0], State: facts[e.State().Index].Text()}
+	step.Fields = map[string]value.Value{}
+	for _, f := range e.Stored() {
+		step.Fields[f.Name] = facts[f.Index]
+	}
+	s.add(step)
+}
+
 func (s *script) name(e *ir.Entity, label int) string {
 	name := strings.ToLower(e.Short())
-	if len(s.instances) > 0 {
-		name += "-" + strconv.Itoa(len(s.instances)+1)
+	if len(s.refs) > 0 {
+		name += "-" + strconv.Itoa(len(s.refs)+1)
 	}
-	s.instances[label] = name
+	s.refs[label] = Term{Kind: "instance", Instance: name}
 	return name
 }
 
@@ -162,11 +166,7 @@ func (s *script) expectAnswer(m *gen.Move) {
 		return
 	}
 	for i, e := range o.Emits {
-		plain, bound := s.payload(answer.Events[i].Payload)
-		s.add(Step{Step: "expect_event", Event: e.Name, Payload: plain, Shape: shapeOf(e.Fields)})
-		if len(bound) > 0 {
-			s.add(Step{Step: "expect_event_values", Event: e.Name, Payload: bound})
-		}
+		s.expectEvent(e.Message, s.terms(answer.Events[i].Payload))
 	}
 	for _, e := range s.gen.Spec.Events {
 		if o.Emitted(e) < 0 {
@@ -175,10 +175,25 @@ func (s *script) expectAnswer(m *gen.Move) {
 	}
 }
 
-// payload splits the known fields of an event into plain values and terms.
-func (s *script) payload(object value.Value) (plain, bound map[string]json.RawMessage) {
+// expectEvent checks an event of the last command.
+func (s *script) expectEvent(e *ir.Message, values map[string]Term) {
+	plain, bound := payload(values)
+	s.add(Step{Step: "expect_event", Event: e.Name, Payload: plain, Shape: shapeOf(e.Fields)})
+	if len(bound) > 0 {
+		s.add(Step{Step: "expect_event_values", Event: e.Name, Payload: bound})
+	}
+}
+
+// awaitEvent waits for an event, of which only plain values can be checked.
+func (s *script) awaitEvent(e *ir.Message, values map[string]Term) {
+	plain, _ := payload(values)
+	s.add(Step{Step: "eventually_event", Event: e.Name, Payload: plain, Shape: shapeOf(e.Fields)})
+}
+
+// payload splits the values of an event into plain ones and terms.
+func payload(values map[string]Term) (plain, bound map[string]json.RawMessage) {
 	plain, bound = map[string]json.RawMessage{}, map[string]json.RawMessage{}
-	for name, t := range s.terms(object) {
+	for name, t := range values {
 		if t.Value != nil {
 			plain[name] = raw(t.Value)
 		} else {
@@ -251,29 +266,42 @@ func (s *script) expectRows(read gen.Step, w *interp.World) {
 		expectations = append(expectations, counts)
 	}
 	if len(v.OrderBy) > 0 && len(rows) > 1 && !slices.ContainsFunc(v.OrderBy, func(r ir.Ranking) bool { return r.Field.Type.Base().Kind == ir.Enum }) {
-		ranked := Expectation{Expect: "ranked"}
-		for _, key := range v.OrderBy {
-			ranked.OrderBy = append(ranked.OrderBy, key.String())
-		}
-		expectations = append(expectations, ranked)
+		expectations = append(expectations, Expectation{Expect: "ranked", OrderBy: orderBy(v)})
 	}
 	s.expect(read, expectations...)
 }
 
-func (s *script) expect(read gen.Step, expectations ...Expectation) {
-	if read.Actor != s.reader && read.Actor != "" {
-		s.reader = read.Actor
-		s.add(Step{Step: "read_as", Actor: read.Actor})
+func orderBy(v *ir.View) (keys []string) {
+	for _, key := range v.OrderBy {
+		keys = append(keys, key.String())
 	}
-	now := ir.Find(s.gen.Spec.Views, read.View).ReadYourWrites && !s.lagging
+	return keys
+}
+
+func (s *script) expect(read gen.Step, expectations ...Expectation) {
+	s.readAs(read.Actor)
+	s.expectOf(ir.Find(s.gen.Spec.Views, read.View), s.terms(read.Input), expectations...)
+}
+
+func (s *script) readAs(actor string) {
+	if actor != s.reader && actor != "" {
+		s.reader = actor
+		s.add(Step{Step: "read_as", Actor: actor})
+	}
+}
+
+// current reports whether one read of v must show all that has been done.
+func (s *script) current(v *ir.View) bool { return v.ReadYourWrites && !s.lagging }
+
+func (s *script) expectOf(v *ir.View, params map[string]Term, expectations ...Expectation) {
 	for i, e := range expectations {
-		if !now {
-			s.add(Step{Step: "eventually_view", View: read.View, Params: s.terms(read.Input), Expectation: &e})
+		if !s.current(v) {
+			s.add(Step{Step: "eventually_view", View: v.Name, Params: params, Expectation: &e})
 			continue
 		}
 		if i == 0 {
-			s.add(Step{Step: "query_view", View: read.View, Params: s.terms(read.Input)})
+			s.add(Step{Step: "query_view", View: v.Name, Params: params})
 		}
-		s.add(Step{Step: "expect_view", View: read.View, Expectation: &e})
+		s.add(Step{Step: "expect_view", View: v.Name, Expectation: &e})
 	}
 }

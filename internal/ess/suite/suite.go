@@ -18,7 +18,7 @@ import (
 type Suite struct {
 	Provenance Provenance           `json:"provenance"`
 	Scenarios  map[string]*Scenario `json:"scenarios"`
-	// Coverage is passed on to reports as it is.
+	// Coverage is the suite's inventory, or nil. Reports repeat it as it is.
 	Coverage map[string]any `json:"coverage,omitempty"`
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
@@ -13,19 +12,15 @@ import (
 )
 
 // version is the first of ESS's suite formats in which scenarios start empty,
-// which the row counts rely on.
-const version = "ess-conformance/34"
-
-// A Refusal is a scenario that the specification owes, and why there is none.
-type Refusal struct{ ID, Reason string }
-
-func (r Refusal) String() string { return r.ID + ": " + r.Reason }
+// which the row counts rely on, and that carries its coverage.
+const version = "ess-conformance/35"
 
 const noWitness = "no calls were found after which the model is certain of it"
 
 // Synthesize returns the suite that the generator's specification owes, with
-// ESS's scenario ids. The same specification always gives the same suite.
-func Synthesize(g *gen.Generator) (*Suite, []Refusal) {
+// ESS's scenario ids, and its authored scenarios. The same specification always
+// gives the same suite.
+func Synthesize(g *gen.Generator) *Suite {
 	spec := g.Spec
 	digest := fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSuffix(spec.JSON(), []byte("\n"))))
 	s := &synthesis{Generator: g, suite: &Suite{
@@ -43,15 +38,16 @@ func Synthesize(g *gen.Generator) (*Suite, []Refusal) {
 	}
 	for _, v := range spec.Views {
 		s.view(v)
+		s.readGrants(v)
 	}
 	for _, b := range spec.Bindings {
 		s.binding(b)
 	}
-	for _, file := range spec.Authored {
-		s.refuse(file, "authored scenarios are not read; they run as part of a suite.json that ESS wrote")
+	for _, sc := range spec.Authored {
+		s.authored(sc)
 	}
-	slices.SortFunc(s.refusals, func(a, b Refusal) int { return strings.Compare(a.ID, b.ID) })
-	return s.suite, s.refusals
+	s.suite.Coverage = s.coverage()
+	return s.suite
 }
 
 type synthesis struct {
@@ -62,7 +58,7 @@ type synthesis struct {
 
 // start returns a script that has run the preconditions.
 func (s *synthesis) start() *script {
-	sc := &script{gen: s.Generator, instances: map[int]string{}}
+	sc := &script{gen: s.Generator, refs: map[int]Term{}}
 	for _, p := range s.Spec.Preconditions {
 		step := Step{Step: "execute_command", Command: p.Command.Name, Input: sc.terms(p.Input)}
 		if p.Actor != nil {
@@ -108,7 +104,9 @@ func (s *synthesis) put(id string, sc *script, purpose string, args ...any) {
 	s.suite.Scenarios[id] = scenario
 }
 
-func (s *synthesis) refuse(id, reason string) { s.refusals = append(s.refusals, Refusal{id, reason}) }
+func (s *synthesis) refuse(id, reason string) {
+	s.refusals = append(s.refusals, Refusal{ID: id, Reason: reason})
+}
 
 func (s *synthesis) outcome(o *ir.Outcome) {
 	cmd, path := o.Command, s.Witness(o)

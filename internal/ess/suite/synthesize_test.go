@@ -20,7 +20,8 @@ func synthesized(t *testing.T, name string) (*Suite, []Refusal) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Synthesize(gen.New(spec))
+	s := Synthesize(gen.New(spec))
+	return s, s.Refusals()
 }
 
 func TestEveryIDOfESS(t *testing.T) {
@@ -61,6 +62,9 @@ func TestWhatIsOwed(t *testing.T) {
 			}
 			if !slices.Equal(ids, refused[name]) {
 				t.Errorf("refused %v, want %v", refusals, refused[name])
+			}
+			if s.Complete() != (refused[name] == nil) {
+				t.Errorf("with the refusals %v, Complete is %t", refusals, s.Complete())
 			}
 			if want, ok := counts[name]; ok && len(s.Scenarios) != want {
 				t.Errorf("got %v, want %d scenarios", slices.Sorted(maps.Keys(s.Scenarios)), want)

@@ -28,7 +28,6 @@ func (s *synthesis) shown(path []gen.Move) *script {
 }
 
 func (s *synthesis) view(v *ir.View) {
-	anything := func(*gen.Move, [][]value.Value) bool { return true }
 	if v.Aggregated {
 		// Some group should have several rows, and there should be several groups.
 		path := s.showing(v, func(m *gen.Move, rows [][]value.Value) bool {
@@ -51,33 +50,6 @@ func (s *synthesis) view(v *ir.View) {
 			}
 		}
 	}
-	if len(v.Actors) == 0 || !s.served(v.Domain) {
-		return
-	}
-	path := s.showing(v, anything)
-	for _, a := range s.Spec.Actors {
-		id, admitted := v.Name+"/grant/read/denied", slices.Contains(v.Actors, a)
-		if admitted {
-			id = v.Name + "/grant/read/admitted/" + a.Name
-		}
-		if a.System || s.suite.Scenarios[id] != nil || path == nil {
-			continue
-		}
-		sc, last := s.upTo(path)
-		read := last.Step
-		read.Actor = a.Name
-		if admitted {
-			sc.expectRows(read, last.After)
-			s.put(id, sc, "`%s` may read `%s`", a.Name, v.Name)
-			continue
-		}
-		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name, Params: sc.terms(read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
-		s.put(id, sc, "`%s` may not read `%s`", a.Name, v.Name)
-	}
-}
-
-func (s *synthesis) served(domain string) bool {
-	return slices.ContainsFunc(s.Spec.Components, func(c *ir.Component) bool { return c.ReachedBy == "network" && slices.Contains(c.Owns, domain) })
 }
 
 func (s *synthesis) invariantAt(v *ir.View, f *ir.Field, t *ir.Type) {

@@ -90,6 +90,15 @@ func OfObject(members []Member) Value {
 	return Value{kind: Object, c: c}
 }
 
+// OfMap is OfObject for members in a map.
+func OfMap(m map[string]Value) Value {
+	members := make([]Member, 0, len(m))
+	for key, v := range m {
+		members = append(members, Member{key, v})
+	}
+	return OfObject(members)
+}
+
 // Kind returns the sort of v.
 func (v Value) Kind() Kind { return v.kind }
 
