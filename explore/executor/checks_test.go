@@ -161,7 +161,18 @@ func TestBrokenFactory(t *testing.T) {
 		"Seed failed: no database": edited(func(*ledger.Seeded) (func() error, error) { return nil, errors.New("no database") }),
 		"Seed failed: a rejection": edited(func(*ledger.Seeded) (func() error, error) { return nil, &executor.RejectedError{Code: ledger.Marker} }),
 		"Seed ended in a panic":    nil,
-		"returned no executor":     edited(func(s *ledger.Seeded) (func() error, error) { s.Executor = nil; return nil, nil }),
+		"Seed failed: inserting: a store error (corrupt)": edited(func(*ledger.Seeded) (func() error, error) {
+			return nil, fmt.Errorf("inserting: %w", &executor.StoreError{Kind: executor.StoreCorrupt, Err: errors.New(ledger.Marker)})
+		}),
+		"clean-up failed: closing: an error of type *executor.OtherError": edited(func(*ledger.Seeded) (func() error, error) {
+			return func() error {
+				return fmt.Errorf("closing: %w", errors.Join(&executor.OtherError{Code: ledger.Marker}, &executor.RejectedError{Code: ledger.Marker}))
+			}, nil
+		}),
+		"Seed failed: a store error (other)": edited(func(*ledger.Seeded) (func() error, error) {
+			return nil, retold{&executor.StoreError{Err: errors.New(ledger.Marker)}}
+		}),
+		"returned no executor": edited(func(s *ledger.Seeded) (func() error, error) { s.Executor = nil; return nil, nil }),
 		"clean-up failed: busy": edited(func(*ledger.Seeded) (func() error, error) {
 			return func() error { return errors.New("busy") }, nil
 		}),
@@ -172,6 +183,12 @@ func TestBrokenFactory(t *testing.T) {
 		everyCheckSays(t, runAll(t.Context(), t, f), want)
 	}
 }
+
+// retold gives the cause of a store error without the rest of its text.
+type retold struct{ store *executor.StoreError }
+
+func (r retold) Error() string { return r.store.Err.Error() }
+func (r retold) Unwrap() error { return r.store }
 
 type idleInterrupt struct{ factory }
 

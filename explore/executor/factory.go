@@ -10,7 +10,8 @@ type Factory[S, C any] interface {
 	// may be nil.
 	//
 	// The errors of Seed and cleanup are the only text of yours that a failure
-	// shows, so keep case data out of them.
+	// shows, short of any error of this package that they wrap. Wrap a cause that
+	// may quote case data, such as a driver's, in a [StoreError].
 	Seed(ctx context.Context) (seeded Seeded[S, C], cleanup func() error, err error)
 
 	// InterruptAfter commits the first n envelopes of batch through the code

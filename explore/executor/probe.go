@@ -28,22 +28,13 @@ func (p *probe[S, C]) seed() *probe[S, C] {
 	p.begin("the factory's Seed")
 	seeded, cleanup, err := p.factory.Seed(p.ctx)
 	if err != nil {
-		p.fail(err, "the factory's Seed failed: %s", redactFactoryError(err))
+		p.fail(err, "the factory's Seed failed: %s", redact.Factory(err, Redact))
 	}
 	if cleanup != nil {
 		p.later(cleanup)
 	}
 	p.require(seeded.Executor != nil, "the factory's Seed returned no executor")
 	return &probe[S, C]{p.trial, seeded, p.factory}
-}
-
-// redactFactoryError keeps the text of a factory's own error, such as a refused
-// connection, but not of a rejection that it met while seeding.
-func redactFactoryError(err error) string {
-	if _, ok := errors.AsType[*RejectedError](err); ok {
-		return Redact(err)
-	}
-	return err.Error()
 }
 
 // A snapshot is a case at one instant.

@@ -79,7 +79,7 @@ func (t *trial) cleanUp(cleanup func() error) {
 	t.mu.Unlock()
 	done := t.start(func() {
 		if err := cleanup(); err != nil {
-			t.record(err, "the factory's clean-up failed: %s", redactFactoryError(err))
+			t.record(err, "the factory's clean-up failed: %s", redact.Factory(err, Redact))
 		}
 	})
 	select {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/unravel-go/unravel/explore/executor"
+	"github.com/unravel-go/unravel/explore/executor/internal/redact"
 	"github.com/unravel-go/unravel/internal/sched"
 )
 
@@ -103,16 +104,11 @@ func (h *harness[S, C]) checkSeed(want world) error {
 	return err
 }
 
-// factoryError keeps the text of a factory's own error, but not of a rejection
-// that it met.
 func factoryError(step string, err error) error {
-	if _, ok := errors.AsType[*executor.RejectedError](err); ok {
-		err = errors.New(executor.Redact(err))
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("the factory's %s failed: %w", step, err)
-	}
-	return nil
+	return fmt.Errorf("the factory's %s failed: %s", step, redact.Factory(err, executor.Redact))
 }
 
 // build returns the batch that a call sends. The caller must not change it.

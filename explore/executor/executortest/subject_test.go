@@ -231,7 +231,10 @@ func TestMistakesInTheSetUp(t *testing.T) {
 		"Second must apply":            with(func(f *memory) { f.Second.Amount = 0 }),
 		"reject the factory's Refused": with(func(f *memory) { f.Refused.Amount = -105 }),
 		"Seed failed: no database":     edited(func(*ledger.Seeded) (func() error, error) { return nil, errors.New("no database") }),
-		"seeding ended in a panic":     edited(func(*ledger.Seeded) (func() error, error) { panic(ledger.Marker) }),
+		"Seed failed: inserting: a store error": edited(func(*ledger.Seeded) (func() error, error) {
+			return nil, fmt.Errorf("inserting: %w", &executor.StoreError{Err: errors.New(ledger.Marker)})
+		}),
+		"seeding ended in a panic": edited(func(*ledger.Seeded) (func() error, error) { panic(ledger.Marker) }),
 		"every seed of the factory": edited(func(s *ledger.Seeded) (func() error, error) {
 			owners++
 			s.Executor.(*executor.Memory[ledger.Ledger, ledger.Transfer]).Put(s.Actor.Account, s.Case, ledger.Ledger{Owner: fmt.Sprint(ledger.Marker, owners), Balance: 100})

@@ -27,6 +27,39 @@ func Value(v any) string {
 	return fmt.Sprintf("of type %T (#%x)", v, sum[:4])
 }
 
+// Factory returns the message of a factory's error. The contract keeps the
+// factory's own words, so that a refused connection can be read. But any error of
+// package executor that it wraps may quote a row or a rejection, and describe
+// replaces the text of that.
+func Factory(err error, describe func(error) string) string {
+	if t := reflect.TypeOf(err); t.Kind() == reflect.Pointer && t.Elem().PkgPath() == executorPackage {
+		return describe(err)
+	}
+	var causes []error
+	switch err := err.(type) { //nolint:errorlint // each step of the chain is wanted
+	case interface{ Unwrap() error }:
+		causes = []error{err.Unwrap()}
+	case interface{ Unwrap() []error }:
+		causes = err.Unwrap()
+	}
+	text := err.Error()
+	for _, cause := range causes {
+		if cause == nil {
+			continue
+		}
+		switch whole, shown := cause.Error(), Factory(cause, describe); {
+		case shown == whole:
+		case strings.Contains(text, whole):
+			text = strings.ReplaceAll(text, whole, shown)
+		default: // it says the cause in words of its own
+			return shown
+		}
+	}
+	return text
+}
+
+const executorPackage = "github.com/unravel-go/unravel/explore/executor"
+
 // Catch calls f. If that panics, it returns the value, redacted, and where it
 // was raised. Otherwise it returns "".
 func Catch(f func()) (panicked string) {
