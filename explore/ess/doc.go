@@ -3,15 +3,43 @@
 // ESS (https://github.com/beyond10x/ess) describes a system in YAML: entities
 // with lifecycles, commands with named outcomes, events and views. Write a
 // [Target] that passes commands and reads on to your system, and the
-// specification is the model for three kinds of test:
+// specification is its model:
 //
-//   - [Run] runs one short scenario for each outcome, move and refusal.
+//	spec := ess.MustLoad(t, "testdata/tasks")
+//	explore.Check(t, ess.Subject(spec, func() ess.Target { return newTarget() }))
+//
+// # Three kinds of test
+//
+//   - [Run] runs one short scenario for each outcome, move and refusal, and any
+//     that you wrote. It finds a rule that is not implemented. [RunSuite] runs a
+//     suite.json in the same way.
 //   - [Explore] runs long random sequences, and checks every view after every
-//     command.
-//   - [Subject] runs commands concurrently, under unravel's scheduler or on real
-//     threads. [ExploreConcurrent] does the same in the form that ESS gives it.
+//     command. It finds a wrong boundary, or a fault that needs a history.
+//     [AssertExplored] judges its result.
+//   - [Subject] runs commands from several goroutines, under unravel's scheduler
+//     or on real threads. It finds a missing lock, a check that comes too early, a
+//     deadlock or a leak. [ExploreConcurrent] and [AssertConcurrent] do the same
+//     with ESS's options and result.
 //
-// None needs the ess program. The types have the names and fields of the Go
-// package that ESS generates, so a target moves between the two by changing an
-// import.
+// # Targets
+//
+// Each scenario gets a new target, which starts with no rows. A refusal that the
+// specification declares is a [CommandResult], not an error. A method that cannot
+// answer returns [ErrUnsupported], which is never taken for a pass.
+//
+// Most targets need only Target. Some parts of a specification ask for more:
+//
+//   - [EntitySetupTarget]: an entity that no command creates
+//   - [AbsentInputTarget]: input_absent
+//   - [RepeatedOutcomeTarget]: a binding with a bounded retry
+//   - [AwaitTarget]: a command that only the system sends
+//   - [PeriodicTarget]: a periodic binding
+//   - [Clock], [ClockReadingTarget], [OrderedReader]: scenarios that measure time,
+//     compare clock readings or stop a read early
+//
+// [RestartTarget], [NowHolder] and [InterleavedTarget] make exploration sharper.
+//
+// Nothing here needs the ess program. The types have the names and fields of the
+// Go package that ESS generates, so a target moves between the two by changing an
+// import, and "unravel synthesize" writes such a package over this one.
 package ess

@@ -1,8 +1,5 @@
 package ess
 
-// A [Target] may also implement the interfaces in this file and in periodic.go
-// and reading.go. A scenario that needs one that it lacks is unsupported.
-
 // An EntitySetupTarget can store a row that no command creates.
 type EntitySetupTarget interface {
 	// EstablishEntity stores the row, and emits nothing.

@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -55,4 +56,25 @@ func ExampleMemory() {
 	// 8 free at revision 2, replay false
 	// 8 free at revision 2, replay true
 	// revision conflict (expected 1, current 2)
+}
+
+// While an executor is still being written, run one rule at a time.
+func ExampleCheckRepeatedKeyReplaysTheOutcome() {
+	factory := executor.MemoryFactory[int, int]{Workflow: book, State: 10, Revision: 1, First: 2, Second: 3, Refused: 11}
+	fmt.Println(executor.CheckRepeatedKeyReplaysTheOutcome(context.Background(), factory))
+	// Output: <nil>
+}
+
+func ExampleMayHaveCommitted() {
+	fmt.Println(executor.MayHaveCommitted(&executor.StoreError{Kind: executor.StoreUnavailable}))
+	fmt.Println(executor.MayHaveCommitted(fmt.Errorf("commit: %w", context.DeadlineExceeded)))
+	// Output:
+	// false
+	// true
+}
+
+func ExampleRedact() {
+	err := &executor.StoreError{Kind: executor.StoreConflict, Err: errors.New("key (email)=(ada@example.com) exists")}
+	fmt.Println(executor.Redact(err))
+	// Output: a store error (conflict)
 }

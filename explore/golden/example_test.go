@@ -1,9 +1,13 @@
 package golden_test
 
 import (
+	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"testing"
 
 	"github.com/unravel-go/unravel/explore/golden"
 )
@@ -69,4 +73,40 @@ func ExampleCaptureError() {
 		fmt.Println(e.Surface, "failed for", e.Query)
 	}
 	// Output: EXPLAIN failed for SELECT nosuch
+}
+
+// A check needs its test, so this is the body of one. TestExample runs it.
+var t *testing.T
+
+// The baseline is testdata/example/orders.golden, which GOLDEN_UPDATE=1 writes. With
+// one directory of baselines, golden.Check(t, scenarios...) is enough.
+func ExampleCheckOn() {
+	golden.CheckOn(t, golden.SQLite(), "testdata/example", golden.Scenario{
+		Name:    "orders",
+		Tables:  []string{"CREATE TABLE orders (id INTEGER PRIMARY KEY, total INTEGER)"},
+		Data:    []string{"INSERT INTO orders VALUES (1, 250), (2, 100)"},
+		Queries: []string{"SELECT total FROM orders WHERE id = 2"},
+	})
+}
+
+func TestExample(test *testing.T) {
+	t = test
+	ExampleCheckOn()
+}
+
+// This needs a server, and an import of its driver.
+func ExamplePostgreSQL() {
+	db, err := sql.Open("pgx", os.Getenv("DATABASE_URL"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+	text, err := golden.CaptureOn(context.Background(), golden.PostgreSQL(db), golden.Scenario{
+		Name:    "series",
+		Queries: []string{"SELECT sum(n) FROM generate_series(1, 4) AS n"},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(text)
 }

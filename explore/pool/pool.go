@@ -12,6 +12,10 @@
 //   - no more tasks run at once than the limit;
 //   - every call returns, so stopping strands no caller;
 //   - no goroutine is left.
+//
+// A pool may block or refuse as it likes, so long as it accepts a task when idle.
+// One that drops queued tasks when it stops breaks the first rule, so give it the
+// stop function that drains.
 package pool
 
 import (

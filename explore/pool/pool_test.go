@@ -231,17 +231,3 @@ func TestFaultyPoolsFail(t *testing.T) {
 		})
 	}
 }
-
-func ExampleSubject() {
-	var t *testing.T // the test's own
-
-	explore.Check(t, pool.Subject(2, func(limit int) (pool.Pool, error) {
-		slots := make(chan struct{}, limit)
-		submit := func(task func()) error {
-			slots <- struct{}{}
-			go func() { task(); <-slots }()
-			return nil
-		}
-		return pool.Pool{Submit: submit, Stop: func() {}}, nil
-	}))
-}

@@ -6,8 +6,19 @@
 //	orders := workload.MustGenerator[Order](t, spec, "order.place")
 //	explore.Check(t, explore.Methods(NewShop).Args("Place", orders))
 //
-// A spec is a project with a .rngo directory, or one YAML file. The format is
-// described in docs/workloads.md. To run a spec against its channels, see
+// A spec is a project with a .rngo directory, or one YAML file. Each of its
+// effects has a generator of JSON data:
+//
+//	effects:
+//	  order.place:
+//	    generator:
+//	      type: object
+//	      properties:
+//	        sku: {type: string, pattern: '[A-Z]{3}-\d{4}'}
+//	        quantity: {type: number, minimum: 1, maximum: 9, scale: 0}
+//
+// [Generator] says how values shrink, and how a draw differs from an input of an
+// eval. The whole format is described in docs/workloads.md. To run a spec against its channels, see
 // [github.com/unravel-go/unravel/explore/workload/eval].
 package workload
 

@@ -6,6 +6,14 @@
 // implementation against one, use package
 // [github.com/unravel-go/unravel/explore/ess].
 //
+// This package is for using the model by itself:
+//
+//   - [Spec.Call] makes a command or a read, and [Call.Answer] an answer to it.
+//   - From [Spec.Init] on, [State.Outcomes] says what may answer a command, and
+//     [State.Step] whether an answer is right, and why not.
+//   - [Spec.Model] gives the same to package linearize, for concurrent calls that
+//     you recorded or that [Spec.ReadHistory] read.
+//
 // Numbers are exact. A value that is absent is kept apart from one that the
 // model cannot predict, and where a guard reads the latter, every outcome that
 // it could lead to is allowed.
@@ -20,7 +28,7 @@ import (
 // A Spec is a compiled specification. It is safe for concurrent use.
 type Spec ir.Handle
 
-// An Error is one fault in a specification, with its File, Line and Column.
+// An Error is one fault in a specification, with its File, Line, Column and Message.
 type Error = ir.Error
 
 // Errors is every fault in a specification, in the order of their positions.
@@ -31,7 +39,9 @@ type Errors = ir.Errors
 // else every YAML file below it, or else its ir.json.
 //
 // If the files can be read but are wrong, the error is an [Errors]. A construct
-// that this package does not implement is such an error; none is skipped.
+// that this package does not implement is such an error; none is skipped. The
+// scenarios that ess-inputs.yaml lists are read too, but a mistake in one shows
+// only when its suite is run.
 func Load(path string) (*Spec, error) { return wrap(ir.Load(path)) }
 
 // LoadFS is like [Load] within fsys, such as an [embed.FS].

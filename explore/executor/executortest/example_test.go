@@ -17,15 +17,24 @@ func book(free, seats int) (int, []executor.Event, error) {
 	return free - seats, []executor.Event{{Type: "booked"}}, nil
 }
 
-func TestBookings(t *testing.T) {
+// A check needs its test, so each of these is the body of one. TestExamples runs them.
+var t *testing.T
+
+func ExampleSubject() {
+	// Your factory goes here. This one seeds the reference executor.
 	factory := executor.MemoryFactory[int, int]{Workflow: book, State: 10, Revision: 1, First: 2, Second: 3, Refused: 11}
 	explore.Check(t, executortest.Subject(factory, book), explore.Scenarios(32))
 }
 
-func ExampleSubject() {
-	var t *testing.T // the test's own
-
-	// Your factory goes here. This one seeds the reference executor.
+// An executor on a database needs real threads. Here batches also hold two more
+// commands, which the workflow accepts in some states and rejects in others.
+func ExampleSubject_stress() {
 	factory := executor.MemoryFactory[int, int]{Workflow: book, State: 10, Revision: 1, First: 2, Second: 3, Refused: 11}
-	explore.Check(t, executortest.Subject(factory, book))
+	explore.Check(t, executortest.Subject(factory, book, 6, 9), explore.Stress(), explore.Scenarios(10))
+}
+
+func TestExamples(test *testing.T) {
+	t = test
+	ExampleSubject()
+	ExampleSubject_stress()
 }

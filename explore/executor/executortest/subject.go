@@ -9,6 +9,11 @@
 //
 // That explores the interleavings of an executor that lives in the process. For
 // one that talks to a database, add explore.Stress().
+//
+// A report writes a batch as Execute(a: [first, second] at seed). That is the batch
+// named a, with the factory's First and Second, planned against the seeded
+// revision; "at commit n" is the revision that the nth commit reached. Future
+// revisions and batches over two cases are left to the seven checks, so run both.
 package executortest
 
 import (

@@ -2,6 +2,12 @@
 // spec's channels, records everything in an eval directory and checks the
 // spec's signals. It is what `unravel eval` calls.
 //
+//	summary, err := eval.Run(ctx, eval.Options{Dir: "shop"})
+//
+// That reads shop/.rngo, and leaves the resolved spec and a SQLite log of every
+// input and output in shop/.rngo/evals/last. [Check] only reads the spec. The
+// format of both is described in docs/workloads.md.
+//
 // A spec's channels are shell commands. Run only specs that you trust.
 package eval
 

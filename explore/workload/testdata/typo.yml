@@ -1,0 +1,3 @@
+effects:
+  user.create:
+    generator: {type: number, minimun: 1}
