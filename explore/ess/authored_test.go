@@ -71,7 +71,7 @@ assert:
 		{"seconds: 5, over", "seconds: five, over", "not a value of Integer"},
 		{"queue: q, seconds: 9", "queue: {$instance: short}, seconds: 9", "this takes String"},
 		{"{instance: short, event", "{instance: long, event", `no setup or earlier capture gives "short" an identity`},
-		{"{$instance: long}", "{$instanse: long}", `"$instanse"`},
+		{"{$instance: long}", "{$row: long}", `"$row"`},
 		{"since: began, within", "since: ended, within", "unknown mark"},
 		{"counts: {at_least: 1, at_most: 1}", "counts: {}", "needs at_least or at_most"},
 		{"counts: {at_least: 1, at_most: 1}", "ranked: true", "needs a view with order_by"},
