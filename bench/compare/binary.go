@@ -1,14 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/unravel-go/unravel/bench/measure"
@@ -65,18 +62,18 @@ func build(scratch, dir, module, version string) (*binary, error) {
 }
 
 // search runs one test once: under the scheduler, or with repeats on real threads.
-func (b *binary) search(test string, seed, repeats int, more ...string) (result measure.Result) {
+func (b *binary) search(test string, seed, repeats int, more ...string) measure.Result {
 	cmd := exec.Command(b.controlled, "-test.run=^"+test+"$", fmt.Sprint("-rapid.seed=", seed))
 	if repeats > 0 {
 		cmd = exec.Command(b.plain, append(cmd.Args[1:], fmt.Sprint("-stress=", repeats), "-rapid.shrinktime=0")...)
 	}
 	cmd.Dir, cmd.Args = b.dir, append(cmd.Args, more...)
-	output, _ := cmd.CombinedOutput() // what went wrong is in the output
-	b.peak = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	_, line, printed := strings.Cut(string(output), measure.Marker)
-	if !printed || json.NewDecoder(strings.NewReader(line)).Decode(&result) != nil {
+	output, cost, _ := measure.Process(cmd) // what went wrong is in the output
+	b.peak = cost.Peak
+	result, ok := measure.Read[measure.Result](output)
+	if !ok {
 		// A fatal error on real threads takes the process with it.
-		result = measure.Result{Report: string(output), Search: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+		result = measure.Result{Report: string(output), Search: cost.CPU}
 	}
 	if *verbose {
 		fmt.Printf("%s, seed %d, %v:\n%s\n\n", test, seed, result.Search, result.Report)

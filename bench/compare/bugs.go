@@ -58,7 +58,7 @@ func bestRepeats(b *binary, bug bugs.Bug) (repeats int) {
 }
 
 func compareBugs(scratch string, wanted *regexp.Regexp) error {
-	header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release", "Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
+	measure.Header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release", "Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
 	var ours, theirs []time.Duration
 	var missed []string
 	for _, bug := range bugs.All {
@@ -95,20 +95,20 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 			}
 		}
 		cells := []string{
-			bug.Name, found, fmt.Sprint(median(s.executions)), short(mean(s.times)),
+			bug.Name, found, fmt.Sprint(median(s.executions)), measure.Short(mean(s.times)),
 			fmt.Sprintf("%d (%d)", largest(s.calls), bug.Calls), fmt.Sprintf("%d (%d)", largest(s.preemptions), bug.Preemptions),
-			short(largest(s.shrinks)), repair, short(b.build), "", "", "", "",
+			measure.Short(largest(s.shrinks)), repair, measure.Short(b.build), "", "", "", "",
 		}
 		if *baseline {
 			repeats := bestRepeats(b, bug)
 			stress := take(b, bug, *first, *seeds, repeats)
 			theirs = append(theirs, mean(stress.times))
-			copy(cells[9:], []string{fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats), short(mean(stress.times)), ratio(mean(stress.times), mean(s.times))})
+			copy(cells[9:], []string{fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats), measure.Short(mean(stress.times)), measure.Ratio(mean(stress.times), mean(s.times))})
 		}
-		row(cells...)
+		measure.Row(cells...)
 	}
-	if fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", short(mean(ours))); *baseline {
-		fmt.Printf(", against %s for stress: %s less", short(mean(theirs)), ratio(mean(theirs), mean(ours)))
+	if fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", measure.Short(mean(ours))); *baseline {
+		fmt.Printf(", against %s for stress: %s less", measure.Short(mean(theirs)), measure.Ratio(mean(theirs), mean(ours)))
 	}
 	if fmt.Println("."); len(missed) > 0 {
 		return fmt.Errorf("found on fewer than 9 seeds in 10: %v", missed)
@@ -138,12 +138,3 @@ func largest[T cmp.Ordered](values []T) (most T) {
 	}
 	return most
 }
-
-func short(d time.Duration) string {
-	if d >= time.Second {
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	}
-	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
-}
-
-func ratio(a, b time.Duration) string { return fmt.Sprintf("%.1fx", float64(a)/float64(b)) }

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/unravel-go/unravel/bench/measure"
 )
 
 // findKernels searches the GoKer kernels of the Go distribution: small programs, each
@@ -41,7 +43,7 @@ func findKernels(scratch string, wanted *regexp.Regexp) error {
 	if err != nil {
 		return err
 	}
-	header("Kernel", "Found", "Blocked where expected", "Executions")
+	measure.Header("Kernel", "Found", "Blocked where expected", "Executions")
 	names = slices.DeleteFunc(names, func(name string) bool { return !wanted.MatchString(name) })
 	var medians []int
 	found, placed := 0, 0
@@ -62,7 +64,7 @@ func findKernels(scratch string, wanted *regexp.Regexp) error {
 			placed++
 		}
 		if medians = append(medians, median(executions)); matches < *seeds || median(executions) > 3 {
-			row(name, fmt.Sprintf("%d/%d", len(executions), *seeds), fmt.Sprintf("%d/%d", matches, *seeds), fmt.Sprint(median(executions)))
+			measure.Row(name, fmt.Sprintf("%d/%d", len(executions), *seeds), fmt.Sprintf("%d/%d", matches, *seeds), fmt.Sprint(median(executions)))
 		}
 	}
 	fmt.Printf("\nOf %d kernels, %d were found on every seed, and %d blocked where expected on every seed. The median kernel took %d executions. "+

@@ -57,10 +57,3 @@ func run() error {
 	}
 	return nil
 }
-
-func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
-
-func header(cells ...string) {
-	row(cells...)
-	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
-}

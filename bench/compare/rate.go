@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/unravel-go/unravel/bench/measure"
 )
 
 // compareRates measures checked executions a second on a subject with no bug.
@@ -15,8 +17,8 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 	if err != nil {
 		return err
 	}
-	header("sync.Map, 3 goroutines of 3 calls", "Executions", "A second", "A CPU second")
-	measure := func(name string, repeats int, flags ...string) {
+	measure.Header("sync.Map, 3 goroutines of 3 calls", "Executions", "A second", "A CPU second")
+	rate := func(name string, repeats int, flags ...string) {
 		var perSecond, perCPU, executions []int
 		for seed := *first; seed < *first+min(*seeds, 3); seed++ {
 			start := time.Now()
@@ -25,25 +27,25 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 			perSecond = append(perSecond, int(float64(r.Executions)/time.Since(start).Seconds()))
 			perCPU = append(perCPU, int(float64(r.Executions)/r.Search.Seconds()))
 		}
-		row(name, fmt.Sprint(median(executions)), fmt.Sprint(median(perSecond)), fmt.Sprint(median(perCPU)))
+		measure.Row(name, fmt.Sprint(median(executions)), fmt.Sprint(median(perSecond)), fmt.Sprint(median(perCPU)))
 	}
-	measure("One worker", 0, "-rapid.checks=2000", "-test.cpu=1")
-	measure("Two workers", 0, "-rapid.checks=2000", "-test.cpu=2")
+	rate("One worker", 0, "-rapid.checks=2000", "-test.cpu=1")
+	rate("Two workers", 0, "-rapid.checks=2000", "-test.cpu=2")
 	for _, repeats := range []int{100, 1000} {
 		if *baseline {
-			measure(fmt.Sprintf("Stress on two cores, %d repeats", repeats), repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
+			rate(fmt.Sprintf("Stress on two cores, %d repeats", repeats), repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
 		}
 	}
 
 	fmt.Println()
-	header("Memory of the largest process", "Executions", "MiB")
+	measure.Header("Memory of the largest process", "Executions", "MiB")
 	for _, scenarios := range []int{500, 5000} {
 		r := b.search("TestThreeByThree", *first, 0, fmt.Sprint("-rapid.checks=", scenarios), "-test.cpu=1")
-		row("One worker", fmt.Sprint(r.Executions), fmt.Sprint(b.peak>>10))
+		measure.Row("One worker", fmt.Sprint(r.Executions), fmt.Sprint(b.peak>>10))
 	}
 
 	fmt.Println()
-	header("Plain go test, with a warm build cache", "Time in the test")
+	measure.Header("Plain go test, with a warm build cache", "Time in the test")
 	for _, flags := range [][]string{{"Start-up: one scenario", "-rapid.checks=1"}, {"A passing check at default settings"}} {
 		var times []time.Duration
 		for range 4 { // the first warms the cache
@@ -58,7 +60,7 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 			}
 			times = append(times, took)
 		}
-		row(flags[0], short(median(times[1:])))
+		measure.Row(flags[0], measure.Short(median(times[1:])))
 	}
 	return nil
 }

@@ -1,12 +1,8 @@
-// Package measure runs one search for command compare, and tells it the result.
 package measure
 
 import (
-	"encoding/json"
 	"flag"
-	"fmt"
 	"os"
-	"syscall"
 	"testing"
 	"time"
 
@@ -18,9 +14,6 @@ var repeats = flag.Int("stress", 0, "use real threads, and run each scenario thi
 // Limit is the CPU time after which real threads have found nothing.
 const Limit = 10 * time.Second
 
-// Marker starts the line that has a Result.
-const Marker = "measured: "
-
 // A Result is what one search came to.
 type Result struct {
 	// Report is that of the failure, or "" if none was found.
@@ -28,11 +21,6 @@ type Result struct {
 	Executions         int
 	Search, Shrink     time.Duration
 	Calls, Preemptions int
-}
-
-func (r Result) print() {
-	text, _ := json.Marshal(r) // it has only numbers and text
-	fmt.Printf("\n%s%s\n", Marker, text)
 }
 
 // Search searches the subject at default settings, or as the baseline does.
@@ -43,7 +31,7 @@ func Search(t *testing.T, subject explore.Subject, opts ...explore.Option) {
 			for start := cpuTime(); cpuTime()-start < Limit; {
 				time.Sleep(100 * time.Millisecond)
 			}
-			Result{Search: Limit}.print()
+			tell(Result{Search: Limit})
 			os.Exit(1)
 		}()
 	}
@@ -52,11 +40,14 @@ func Search(t *testing.T, subject explore.Subject, opts ...explore.Option) {
 	if f := report.Failure; f != nil {
 		result.Report, result.Calls, result.Preemptions = f.String(), f.Calls, f.Preemptions
 	}
-	result.print()
+	tell(result)
 }
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for bad arguments
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+// Pass fails the test unless that many scenarios of the subject pass.
+func Pass(t *testing.T, subject explore.Subject, scenarios int, opts ...explore.Option) {
+	t.Helper()
+	report := explore.Find(t, subject, append(opts, explore.Scenarios(scenarios))...)
+	if t.Log(report); report.Failure != nil || report.Scenarios < scenarios {
+		t.Fatalf("want a pass of %d scenarios", scenarios)
+	}
 }

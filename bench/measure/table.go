@@ -1,0 +1,27 @@
+package measure
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Header prints the head of a Markdown table.
+func Header(cells ...string) {
+	Row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}
+
+// Row prints a row of a Markdown table.
+func Row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
+
+// Short writes d with about three digits.
+func Short(d time.Duration) string {
+	if d >= 999500*time.Microsecond {
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
+}
+
+// Ratio writes how many times longer a is than b.
+func Ratio(a, b time.Duration) string { return fmt.Sprintf("%.1fx", float64(a)/float64(b)) }
