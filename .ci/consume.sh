@@ -1,19 +1,30 @@
 #!/usr/bin/env bash
 # Installs the last commit as a stranger would, from a git URL and from a module zip,
-# and finds a first bug: also with vendor, go.work and a toolchain from the module cache.
-set -euo pipefail
+# and finds a first bug: also with go.work, vendor and a toolchain from the module cache.
+set -Eeuo pipefail
+trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 cd "$(dirname "$0")/.."
-root=$PWD module=github.com/unravel-go/unravel version=v0.1.0
+root=$PWD module=github.com/unravel-go/unravel version=v0.0.1-consume$(git rev-parse --short HEAD)
 toolchain=${1:-go1.27.3}
 
-# From here on the dependencies come from this machine's module cache.
+# This also downloads all that a user's go mod tidy will, so the rest needs no network.
+go mod tidy -diff
 go mod download
-go mod tidy -diff >/dev/null || true # for what it downloads
 GOTOOLCHAIN=$toolchain go version
+
+# Another module cache would mean compiling every dependency again. So this one is used,
+# and forget takes unravel out of it.
 cache=$(go env GOMODCACHE)
+forget() {
+	local clone
+	clone=$cache/cache/vcs/$(printf %s "git3:https://$module" | sha256sum | cut -d' ' -f1)
+	[[ ! -d $cache/$module@$version ]] || chmod -R u+w "$cache/$module@$version"
+	rm -rf "$cache/$module@$version" "$cache/cache/download/$module" "$clone"{,.info,.lock}
+}
 tmp=$(mktemp -d)
-trap 'chmod -R u+w "$tmp"; rm -rf "$tmp"' EXIT
-offline() { GOMODCACHE=$tmp/cache GOSUMDB=off GOFLAGS=-buildvcs=false GOBIN=$tmp/bin "$@"; }
+trap 'forget; rm -rf "$tmp"' EXIT
+GOCACHE=$(go env GOCACHE)
+export GOCACHE XDG_CACHE_HOME=$tmp GOBIN=$tmp/bin GOFLAGS=-buildvcs=false GOWORK='' GONOSUMDB='*' GOPROXY=file://$cache/cache/download
 
 # finds runs a test command, which must fail with the shrunk report.
 finds() {
@@ -47,41 +58,56 @@ project() {
 	go mod tidy
 	go test -run TestRepaired -rapid.checks=20
 	finds go test -run TestAccount
-	rm -f "$tmp/bin/unravel"
+	rm -f "$GOBIN/unravel"
 	go install "$module/cmd/unravel@$version"
-	[[ $("$tmp/bin/unravel" version) == "unravel version $version "* ]]
-	finds "$tmp/bin/unravel" test -run TestAccount
+	[[ $("$GOBIN/unravel" version) == "unravel version $version "* ]]
+	finds "$GOBIN/unravel" test -run TestAccount
 }
 
+# A commit with no parents can be pushed from a shallow clone too.
 git init -q --bare "$tmp/unravel.git"
-git push -q "$tmp/unravel.git" "HEAD:refs/heads/main" "HEAD:refs/tags/$version"
-GOPROXY=file://$cache/cache/download GOPRIVATE=github.com/unravel-go GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1 \
-	GIT_CONFIG_KEY_0="url.file://$tmp/unravel.git.insteadOf" GIT_CONFIG_VALUE_0="https://$module" offline project git
+commit=$(git -c user.name=unravel -c user.email=unravel@example.com commit-tree -m "$version" 'HEAD^{tree}')
+git push -q "$tmp/unravel.git" "$commit:refs/heads/main" "$commit:refs/tags/$version"
+forget
+GOPRIVATE=github.com/unravel-go GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1 \
+	GIT_CONFIG_KEY_0="url.file://$tmp/unravel.git.insteadOf" GIT_CONFIG_VALUE_0="https://$module" project git
 
 # The go command has built the zip, by the rules that a proxy applies.
 mkdir -p "$tmp/proxy/$module"
-cp -r "$tmp/cache/cache/download/$module/@v" "$tmp/proxy/$module"
-offline go clean -modcache
-GOPROXY=file://$tmp/proxy,file://$cache/cache/download offline project zip
+cp -r "$cache/cache/download/$module/@v" "$tmp/proxy/$module"
+forget
+GOPROXY=file://$tmp/proxy,$GOPROXY
+project zip
+
+echo "== go tool"
+(
+	cp -r . ../tool
+	cd ../tool
+	go get -tool "$module/cmd/unravel@$version"
+	finds go tool unravel test -run TestAccount
+)
 
 echo "== go.work"
 cd ..
 go work init ./bank
-GOPROXY=off offline finds go test -run TestAccount ./bank
-GOPROXY=file://$cache/cache/download offline go work vendor
-GOPROXY=off offline finds go test -run TestAccount ./bank
-rm -r go.work* vendor
+finds go test -run TestAccount ./bank
+go work vendor
+(cd bank && GOWORK=off go mod vendor)
 
-# The usual module cache has no such version, so these can use only what is vendored.
+# From here on there is only what is vendored.
+forget
+GOPROXY=off
+finds go test -run TestAccount ./bank
+rm -r go.work* vendor
 echo "== vendor"
 cd bank
-GOPROXY=off offline go mod vendor
 finds go test -run TestAccount
 
 echo "== $toolchain"
 go mod edit -toolchain="$toolchain"
+unset GONOSUMDB
 export GOTOOLCHAIN=auto
 [[ $(go env GOROOT) == "$cache"/* ]]
 finds go test -run TestAccount
-finds "$tmp/bin/unravel" test -run TestAccount
+finds "$GOBIN/unravel" test -run TestAccount
 echo "every way to install works"
