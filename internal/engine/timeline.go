@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/sched"
@@ -22,7 +26,7 @@ type Accountant interface {
 // Between two edges of calls or preemptions, a timeline keeps this many steps at
 // each end. Each has at most maxFrames frames.
 const (
-	keptSteps = 150
+	keptSteps = 1000
 	maxFrames = 8
 )
 
@@ -33,10 +37,12 @@ type chronicle struct {
 	line    report.Timeline
 	indexes map[int]int // in line.Calls, by number
 	stretch int         // the first step after the last edge or preemption
+	// contended has the addresses that one goroutine changed and another touched.
+	contended map[uintptr]bool
 }
 
 func (tb *table) timeline() *report.Timeline {
-	c := chronicle{table: *tb, indexes: map[int]int{}}
+	c := chronicle{table: *tb, indexes: map[int]int{}, contended: contended(tb.trace.events)}
 	c.out, c.columns = &report.Failure{Columns: slices.Clone(tb.out.Columns)}, maps.Clone(tb.columns)
 	c.open, c.next, c.now = map[sched.ID]int{}, 0, sched.Epoch
 
@@ -66,6 +72,31 @@ func (tb *table) timeline() *report.Timeline {
 	}
 	c.line.Lanes, c.line.Private = c.out.Columns, c.traits.DescribePanic != nil
 	return &c.line
+}
+
+func contended(events []sched.Event) map[uintptr]bool {
+	type use struct {
+		first            sched.ID
+		several, changed bool
+	}
+	uses, result := map[uintptr]use{}, map[uintptr]bool{}
+	for _, e := range events {
+		if !touches(e.Kind) {
+			continue
+		}
+		u, seen := uses[e.Addr]
+		if !seen {
+			u.first = e.G
+		}
+		u.several, u.changed = u.several || e.G != u.first, u.changed || e.Kind != hook.Read && e.Kind != hook.Load
+		uses[e.Addr], result[e.Addr] = u, u.several && u.changed
+	}
+	return result
+}
+
+// touches reports whether a step bears on nothing but the memory or the lock at its address.
+func touches(kind hook.Kind) bool {
+	return slices.Contains([]hook.Kind{hook.Read, hook.Write, hook.Load, hook.Store, hook.Swap, hook.Lock, hook.Unlock, hook.RLock, hook.RUnlock}, kind)
 }
 
 // edges lists in order those that came no later than an event.
@@ -190,11 +221,13 @@ func (c *chronicle) act(e *sched.Event, pcs sched.Stack) {
 		role, name = report.SwitchRow, "blocks"
 	}
 	step := c.step(e.G, pcs, role, name)
+	step.Alone = touches(e.Kind) && !c.contended[e.Addr]
 	if n := len(c.line.Steps); n > 0 && role == report.StepRow {
 		if last := &c.line.Steps[n-1]; last.Role == role && last.Lane == step.Lane && slices.Equal(last.Stack, step.Stack) {
 			if !slices.Contains(strings.Split(last.Text, ", "), name) {
 				last.Text += ", " + name
 			}
+			last.Alone = last.Alone && step.Alone
 			return
 		}
 	}
@@ -246,9 +279,32 @@ func (c *chronicle) conclude() {
 		}
 	}
 	if !slices.ContainsFunc(c.line.Steps, func(s report.Step) bool { return s.Fault }) {
-		last := report.Step{Role: report.ClockRow, Lane: -1, Call: c.index(c.finding.Call), Text: c.finding.Message, Fault: true}
-		c.line.Steps = append(c.line.Steps, last)
+		c.line.Steps = append(c.line.Steps, c.verdict())
 	}
+}
+
+// asserted matches the message of a failed explore.T, which starts with its line.
+var asserted = regexp.MustCompile(`^([^\s/]+\.go):(\d+): \s*(.*)`)
+
+// verdict returns the step for a failure that no goroutine's step shows.
+func (c *chronicle) verdict() report.Step {
+	step := report.Step{Role: report.ClockRow, Lane: -1, Call: c.index(c.finding.Call), Text: c.finding.Message, Fault: true}
+	match := asserted.FindStringSubmatch(step.Text)
+	if match == nil || !c.traits.Whole {
+		return step
+	}
+	// A step in the same file knows its directory. Otherwise it is likely the test's.
+	place := report.Place{File: match[1]}
+	place.Line, _ = strconv.Atoi(match[2]) // it is digits
+	for _, s := range c.line.Steps {
+		for _, frame := range s.Stack {
+			if path.Base(frame.File) == match[1] {
+				place.File = frame.File
+			}
+		}
+	}
+	step.Text, step.Stack = cmp.Or(match[3], "fails"), []report.Place{place}
+	return step
 }
 
 func (c *chronicle) panicked() *sched.Panic {

@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,22 @@ const childVariable = "PAGE_TEST_CHILD"
 type tally struct{ n int }
 
 func (t *tally) Add() { t.n++ }
+
+// A stock sells what it has not got.
+type stock struct{ sold atomic.Int32 }
+
+func (s *stock) Sell() {
+	if s.sold.Load() == 0 {
+		s.sold.Add(1)
+	}
+}
+
+func (s *stock) check() error {
+	if n := s.sold.Load(); n > 1 {
+		return fmt.Errorf("sold %d of 1", n)
+	}
+	return nil
+}
 
 type twoLocks struct{ a, b sync.Mutex }
 
@@ -109,13 +126,16 @@ func spin(*explore.T) {
 	}
 }
 
+var own atomic.Int64
+
 func countLong(t *explore.T) {
 	var a, b atomic.Int64
 	go a.Add(1)
 	go b.Add(1)
-	for range 200 {
+	for range 700 {
 		a.Add(1)
 		b.Add(1)
+		own.Add(1)
 	}
 	t.Error("too late")
 }
@@ -138,6 +158,7 @@ func TestChild(t *testing.T) {
 	check("bank", explore.Methods(bank.NewAccount))
 	check("race", explore.Methods(func() *tally { return new(tally) }))
 	check("deadlock", explore.Methods(func() *twoLocks { return new(twoLocks) }))
+	check("invariant", explore.Methods(func() *stock { return new(stock) }).Invariant((*stock).check))
 	check("stack", piles)
 	check("panic", explore.Func(closeTwice))
 	check("leak", explore.Func(abandon))
@@ -187,10 +208,11 @@ func TestEachFailureHasAPage(t *testing.T) {
 		"panic":     {`"text":"panics"`, "close(done)"},
 		"leak":      {"waits in ", "ms passes", `"text":"returns"`},
 		"livelock":  {"is still running", "ready.Load()"},
-		"long":      {" steps left out"},
+		"long":      {" steps left out", `"text":"too late","fault":true,"stack":[`},
+		"invariant": {`sold 2 of 1","fault":true`, "s.sold.Add("},
 		"fatal":     {"stack overflow"},
 		"stress":    {`"expected":["Next() = 2"]`, `"role":"return"`, "on real threads"},
-		"assertion": {`"fault":true`},
+		"assertion": {`"fault":true`, "t.Fatal("},
 	}
 	if len(pages) != len(wants) {
 		t.Errorf("there are %d pages for %d failures:\n%s", len(pages), len(wants), output)

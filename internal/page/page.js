@@ -9,8 +9,12 @@ const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s
 const stepwise = steps.length > 0;
 const culprit = calls.find((c) => c.mark);
 const byStart = [...calls].sort((a, b) => a.start - b.start);
-const evidence = byStart.filter((c) => c.evidence || c.mark);
+const all = stepwise ? steps : byStart;
+const evidence = stepwise ? steps.filter((s) => !s.alone) : byStart.filter((c) => c.evidence || c.mark);
+steps.forEach((s, i) => (s.index = i));
 const hasSource = frames.length > 0;
+
+const fewSteps = 40; // which are all listed at first
 
 let items = []; // the steps or calls that are listed
 let list, orderList, timeline;
@@ -52,10 +56,19 @@ function row(classes, lane, lead, text, aside) {
 }
 
 const placeOf = (step) => frames[step.stack?.[0]]?.place;
+const oneFile = new Set(steps.filter((s) => s.stack).map((s) => frames[s.stack[0]].source)).size === 1;
+
+// codeOf returns the line of source on which a step was taken, or "".
+function codeOf(step) {
+  const frame = frames[step.stack?.[0]];
+  const spans = sources[frame?.source]?.lines[frame.line] ?? [];
+  return spans.map(([kind, text]) => (kind === "comment" ? "" : text)).join("").trim();
+}
 
 function stepRow(s) {
-  const [text, aside] = s.role === "return" ? [`↳ ${s.text}`, "returns"] : [s.text, placeOf(s)];
-  const e = row(`${s.role} ${flags({ preempted: s.preempted, fault: s.fault })}`, s.lane, chip(s.lane), text, aside);
+  const [text, aside] = s.role === "return" ? [`↳ ${s.text}`, "returns"] : [s.text, oneFile ? placeOf(s)?.replace(/.*:/, ":") : placeOf(s)];
+  const e = row(`${s.role} ${flags({ aside: s.alone, preempted: s.preempted, fault: s.fault })}`, s.lane, chip(s.lane), text, aside);
+  if (s.stack) e.lastChild.before(element("span", "code", codeOf(s)));
   e.style.paddingLeft = `${12 + clamp(s.lane, 0, 5) * (lanes.length > 3 ? 14 : 28)}px`;
   return e;
 }
@@ -86,17 +99,18 @@ function select(i, orderIndex) {
     element("code", "", item.text),
     ` ${where.filter(Boolean).join(" · ")}`);
   // What takes room from the lists goes first, so that they scroll by their new heights.
-  timeline.select(stepwise ? i : -1, call ?? null);
+  timeline.select(stepwise ? item.index : -1, call ?? null);
   showTurn(orderIndex ?? call?.orderIndex ?? -1);
   list.select(i);
   if (hasSource) showSource();
 }
 
-function selectCall(c, orderIndex) {
-  if (stepwise) return select(c.open ? c.start : c.end, orderIndex);
-  if (!items.includes(c)) showOnlyEvidence(false);
-  select(items.indexOf(c), orderIndex);
+function selectItem(item, orderIndex) {
+  if (!items.includes(item)) showOnlyEvidence(false);
+  select(items.indexOf(item), orderIndex);
 }
+
+const selectCall = (c, orderIndex) => selectItem(stepwise ? steps[c.open ? c.start : c.end] : c, orderIndex);
 
 function selectTurn(i) {
   if (order[i].call >= 0) selectCall(calls[order[i].call], i);
@@ -136,13 +150,13 @@ function nearestWithSource(i) {
 }
 
 function showSource() {
-  const at = list.selected;
+  const at = items[list.selected].index;
   const step = nearestWithSource(at);
   depth = clamp(depth, 0, step.stack.length - 1);
   const frame = frames[step.stack[depth]];
   const focused = $("frames").contains(document.activeElement);
   $("frames").replaceChildren(...step.stack.map((f, k) => Object.assign(
-    element("button", "", k === depth ? `${frames[f].function}  ${frames[f].place}` : frames[f].place),
+    element("button", "", k === depth ? `${frames[f].place}  ${frames[f].function}` : frames[f].place),
     { type: "button", title: frames[f].function, ariaPressed: k === depth, onclick: () => showFrame(k) })));
   if (focused) $("frames").children[depth].focus();
 
@@ -157,7 +171,8 @@ function showSource() {
   const stopped = [...latest.values()].filter((s) => s.stack && (s === steps[at] || s.role === "switch"));
   const isAt = (f, n) => frames[f].source === frame.source && frames[f].line === n;
   const chips = (n) => stopped.filter((s) => s.stack.some((f) => isAt(f, n))).slice(0, 2).map((s) => chip(s.lane));
-  const tags = (n) => stopped.filter((s) => isAt(s.stack[0], n)).map((s) => element("span", `tag ${laneClass(s.lane)}`, s.text));
+  const tags = (n) => [...Map.groupBy(stopped.filter((s) => isAt(s.stack[0], n)), (s) => s.text)]
+    .map(([text, alike]) => element("span", `tag ${alike.length > 1 ? "" : laneClass(alike[0].lane)}`, text));
 
   let first = frame.line;
   while (lines[first - 1]) first--;
@@ -185,16 +200,16 @@ function showFrame(k) {
 
 function showOnlyEvidence(only) {
   $("only").checked = only;
-  items = only ? evidence : byStart;
+  items = only ? evidence : all;
   list.resize(items.length);
-  timeline.show(items);
+  if (!stepwise) timeline.show(items);
 }
 
 function toggleEvidence(only) {
   if ($("only-label").hidden) return;
   const current = items[list.selected];
   showOnlyEvidence(only);
-  selectCall(items.includes(current) ? current : culprit);
+  selectItem(items.includes(current) ? current : stepwise ? items.find((s) => s.index > current.index) ?? items.at(-1) : culprit);
 }
 
 // seek selects the next item that is wanted, forwards or backwards, and wraps.
@@ -214,7 +229,7 @@ const isNotable = (item) => item.preempted || item.evidence || isFault(item);
 
 function find(direction, from) {
   const text = $("search").value.toLowerCase();
-  const matches = (item) => [item.text, item.open && "timed out", item.origin, placeOf(item), lanes[item.lane]].filter(Boolean).join("\n").toLowerCase().includes(text);
+  const matches = (item) => [item.text, item.open && "timed out", item.origin, placeOf(item), codeOf(item), lanes[item.lane]].filter(Boolean).join("\n").toLowerCase().includes(text);
   $("search").classList.toggle("missing", text !== "" && !seek(direction, matches, from));
 }
 
@@ -294,12 +309,14 @@ function showTimeline() {
   orderList.resize(order.length);
   $("list").style.setProperty("--digits", `${labels.reduce((n, label) => Math.max(n, label.length), 1)}ch`);
   $("order").style.setProperty("--digits", `${`${order.length}`.length + 1}ch`);
-  timeline = new Timeline(lanes, steps, calls.length > 0, ({ step, call }) => (call ? selectCall(call) : select(step)));
+  timeline = new Timeline(lanes, steps, calls.length > 0, ({ step, call }) => (call ? selectCall(call) : selectItem(steps[step])));
 
   if (stepwise) {
-    items = steps;
-    list.resize(steps.length);
+    $("only-label").hidden = evidence.length === steps.length;
+    $("only-text").textContent = `only the ${evidence.length.toLocaleString("en")} that are contended`;
+    showOnlyEvidence(!$("only-label").hidden && steps.length > fewSteps);
     timeline.show(byStart);
+    timeline.fit();
     // Start where there is most to see in the source.
     const starts = [(s) => s.fault && s.stack, (s) => s.preempted && s.stack, isFault, () => true];
     starts.some((wanted) => seek(1, wanted, 0));

@@ -43,8 +43,12 @@ func readSource(file, dir string, private bool) *source {
 	return s
 }
 
-// locate undoes -trimpath for a file of the main module, which holds dir.
+// locate takes a bare name to be in dir, and undoes -trimpath for a file of the main
+// module, which holds dir.
 func locate(file, dir string) string {
+	if file == filepath.Base(file) {
+		return filepath.Join(dir, file)
+	}
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return file

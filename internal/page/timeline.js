@@ -1,11 +1,13 @@
 
 // A Timeline draws calls as bars in lanes, and steps as dots on the thread of
-// control. Its axis is the order of events, stretched so that each call's text
+// control. Its axis is the order of events, stretched so that the text of each
 // fits. Only what is in view exists.
 class Timeline {
-  static margin = 16;
+  static margin = 8;
   static mostRows = 12; // beyond which lanes that never overlap share rows
+  static leastZoom = 1 / 256;
   static longestText = 56;
+  static longestCaption = 14; // unless it is the fault's
 
   offset = 0; // of the view, in pixels
   zoom = 1;
@@ -15,13 +17,29 @@ class Timeline {
   // choose is told of the step or call that the user picks.
   constructor(lanes, steps, hasCalls, choose) {
     Object.assign(this, { lanes, steps, view: $("view"), overview: $("overview") });
-    this.rowHeight = steps.length > 0 && hasCalls ? 52 : 32;
-    this.threadTop = hasCalls ? 46 : 22; // within a row
+    // On real threads there are only the edges of calls, and no one thread of control.
+    this.threaded = steps.some((s) => s.stack) || !hasCalls;
+    this.rowHeight = !this.threaded ? 32 : hasCalls ? 60 : 38;
+    this.threadTop = hasCalls ? 44 : 20; // within a row
     $("chart").style.setProperty("--row", `${this.rowHeight}px`);
     const ruler = document.createElement("canvas").getContext("2d");
     ruler.font = `12.5px ${getComputedStyle(this.view).fontFamily}`;
     this.letter = ruler.measureText("0").width;
+    ruler.font = `600 11px ${getComputedStyle(document.body).fontFamily}`;
+    this.captions = steps.map((s) => {
+      const text = this.caption(s);
+      // What says most keeps its room and its caption at any zoom.
+      const firm = s.preempted || s.fault || text === "";
+      return { text, firm, reach: Math.max(ruler.measureText(text).width / 2 + 4, 10) };
+    });
     this.listen(choose);
+  }
+
+  // caption returns what is written under a step. The edges of a call have its bar.
+  caption(s) {
+    if (s.role === "call" || s.role === "return") return "";
+    const longest = s.fault ? Timeline.longestText : s.role === "step" ? Timeline.longestCaption : 2 * Timeline.longestCaption;
+    return s.text.length > longest ? `${s.text.slice(0, longest - 1)}…` : s.text;
   }
 
   // show lays out calls, which are in the order of their starts.
@@ -30,6 +48,30 @@ class Timeline {
     this.notable = calls.filter((c) => c.evidence || c.mark);
     this.place();
     this.stack();
+  }
+
+  // Zooming out of steps draws them together, and leaves the calls their text.
+  get squeezed() {
+    return this.steps.length > 0 && this.zoom < 1;
+  }
+
+  // reach returns the room that a slot takes on each side.
+  reach(slot) {
+    const caption = this.captions[slot];
+    if (!caption) return 4;
+    if (caption.firm || !this.squeezed) return caption.reach;
+    return this.steps[slot].alone ? 0 : caption.reach * this.zoom;
+  }
+
+  // fit zooms out until all is in view, if that can be.
+  fit() {
+    this.draw(); // for the room that the names take
+    for (this.zoom = 1; this.zoom >= Timeline.leastZoom; this.zoom /= 2) {
+      this.place();
+      if (this.width <= this.view.clientWidth + 1) return;
+    }
+    this.zoom = 1;
+    this.place();
   }
 
   // place gives each slot that is in use its distance from the left.
@@ -47,10 +89,11 @@ class Timeline {
     let x = 0;
     for (let slot = 0; slot < slots; slot++) {
       if (!used[slot]) continue;
-      this.xs[slot] = x;
+      const reach = this.reach(slot);
+      this.xs[slot] = x += reach;
       for (const c of ending[slot] ?? []) x = Math.max(x, this.xs[c.start] + width(c));
       this.xs[slot] = x;
-      x += this.steps.length > 0 ? 20 : 8;
+      x += reach;
     }
     this.extent = Math.max(x, 1);
   }
@@ -77,8 +120,7 @@ class Timeline {
 
   // scale is 1 unless all fits with room to spare, or the user has zoomed.
   get scale() {
-    const captions = this.steps.at(-1)?.stack ? 150 : 0;
-    return this.zoom * clamp((this.view.clientWidth - 2 * Timeline.margin - captions) / this.extent, 1, 2.5);
+    return (this.squeezed ? 1 : this.zoom) * clamp((this.view.clientWidth - 2 * Timeline.margin) / this.extent, 1, 2);
   }
 
   get width() {
@@ -88,7 +130,8 @@ class Timeline {
   magnify(factor) {
     const middle = this.view.clientWidth / 2;
     const at = (this.offset + middle) / this.width;
-    this.zoom = clamp(this.zoom * factor, 1 / 8, 4);
+    this.zoom = clamp(this.zoom * factor, this.steps.length > 0 ? Timeline.leastZoom : 1 / 8, 4);
+    if (this.steps.length > 0) this.place();
     this.offset = at * this.width - middle;
     this.select(this.step, this.call);
   }
@@ -157,17 +200,14 @@ class Timeline {
     const first = Math.max(search(this.steps.length, (i) => x(i) >= 0) - 1, 0);
     for (let i = first; i < this.steps.length && (i === first || x(i - 1) <= room); i++) {
       const s = this.steps[i];
-      const state = flags({ preempted: s.preempted, fault: s.fault, current: i === this.step });
-      if (s.lane < 0) {
-        put(element("div", `rule ${state}`), { left: x(i) });
-        continue;
-      }
-      const at = { left: x(i), top: this.rowOfLane.get(s.lane) * this.rowHeight + this.threadTop };
-      path += path ? `H${at.left - 10}V${at.top}H${at.left}` : `M${at.left} ${at.top}`;
-      const next = this.steps[i + 1];
-      if ((s.preempted || (s.fault && s.stack)) && next?.lane !== s.lane) {
-        put(element("div", `caption ${state}`, s.text), { ...at, left: next?.lane >= 0 ? x(i + 1) - 18 : at.left });
-      }
+      const { text, firm } = this.captions[i];
+      const state = flags({ small: s.alone || (this.squeezed && !firm), preempted: s.preempted, fault: s.fault, current: i === this.step });
+      const at = { left: x(i), top: (s.lane < 0 ? 0 : this.rowOfLane.get(s.lane)) * this.rowHeight + this.threadTop };
+      if (s.lane < 0) put(element("div", `rule ${state}`), { left: x(i) });
+      if (text && (firm || !this.squeezed)) put(element("div", `caption ${s.role} ${state}`, text), this.threaded ? at : { left: x(i), top: 6 });
+      if (s.lane < 0 || !this.threaded) continue;
+      path += path ? `H${at.left - this.reach(i) * this.scale}V${at.top}H${at.left}` : `M${at.left} ${at.top}`;
+      if (s.alone && this.squeezed && i !== this.step) continue;
       Object.assign(put(element("div", `dot ${s.role} ${laneClass(s.lane)} ${state}`), at), { title: s.text, choice: { step: i } });
     }
     return path;
@@ -232,7 +272,7 @@ class Timeline {
       });
     }
     // Drawing can show the overview, which resizes the lists, and an observer may not.
-    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.view);
+    new ResizeObserver(() => requestAnimationFrame(() => this.select(this.step, this.call))).observe(this.view);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
   }
 }

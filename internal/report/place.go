@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -33,9 +34,14 @@ func (p Place) Package() string {
 	return name[:slash] + last
 }
 
-// ShortFunction returns the function's name without the package's directory.
+var majorVersion = regexp.MustCompile(`/v\d+$`)
+
+// ShortFunction returns the function's name without the package's directory, or the
+// major version of its module.
 func (p Place) ShortFunction() string {
-	return p.Function[strings.LastIndexByte(p.Package(), '/')+1:]
+	pkg := p.Package()
+	name := majorVersion.ReplaceAllString(pkg, "")
+	return name[strings.LastIndexByte(name, '/')+1:] + p.Function[len(pkg):]
 }
 
 // A Stack is a call stack, split where it leaves the user's code.

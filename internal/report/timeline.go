@@ -43,6 +43,8 @@ type Step struct {
 	Text string `json:"text"`
 	// Stack has the user's frames, innermost first.
 	Stack []Place `json:"stack,omitempty"`
+	// Alone says that it touched nothing that another goroutine contended for.
+	Alone bool `json:"alone,omitempty"`
 	// Preempted says that the goroutine could have gone on.
 	Preempted bool `json:"preempted,omitempty"`
 	// Fault says that the failure shows here.

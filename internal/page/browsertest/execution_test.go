@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -15,6 +16,9 @@ import (
 )
 
 const selected = `#list [aria-selected="true"]`
+
+const captionsOverlap = `[...document.querySelectorAll(".caption")].map((e) => e.getBoundingClientRect())
+	.some((a, i, all) => all.slice(0, i).some((b) => a.left < b.right && b.left < a.right && a.top === b.top))`
 
 // failingTest runs a test with a failure of each kind, as its author would, and
 // returns the paths of its pages by subtest.
@@ -40,6 +44,12 @@ func TestExecutions(t *testing.T) {
 	for name, path := range paths {
 		b.open(path)
 		b.screenshot(name)
+		b.prefer("dark")
+		b.screenshot(name + "-dark")
+		b.prefer("light")
+		if eval[bool](b, captionsOverlap) {
+			t.Errorf("%s: captions overlap", name)
+		}
 		if name == "fatal" {
 			b.shows("#text pre", "stack overflow")
 			continue
@@ -60,7 +70,8 @@ func TestExecutions(t *testing.T) {
 	b.open(paths["bank"])
 	b.shows("#names", "goroutine 1", "goroutine 2")
 	b.shows(".bar.fault", "Balance() = 1", "expected Balance() = 2")
-	b.shows(selected, "preempted", "bank.go:")
+	b.shows(selected, "preempted", "a.mu.Lock()", ":25")
+	b.shows(".caption", "Lock", "preempted", "write")
 	b.shows("#code .here", "a.mu.Lock()")
 	b.press(kb.ArrowUp, kb.ArrowUp)
 	b.shows("#code .here", "balance := a.balance")
@@ -91,6 +102,21 @@ func TestExecutions(t *testing.T) {
 	b.press("u")
 	b.shows("#code .here", "hold(&l.")
 
+	// A long execution opens whole, and lists only the steps that another goroutine could affect.
+	b.open(paths["long"])
+	b.shows("#code .here.fault", `t.Error("too late")`)
+	if !eval[bool](b, `document.getElementById("overview").hidden`) || strings.Contains(b.text("#list"), "own.Add(1)") {
+		t.Errorf("want all of the timeline, and no step on own:\n%s", b.text("#list"))
+	}
+	b.shows("#list", "a.Add(1)")
+	b.press("e++++++++")
+	b.shows("#list", "own.Add(1)")
+	b.do(chromedp.EmulateViewport(600, 760))
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](`document.querySelector(".rule.fault")?.offsetLeft < 500`)); err != nil {
+		t.Errorf("the fault left the view as the window shrank: %v", err)
+	}
+	b.do(chromedp.EmulateViewport(1280, 760))
+
 	b.open(paths["stack"])
 	b.shows("#state", "State before it[1, 2]", "This order gives")
 	b.click("#order-0")
@@ -103,7 +129,6 @@ func TestExecutions(t *testing.T) {
 	light := background()
 	b.prefer("dark")
 	dark := background()
-	b.screenshot("bank-dark")
 	if b.press("t"); light == dark || background() != light {
 		t.Errorf("the background is %s in light, %s in dark, and %s after t", light, dark, background())
 	}
