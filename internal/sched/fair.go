@@ -17,7 +17,7 @@ const (
 	// due by the end of a slice.
 	stepTime = 10 * time.Nanosecond
 	// longTurn is how many slices a goroutine runs for with Config.LongTurns.
-	longTurn = 256
+	longTurn = 512
 )
 
 // fairness makes sure that every runnable goroutine runs, and that the root gets
@@ -68,7 +68,7 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 	r.endSkip()
 	r.sliceStart = r.Steps
 	r.slices++
-	limit := hastyMax
+	limit := max(hastyMax, 4*slice*r.turnLength())
 	if r.config.Patient {
 		limit = r.config.MaxSteps
 	}
