@@ -58,7 +58,7 @@ func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 		if r.hidden() {
 			r.skip()
 		}
-	} else if r.spun++; r.spun > spinLimit && !r.config.Patient {
+	} else if r.spun++; r.spun > spinLimit && (!r.config.Patient || r.serial && r.allWaiting(e)) {
 		return r.goroutines[Root]
 	}
 	return g
@@ -122,7 +122,9 @@ func (r *Run) busyLimit() int {
 // skip tells the runtime not to show the steps of most of this slice. The rest of
 // it is enough to see whether the goroutine spins.
 func (r *Run) skip() {
-	if n := slice - glance - (r.Steps - r.sliceStart); n > 0 && link.Skip == 0 && len(r.paused) == 0 {
+	if n := slice - glance - (r.Steps - r.sliceStart); n <= 0 {
+		r.endSkip() // steps that are never skipped have used up the slice too
+	} else if link.Skip == 0 && len(r.paused) == 0 {
 		link.Skip, r.granted = int32(n), int32(n)
 	}
 }

@@ -33,6 +33,7 @@ type goroutine struct {
 	calling  bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
+	spawned   bool // its call has started a goroutine
 
 	// next is the step that it stands before, if pending.
 	next    Event
@@ -59,7 +60,7 @@ func (r *Run) wake(handle hook.G, id int32) int32 {
 	} else {
 		r.current.rand = Mix(r.current.rand, 0)
 		g = r.newGoroutine(handle, Mix(r.current.rand, 1))
-		g.resident = id != 0
+		g.resident, r.current.spawned = id != 0, true
 		r.live++
 	}
 	r.running = link.Turn
@@ -180,6 +181,9 @@ func (r *Run) Where(id ID) (stack Stack, origin uintptr) {
 
 // Self returns the calling goroutine.
 func (r *Run) Self() ID { return r.current.id }
+
+// Spawned reports whether the caller's last call started a goroutine.
+func (r *Run) Spawned() bool { return r.current.spawned }
 
 // Goroutines returns how many goroutines there have been, the root included.
 func (r *Run) Goroutines() int { return len(r.goroutines) }

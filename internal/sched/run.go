@@ -26,6 +26,9 @@ type Config struct {
 	// MaxSteps is how many steps without progress a patient execution takes
 	// to be a livelock.
 	MaxSteps int
+	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
+	// serial work.
+	Shuffle uint64
 	// Trace keeps a stack for each event.
 	Trace bool
 }
@@ -175,7 +178,7 @@ func (r *Run) Call(n int, seed uint64) {
 	if r.step(); r.current != g {
 		link.Switch()
 	}
-	g.rand, g.calling, g.readClock = mix(seed), true, false
+	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
 }
 
 // Returned marks the return of a call.

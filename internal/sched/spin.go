@@ -1,5 +1,7 @@
 package sched
 
+import "slices"
+
 // A goroutine spins if it has taken the same steps this many times over, and
 // nothing was written meanwhile.
 const spinRepeats = 2
@@ -43,4 +45,18 @@ func (r *Run) allSpinning() bool {
 		}
 	}
 	return true
+}
+
+// endless has the sites of loops that spun for as long as a patient execution allows. They
+// wait for another goroutine, and a model that is run many times need not prove that again.
+var endless = map[uintptr]bool{}
+
+// allWaiting reports whether the step e, and those that the runnable goroutines stand
+// before, are in such loops. All of them are spinning.
+func (r *Run) allWaiting(e *Event) bool {
+	if r.spun > r.config.MaxSteps/8 && !endless[e.Site] {
+		endless[e.Site] = true
+		return false // the rest of the loop comes first
+	}
+	return endless[e.Site] && !slices.ContainsFunc(r.ready, func(id ID) bool { return !endless[r.goroutines[id].next.Site] })
 }

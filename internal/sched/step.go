@@ -119,6 +119,10 @@ func (r *Run) choose() {
 	if len(r.ready) > 0 {
 		next = r.goroutines[r.ready[0]]
 	}
+	if len(r.ready) > 1 && r.serial && r.config.Shuffle != 0 {
+		r.config.Shuffle = Mix(r.config.Shuffle, 0)
+		next = r.goroutines[r.ready[r.config.Shuffle%uint64(len(r.ready))]]
+	}
 	if r.alone && g.state == blocked && !r.serial {
 		r.record(&Event{Kind: Block, G: g.id}) // for the report
 	} else if !r.hidden() {

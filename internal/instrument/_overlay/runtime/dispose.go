@@ -21,7 +21,7 @@ func unravelDispose(h unravelG) {
 			switch why := gp.waitreason; {
 			case why == waitReasonSyncCondWait:
 				unravelLeaveCond(gp.waiting)
-			case why.isSyncWait():
+			case why.isSyncWait() && gp.waiting != nil:
 				unravelLeaveSema(gp.waiting)
 			}
 		}
@@ -62,7 +62,8 @@ func unravelLeaveCond(s *sudog) {
 }
 
 // unravelLeaveSema takes s off its semaphore. The queue gives up only its head,
-// so those before s are woken, find nothing to acquire, and queue again.
+// so those before s are woken, find nothing to acquire, and queue again. If they
+// have leaked they stay off it, and wait for nothing when their own turn comes.
 func unravelLeaveSema(s *sudog) {
 	addr := (*uint32)(s.elem.get())
 	root := semtable.rootFor(addr)
@@ -74,6 +75,8 @@ func unravelLeaveSema(s *sudog) {
 		if head == s {
 			return
 		}
-		ready(head.g, 0, false)
+		if readgstatus(head.g)&^_Gscan != _Gleaked {
+			ready(head.g, 0, false)
+		}
 	}
 }
