@@ -117,7 +117,11 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	if err != nil {
 		return Report{}, driver.Result{}, err
 	}
+	littered := watchForLitter(subject)
 	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
+	if err := littered(); err != nil {
+		return Report{}, driver.Result{}, err
+	}
 	if err != nil {
 		return Report{}, result, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)
 	}

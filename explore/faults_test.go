@@ -46,7 +46,7 @@ func TestFaultsRunBesideACheck(t *testing.T) {
 		<-ctx.Done()
 		return ctx.Err()
 	})
-	pass := explore.Find(t, flakyCounter(&down, 1), explore.Stress(), outage, explore.Budget(200*time.Millisecond))
+	pass := explore.Find(t, flakyCounter(&down, 1), explore.Stress(), outage, seeded, explore.Scenarios(20))
 	if !strings.Contains(pass.String(), "injected 1 fault") || down.Load() {
 		t.Errorf("got %v; still down: %t", pass, down.Load())
 	}

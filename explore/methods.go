@@ -29,11 +29,15 @@ type MethodSet struct{ setup methods.Setup }
 // taken to mean what they usually do:
 //
 //   - Close, Stop or Shutdown is the default [MethodSet.Cleanup].
-//   - Len, Size, Range, All, Keys, Stats and the like promise no snapshot, so they
-//     are called only before and after the goroutines, unless named. Their results
-//     are compared in any order.
+//   - Len, Size, Range, All, Keys, Stats and the like promise no snapshot, so their
+//     results are compared only before and after the goroutines, unless they are
+//     named, and in any order.
+//   - Clear, Reset, Purge and the like need be atomic only for each key, unless named.
 //   - Unlock, RUnlock and Release are called only for a Lock, RLock or Acquire that
 //     has succeeded.
+//   - What Acquire, Subscribe, Begin and the like return is given back once: by calling
+//     it, by its own Release or Close, or through a method such as Put. All that is
+//     still held is released before the clean-up.
 //
 // A pass lists these, and the methods that it could not call. Wrap a method that
 // needs more in a small adapter type.
@@ -41,9 +45,25 @@ func Methods(constructor any, names ...string) MethodSet {
 	return MethodSet{methods.Setup{Constructor: constructor, Names: slices.Clone(names)}}
 }
 
+// Include names methods as [Methods] does, but leaves none of the others out. It races
+// Close with other calls, say, or holds Len to the model at all times.
+func (m MethodSet) Include(names ...string) MethodSet {
+	m.setup.Include = slices.Concat(m.setup.Include, names)
+	return m
+}
+
 // Except leaves methods out.
 func (m MethodSet) Except(names ...string) MethodSet {
 	m.setup.Except = slices.Concat(m.setup.Except, names)
+	return m
+}
+
+// Loose names methods that are not meant to be atomic, or whose results vary by design.
+// They are called like any other, so their data races, panics and deadlocks are found.
+// But their results are not compared, nor any of an execution in which one of them
+// overlaps another call.
+func (m MethodSet) Loose(names ...string) MethodSet {
+	m.setup.Loose = slices.Concat(m.setup.Loose, names)
 	return m
 }
 
@@ -69,22 +89,23 @@ func (m MethodSet) Args(name string, generators ...Generator) MethodSet {
 // safe for concurrent use. That also finds bugs that need no concurrency. The
 // constructor is as for [Methods].
 func (m MethodSet) Against(constructor any) MethodSet {
-	m.setup.Model = constructor
+	m.setup.Model = &constructor
 	return m
 }
 
 // Invariant has check, a func(T) error, called when the goroutines have finished and
 // again at the end of each execution, if no call is then in flight.
 func (m MethodSet) Invariant(check any) MethodSet {
-	m.setup.Invariant = check
+	m.setup.Invariant = &check
 	return m
 }
 
 // Cleanup has f called at the end of each execution in which no call is left blocked.
 // It takes a T and perhaps a context, and may return an error. After it, every
-// goroutine that the subject started must exit.
+// goroutine that the subject started must exit. Nil means no clean-up, and no check
+// for leaks.
 func (m MethodSet) Cleanup(f any) MethodSet {
-	m.setup.Cleanup = f
+	m.setup.Cleanup = &f
 	return m
 }
 

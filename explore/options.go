@@ -69,7 +69,7 @@ func Scenarios(n int) Option {
 func Seed(seed uint64) Option { return func(o *options) { o.Seed = seed } }
 
 // Size gives every scenario this many goroutines, with this many calls each. By
-// default there are two or three, with up to three calls.
+// default there are two to four, with up to three calls.
 func Size(goroutines, calls int) Option {
 	return func(o *options) {
 		o.require(goroutines > 0 && calls > 0 && goroutines <= 48/calls, "Size needs positive numbers, and at most 48 calls in all")

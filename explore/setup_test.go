@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -143,14 +143,14 @@ func TestWorkerTrouble(t *testing.T) {
 
 func TestPassSaysWhatItCovered(t *testing.T) {
 	contains(t, passes(t, explore.Func(func(*explore.T) {})).String(), "no concurrency was exercised")
-	contains(t, passes(t, explore.Methods(newLockedMap)).String(), "called only before and after the goroutines, unless named: All, Keys")
+	contains(t, passes(t, explore.Methods(newLockedMap)).String(), "results compared only before and after the goroutines, unless named: All, Keys")
 	contains(t, passes(t, explore.Methods(func() *oddResults { return new(oddResults) })).String(),
 		"not called: Feed", "only by being nil or not: Add, Watch")
 	contains(t, passes(t, explore.Methods(func() *neverAcquired { return new(neverAcquired) })).String(), "never came to be called: Release")
 	contains(t, passes(t, explore.Methods(bank.NewRepairedAccount), explore.Exhaustive(2)).String(),
 		"covered every schedule with up to 2 preemptions of each scenario")
-	if report := passes(t, explore.Methods(bank.NewRepairedAccount)); strings.Contains(report.String(), "\n") {
-		t.Error("a plain pass has notes")
+	if report := passes(t, explore.Methods(bank.NewRepairedAccount)); !slices.Equal(report.Notes, []string{"called: Balance, Deposit"}) {
+		t.Errorf("a plain pass has the notes %q", report.Notes)
 	}
 }
 

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"reflect"
@@ -93,7 +94,7 @@ func sketch(subject Subject) string {
 	}
 	switch s := subject.(type) {
 	case MethodSet:
-		return fmt.Sprint(name(s.setup.Constructor), name(s.setup.Model), s.setup.Names, s.setup.Except)
+		return fmt.Sprint(name(s.setup.Constructor), name(*cmp.Or(s.setup.Model, new(any))), s.setup.Names, s.setup.Include, s.setup.Except, s.setup.Loose)
 	case funcSubject:
 		return name(s)
 	}

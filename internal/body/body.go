@@ -32,9 +32,6 @@ func (Program) Simpler(scenario.Scenario) iter.Seq[scenario.Scenario] {
 	return slices.Values([]scenario.Scenario(nil))
 }
 
-// Concurrent implements engine.Program.
-func (Program) Concurrent(scenario.Call) bool { return false }
-
 // Bind implements engine.Program.
 func (p Program) Bind(c scenario.Case, _ *engine.Env) (engine.Script, error) {
 	if s := c.Scenario; len(s.Calls()) != 1 || len(s.Prefix) != 1 || s.Prefix[0].Method != "func" {

@@ -88,7 +88,7 @@ func (c *Config) block() int {
 
 // size is the size of scenario i.
 func (c *Config) size(i int) int {
-	sizes := [...]int{0, 1, 0, 1, 0, 2, 1, 0, 1, 2, 1, engine.MaxSize, 0, 3, 1, 2, 1, 4, engine.MaxSize}
+	sizes := [...]int{0, 1, 0, 1, 0, 2, 1, 0, 1, 2, 1, engine.MaxSize, 0, 3, 1, 2, 1, 4, engine.MaxSize, 5}
 	if c.Exhaustive || i < 2*len(sizes) && c.Scenarios == 0 {
 		return min(sizes[i%len(sizes)], 2)
 	}

@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
@@ -21,16 +22,14 @@ func (d *driver) rerunAll(earlier []saved.Failure) (Result, error) {
 	return Result{}, nil
 }
 
-func divergence(kind report.Kind, misfit string) error {
+func divergence(found engine.Outcome, misfit string) error {
 	if misfit == "" {
 		misfit = "the same schedule passes there"
 	}
-	if kind != "" {
-		kind = " (" + kind + ")"
-	}
-	return fmt.Errorf("an execution failed%s, but does not fail again in a fresh process: %s. The subject depends on something that the scheduler does not control, "+
+	what := strings.TrimSuffix(string(found.Kind)+": "+found.Message, ": ")
+	return fmt.Errorf("an execution failed (%s), but does not fail again in a fresh process: %s. The subject depends on something that the scheduler does not control, "+
 		"such as package-level state that one execution leaves to the next, real I/O, a goroutine started by init, weak pointers or the addresses of pointers. "+
-		"Reset such state in the constructor, or %s", kind, misfit, engine.UseStress)
+		"Reset such state in the constructor, or %s", what, misfit, engine.UseStress)
 }
 
 // rerun runs a saved failure. If the code has changed so that its schedule no longer

@@ -78,7 +78,8 @@ func newDriver(program engine.Program, config Config, spawn func() (*worker.Proc
 const maxUnconfirmed = 3
 
 func (d *driver) find() (Result, error) {
-	unconfirmed, stale := 0, 0
+	var unconfirmed []error
+	stale := 0
 	for from := 0; ; from = d.tally.Scenarios {
 		rep, err := d.search(from)
 		if err != nil {
@@ -97,22 +98,19 @@ func (d *driver) find() (Result, error) {
 		}
 		if rep.stale() {
 			stale++
-		} else if unconfirmed++; unconfirmed == maxUnconfirmed {
-			return Result{}, divergence(rep.Found.Kind, out.Misfit)
+		} else {
+			unconfirmed = append(unconfirmed, divergence(rep.Found, out.Misfit))
 		}
-		if d.enough(d.tally, time.Since(d.started)) || d.late() {
-			if unconfirmed > 0 {
-				return Result{}, divergence(rep.Found.Kind, out.Misfit)
-			}
+		if len(unconfirmed) == maxUnconfirmed || d.enough(d.tally, time.Since(d.started)) || d.late() {
 			break
 		}
+	}
+	if len(unconfirmed) > 0 {
+		return Result{}, unconfirmed[len(unconfirmed)-1]
 	}
 	if stale > 0 {
 		d.notes = append(d.notes, fmt.Sprintf("the search of %s was cut short by package-level state that an earlier execution had left behind",
 			report.Count(stale, "scenario")))
-	}
-	if unconfirmed > 0 {
-		return Result{}, divergence("", "")
 	}
 	if out, err := d.firstUse(); err != nil {
 		return Result{}, err

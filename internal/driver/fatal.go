@@ -8,16 +8,14 @@ import (
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/worker"
 )
 
-var (
-	fatalLine = regexp.MustCompile(`(?m)^(fatal error|panic|SIG[A-Z]+): .*`)
-	frame     = regexp.MustCompile(`(?m)^(\S.*)\(.*\)\n\t(.+):(\d+)`)
-)
+var frame = regexp.MustCompile(`(?m)^(\S.*)\(.*\)\n\t(.+):(\d+)`)
 
 // fatal describes the fatal error in the output of a worker, if there is one.
 func (d *driver) fatal(output string, c scenario.Case) *report.Failure {
-	at := fatalLine.FindStringIndex(output)
+	at := worker.FatalLine.FindStringIndex(output)
 	if at == nil {
 		return nil
 	}

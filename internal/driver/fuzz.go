@@ -60,7 +60,7 @@ func (f *Fuzzer) Try(input []byte) (*Lead, error) {
 	case rep.stale():
 		return f.Try(input) // a fresh worker has nothing left over
 	}
-	return nil, divergence(rep.Found.Kind, out.Misfit)
+	return nil, divergence(rep.Found, out.Misfit)
 }
 
 // Shrink shrinks and describes a failure that any Fuzzer of the check has found.

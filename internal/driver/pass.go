@@ -47,15 +47,25 @@ func (d *driver) coverage() (notes []string) {
 	for _, kind := range d.Ignore {
 		notes = append(notes, "set aside: "+string(kind))
 	}
-	var never []string
-	for _, call := range d.Alphabet {
-		if !slices.Contains(d.tally.Called, call.Method) {
-			never = append(never, call.Method)
+	var served, failing, never []string
+	for _, method := range d.Methods {
+		switch ok, called := d.tally.Called[method]; {
+		case ok:
+			served = append(served, method)
+		case called:
+			failing = append(failing, method)
+		default:
+			never = append(never, method)
 		}
 	}
-	if len(never) > 0 {
-		notes = append(notes, "never came to be called: "+strings.Join(never, ", "))
+	list := func(text string, methods []string) {
+		if len(methods) > 0 {
+			notes = append(notes, text+": "+strings.Join(methods, ", "))
+		}
 	}
+	list("called", served)
+	list("called, but only ever blocked or returned an error, which other Args may mend", failing)
+	list("never came to be called", never)
 	return append(notes, d.Notes...)
 }
 

@@ -45,7 +45,7 @@ func (d *driver) ask(p *worker.Process, req request) (reply, error) {
 		rep, err := worker.Read[reply](p)
 		if exit := new(worker.ExitError); errors.As(err, &exit) && running != nil {
 			if failure := d.fatal(exit.Output, *running); failure != nil {
-				found := engine.Outcome{Kind: report.Panic, Case: *running, Failure: failure, Preemptions: failure.Preemptions, Fatal: true}
+				found := engine.Outcome{Kind: report.Panic, Message: failure.Message, Case: *running, Failure: failure, Preemptions: failure.Preemptions, Fatal: true}
 				for n := range running.Scenario.Calls() {
 					found.Order = append(found.Order, n)
 				}

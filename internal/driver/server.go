@@ -5,7 +5,6 @@ package driver
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
@@ -51,6 +50,7 @@ func (s *server) handle(req request) (rep reply) {
 	rep.Executions, rep.Contended, rep.Undecided = s.Executions, s.Contended, s.Undecided
 	rep.Cost, rep.Time = s.Cost, worker.CPUTime()-start
 	rep.Labels, s.Labels = s.Labels, nil
+	rep.Called, s.Called = s.Called, nil
 	return rep
 }
 
@@ -80,11 +80,6 @@ func (s *server) examine(c scenario.Case, i int, req request, rep *reply) error 
 	}
 	if out.Complete {
 		rep.Complete++
-	}
-	for _, name := range out.Called {
-		if !slices.Contains(rep.Called, name) {
-			rep.Called = append(rep.Called, name)
-		}
 	}
 	if req.Prompt && !out.Waited && i < 4*maxPrompt {
 		rep.Prompt = append(rep.Prompt, c)

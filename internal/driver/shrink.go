@@ -123,7 +123,7 @@ func (sh *shrinker) run() engine.Outcome {
 	calls := shrink.Shrinker[scenario.Call]{
 		Retry:      func(s scenario.Scenario) bool { return !sh.spent() && sh.retry(s, sh.best.Case.Seed, 400) },
 		Order:      func() []int { return sh.best.Order },
-		Concurrent: sh.program.Concurrent,
+		Concurrent: func(c scenario.Call) bool { return c.Times == 0 },
 		Simpler:    sh.program.Simpler,
 		Alphabet:   sh.config.Alphabet,
 	}

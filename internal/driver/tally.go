@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"slices"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/scenario"
@@ -19,10 +18,9 @@ type Tally struct {
 	Cost      int
 	// Time is the CPU time that workers spent on it.
 	Time time.Duration
-	// Called lists the methods that were.
-	Called []string
-	// Labels is as in engine.Env.
-	Labels map[string]int `json:",omitempty"`
+	// Called and Labels are as in engine.Env.
+	Called map[string]bool `json:",omitempty"`
+	Labels map[string]int  `json:",omitempty"`
 	// Prompt has some of the scenarios in which nothing had to wait.
 	Prompt []scenario.Case `json:",omitempty"`
 }
@@ -38,7 +36,12 @@ func (t *Tally) add(other Tally) {
 	t.Undecided += other.Undecided
 	t.Cost += other.Cost
 	t.Time += other.Time
-	t.Called = slices.Compact(slices.Sorted(slices.Values(append(t.Called, other.Called...))))
+	for method, served := range other.Called {
+		if t.Called == nil {
+			t.Called = map[string]bool{}
+		}
+		t.Called[method] = t.Called[method] || served
+	}
 	for label, n := range other.Labels {
 		if t.Labels == nil {
 			t.Labels = map[string]int{}

@@ -75,7 +75,9 @@ const minExecutions = 6
 // An Outcome is the result of running a case.
 type Outcome struct {
 	// Kind is the failure's, or "" if there was none. Case repeats it.
+	// Message is what is known of it without a trace, and may be empty.
 	Kind        report.Kind
+	Message     string
 	Case        scenario.Case
 	Preemptions int
 	// Order lists the numbers of the calls as they started.
@@ -97,8 +99,6 @@ type Outcome struct {
 	Waited bool
 	// Conflicts is as in search.Search, and is valid until the next search.
 	Conflicts []uintptr `json:"-"`
-	// Called names the methods that were.
-	Called []string
 	// Dirty says that earlier executions had left goroutines behind.
 	Dirty bool
 }
@@ -133,7 +133,7 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 			break
 		}
 	}
-	return Outcome{Complete: e.search.Complete(), Conflicts: e.search.Conflicts, Waited: r.waited, Called: r.x.called()}, nil
+	return Outcome{Complete: e.search.Complete(), Conflicts: e.search.Conflicts, Waited: r.waited}, nil
 }
 
 // Replay runs a case once under the scheduler, and describes its failure.

@@ -42,6 +42,9 @@ type Env struct {
 	Undecided int
 	// Labels counts what calls came to, for a program that says.
 	Labels map[string]int
+	// Called has the methods that were, and is true for each that has returned
+	// something other than an error.
+	Called map[string]bool
 	// impatient says that a run has been, since the flag was cleared.
 	impatient bool
 }
@@ -54,11 +57,19 @@ func (env *Env) Count(label string) {
 	env.Labels[label]++
 }
 
+// NoteCall adds to Called.
+func (env *Env) NoteCall(method string, served bool) {
+	if env.Called == nil {
+		env.Called = map[string]bool{}
+	}
+	env.Called[method] = env.Called[method] || served
+}
+
 // Sequential runs drive in a world that makes no decisions, and returns what
 // ended it early: a panic, if the first result is true.
-func (env *Env) Sequential(seed uint64, patient bool, drive func(w World)) (panicked bool, value any) {
+func (env *Env) Sequential(config sched.Config, drive func(w World)) (panicked bool, value any) {
 	if env.Stress {
-		t := newThreads(env, patient)
+		t := newThreads(env, config.Patient)
 		drive(t)
 		env.impatient = env.impatient || t.impatient
 		if p := t.panic.Load(); p != nil {
@@ -66,7 +77,8 @@ func (env *Env) Sequential(seed uint64, patient bool, drive func(w World)) (pani
 		}
 		return false, nil
 	}
-	r := sched.Begin(sched.Config{Seed: seed, Patient: patient, MaxSteps: env.MaxSteps})
+	config.MaxSteps = env.MaxSteps
+	r := sched.Begin(config)
 	r.Serial(true)
 	drive(r)
 	r.End()

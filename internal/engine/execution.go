@@ -135,7 +135,7 @@ func (x *execution) waitLonger() {
 // hung fails the execution if it is the set-up that has not returned.
 func (x *execution) hung() {
 	if part := x.inside.Load(); part != nil {
-		x.fail(report.Deadlock, -1, *part+" never returned")
+		x.finding.CompareAndSwap(nil, &Finding{Kind: report.Deadlock, Call: -1, Message: *part + " never returned", InCleanup: part == &theCleanup})
 	}
 }
 
@@ -167,7 +167,7 @@ func (x *execution) afterClose(blocked bool) {
 		x.run.Await(sched.ManyTicks, func() bool { return len(x.run.Remaining()) == 0 })
 		if left := len(x.run.Remaining()); left > 0 && !x.over() && !blocked {
 			x.noteRemaining()
-			x.fail(report.Leak, -1, report.Count(left, "goroutine")+x.leftAfter())
+			x.finding.Store(x.leak(report.Count(left, "goroutine")))
 		}
 	}
 }

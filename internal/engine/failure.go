@@ -17,11 +17,13 @@ func (x *execution) failure(f *Finding, t *trace) (*report.Failure, error) {
 	}
 	if t == nil {
 		t = new(trace)
+	} else if f.judged {
+		t.events, t.stacks = t.events[:x.history.events], t.stacks[:x.history.events]
 	}
 	tb := table{execution: x, trace: t, finding: f, open: map[sched.ID]int{}, columns: map[sched.ID]int{}, now: sched.Epoch}
 	tb.out = &report.Failure{Kind: f.Kind, Message: f.Message, Calls: len(x.calls), Preemptions: t.preemptions}
 	tb.build()
-	tb.out.Details = append(slices.Clone(f.Details), tb.stacks()...)
+	tb.out.Details = slices.Concat(f.Details, tb.stacks(), f.Advice)
 	if slices.ContainsFunc(t.events, func(e sched.Event) bool { return e.Kind == sched.Stall }) {
 		tb.out.Details = append(tb.out.Details, "time passed while a goroutine was stalled, as on a loaded machine; explore.Stall sets how much may")
 	}

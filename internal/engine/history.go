@@ -21,6 +21,8 @@ type History struct {
 	Timeless bool
 	// Preempted says that some goroutine was.
 	Preempted bool
+
+	events int // how many there had been when it ended
 }
 
 // A Record says when a call ran. Start is 0 if it did not, and End is 0 if it
@@ -29,6 +31,8 @@ type Record struct {
 	Start, End int64
 	// Early is a guess that it took effect before the calls that it overlaps.
 	Early bool
+	// Spawned says that it started a goroutine.
+	Spawned bool
 
 	g                    sched.ID
 	startEvent, endEvent int
@@ -36,6 +40,11 @@ type Record struct {
 
 // Pending reports whether the call started and never returned.
 func (r *Record) Pending() bool { return r.Start != 0 && r.End == 0 }
+
+// Blocked reports whether any call never returned.
+func (h *History) Blocked() bool {
+	return slices.ContainsFunc(h.Calls, func(c Record) bool { return c.Pending() })
+}
 
 // Overlaps reports whether any call started while another was running.
 func (h *History) Overlaps() bool {
@@ -86,6 +95,7 @@ func (x *execution) snapshot() {
 		return
 	}
 	copy(h.Calls, x.records)
+	h.events = len(x.run.Events)
 	h.Moves, h.Last = append(h.Moves[:0], x.run.Moves...), x.run.Stamp()
 	h.Timeless = x.run.ReadClock && !x.run.Timed
 	h.Torn, h.Preempted = x.run.Torn && x.run.Timed && !x.env.JudgeStalls, x.run.Preemptions > 0

@@ -93,7 +93,7 @@ func (x *execution) call(n int) {
 		x.fail(report.Assertion, n, fmt.Sprintf("%s failed: %v", x.script.Describe(n), err))
 	}
 	if x.run != nil {
-		record.endEvent = len(x.run.Events)
+		record.endEvent, record.Spawned = len(x.run.Events), x.run.Spawned()
 	}
 	atomic.StoreInt64(&record.End, x.w.Stamp())
 	x.inst.Returned(n)

@@ -46,3 +46,12 @@ func labelledStacks(label string) (stacks []string) {
 	}
 	return stacks
 }
+
+// leak is the finding that these goroutines remain.
+func (p *plan) leak(goroutines string) *Finding {
+	after := " left after Cleanup"
+	if p.traits.Whole {
+		after = " left after the function returned"
+	}
+	return &Finding{Kind: report.Leak, Call: -1, Message: goroutines + after, InCleanup: true}
+}

@@ -28,10 +28,3 @@ func newPlan(p Program, c scenario.Case, env *Env) (*plan, error) {
 }
 
 func (p *plan) suffix() int { return len(p.bounds) - 2 }
-
-func (p *plan) leftAfter() string {
-	if p.traits.Whole {
-		return " left after the function returned"
-	}
-	return " left after Cleanup"
-}

@@ -20,9 +20,6 @@ type Program interface {
 	Draw(t *rapid.T, env *Env, size int) scenario.Case
 	// Simpler yields variants of a scenario that have simpler arguments.
 	Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario]
-	// Concurrent reports whether a call may be made by the goroutines, and not
-	// only in the prefix and the suffix.
-	Concurrent(c scenario.Call) bool
 	// Bind prepares a case to be run many times.
 	Bind(c scenario.Case, env *Env) (Script, error)
 }
@@ -33,6 +30,8 @@ type Outline struct {
 	Whole bool
 	// OwnModel says that the subject is its own model, and so no real service.
 	OwnModel bool
+	// Methods names those that scenarios call.
+	Methods []string
 	// Alphabet lists plain calls that shrinking may put in place of others.
 	Alphabet []scenario.Call
 	// First has the scenarios to search before any is drawn.
@@ -44,7 +43,7 @@ type Outline struct {
 }
 
 // MaxSize is the size of the largest scenarios, which may fill the subject first.
-const MaxSize = 5
+const MaxSize = 6
 
 // A Script is a scenario, bound to a program. Calls go by their numbers. The
 // methods that run the subject's code are called muted, and unmute around it.
@@ -92,7 +91,7 @@ type Instance interface {
 	// Result writes a call that has returned, with its result.
 	Result(call int) string
 	Invariant() error
-	// Unblock lets go of whatever the scenario's own steps hold back.
+	// Unblock lets go of whatever the scenario holds, or holds back.
 	Unblock()
 	Cleanup() error
 }
@@ -105,12 +104,20 @@ type Finding struct {
 	Call    int
 	Mark    string
 	Details []string
+	// Advice ends the report.
+	Advice []string
+	// Sequential says that it needs no concurrency, and InCleanup that it is the
+	// clean-up that hung or left goroutines.
+	Sequential, InCleanup bool
+	// judged says that it is about the history, and nothing that came after.
+	judged bool
 }
 
 // A World runs the goroutines of one execution. The methods are those of
 // [sched.Run], which real threads imitate as far as they can.
 type World interface {
 	Go(f func()) sched.ID
+	Self() sched.ID
 	Settle()
 	Await(ticks int, done func() bool)
 	Over() bool

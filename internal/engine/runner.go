@@ -42,7 +42,7 @@ func (r *runner) try(schedule sched.Schedule, strategy sched.Strategy, s *search
 	if f == nil || err != nil || r.effort.Want != "" && f.Kind != r.effort.Want {
 		return Outcome{Misfit: r.misfit}, err
 	}
-	out := Outcome{Kind: f.Kind, Case: r.c, Preemptions: r.preemptions, Order: r.x.history.order(), Misfit: r.misfit, Dirty: dirty}
+	out := Outcome{Kind: f.Kind, Message: f.Message, Case: r.c, Preemptions: r.preemptions, Order: r.x.history.order(), Misfit: r.misfit, Dirty: dirty}
 	out.Case.Schedule = slices.Clone(r.taken)
 	out.Doubtful = !r.c.Patient && f.Kind != report.DataRace && (r.impatient || f.Kind.Stuck())
 	if r.x.tracing {
@@ -112,13 +112,4 @@ func (r *runner) once(schedule sched.Schedule, strategy sched.Strategy, s *searc
 		return nil, err
 	}
 	return x.judged(f, run.Outsider)
-}
-
-func (x *execution) called() (names []string) {
-	for n := range x.history.Calls {
-		if x.history.Calls[n].Start != 0 {
-			names = append(names, x.calls[n].Method)
-		}
-	}
-	return names
 }

@@ -48,7 +48,8 @@ func (e *Engine) stress(c scenario.Case, effort Effort) (out Outcome, err error)
 			return out, nil
 		}
 	}
-	f := &Finding{Kind: report.Leak, Call: -1, Message: "goroutines" + p.leftAfter(), Details: left}
+	f := p.leak("goroutines")
+	f.Details = left
 	return x.outcome(f, c)
 }
 
@@ -82,7 +83,6 @@ func (e *Engine) repeat(p *plan, c scenario.Case, effort Effort) (x *execution, 
 		}
 		out.Waited = x.running.Load() > 0 // each repeat would strand more goroutines
 	}
-	out.Called = x.called()
 	return x, out, nil
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"runtime"
 	"sync/atomic"
@@ -73,6 +74,14 @@ func (t *threads) thread(f func(), barrier *atomic.Int32) {
 		}
 	}
 	f()
+}
+
+// Self returns the runtime's number for the calling goroutine, which is not the one that Go returned.
+func (t *threads) Self() sched.ID {
+	var header [32]byte
+	var n int64
+	_, _ = fmt.Sscanf(string(header[:runtime.Stack(header[:], false)]), "goroutine %d", &n) // a traceback starts so
+	return sched.ID(n)
 }
 
 func (t *threads) Settle() { t.Await(sched.FewTicks, func() bool { return false }) }

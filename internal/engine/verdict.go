@@ -79,6 +79,8 @@ func (x *execution) judged(f *Finding, outsider uintptr) (_ *Finding, err error)
 		}
 		if f == nil || x.env.Ignores(f.Kind) {
 			f = x.finding.Load()
+		} else {
+			f.judged = !x.traits.Whole
 		}
 	}
 	if f != nil && x.env.Ignores(f.Kind) {
@@ -146,7 +148,7 @@ func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 		}
 	}
 	if !x.traits.Whole && x.sequential() && (f.Call >= 0 || x.run == nil) {
-		f.Message += " (this also happens sequentially)"
+		f.Message, f.Sequential = f.Message+" (this also happens sequentially)", true
 	}
 	return f, nil
 }

@@ -32,8 +32,13 @@ type call struct {
 	fresh bool
 	// seen is what the visitors among args are shown.
 	seen *visits
-	// slot numbers what it acquires or releases.
-	slot int
+	// slot numbers what it acquires or releases. If that is a loan, lender is the
+	// call that returns it, whose loanName is what reports call it.
+	slot     int
+	lender   *call
+	loanName string
+	// apart says that it is in the prefix or the suffix.
+	apart bool
 
 	// What speeds up its next execution under the scheduler: the call, prepared
 	// for the subject and for the model, and the results that it has had.
@@ -68,7 +73,7 @@ func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {
 			b.seen = cmp.Or(b.seen, new(visits))
 			b.args[i] = b.seen.visitor(param.typ)
 			continue
-		case param.role == cancelled, param.role == callback, param.role == visitor:
+		case param.role == cancelled, param.role == callback, param.role == visitor, param.role == borrowed:
 			b.fresh = true
 			continue
 		}
@@ -137,6 +142,10 @@ func (c *call) text(offset int64) string {
 			args = append(args, fmt.Sprintf("ctx%d", arg.N))
 		case param.role == visitor:
 			args = append(args, "visit")
+		case param.role == borrowed && c.lender == nil:
+			args = append(args, "nothing")
+		case param.role == borrowed:
+			args = append(args, c.lender.loanName)
 		case param.role == callback && arg.N < 0:
 			args = append(args, fmt.Sprintf("held%d", -arg.N))
 		case param.role == callback:
@@ -153,24 +162,11 @@ func (c *call) text(offset int64) string {
 			args = append(args, text)
 		}
 	}
-	return c.Method + "(" + strings.Join(args, ", ") + ")"
-}
-
-// resource names what the call acquires or releases, or is "".
-func (c *call) resource() string {
-	if c.method == nil || !c.method.releases && c.method.acquires == nil {
-		return ""
+	name := c.Method
+	if c.method.onLoan != "" {
+		name, args = strings.TrimSuffix(args[0]+"."+c.method.onLoan, "."+callsLoan), args[1:]
 	}
-	release, amounts := c.method, []string(nil)
-	if !release.releases {
-		release = release.acquires
-	}
-	for i, given := range c.method.params {
-		if slices.ContainsFunc(release.params, func(p param) bool { return p.typ == given.typ }) && c.args[i].IsValid() {
-			amounts = append(amounts, value.String(c.args[i]))
-		}
-	}
-	return release.name + " " + strings.Join(amounts, " ")
+	return name + "(" + strings.Join(args, ", ") + ")"
 }
 
 // hears reports whether the call is given the context that a step cancels, or a callback

@@ -7,14 +7,16 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/sched"
 	"github.com/unravel-go/unravel/internal/value"
 )
 
 // newCallback returns function number n of type t. It returns n added to the integers
 // that it is given, so that an update that is lost shows, and one in three returns an
-// error. If opened is not nil, it first waits for that.
+// error. A condition says whether that sum is odd. If opened is not nil, it first waits for that.
 func newCallback(t reflect.Type, n int64, opened <-chan struct{}) reflect.Value {
+	condition := t.NumOut() == 1 && t.Out(0).Kind() == reflect.Bool
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		if opened != nil {
 			<-opened
@@ -29,6 +31,9 @@ func newCallback(t reflect.Type, n int64, opened <-chan struct{}) reflect.Value 
 			if arg.CanInt() && arg.Int() > 0 {
 				sum += arg.Int() % 1000
 			}
+			if condition && arg.Kind() == reflect.String && arg.Len() > 0 {
+				sum += int64(arg.String()[arg.Len()-1])
+			}
 		}
 		out := make([]reflect.Value, t.NumOut())
 		for i := range out {
@@ -37,7 +42,7 @@ func newCallback(t reflect.Type, n int64, opened <-chan struct{}) reflect.Value 
 				out[i] = reflect.ValueOf(&errCallback).Elem()
 			case t.Out(i) == errorType:
 				out[i] = reflect.Zero(errorType)
-			case t.Out(i).Kind() == reflect.Bool:
+			case t.Out(i).Kind() == reflect.Bool && !condition:
 				out[i], _ = value.Nth(t.Out(i), n+1)
 			default:
 				out[i], _ = value.Nth(t.Out(i), sum)
@@ -54,6 +59,17 @@ var errCallback = errors.New("the callback failed")
 type visits struct {
 	mu    sync.Mutex
 	items []string
+	// If w is set, only visits by the caller count. Those of other goroutines are
+	// to a listener, which hears of calls that come before its own has returned.
+	w      engine.World
+	caller sched.ID
+}
+
+// reset prepares for a call of m by the calling goroutine.
+func (v *visits) reset(w engine.World, m *method) {
+	if v.items = v.items[:0]; !m.lists {
+		v.w, v.caller = w, w.Self()
+	}
 }
 
 // maxVisits ends an iteration that would go on for ever.
@@ -73,7 +89,7 @@ func (v *visits) visitor(t reflect.Type) reflect.Value {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		more := len(v.items) < maxVisits
-		if more {
+		if more && (v.w == nil || v.w.Self() == v.caller) {
 			v.items = append(v.items, string(item.Text))
 		}
 		if t.NumOut() == 0 {

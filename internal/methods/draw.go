@@ -26,18 +26,25 @@ type drawer struct {
 	// steps are the scenario's own, such as sleeps, that it may have.
 	steps []string
 	count int
+	// lenders are the calls so far whose loans no later call ends.
+	lenders []scenario.Call
 }
 
 // Draw implements engine.Program.
 func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
 	profile := p.learn(env)
 	d := drawer{Program: p, keys: []int{1, 1, 1, 2, 2, 2, 3, 5}[engine.Uniform(t, 8)], unique: engine.Uniform(t, 4) < 3}
-	pool := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.snapshot })
+	pool := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.snapshot || m.has(borrowed) && len(m.acquirers) == 0 })
 	for range 2 + engine.Uniform(t, 2+min(size, 3)) {
 		m := pick(t, pool)
-		if d.concurrent = append(d.concurrent, m); m.acquires != nil {
-			d.concurrent = append(d.concurrent, m.acquires)
+		if d.concurrent = append(d.concurrent, m); len(m.releasers) > 0 {
+			d.concurrent = append(d.concurrent, pick(t, m.releasers))
 		}
+	}
+	// A snapshot shows nothing there but a data race, a panic or a deadlock.
+	snapshots := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return !m.snapshot })
+	if len(snapshots) > 0 && engine.Uniform(t, 4) == 3 {
+		d.concurrent = append(d.concurrent, pick(t, snapshots), pick(t, snapshots))
 	}
 	uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
 	d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
@@ -47,6 +54,10 @@ func (p *Program) Draw(t *rapid.T, env *engine.Env, size int) scenario.Case {
 		if fills := p.fills(env, uint64(engine.Uniform(t, fillSeeds))); len(fills) > 0 {
 			return d.drawFilled(t, env, pick(t, fills))
 		}
+	}
+	if size == 0 && env.Goroutines == 0 && p.subject.cleansUp() && engine.Uniform(t, 8) == 7 {
+		// The clean-up then meets goroutines that the constructor has only just started.
+		return scenario.Case{Scenario: scenario.Scenario{Prefix: []scenario.Call{d.callOf(t, pick(t, pool))}}, Seed: engine.DrawSeed(t)}
 	}
 	s := engine.Lay(t, env, size, d.call)
 	if slices.Contains(d.steps, scenario.Sleep) && env.Goroutines == 0 && engine.Uniform(t, 2) == 1 {
@@ -96,6 +107,11 @@ func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
 		case generated:
 			*arg = p.draw(t)
 			position++
+		case borrowed:
+			var lent bool
+			if *arg, lent = d.lenderOf(m); !lent && len(m.acquirers) > 0 {
+				return d.callOf(t, pick(t, m.acquirers))
+			}
 		case cancelled:
 			if slices.Contains(d.steps, cancelStep) {
 				arg.N = []int64{0, 1, 1, 2}[engine.Uniform(t, 4)]
@@ -118,6 +134,9 @@ func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
 			}
 			position++
 		}
+	}
+	if m.loan > 0 {
+		d.lenders = append(d.lenders, c)
 	}
 	return c
 }

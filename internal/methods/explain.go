@@ -3,16 +3,15 @@ package methods
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/sched"
 )
 
 // Explain implements engine.Script.
 func (s *script) Explain(f *engine.Finding, h *engine.History, subject engine.Instance) error {
+	defer s.advise(f, h)
 	if f.Message != "" || f.Kind != report.NotLinearizable && !f.Kind.Stuck() {
 		return nil // it is not the model's finding
 	}
@@ -78,54 +77,4 @@ func (j *judge) blameBlocked(f *engine.Finding, h *engine.History) {
 		f.Call = -1
 		f.Message = report.List(pending, "and") + " never returned, although in no order of these calls do they all block"
 	}
-}
-
-// ruleOutChance returns an error if the model is what varies: if it explains the
-// history when it has other random numbers, or its goroutines run at other times.
-func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *instance) error {
-	if f.Call < 0 {
-		return nil
-	}
-	variants := []variant{{salt: 1}, {salt: 0}, {salt: 0, lazy: ^uint64(0)}}
-	for i := range uint64(6) {
-		variants = append(variants, variant{salt: i % 2 * (2 + i), lazy: sched.Mix(i, 0)})
-	}
-	first := s.judge
-	for _, v := range variants {
-		v.hurried = first.variant.hurried
-		j := newJudge(s, v)
-		ok, err := j.accepts(h, inst, f.Kind == report.NotLinearizable)
-		if err != nil && !errors.Is(err, errUndecided) {
-			return err
-		}
-		if ok {
-			return s.varies(f.Call, "another run of the model agrees with the subject")
-		}
-		if v.lazy == 0 {
-			if err := first.compare(&first.root, &j.root, f.Call); err != nil {
-				return err
-			}
-		}
-	}
-	if f.Kind == report.NotLinearizable && s.ownModel() && !h.Overlaps() && len(h.Moves) == 0 && !h.Preempted {
-		return s.varies(f.Call, fmt.Sprintf("it returned %s, %s", shorten(inst.results[f.Call].text), f.Mark))
-	}
-	return nil
-}
-
-// compare checks that a call has the same results in two tries.
-func (t *trie) compare(mine, theirs *node, call int) error {
-	for child := mine.child; child != nil; child = child.sibling {
-		other := theirs.find(child.step)
-		if other == nil {
-			continue
-		}
-		if err := t.agree(child, effect{returned: other.returned & (1 << call)}, other.results); err != nil {
-			return err
-		}
-		if err := t.compare(child, other, call); err != nil {
-			return err
-		}
-	}
-	return nil
 }

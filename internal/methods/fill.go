@@ -42,7 +42,7 @@ func (p *Program) fills(env *engine.Env, seed uint64) []fill {
 	defer func(cost int) { env.Cost = cost }(env.Cost)
 	limit := env.Cost + maxProbeCost
 	fills := []fill{}
-	counts := func(m *method) bool { return m.has(nth) && !m.snapshot && !m.releases && m.acquires == nil }
+	counts := func(m *method) bool { return m.has(nth) && !m.snapshot && !m.releases() && len(m.releasers) == 0 }
 	for _, adder := range p.chosen {
 		if !counts(adder) || !slices.Contains(pr.adders, adder) || env.Cost > limit {
 			continue

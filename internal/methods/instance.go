@@ -74,16 +74,11 @@ func (inst *instance) Skip(n int) bool {
 	if c.method == nil {
 		return false
 	}
-	if c.method.snapshot {
+	if c.method.snapshot && c.apart {
 		inst.w.WaitQuiet()
 	}
-	if c.method.releases {
-		held := &inst.held[c.slot]
-		for {
-			if n := held.Load(); n == 0 || held.CompareAndSwap(n, n-1) {
-				return n == 0
-			}
-		}
+	if c.method.releases() {
+		return !inst.take(c.slot)
 	}
 	return c.Method == inst.maker.closer && inst.closed.Swap(true)
 }
@@ -118,19 +113,16 @@ func (inst *instance) Do(n int) error {
 	return nil
 }
 
-// Returned implements engine.Instance.
-func (inst *instance) Returned(n int) {
-	if c := &inst.calls[n]; c.method != nil && c.method.acquires != nil && inst.results[n].succeeded {
-		inst.held[c.slot].Add(1)
-	}
-}
-
 // Result implements engine.Instance.
 func (inst *instance) Result(n int) string {
-	if text := inst.results[n].text; text != "" {
-		return inst.Describe(n) + " = " + shorten(text)
+	text, r := inst.Describe(n), &inst.results[n]
+	if r.text != "" {
+		text += " = " + shorten(r.text)
 	}
-	return inst.Describe(n)
+	if name := inst.calls[n].loanName; name != "" && r.loan.IsValid() {
+		text += ", as " + name
+	}
+	return text
 }
 
 // Invariant implements engine.Instance.
@@ -164,6 +156,7 @@ func (inst *instance) Unblock() {
 	if inst.handles != nil {
 		inst.handles.letGo()
 	}
+	inst.releaseAll()
 }
 
 // Cleanup implements engine.Instance.

@@ -11,12 +11,15 @@ import (
 func (inst *instance) invoke(c *call, offset int64) (out []reflect.Value, seen *visits) {
 	args, index := c.args, c.method.index
 	if seen = c.seen; seen != nil {
-		seen.items = seen.items[:0]
+		seen.reset(inst.w, c.method)
 	}
 	if c.fresh || offset > 0 {
 		args, seen = inst.arguments(c, offset)
 	} else if call := inst.prepare(c); call != nil {
 		return call(inst.pointer), seen
+	}
+	if c.method.onLoan != "" {
+		return invokeOnLoan(c.method, args[0], args[1:]), nil
 	}
 	if inst.maker != inst.subject {
 		index = c.method.modelIndex
@@ -76,8 +79,11 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 		case p.role == visitor && c.seen == nil:
 			if seen == nil {
 				seen = new(visits)
+				seen.reset(inst.w, c.method)
 			}
 			args[i] = seen.visitor(p.typ)
+		case p.role == borrowed:
+			args[i] = inst.results[c.lender.number].loan
 		case p.role == nth && offset > 0:
 			arg.N += offset
 			args[i], _ = p.make(arg)

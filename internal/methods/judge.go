@@ -24,6 +24,8 @@ type judge struct {
 	lenient bool
 	// slow says that calls which fail after a cancellation are laid out as slow.
 	slow bool
+	// blind says that no result is compared, and only blocking is judged.
+	blind bool
 	// hopeless is the call that was found stuck beyond any help, plus one.
 	hopeless int
 }
@@ -87,8 +89,10 @@ func (s *script) Judge(h *engine.History, subject engine.Instance) (*engine.Find
 	}
 	j, inst := s.judge, subject.(*instance)
 	s.env.Cost += engine.CallCost * len(h.Calls)
+	s.noteCalls(h, inst)
+	j.blind = j.beyondModel(h, inst)
 	key := fingerprint(h, inst)
-	if h.Torn || j.legal[key] {
+	if h.Torn || j.legal[key] || j.blind && !h.Blocked() {
 		return nil, nil
 	}
 	kind, err := j.verdict(h, inst)
@@ -97,7 +101,7 @@ func (s *script) Judge(h *engine.History, subject engine.Instance) (*engine.Find
 		kind, err, j.err = "", nil, nil
 	}
 	if kind == "" {
-		j.legal[key] = err == nil
+		j.legal[key] = err == nil && !j.blind
 		return nil, err
 	}
 	return &engine.Finding{Kind: kind, Call: -1}, nil
@@ -115,5 +119,40 @@ func (j *judge) verdict(h *engine.History, inst *instance) (report.Kind, error) 
 			return report.Deadlock, nil
 		}
 	}
+	if j.blind {
+		return "", nil
+	}
 	return report.NotLinearizable, nil
+}
+
+// beyondModel reports whether the results of a history are not to be compared.
+func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
+	for call := range eachBit(j.loose) {
+		if overlapped(h, call) {
+			return true
+		}
+	}
+	// What a call has handed to a goroutine goes on when it is cancelled. In the model
+	// that work is over before a cancellation can come.
+	for call := 0; j.hasHandles && call < len(h.Calls); call++ {
+		if h.Calls[call].Spawned && j.gaveUp(h, inst, call) {
+			return true
+		}
+	}
+	return j.env.Ignores(report.NotLinearizable)
+}
+
+// noteCalls tells the environment of the methods that a history has, for the report of a pass.
+func (s *script) noteCalls(h *engine.History, inst *instance) {
+	for n := range eachBit((1<<len(s.calls) - 1) &^ s.served) {
+		c := &h.Calls[n]
+		served := c.End != 0 && (s.calls[n].method == nil || inst.results[n].succeeded || len(inst.results[n].errs) == 0)
+		if served || c.Start != 0 && s.called&(1<<n) == 0 {
+			s.env.NoteCall(s.calls[n].Method, served)
+			s.called |= 1 << n
+		}
+		if served {
+			s.served |= 1 << n
+		}
+	}
 }

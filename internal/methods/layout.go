@@ -19,7 +19,7 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 		}
 		j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*stop)})
 	}
-	j.pending, j.lenient, j.runs = 0, false, 0
+	j.pending, j.lenient, j.runs, j.costBefore = 0, false, 0, j.env.Cost
 	for n, c := range h.Calls {
 		if c.Start == 0 || j.calls[n].Method == scenario.Sleep {
 			continue
@@ -44,12 +44,18 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 			}
 			continue
 		}
-		switch call, want := uint8(n), &inst.results[n]; {
+		call, want := uint8(n), &inst.results[n]
+		refused := j.calls[n].method.mayRefuse && !want.succeeded && overlapped(h, n)
+		// The Value of a handle is read after the call, by when another may have changed it.
+		if c := &j.calls[n]; j.blind || !j.compares(n) || c.apart && c.method.valued != 0 && overlapped(h, n) {
+			want = nil
+		}
+		switch {
 		case c.Pending():
 			j.pending |= 1 << n
 			add(op{step: step{kind: begin, call: call}}, c.Start, h.Last, nil)
-		case j.calls[n].method.mayRefuse && !want.succeeded && overlapped(h, n):
-		case split && (c.End > c.Start+1 || j.hasHandles):
+		case refused:
+		case split && (c.End > c.Start+1 || j.hasHandles || overlapped(h, n)):
 			add(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, inst, n)}}, c.Start, c.End, want)
 			add(op{step{kind: end, call: call}, true}, c.Start, c.End, want)
 		default:

@@ -48,6 +48,8 @@ func newMaker(option string, constructor any) (*maker, error) {
 	return m, nil
 }
 
+func (m *maker) cleansUp() bool { return m.ownCleanup || m.closer != "" }
+
 // function checks that f takes an instance, and at most a context after it.
 func (m *maker) function(option string, f any) (reflect.Value, error) {
 	v := reflect.ValueOf(f)

@@ -19,12 +19,27 @@ type method struct {
 	params            []param
 	results           []reflect.Type
 	variadic          bool
+	// closes, if set, is the method that ends the iterator or snapshot in its first result.
+	closes string
+	// valued has a bit for each result whose type hasValue.
+	valued uint64
 
-	snapshot  bool // called only in the prefix and the suffix
+	snapshot  bool // its results are compared only in the prefix and the suffix
+	lists     bool // by its name, it shows what the instance holds
 	unordered bool // the order within its results means nothing
+	jumbled   bool // nor does the order within a text among them, such as that of a set
 	mayRefuse bool // it may fail, with no effect, whenever another call is under way
-	releases  bool
-	acquires  *method // the method that releases
+	loose     bool // neither its results nor the calls that it overlaps are held to the model
+	sweeps    bool // it is loose in a scenario that has several keys
+
+	// releasers undo what it acquires, and acquirers acquire what it releases.
+	releasers, acquirers []*method
+	// lends is the type of the result that may be a loan. If something can end that,
+	// loan is its index plus one.
+	lends reflect.Type
+	loan  int
+	// onLoan, if set, makes this a method of its first parameter: see loanMethods.
+	onLoan string
 }
 
 // A role says where the arguments for a parameter come from.
@@ -36,7 +51,8 @@ const (
 	cancelled             // a context, which a step may cancel
 	callback              // a function, whose return may wait for a step
 	visitor               // a function that is shown results
-	omitted               // a variadic parameter, such as options
+	omitted               // variadic options
+	borrowed              // a loan: Arg.N is the salt of the call that returned it
 )
 
 type param struct {
@@ -74,8 +90,8 @@ func signature(t reflect.Type, m reflect.Method) reflect.Type {
 	return reflect.FuncOf(parameters(t, m), slices.Collect(m.Type.Outs()), m.Type.IsVariadic())
 }
 
-func (p *Program) newMethod(name string, gens []Generator) (*method, error) {
-	found, _ := p.subject.typ.MethodByName(name)
+func (p *Program) newMethod(found reflect.Method, gens []Generator) (*method, error) {
+	name := found.Name
 	inModel, ok := p.model.typ.MethodByName(name)
 	if !ok {
 		return nil, fmt.Errorf("the model %v has no method %s: add it, or leave it out with Except", p.model.typ, name)
@@ -85,32 +101,45 @@ func (p *Program) newMethod(name string, gens []Generator) (*method, error) {
 	}
 	m := &method{
 		name: name, index: found.Index, modelIndex: inModel.Index,
-		results: slices.Collect(found.Type.Outs()), variadic: found.Type.IsVariadic(),
+		results: slices.Collect(found.Type.Outs()), variadic: found.Type.IsVariadic(), lends: p.lent(found),
 	}
 	for _, t := range parameters(p.subject.typ, found) {
 		m.params = append(m.params, param{typ: t})
+	}
+	for i, t := range m.results {
+		if hasValue(t) {
+			m.valued |= 1 << i
+		}
 	}
 	if err := m.assign(gens); err != nil {
 		return nil, err
 	}
 	reads := len(m.results) > 0
-	m.mayRefuse = slices.Contains(tryLocks, name)
-	m.snapshot = snapshotName.MatchString(name) && !changeName.MatchString(name)
+	m.mayRefuse, m.sweeps = slices.Contains(tryLocks, name), sweepName.MatchString(name) && !m.has(generated)
+	m.lists = snapshotName.MatchString(name) && !changeName.MatchString(name)
+	if m.snapshot = m.lists; m.lists && reads && !p.subject.typ.AssignableTo(m.results[0]) {
+		if ways := endersOf(m.results[0]); len(ways) > 0 && (m.results[0].Kind() == reflect.Pointer || m.results[0].Kind() == reflect.Interface) {
+			m.closes = ways[0].Name
+		}
+	}
 	for i := range m.params {
 		param := &m.params[i]
-		if param.role != generated && !param.setRole(m.variadic && i == len(m.params)-1) {
+		if param.role != generated && !m.has(borrowed) && p.takesBack(name, param.typ) {
+			param.role = borrowed
+		} else if param.role != generated && !param.setRole(m.variadic && i == len(m.params)-1) {
 			return nil, &noDefault{name, fmt.Sprintf("no default for a %v", param.typ), "give it a generator with Args, or wrap the method in an adapter type"}
 		}
 		if param.role == visitor && !m.snapshot && param.typ.NumOut() > 0 && len(m.params) > 1 {
 			param.role = callback // a condition, as in DeleteIf(key, func(value) bool)
 		}
 		reads = reads || param.role == visitor
-		m.snapshot = m.snapshot && param.role != nth
+		m.snapshot = m.snapshot && param.role != nth && param.role != borrowed
 	}
-	m.snapshot = m.snapshot && reads
+	m.snapshot, m.sweeps = m.snapshot && reads, m.sweeps && !m.has(nth)
 	m.unordered = m.snapshot && (m.has(visitor) || slices.ContainsFunc(m.results, func(t reflect.Type) bool {
-		return iterates(t) || t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8
+		return iterates(t) || streams(t) || t.Kind() == reflect.Slice || isText(t)
 	}))
+	m.jumbled = m.unordered && slices.ContainsFunc(m.results, isText)
 	return m, nil
 }
 
@@ -174,12 +203,21 @@ func (p *param) setRole(variadic bool) bool {
 		}
 	case hasValues:
 		p.role = nth
-	case variadic:
+	case variadic && (t.Elem().Kind() == reflect.Func || optionName.MatchString(t.Elem().String())):
 		p.role = omitted
 	default:
 		return false
 	}
 	return true
+}
+
+func isText(t reflect.Type) bool {
+	return t.Kind() == reflect.String || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
+}
+
+// streams reports whether t is a channel to receive from.
+func streams(t reflect.Type) bool {
+	return t.Kind() == reflect.Chan && t.ChanDir()&reflect.RecvDir != 0
 }
 
 // iterates reports whether t is an iter.Seq or an iter.Seq2.

@@ -69,7 +69,7 @@ func (p *Program) learn(env *engine.Env) *profile {
 	defer func(cost int) { env.Cost = cost }(env.Cost)
 	limit := env.Cost + maxProbeCost
 
-	safe := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.releases || m.name == p.subject.closer })
+	safe := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.releases() || m.name == p.subject.closer })
 	answer := func(calls ...scenario.Call) string {
 		r := p.probe(env, p.model, 0, calls...)
 		if r == nil || r.effects[len(calls)-1].dead {

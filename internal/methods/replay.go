@@ -35,7 +35,7 @@ type replay struct {
 
 // run takes the steps and returns the effects of those that were taken.
 func (r *replay) run() error {
-	panicked, value := r.env.Sequential(r.seed, r.patient, r.drive)
+	panicked, value := r.env.Sequential(sched.Config{Seed: r.seed, Patient: r.patient, Shuffle: r.variant.shuffle}, r.drive)
 	r.env.Cost += engine.CallCost * len(r.effects)
 	switch {
 	case r.err != nil:
@@ -62,7 +62,7 @@ func (r *replay) drive(w engine.World) {
 			r.other(r.steps[len(r.effects)])
 		}
 	}
-	if r.inst != nil && !w.Over() && r.parked == 0 && (r.maker.ownCleanup || r.maker.closer != "") {
+	if r.inst != nil && !w.Over() && r.parked == 0 && r.maker.cleansUp() {
 		w.Release()
 		w.Go(func() {
 			r.inst.Unblock()
@@ -128,7 +128,11 @@ func (r *replay) lane() bool {
 		}
 		r.w.Call(int(n), sched.Mix(r.seed, uint64(c.Salt))+r.variant.salt)
 		r.calling.Store(at)
-		_ = r.inst.Do(int(n)) // it never fails
+		// In an order that its lender's result rules out, there may be no loan.
+		if c.method == nil || !c.method.releases() || r.inst.take(c.slot) || !c.method.has(borrowed) {
+			_ = r.inst.Do(int(n)) // it never fails
+			r.inst.Returned(int(n))
+		}
 		r.returned.Or(1 << n)
 		if !r.calling.CompareAndSwap(at, 0) {
 			return false

@@ -15,16 +15,24 @@ type result struct {
 	errs []value.Error
 	// succeeded says that the last value is neither false nor an error.
 	succeeded bool
+	// jumbled is as in its method.
+	jumbled bool
+	// loan is the result that is one, if any.
+	loan reflect.Value
 }
 
 func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) result {
+	var loan reflect.Value
+	if c.method.loan > 0 {
+		loan = c.method.loanIn(out)
+	}
 	switch {
 	case len(out) == 0 && seen == nil:
 		return result{succeeded: true}
 	case inst.env.Stress:
 		w := value.Writer{Text: make([]byte, 0, 16)}
-		succeeded := write(&w, c.method, out, seen)
-		return result{string(w.Text), w.Errors, succeeded}
+		succeeded := write(&w, c, out, seen)
+		return result{string(w.Text), w.Errors, succeeded, c.method.jumbled, loan}
 	}
 	// The scratch is taken, since an iterator or an Error method may let others run.
 	w := inst.scratch
@@ -32,19 +40,19 @@ func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) resu
 		w = new(value.Writer)
 	}
 	w.Text, w.Errors = w.Text[:0], nil
-	succeeded := write(w, c.method, out, seen)
+	succeeded := write(w, c, out, seen)
 	inst.scratch = w
 	at := slices.IndexFunc(c.texts, func(text string) bool { return text == string(w.Text) })
 	if at < 0 {
 		c.texts = append(c.texts[:min(len(c.texts), 7)], string(w.Text))
 		at = len(c.texts) - 1
 	}
-	return result{c.texts[at], w.Errors, succeeded}
+	return result{c.texts[at], w.Errors, succeeded, c.method.jumbled, loan}
 }
 
 // write writes results, and reports whether the last is neither false nor an error.
-func write(w *value.Writer, m *method, out []reflect.Value, seen *visits) (succeeded bool) {
-	succeeded = true
+func write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeeded bool) {
+	m, succeeded := c.method, true
 	for i, v := range out {
 		if i > 0 {
 			w.Add(", ")
@@ -56,12 +64,24 @@ func write(w *value.Writer, m *method, out []reflect.Value, seen *visits) (succe
 			sched.UnmuteReflectCall()
 			v.Call([]reflect.Value{yield})
 			w.Add(yielded.text(m.unordered))
-		case m.unordered && v.Kind() == reflect.Slice:
+		case m.closes != "" && i == 0 && !v.IsNil():
+			w.Write(v)
+			_ = callWithContext(v.MethodByName(m.closes)) // nothing says what it should return
+		case m.lists && streams(v.Type()) && !v.IsNil():
+			w.Add(drain(v).text(m.unordered))
+		case m.unordered && v.Kind() == reflect.Slice && !isText(v.Type()):
 			elements := new(visits)
 			for _, element := range v.Seq2() {
 				elements.items = append(elements.items, value.String(element))
 			}
 			w.Add(elements.text(true))
+		case c.apart && m.valued&(1<<i) != 0 && !v.IsNil():
+			get := v.MethodByName("Value")
+			sched.UnmuteReflectCall()
+			inner := get.Call(nil)[0]
+			w.Add("<Value: ")
+			w.Write(inner)
+			w.Add(">")
 		default:
 			w.Write(v)
 		}
@@ -76,11 +96,28 @@ func write(w *value.Writer, m *method, out []reflect.Value, seen *visits) (succe
 	return succeeded
 }
 
-// same reports whether two results read the same, or do but for errors of which
-// one wraps the other.
+// drain receives from a channel until it is closed.
+func drain(channel reflect.Value) *visits {
+	received := new(visits)
+	for len(received.items) < maxVisits {
+		sched.Unmute()
+		v, ok := channel.Recv()
+		if sched.Mute(); !ok {
+			break
+		}
+		received.items = append(received.items, value.String(v))
+	}
+	return received
+}
+
+// same reports whether two results read the same, or do but for the order of a jumbled
+// text, or for errors of which one wraps the other.
 func (r *result) same(other *result) bool {
 	if r.text == other.text {
 		return true
+	}
+	if r.jumbled && len(r.text) == len(other.text) {
+		return slices.Equal(slices.Sorted(slices.Values([]byte(r.text))), slices.Sorted(slices.Values([]byte(other.text))))
 	}
 	if len(r.errs) == 0 || len(r.errs) != len(other.errs) {
 		return false

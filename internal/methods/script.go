@@ -21,6 +21,9 @@ type script struct {
 	calls      []call
 	slots      int
 	hasHandles bool
+	// These have a bit for each call: one that is not atomic, one that has been made,
+	// and one that has returned no error.
+	loose, called, served uint64
 
 	// judge is for the last history, and spare for those that differ from it in being timeless.
 	judge, spare *judge
@@ -41,37 +44,54 @@ func (p *Program) Bind(c scenario.Case, env *engine.Env) (engine.Script, error) 
 		return nil, err
 	}
 	s.seed, s.patient = c.Seed, c.Patient
-	s.judge = newJudge(s, variant{salt: 1})
+	for n := range s.calls {
+		s.calls[n].apart = n < len(c.Scenario.Prefix) || n >= len(calls)-len(c.Scenario.Suffix)
+	}
+	s.judge, s.loose = newJudge(s, variant{salt: 1}), s.looseCalls()
 	return s, nil
 }
 
 func (p *Program) bind(calls []scenario.Call, env *engine.Env) (*script, error) {
 	s := &script{Program: p, env: env, calls: make([]call, len(calls))}
-	var resources []string
 	for n := range calls {
 		c, err := p.bindCall(calls[n], env.Stress)
 		if err != nil {
 			return nil, err
-		}
-		if resource := c.resource(); resource != "" {
-			if c.slot = slices.Index(resources, resource); c.slot < 0 {
-				c.slot, resources = len(resources), append(resources, resource)
-			}
 		}
 		s.hasHandles = s.hasHandles || c.Method == cancelStep || c.Method == finishStep ||
 			c.method != nil && (c.method.has(cancelled) || c.method.has(callback))
 		c.number = n
 		s.calls[n] = c
 	}
-	s.slots = len(resources)
+	s.assignSlots()
 	return s, nil
+}
+
+func (s *script) looseCalls() (loose uint64) {
+	var key []byte
+	several := false
+	for _, c := range s.calls {
+		if c.method == nil {
+			continue
+		}
+		if at := slices.IndexFunc(c.method.params, func(p param) bool { return p.role == nth || p.role == generated }); at >= 0 {
+			other := fmt.Append(nil, c.Args[at])
+			several, key = several || c.Times > 0 || key != nil && !slices.Equal(key, other), other
+		}
+	}
+	for n, c := range s.calls {
+		if c.method != nil && (c.method.loose || c.method.sweeps && several) {
+			loose |= 1 << n
+		}
+	}
+	return loose
 }
 
 // Traits implements engine.Script.
 func (s *script) Traits() engine.Traits {
 	return engine.Traits{
 		Invariant: s.invariant.IsValid(),
-		Cleanup:   s.subject.ownCleanup || s.subject.closer != "",
+		Cleanup:   s.subject.cleansUp(),
 		// On real threads a slow call looks blocked, so there it takes a model
 		// that has been seen to block.
 		MayBlock: !s.env.Stress || s.learn(s.env).blocks,

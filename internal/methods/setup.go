@@ -3,18 +3,12 @@
 package methods
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
-	"strings"
 
 	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/internal/engine"
-	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/value"
 )
 
@@ -28,10 +22,11 @@ type Setup struct {
 	Constructor any
 	Names       []string
 	Except      []string
+	Include     []string
+	Loose       []string
 	Args        map[string][]Generator
-	Model       any
-	Invariant   any
-	Cleanup     any
+	// These are nil if they were not given.
+	Model, Invariant, Cleanup *any
 }
 
 // A Program is a checked Setup. It implements engine.Program.
@@ -57,15 +52,17 @@ func New(s Setup) (*Program, error) {
 	}
 	p := &Program{subject: subject, model: subject, funcs: map[methodKey]reflect.Value{}}
 	if s.Invariant != nil {
-		if p.invariant, err = subject.function("Invariant", s.Invariant); err != nil {
+		if p.invariant, err = subject.function("Invariant", *s.Invariant); err != nil {
 			return nil, err
 		}
 		if t := p.invariant.Type(); t.NumOut() != 1 || t.Out(0) != errorType {
 			return nil, fmt.Errorf("Invariant needs a func(%v) error, not a %v", subject.typ, t)
 		}
 	}
-	if s.Cleanup != nil {
-		if subject.cleanup, err = subject.function("Cleanup", s.Cleanup); err != nil {
+	if s.Cleanup != nil && *s.Cleanup == nil {
+		subject.closer = ""
+	} else if s.Cleanup != nil {
+		if subject.cleanup, err = subject.function("Cleanup", *s.Cleanup); err != nil {
 			return nil, err
 		}
 		subject.ownCleanup = true
@@ -74,7 +71,7 @@ func New(s Setup) (*Program, error) {
 		}
 	}
 	if s.Model != nil {
-		if p.model, err = newMaker("Against", s.Model); err != nil {
+		if p.model, err = newMaker("Against", *s.Model); err != nil {
 			return nil, err
 		}
 	}
@@ -83,57 +80,11 @@ func New(s Setup) (*Program, error) {
 
 var errorType = reflect.TypeFor[error]()
 
-// choose decides which methods to call, and how.
-func (p *Program) choose(s Setup) error {
-	typ := p.subject.typ
-	var names, uncallable []string
-	for m := range typ.Methods() {
-		if m.IsExported() {
-			names = append(names, m.Name)
-		}
-	}
-	for _, name := range slices.Concat(s.Names, s.Except, slices.Sorted(maps.Keys(s.Args))) {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("%v has no exported method %s; it has %s", typ, name, cmp.Or(report.List(names, "and"), "none"))
-		}
-	}
-	for _, name := range names {
-		named, hasArgs := slices.Contains(s.Names, name), s.Args[name] != nil
-		wanted := named || len(s.Names) == 0 && !slices.Contains(closers, name) && name != p.subject.closer && name != methodName(p.invariant)
-		wanted = wanted && !slices.Contains(s.Except, name)
-		m, err := p.newMethod(name, s.Args[name])
-		switch unknown := new(noDefault); {
-		case hasArgs && !wanted:
-			return fmt.Errorf("Args is for %s, which is not among the methods to call", name)
-		case err == nil:
-			m.snapshot = m.snapshot && !named
-			if p.callable = append(p.callable, m); wanted {
-				p.chosen = append(p.chosen, m)
-			}
-		case errors.As(err, &unknown) && !named && !hasArgs:
-			if wanted {
-				uncallable = append(uncallable, fmt.Sprintf("%s (%s)", name, unknown.why))
-			}
-		case wanted:
-			return err
-		}
-	}
-	if len(uncallable) > 0 {
-		p.notes = append(p.notes, "not called: "+strings.Join(uncallable, ", "))
-	}
-	if len(p.chosen) == 0 {
-		return errors.New(strings.Join(append([]string{fmt.Sprintf("%v has no method to call", typ)}, p.notes...), "; "))
-	}
-	p.pairReleases()
-	p.noteConventions()
-	return nil
-}
-
 // Outline implements engine.Program.
 func (p *Program) Outline() engine.Outline {
 	o := engine.Outline{OwnModel: p.ownModel(), Notes: p.notes}
 	for _, m := range p.chosen {
-		if !m.snapshot {
+		if o.Methods = append(o.Methods, m.name); !m.snapshot && !m.has(borrowed) {
 			o.Alphabet = append(o.Alphabet, m.plainCall())
 		}
 	}

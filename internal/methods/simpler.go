@@ -61,7 +61,7 @@ func (p *Program) Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario] {
 
 func (p *Program) simplerArgs(param *param, arg scenario.Arg) (simpler []int64) {
 	switch {
-	case param == nil || arg.Value != nil:
+	case param == nil || arg.Value != nil || param.role == borrowed:
 	case param.role == cancelled && arg.N > 0:
 		return []int64{0}
 	case param.role == callback && arg.N < 0:
@@ -82,9 +82,4 @@ func (p *Program) simplerArgs(param *param, arg scenario.Arg) (simpler []int64) 
 		}
 	}
 	return simpler
-}
-
-// Concurrent implements engine.Program.
-func (p *Program) Concurrent(c scenario.Call) bool {
-	return c.Times == 0 && !slices.ContainsFunc(p.chosen, func(m *method) bool { return m.name == c.Method && m.snapshot })
 }

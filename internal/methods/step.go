@@ -54,6 +54,8 @@ type variant struct {
 	// lazy has a bit for each call after which the model's own goroutines do
 	// not get to finish their work.
 	lazy uint64
+	// shuffle is as in sched.Config.
+	shuffle uint64
 	// hurried says that a sleep takes no time, so no call gets in between.
 	hurried bool
 }

@@ -2,7 +2,6 @@ package methods
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -27,16 +26,20 @@ type trie struct {
 	guess []step
 	// parks says that a call has parked.
 	parks bool
-	// runs counts those of the model for the history in hand.
-	runs int
-	err  error
+	// runs counts those of the model for the history in hand, and costBefore is the
+	// environment's cost before them.
+	runs, costBefore int
+	err              error
 
 	steps   []step
 	effects []effect
 }
 
-// maxRuns is how often the model may be run for one history.
-const maxRuns = 20_000
+// How often the model may be run for one history, and at what cost.
+const (
+	maxRuns = 20_000
+	maxCost = 2_000_000_000
+)
 
 var errUndecided = errors.New("too many orders of the calls to try")
 
@@ -46,7 +49,7 @@ func (t *trie) next(from *node, s step) *node {
 	if n := from.find(s); n != nil {
 		return n
 	}
-	if t.runs++; t.runs > maxRuns {
+	if t.runs++; t.runs > maxRuns || t.env.Cost-t.costBefore > maxCost {
 		t.err = errUndecided
 	}
 	if from.dead || t.err != nil {
@@ -115,27 +118,6 @@ func (t *trie) add(r *replay) error {
 		n = known
 	}
 	return nil
-}
-
-func (t *trie) agree(n *node, e effect, results []result) error {
-	for call := range eachBit(n.returned & e.returned) {
-		if a, b := &n.results[call], &results[call]; !a.same(b) {
-			return t.varies(call, fmt.Sprintf("it returned %s once and %s another time", shorten(a.text), shorten(b.text)))
-		}
-	}
-	return nil
-}
-
-// varies is the error for a call whose result does not follow from the calls
-// before it.
-func (s *script) varies(call int, evidence string) error {
-	remedy := fmt.Sprintf("leave it out with Except(%q), or wrap it in an adapter type that drops what varies", s.calls[call].Method)
-	if s.ownModel() {
-		remedy += ". If instances share state, as clients of one service do, reset it in the constructor and give a model with Against"
-	}
-	return fmt.Errorf("%v is not deterministic when run sequentially, so it cannot be the model: the result of %s varies after the same calls (%s). "+
-		"Random numbers, map order, package-level state and work left to other goroutines all do that. To go on, %s",
-		s.model.typ, s.Describe(call), evidence, remedy)
 }
 
 // result returns what a call has returned by the state n, or nil.

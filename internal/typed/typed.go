@@ -98,6 +98,3 @@ func (p *Program[Sys, S, I, O]) Simpler(s scenario.Scenario) iter.Seq[scenario.S
 		}
 	}
 }
-
-// Concurrent implements engine.Program.
-func (*Program[Sys, S, I, O]) Concurrent(scenario.Call) bool { return true }

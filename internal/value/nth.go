@@ -3,7 +3,6 @@ package value
 import (
 	"errors"
 	"reflect"
-	"strconv"
 	"time"
 )
 
@@ -86,13 +85,6 @@ func setByKind(v reflect.Value, n int64, depth int) bool {
 		return false
 	}
 	return true
-}
-
-func word(n int64) string {
-	if 1 <= n && n <= 26 {
-		return string(rune('a' + n - 1))
-	}
-	return "k" + strconv.FormatInt(n, 10)
 }
 
 // Flat reports whether values of type t refer to no memory that can be changed, so

@@ -95,15 +95,24 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("a worker process ended unexpectedly (%s)%s", e.Status, Tail(e.Output))
 }
 
-// Tail returns the end of a worker's output, to follow an error message.
+// FatalLine matches the line with which the runtime ends a process.
+var FatalLine = regexp.MustCompile(`(?m)^(fatal error|panic|SIG[A-Z]+): .*`)
+
+// Tail returns the end of a worker's output, to follow an error message, or if the
+// runtime ended the worker, the start of what that said.
 func Tail(output string) string {
+	const most = 30
 	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(output), "\n"), func(line string) bool {
 		return line == "" || strings.HasPrefix(line, "=== ")
 	})
 	if len(lines) == 0 {
 		return ""
 	}
-	return "; its last output was:\n  " + strings.Join(lines[max(len(lines)-30, 0):], "\n  ")
+	from := max(len(lines)-most, 0)
+	if fatal := slices.IndexFunc(lines, FatalLine.MatchString); fatal >= 0 {
+		from = min(from, fatal)
+	}
+	return "; its last output was:\n  " + strings.Join(lines[from:min(from+most, len(lines))], "\n  ")
 }
 
 // Output returns what the worker has written of late, replies aside.

@@ -1,0 +1,135 @@
+package explore_test
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/unravel-go/unravel/explore"
+)
+
+// A waitingRoom lets out all who are in it.
+type waitingRoom struct {
+	mu      sync.Mutex
+	waiting []chan struct{}
+}
+
+func (r *waitingRoom) Wait() {
+	out := make(chan struct{})
+	r.mu.Lock()
+	r.waiting = append(r.waiting, out)
+	r.mu.Unlock()
+	<-out
+}
+
+func (r *waitingRoom) LetOut() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, out := range r.waiting {
+		close(out)
+	}
+	r.waiting = nil
+}
+
+func TestCallThatIsFreedByOneThatSpansIt(t *testing.T) {
+	passesFor(t, 40_000, explore.Methods(newOf[waitingRoom]))
+}
+
+// A spinningBox waits by yielding.
+type spinningBox struct{ items atomic.Int32 }
+
+func (b *spinningBox) Give() { b.items.Add(1) }
+
+func (b *spinningBox) Take() {
+	for n := b.items.Load(); n == 0 || !b.items.CompareAndSwap(n, n-1); n = b.items.Load() {
+		runtime.Gosched()
+	}
+}
+
+func TestCallThatWaitsByYielding(t *testing.T) { passes(t, explore.Methods(newOf[spinningBox])) }
+
+// A builder has a goroutine do its work, which goes on if the caller gives up.
+type builder struct{ built atomic.Int32 }
+
+func (b *builder) Build(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	done := make(chan struct{})
+	go func() {
+		b.built.Add(1)
+		close(done)
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (b *builder) Count() int32 { return b.built.Load() }
+
+func TestWorkOutlivesACancelledCall(t *testing.T) {
+	passesFor(t, 40_000, explore.Methods(newOf[builder]))
+}
+
+// A pairOfLocks reads under both of its locks, in either order.
+type pairOfLocks struct{ a, b sync.RWMutex }
+
+func (p *pairOfLocks) ReadAB() { locking(p.a.RLocker(), p.b.RLocker()) }
+func (p *pairOfLocks) ReadBA() { locking(p.b.RLocker(), p.a.RLocker()) }
+func (p *pairOfLocks) WriteA() { locking(&p.a) }
+func (p *pairOfLocks) WriteB() { locking(&p.b) }
+
+func locking(locks ...sync.Locker) {
+	for _, l := range locks {
+		l.Lock()
+		defer l.Unlock()
+	}
+}
+
+func TestDeadlockOfFourGoroutines(t *testing.T) {
+	atMost(t, fails(t, explore.Methods(newOf[pairOfLocks]), explore.Deadlock, says("goroutine 4")), 4, 2)
+}
+
+// A janitor does not stop if it has not yet started.
+type janitor struct {
+	running atomic.Bool
+	stop    chan struct{}
+}
+
+func newLateJanitor() *janitor {
+	j := &janitor{stop: make(chan struct{})}
+	go func() {
+		j.running.Store(true)
+		<-j.stop
+	}()
+	return j
+}
+
+func (*janitor) Ping() {}
+
+func (j *janitor) Stop() {
+	if j.running.Load() {
+		close(j.stop)
+	}
+}
+
+func TestCleanupRacesTheConstructorsGoroutines(t *testing.T) {
+	fails(t, explore.Methods(newLateJanitor), explore.Leak, nil)
+}
+
+// A forgetful type leaves goroutines that wait together, for what nothing can reach.
+type forgetful struct{ never sync.WaitGroup }
+
+func (f *forgetful) Leave() {
+	f.never.Add(1)
+	go f.never.Wait()
+}
+
+func TestGoroutinesLeftOnOneSemaphore(t *testing.T) {
+	passesFor(t, 40_000, explore.Methods(newOf[forgetful]))
+}
