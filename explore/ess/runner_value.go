@@ -68,7 +68,14 @@ func (r *runner) resolveAll(terms map[string]suite.Term) (fields, error) {
 // fields are values by name or dotted path. Unlike in an object, one may be absent.
 type fields map[string]value.Value
 
-func (f fields) object() value.Value { return value.OfMap(f) }
+// object keeps the absent ones as nulls, since the suite spelled them out.
+func (f fields) object() value.Value {
+	members := make([]value.Member, 0, len(f))
+	for key, v := range f {
+		members = append(members, value.Member{Key: key, Value: v})
+	}
+	return value.OfJSONObject(members)
+}
 
 // differ says where an object lacks the fields, or returns nil.
 func (f fields) differ(what string, object value.Value) error {
@@ -105,6 +112,24 @@ func checkShape(what string, data json.RawMessage, object value.Value) error {
 		if err := t.Check(v); err != nil && (!held.Optional || !v.IsAbsent()) {
 			return violationf("%s has a wrong %s: %v", what, path, err)
 		}
+		if err := checkPresence(what, object, path, held.Presence); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkPresence(what string, object value.Value, path string, p ir.Presence) error {
+	if p != "" && p != ir.NullWhenAbsent && p != ir.OmittedWhenAbsent {
+		return unimplemented(fmt.Sprintf("the shape has the presence %q", p))
+	}
+	if dot := strings.LastIndex(path, "."); dot >= 0 {
+		if object, path = at(object, path[:dot]), path[dot+1:]; object.IsAbsent() {
+			return nil
+		}
+	}
+	if err := p.Check(object, path); err != nil {
+		return violationf("in %s, %v", what, err)
 	}
 	return nil
 }

@@ -31,10 +31,13 @@ func (s *session) read(r *result) {
 	settled := *call
 	settled.Fresh = interp.Freshness{Current: true, Settled: true}
 	for left := attempts; ; left-- {
-		request.Params, request.Deadline.Attempts = recordMap(v.Params, call.Input), left
+		request.Params, request.Deadline.Attempts = s.spelled(v.Params, call.Input), left
 		got, err := unmuted(func() (ViewResult, error) { return s.target.QueryView(request) })
 		if err == nil {
 			r.answer, err = viewAnswer(v, got)
+		}
+		if err == nil && s.Spec.UsesPresence {
+			err = checkRowPresence(v, got.Rows)
 		}
 		r.fail(err)
 		if err != nil || !lags || !quiet {

@@ -36,7 +36,9 @@ func (s *session) write(st *gen.Step, r *result) {
 
 	got, err := s.send(st, r, correlation)
 	if err == nil && r.status == answered {
-		r.answer, err = commandAnswer(got)
+		if r.answer, err = commandAnswer(got); err == nil && s.Spec.UsesPresence {
+			err = checkAnswerPresence(s.Spec, call.Command, r.answer)
+		}
 	}
 	r.fail(err)
 	if st.Lose && err == nil && r.status == answered {
@@ -78,7 +80,7 @@ func (s *session) send(st *gen.Step, r *result, correlation string) (CommandResu
 	call := r.call
 	if e := call.Establish; e != nil {
 		t, err := optional[EntitySetupTarget](s.target)
-		request := EntitySetupRequest{e.Name, call.Input[0].Go(), e.Stored().Object(call.Input[1:]).Map(), call.Input[e.State().Index].Text(), correlation}
+		request := EntitySetupRequest{e.Name, call.Input[0].Go(), s.spelled(e.Stored(), call.Input[1:]), call.Input[e.State().Index].Text(), correlation}
 		if err == nil {
 			err = unmutedErr(func() error { return t.EstablishEntity(request) })
 		}
@@ -114,7 +116,7 @@ func (s *session) execute(st *gen.Step, r *result, correlation string) (CommandR
 	if cmd.Awaited {
 		return s.await(r, correlation)
 	}
-	request := CommandRequest{Command: cmd.Name, Actor: st.Actor, Caller: mapOrNil(call.Caller), Input: recordMap(cmd.Input, call.Input), Correlation: correlation}
+	request := CommandRequest{Command: cmd.Name, Actor: st.Actor, Caller: mapOrNil(call.Caller), Input: s.spelled(cmd.Input, call.Input), Correlation: correlation}
 	halves, interleaved := s.target.(InterleavedTarget)
 	return unmuted(func() (CommandResult, error) {
 		switch {
@@ -129,7 +131,11 @@ func (s *session) execute(st *gen.Step, r *result, correlation string) (CommandR
 	})
 }
 
-func recordMap(fields ir.Fields, record []value.Value) map[string]Node {
+// spelled returns a record as a target is given it.
+func (s *session) spelled(fields ir.Fields, record []value.Value) map[string]Node {
+	if s.Spec.UsesPresence {
+		return fields.Spell(fields.Object(record)).Map()
+	}
 	m := make(map[string]Node, len(fields))
 	for i, f := range fields {
 		if !record[i].IsAbsent() {

@@ -133,13 +133,33 @@ func (g *Generator) Replay(path []Step) []Move {
 	return moves
 }
 
-// Unanswered returns a step after path that addresses a row as o does, and for
-// which the specification declares no answer.
-func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value) (Move, bool) {
+// after returns a walk that has taken path.
+func (g *Generator) after(path []Move) *Walk {
 	w := g.Walk(Seeded(0))
 	for _, m := range path {
 		w.Take(m.Step)
 	}
+	return w
+}
+
+// Bare returns a step after path that repeats its last without the optional inputs,
+// if the same outcome is then certain.
+func (g *Generator) Bare(path []Move) (Move, bool) {
+	w, last := g.after(path), path[len(path)-1]
+	st := w.again(last.Step)
+	for _, f := range last.Call.Command.Input {
+		if f.Type.MayBeAbsent() {
+			st.Input = with(st.Input, f.Name, value.Value{})
+		}
+	}
+	m, ok := w.Take(st)
+	return m, ok && m.Certain && m.Outcome == last.Outcome && !value.Same(st.Input, last.Input)
+}
+
+// Unanswered returns a step after path that addresses a row as o does, and for
+// which the specification declares no answer.
+func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value) (Move, bool) {
+	w := g.after(path)
 	for range attempts {
 		st, ok := w.Command(o)
 		st.Input, st.Force = with(st.Input, o.Subject.Key.Path, identity), ""

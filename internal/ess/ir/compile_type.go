@@ -205,13 +205,11 @@ func (c *compiler) fields(list *node, extra string) (fields Fields) {
 
 func (c *compiler) oneField(n *node, extra string) *Field {
 	c.keys(n, "a field", "name! type! wire display code presence -fixture "+extra+notes)
-	if p := n.get("presence"); p != nil && p.text != "omitted_or_null" { // which is what any Optional means
-		c.errorf(p, `"presence: %s" in a field is not supported`, c.text(p))
-	}
 	if n.get("name") == nil {
 		return nil
 	}
 	f := &Field{Name: c.name(n.get("name"), "a field", fieldName), Type: c.typeRef(n.get("type"))}
+	f.Presence = c.presence(n.get("presence"), f.Type)
 	if example := n.get("example"); example != nil && strings.Contains(extra, "example") {
 		f.Example = c.literal(example, f.Type)
 	}

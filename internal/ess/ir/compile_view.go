@@ -51,6 +51,9 @@ func (c *compiler) view(v *View, n *node) {
 			v.Key = i
 		}
 	}
+	if c.spec.Format >= 31 && !v.Aggregated && n.get("shape") == nil {
+		v.inheritPresence()
+	}
 	for _, key := range c.list(n.get("order_by")) {
 		name, direction, _ := strings.Cut(c.text(key), " ")
 		if direction = strings.TrimSpace(direction); direction != "" {

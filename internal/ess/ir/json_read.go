@@ -152,7 +152,7 @@ func (l lowering) field(n *node) *node {
 	if n == nil {
 		return nil
 	}
-	return rest(n, "type_ref").put("type", l.typeRef(n.get("type_ref")))
+	return rest(n, "type_ref").put("type", l.typeRef(n.get("type_ref"))).put("presence", rest(n.get("naming"), "").get("presence"))
 }
 
 func (l lowering) fields(n *node) *node { return n.each(l.field) }

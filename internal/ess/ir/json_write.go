@@ -102,7 +102,9 @@ func writeRef(t *Type) object {
 	return object{"kind": "declared", "name": t.Name}
 }
 
-func writeField(f *Field) object { return object{"name": f.Name, "type_ref": writeRef(f.Type)} }
+func writeField(f *Field) object {
+	return object{"name": f.Name, "type_ref": writeRef(f.Type)}.with("naming", object{"presence": f.Presence}, f.Presence != "")
+}
 
 func writeFields(fields Fields) []object { return listOf(fields, writeField) }
 

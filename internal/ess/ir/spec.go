@@ -30,6 +30,8 @@ type Spec struct {
 	Authored []*Scenario
 	// UsesNow says whether any guard reads the present instant.
 	UsesNow bool
+	// UsesPresence says whether any field has a Presence.
+	UsesPresence bool
 }
 
 // BindingsWrite reports whether any binding can change a row.
@@ -78,10 +80,11 @@ func Names[T named](list []T) []string {
 
 // A Field is a typed name. Index is its position among its siblings.
 type Field struct {
-	Name    string
-	Index   int
-	Type    *Type
-	Example value.Value
+	Name     string
+	Index    int
+	Type     *Type
+	Example  value.Value
+	Presence Presence
 }
 
 func (f *Field) declName() string { return f.Name }

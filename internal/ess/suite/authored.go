@@ -78,9 +78,9 @@ func (s *script) sendAct(act ir.Act) {
 	if o := act.Outcome; o != nil && o.External != "" {
 		s.add(Step{Step: "configure_external_outcome", Force: &OutcomeName{cmd.Name, o.Name}})
 	}
-	step := Step{Step: "execute_command", Command: cmd.Name, Input: s.written(act.Input)}
+	step := Step{Step: "execute_command", Command: cmd.Name, Input: s.input(cmd.Input, value.OfMap(act.Input))}
 	if act.Input == nil {
-		step.Step = "execute_command_without_input"
+		step.Step, step.Input = "execute_command_without_input", nil
 	}
 	if act.Actor != nil {
 		step.Actor = act.Actor.Name
@@ -116,7 +116,7 @@ func (s *script) expectClaims(act ir.Act) {
 }
 
 func (s *script) assert(a ir.Assertion) {
-	v, params := a.View, s.written(a.Params)
+	v, params := a.View, s.input(a.View.Params, value.OfMap(a.Params))
 	if i := slices.IndexFunc(v.Actors, func(actor *ir.Actor) bool { return !actor.System }); i >= 0 {
 		s.readAs(v.Actors[i].Name)
 	}

@@ -89,7 +89,7 @@ func (s *synthesis) readGrants(v *ir.View) {
 			s.put(id, sc, "`%s` may read `%s`", a.Name, v.Name)
 			continue
 		}
-		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name, Params: sc.terms(read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
+		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name, Params: sc.input(v.Params, read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
 		s.put(id, sc, "`%s` may not read `%s`", a.Name, v.Name)
 	}
 }

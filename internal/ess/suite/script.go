@@ -40,7 +40,7 @@ func (s *script) term(v value.Value) (Term, bool) {
 		return Term{Kind: "literal", Value: &v}, true
 	case v.Kind() == value.Object:
 		members := s.terms(v)
-		return Term{Kind: "members", Members: members}, len(members) == len(v.Keys())
+		return Term{Kind: "members", Members: members}, len(members) == len(v.Members())
 	}
 	list := Term{Kind: "list"}
 	for _, item := range v.Items() {
@@ -56,12 +56,17 @@ func (s *script) term(v value.Value) (Term, bool) {
 // terms returns the known members of an object.
 func (s *script) terms(object value.Value) map[string]Term {
 	terms := map[string]Term{}
-	for i, key := range object.Keys() {
-		if t, ok := s.term(object.Items()[i]); ok {
-			terms[key] = t
+	for _, m := range object.Members() {
+		if t, ok := s.term(m.Value); ok {
+			terms[m.Key] = t
 		}
 	}
 	return terms
+}
+
+// input returns the terms of what a target is given for these fields.
+func (s *script) input(fields ir.Fields, object value.Value) map[string]Term {
+	return s.terms(fields.Spell(object))
 }
 
 // known returns the known values of a record, absent ones too.
@@ -106,8 +111,11 @@ func (s *script) act(m *gen.Move) {
 func (s *script) establish(instance string, e *ir.Entity, facts []value.Value) {
 	step := Step{Step: "establish_entity", Instance: raw(instance), Entity: e.Name, Identity: facts[0], State: facts[e.State().Index].Text()}
 	step.Fields = map[string]value.Value{}
+	stored := e.Stored().Spell(e.Stored().Object(facts[1:]))
 	for _, f := range e.Stored() {
-		step.Fields[f.Name] = facts[f.Index]
+		if v := stored.Get(f.Name); !v.IsAbsent() || f.Presence != ir.OmittedWhenAbsent {
+			step.Fields[f.Name] = v
+		}
 	}
 	s.add(step)
 }
@@ -122,13 +130,14 @@ func (s *script) name(e *ir.Entity, label int) string {
 }
 
 func (s *script) send(m *gen.Move) {
-	step := Step{Step: "execute_command", Command: m.Command, Actor: m.Actor, Caller: m.Caller, Input: s.terms(m.Input)}
-	if cmd := m.Call.Command; cmd.Awaited {
+	cmd := m.Call.Command
+	step := Step{Step: "execute_command", Command: m.Command, Actor: m.Actor, Caller: m.Caller, Input: s.input(cmd.Input, m.Input)}
+	if cmd.Awaited {
 		step = s.await("await_outcome", m)
 		step.Input = s.terms(m.Input)
 		delete(step.Input, cmd.Subject.Key.Path)
 	} else if m.NoInput {
-		step.Step = "execute_command_without_input"
+		step.Step, step.Input = "execute_command_without_input", nil
 	}
 	s.add(step)
 }
@@ -205,14 +214,14 @@ func payload(values map[string]Term) (plain, bound map[string]json.RawMessage) {
 
 func shapeOf(fields ir.Fields) json.RawMessage {
 	shape := Shape{}
-	var describe func(path string, t *ir.Type, optional bool, within []*ir.Type)
-	describe = func(path string, t *ir.Type, optional bool, within []*ir.Type) {
-		held := Held{Holds: "primitive", Optional: optional || t.MayBeAbsent()}
-		switch t = t.Base(); t.Kind {
+	var describe func(path string, field *ir.Field, optional bool, within []*ir.Type)
+	describe = func(path string, field *ir.Field, optional bool, within []*ir.Type) {
+		held := Held{Holds: "primitive", Optional: optional || field.Type.MayBeAbsent(), Presence: field.Presence}
+		switch t := field.Type.Base(); t.Kind {
 		case ir.Record:
 			for _, f := range t.Fields {
 				if !slices.Contains(within, t) {
-					describe(path+"."+f.Name, f.Type, held.Optional, append(within, t))
+					describe(path+"."+f.Name, f, held.Optional, append(within, t))
 				}
 			}
 			return
@@ -226,7 +235,7 @@ func shapeOf(fields ir.Fields) json.RawMessage {
 		shape[path] = held
 	}
 	for _, f := range fields {
-		describe(f.Name, f.Type, false, nil)
+		describe(f.Name, f, false, nil)
 	}
 	if len(shape) == 0 {
 		return nil
@@ -280,7 +289,8 @@ func orderBy(v *ir.View) (keys []string) {
 
 func (s *script) expect(read gen.Step, expectations ...Expectation) {
 	s.readAs(read.Actor)
-	s.expectOf(ir.Find(s.gen.Spec.Views, read.View), s.terms(read.Input), expectations...)
+	v := ir.Find(s.gen.Spec.Views, read.View)
+	s.expectOf(v, s.input(v.Params, read.Input), expectations...)
 }
 
 func (s *script) readAs(actor string) {

@@ -125,10 +125,11 @@ type Shape map[string]Held
 
 // Held is the type at one path.
 type Held struct {
-	Holds    string   `json:"holds"`
-	Kind     string   `json:"kind,omitempty"`
-	Variants []string `json:"variants,omitempty"`
-	Optional bool     `json:"optional,omitempty"`
+	Holds    string      `json:"holds"`
+	Kind     string      `json:"kind,omitempty"`
+	Variants []string    `json:"variants,omitempty"`
+	Optional bool        `json:"optional,omitempty"`
+	Presence ir.Presence `json:"presence,omitempty"`
 }
 
 // Type returns a type with the values that h admits, or nil if h is not known.

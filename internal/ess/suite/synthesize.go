@@ -60,7 +60,7 @@ type synthesis struct {
 func (s *synthesis) start() *script {
 	sc := &script{gen: s.Generator, refs: map[int]Term{}}
 	for _, p := range s.Spec.Preconditions {
-		step := Step{Step: "execute_command", Command: p.Command.Name, Input: sc.terms(p.Input)}
+		step := Step{Step: "execute_command", Command: p.Command.Name, Input: sc.input(p.Command.Input, p.Input)}
 		if p.Actor != nil {
 			step.Actor = p.Actor.Name
 		}
@@ -85,6 +85,18 @@ func (s *synthesis) checked(path []gen.Move) *script {
 	sc.act(last)
 	sc.expectAnswer(last)
 	sc.expectViews(last)
+	return sc
+}
+
+// thenBare adds to the script of path a call that shows how events spell absent values.
+func (s *synthesis) thenBare(sc *script, path []gen.Move) *script {
+	if sc == nil || !s.Spec.UsesPresence || len(path[len(path)-1].Outcome.Emits) == 0 {
+		return sc
+	}
+	if m, ok := s.Bare(path); ok {
+		sc.act(&m)
+		sc.expectAnswer(&m)
+	}
 	return sc
 }
 
@@ -123,7 +135,7 @@ func (s *synthesis) outcome(o *ir.Outcome) {
 		}
 		s.put(id, s.checked(missing), "`%s` answers `%s` for an identity that no row has", cmd.Name, o.Name)
 	default:
-		s.put(id, s.checked(path), "`%s` answers `%s`", cmd.Name, o.Name)
+		s.put(id, s.thenBare(s.checked(path), path), "`%s` answers `%s`", cmd.Name, o.Name)
 	}
 	var written []*ir.Entity
 	for _, ch := range o.Changes() {

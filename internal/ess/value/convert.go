@@ -70,7 +70,7 @@ func from(x any, depth int) (Value, error) {
 			}
 			members = append(members, Member{key, v})
 		}
-		return OfObject(members), nil
+		return OfJSONObject(members), nil
 	}
 	data, err := json.Marshal(x)
 	if err != nil {
@@ -128,6 +128,11 @@ func (v Value) Map() map[string]any {
 	m := make(map[string]any, len(v.Keys()))
 	for i, key := range v.Keys() {
 		m[key] = v.c.items[i].Go()
+	}
+	if v.c != nil {
+		for _, key := range v.c.nulls {
+			m[key] = nil
+		}
 	}
 	return m
 }

@@ -40,6 +40,7 @@ type Value struct {
 type composite struct {
 	keys  []string // sorted; nil for a list
 	items []Value
+	nulls []string // the keys that were spelled with null; no part of the value
 }
 
 // A Member is one entry of an object.
@@ -88,6 +89,18 @@ func OfObject(members []Member) Value {
 		}
 	}
 	return Value{kind: Object, c: c}
+}
+
+// OfJSONObject is OfObject, but remembers which members were null, for HasNull,
+// Members and Map.
+func OfJSONObject(members []Member) Value {
+	v := OfObject(members)
+	for _, m := range members {
+		if m.Value.kind == Absent {
+			v.c.nulls = append(v.c.nulls, m.Key)
+		}
+	}
+	return v
 }
 
 // OfMap is OfObject for members in a map.
@@ -139,6 +152,24 @@ func (v Value) Keys() []string {
 	return v.c.keys
 }
 
+// Members returns the members of an object, and then those that were null.
+func (v Value) Members() []Member {
+	if v.kind != Object {
+		return nil
+	}
+	members := make([]Member, 0, len(v.c.keys)+len(v.c.nulls))
+	for i, key := range v.c.keys {
+		members = append(members, Member{key, v.c.items[i]})
+	}
+	for _, key := range v.c.nulls {
+		members = append(members, Member{Key: key})
+	}
+	return members
+}
+
+// HasNull reports whether an object was spelled with null for key.
+func (v Value) HasNull(key string) bool { return v.c != nil && slices.Contains(v.c.nulls, key) }
+
 // Get returns a member of an object. Every member of the unknown value is
 // unknown, and every member of anything else is absent.
 func (v Value) Get(key string) Value {
@@ -182,7 +213,7 @@ func (v Value) Replace(f func(Value) Value) Value {
 	for i, item := range v.c.items {
 		items[i] = item.Replace(f)
 	}
-	return Value{kind: v.kind, c: &composite{keys: v.c.keys, items: items}}
+	return Value{kind: v.kind, c: &composite{keys: v.c.keys, items: items, nulls: v.c.nulls}}
 }
 
 // Key returns a string that tells identities of one type apart.
