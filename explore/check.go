@@ -71,7 +71,6 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 		return nil, driver.Config{}, err
 	}
 	config, err := configure(t, opts)
-	config.Outline = program.Outline()
 	return program, config, err
 }
 
@@ -106,7 +105,7 @@ func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
 	// The schedules of an unoptimized build would fit no other. What one shard saved
 	// would run first in those that share its checkout, in place of their own work.
 	s, _ := thisShard() // configure has seen any error
-	r := newReport(c.id, c.config, result, save && !worker.Debugged() && s == nil)
+	r := c.newReport(result, save && !worker.Debugged() && s == nil)
 	writePage(t, c.id, result.Failure, r)
 	return r
 }

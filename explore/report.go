@@ -52,16 +52,16 @@ type Failure struct {
 // String returns f.Text.
 func (f *Failure) String() string { return f.Text }
 
-func newReport(id checkID, config driver.Config, result driver.Result, save bool) Report {
+func (c *check) newReport(result driver.Result, save bool) Report {
 	r := Report{
-		Executions: result.Executions, Scenarios: result.Scenarios, Seed: config.Seed,
+		Executions: result.Executions, Scenarios: result.Scenarios, Seed: c.config.Seed,
 		SearchTime: result.Time, ShrinkTime: result.Shrinking, Notes: result.Notes, Labels: result.Labels,
 	}
 	if f := result.Failure; f != nil {
 		r.Failure = &Failure{Kind: Kind(f.Kind), Message: f.Message, Calls: f.Calls, Preemptions: f.Preemptions}
-		r.Failure.Text = f.String() + "\n" + footer(id, config, result, save && !rapidFlag[bool]("nofailfile"))
-		if config.Only == nil {
-			r.Failure.Regression = regressionTest(id, result.Record)
+		r.Failure.Text = f.String() + "\n" + c.footer(result, save && !rapidFlag[bool]("nofailfile"))
+		if c.config.Only == nil {
+			r.Failure.Regression = regressionTest(c.id, result.Record)
 		}
 	}
 	return r

@@ -25,15 +25,15 @@ func savedFailures(id checkID) ([]saved.Failure, error) {
 }
 
 // footer saves the failure if it should, and says how to see it again.
-func footer(id checkID, config driver.Config, result driver.Result, save bool) string {
-	f, record := result.Failure, result.Record
+func (c *check) footer(result driver.Result, save bool) string {
+	id, config, f, record := c.id, &c.config, result.Failure, result.Record
 	if config.Only != nil {
 		return "replay: " + report.GoTest(id.Test, instrument.RelativePackage())
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "found in %s", report.Count(record.Executions, "execution"))
 	switch {
-	case config.Whole:
+	case c.program.Outline().Whole:
 	case f.Calls < record.Calls:
 		fmt.Fprintf(&b, "; shrunk from %d calls to %d", record.Calls, f.Calls)
 	default:

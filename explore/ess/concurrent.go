@@ -113,7 +113,6 @@ func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
 	}
 	config := driver.Config{
 		Settings: engine.Settings{Stress: true, Timeout: 10 * time.Second},
-		Outline:  program.Outline(),
 		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
 	}
 	done, err := driver.Run(program, config, nil, nil)

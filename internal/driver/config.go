@@ -12,8 +12,8 @@ import (
 // A Config says how to run a check.
 type Config struct {
 	engine.Settings
-	engine.Outline
-	Seed uint64
+	outline // the program's
+	Seed    uint64
 	// Scenarios or Budget says how long to search. With neither, it is about
 	// a second's work.
 	Scenarios int
@@ -38,11 +38,14 @@ type Config struct {
 	Race bool
 }
 
+type outline = engine.Outline
+
 // The default amount of work: a cost under the scheduler, and a time on real
 // threads. CPU time ends a search whose cost is mostly out of sight, and time one
 // that mostly waits.
 const (
 	defaultCost       = 120_000_000
+	usualMethods      = 10
 	blockCost         = 40_000 // of handing a block to a worker
 	defaultStressTime = time.Second
 	maxDefaultCPU     = 3 * time.Second
@@ -65,7 +68,9 @@ func (c *Config) enough(done Tally, elapsed time.Duration) bool {
 	case c.Stress:
 		return elapsed*time.Duration(share) >= defaultStressTime
 	}
-	return (done.Cost+done.Scenarios/c.block()*blockCost)*share >= defaultCost || done.Time*time.Duration(share) >= maxDefaultCPU || elapsed >= maxDefaultTime
+	// More methods have more pairs to try.
+	cost := defaultCost * max(len(c.Methods), usualMethods) / usualMethods
+	return (done.Cost+done.Scenarios/c.block()*blockCost)*share >= cost || done.Time*time.Duration(share) >= maxDefaultCPU || elapsed >= maxDefaultTime
 }
 
 func (c *Config) maxScenarios() int {

@@ -66,6 +66,7 @@ func Run(program engine.Program, config Config, earlier []saved.Failure, spawn f
 }
 
 func newDriver(program engine.Program, config Config, spawn func() (*worker.Process, error)) *driver {
+	config.outline = program.Outline()
 	d := &driver{Config: config, program: program, spawn: spawn, started: time.Now()}
 	if d.Stress {
 		d.local, d.Workers = newServer(program, config), 1

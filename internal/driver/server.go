@@ -23,6 +23,7 @@ type server struct {
 }
 
 func newServer(program engine.Program, config Config) *server {
+	config.outline = program.Outline()
 	return &server{Engine: &engine.Engine{Program: program, Env: engine.Env{Settings: config.Settings}}, config: config}
 }
 
