@@ -1,17 +1,17 @@
 package explore_test
 
 import (
+	"context"
+	"os"
 	"sync"
-	"testing"
+	"sync/atomic"
 
 	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/examples/bank"
 	"github.com/unravel-go/unravel/explore"
+	"github.com/unravel-go/unravel/model"
 )
-
-// A check needs its test, so each of these is the body of one. TestExamples runs them.
-var t testing.TB
 
 func ExampleCheck() {
 	explore.Check(t, explore.Methods(bank.NewRepairedAccount))
@@ -43,13 +43,50 @@ func ExampleFunc() {
 	}))
 }
 
-func ExampleExhaustive() {
-	explore.Check(t, explore.Methods(bank.NewRepairedAccount), explore.Exhaustive(2), explore.Scenarios(50))
+func ExampleT_Context() {
+	explore.Check(t, explore.Func(func(t *explore.T) {
+		ticks := make(chan int)
+		go func() { // it would be a leak, if it did not heed the context
+			for n := 0; ; n++ {
+				select {
+				case ticks <- n:
+				case <-t.Context().Done():
+					return
+				}
+			}
+		}()
+		if first, second := <-ticks, <-ticks; first >= second {
+			t.Error("out of order")
+		}
+	}))
 }
 
-func TestExamples(test *testing.T) {
-	t = test
-	for _, example := range []func(){ExampleCheck, ExampleFind, ExampleMethods, ExampleFunc, ExampleExhaustive} {
-		example()
+func ExampleCalls() {
+	type (
+		in  = model.Input[int64]
+		out = model.Output[int64]
+	)
+	explore.Check(t, explore.Calls[*atomic.Int64, int64, in, out]{
+		Model:  model.Counter(0),
+		New:    func() (*atomic.Int64, error) { return new(atomic.Int64), nil },
+		Inputs: rapid.SampledFrom([]in{{Op: model.Add, Value: 1}, {Op: model.Read}}),
+		Do: func(_ context.Context, counter *atomic.Int64, call in) (out, error) {
+			return out{Value: counter.Add(call.Value)}, nil
+		},
+	})
+}
+
+func ExampleFuzz() {
+	explore.Fuzz(f, explore.Methods(bank.NewRepairedAccount))
+}
+
+func ExampleInWorker() {
+	if !explore.InWorker() { // workers inherit the environment
+		t.Setenv("LEDGER_DIR", t.TempDir())
 	}
+	explore.Check(t, explore.Func(func(t *explore.T) {
+		if _, err := os.Stat(os.Getenv("LEDGER_DIR")); err != nil {
+			t.Error(err)
+		}
+	}))
 }
