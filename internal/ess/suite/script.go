@@ -246,8 +246,10 @@ func shapeOf(fields ir.Fields) json.RawMessage {
 // expectViews checks every view without parameters that the move could reach.
 func (s *script) expectViews(m *gen.Move) {
 	for _, v := range s.gen.Spec.Views {
-		reached := s.lagging || m.Call.Command.Reaches(v)
-		if read, ok := s.gen.Walk(gen.Seeded(0)).Read(v); ok && reached && len(v.Params) == 0 {
+		if len(v.Params) > 0 || !s.lagging && !m.Call.Command.Reaches(v) {
+			continue
+		}
+		if read, ok := s.gen.Walk(gen.Seeded(0)).Read(v); ok {
 			s.expectRows(read, m.After)
 		}
 	}
