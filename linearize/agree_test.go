@@ -42,6 +42,7 @@ func TestVerdictsEqualPlainPorcupines(t *testing.T) {
 	agree(t, "register", 50, model.Register(0), historytest.Inputs(4, read, write))
 	agree(t, "cas-register", 60, model.CASRegister(0), historytest.Inputs(3, read, read, write, cas))
 	agree(t, "cas-mostly", 60, model.CASRegister(0), historytest.Inputs(3, read, write, cas, cas, cas, cas))
+	agree(t, "cas-many-values", 60, model.CASRegister(0), historytest.Inputs(9, read, read, write, write, cas))
 	agree(t, "unhinted", 40, historytest.Unhinted(model.CASRegister(0)), historytest.Inputs(3, read, write, cas))
 	agree(t, "key-value", 170, model.KeyValue(0), keyed(historytest.Inputs(3, read, write, cas, model.Delete)))
 	agree(t, "strings", 30, model.Strings(), text)
@@ -53,6 +54,22 @@ func TestVerdictsEqualPlainPorcupines(t *testing.T) {
 	agree(t, "stack", 18, model.Stack[int](), historytest.Inputs(3, model.Push, model.Pop))
 	agree(t, "lock", 40, model.Lock(), lock)
 	agree(t, "lossy", 30, lossyRegister(), historytest.Inputs(3, read, write))
+}
+
+// Plain porcupine cannot judge these, but they are legal as generated, and illegal
+// with a stale read.
+func TestFiftyClients(t *testing.T) {
+	m := model.CASRegister(0)
+	for _, timedOut := range []int{0, 50} {
+		h := generate(1, m, registerCalls(1<<30), shape{Calls: 10_000, Clients: 50, TimedOut: timedOut}).histories[0]
+		if got, err := linearize.Check(t.Context(), m, h); got.Verdict != linearize.Ok {
+			t.Errorf("%d timed out: got %v, %v", timedOut, got, err)
+		}
+		stale(h)
+		if got, err := linearize.Check(t.Context(), m, h); got.Verdict != linearize.Illegal {
+			t.Errorf("%d timed out, and a stale read: got %v, %v", timedOut, got, err)
+		}
+	}
 }
 
 // lossyRegister is a register that may lose a write of an odd value.
@@ -90,12 +107,21 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 			linearize.NewChecker(m, linearize.Windows(1, 1)),
 			linearize.NewChecker(m, linearize.Windows(2, 8)),
 		}
+		if m.Overwrites != nil {
+			checkers = append(checkers,
+				linearize.NewChecker(m, linearize.Crowded, linearize.Windows(1, 1000)),
+				linearize.NewChecker(m, linearize.Crowded, linearize.Windows(2, 2)))
+		}
 		counts := make(map[linearize.Verdict]int)
 		for n := range *histories {
 			r := rand.New(rand.NewPCG(*seed, uint64(n)))
-			h, order := historytest.Generate(r, m, input, historytest.Shape{
+			shape := historytest.Shape{
 				Calls: 1 + r.IntN(maxCalls), Clients: 1 + r.IntN(5), TimedOut: max(0, r.IntN(8)-2), Ticks: []float64{1, 3, 1e6}[r.IntN(3)],
-			})
+			}
+			if m.Enables != nil && n%8 == 0 {
+				shape.Calls, shape.Clients, shape.TimedOut = min(shape.Calls, 20), 10, shape.TimedOut/3
+			}
+			h, order := historytest.Generate(r, m, input, shape)
 			for range r.IntN(5) {
 				spoil(r, h)
 			}

@@ -8,6 +8,9 @@ type config[S any] struct {
 	taken bits  // the calls after pos that are already in the order
 	used  bits  // the timed-out calls that are
 	pos   int32 // the first completed call that is not
+	// covers says that overwrites which started before this position need not be
+	// taken. See crowd.go.
+	covers int32
 	// wild means that state stands for every state. See search.refute.
 	wild bool
 }
@@ -19,7 +22,7 @@ func (s *search[S, I, O]) step(state S, e *entry) (S, bool) {
 	if e.timedOut {
 		return s.model.Effect(state, c.Input), true
 	}
-	if s.probe != nil && e.call == s.probe.call {
+	if s.probed(e) {
 		s.probe.visit(state)
 	}
 	return s.model.Step(state, c.Input, c.Output)
@@ -58,50 +61,8 @@ func (s *search[S, I, O]) settle(c *config[S]) (absorbed bool) {
 	}
 }
 
-// lookAhead is how many returns ahead doomed looks for a read.
-const lookAhead = 64
-
-// doomed reports whether the next read is out of reach: the state does not
-// lead to it, and nor does any overwrite that can still come before it.
-func (s *search[S, I, O]) doomed(c *config[S]) bool {
-	if s.model.Leads == nil || c.wild {
-		return false
-	}
-	for r := c.pos; r < min(s.goal, c.pos+lookAhead); r++ {
-		if e := &s.calls[r]; e.read && !s.isTaken(c, e) {
-			return !s.canReach(c, r)
-		}
-	}
-	return false
-}
-
 // isTaken reports whether the completed call e, at or after c.pos, is in the
 // order. Until it starts, its slot is another call's.
 func (s *search[S, I, O]) isTaken(c *config[S], e *entry) bool {
 	return e.from <= c.pos && c.taken.has(e.slot)
-}
-
-func (s *search[S, I, O]) canReach(c *config[S], r int32) bool {
-	if s.probe != nil && s.calls[r].call == s.probe.call {
-		return true
-	}
-	read := &s.history[s.calls[r].call]
-	if s.model.Leads(c.state, read.Input, read.Output) {
-		return true
-	}
-	rescues := func(e *entry) bool {
-		state, known := s.step(s.initial, e)
-		return !known || s.model.Leads(state, read.Input, read.Output)
-	}
-	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, r) {
-		if e := &s.calls[i]; e.overwrites && !s.isTaken(c, e) && rescues(e) {
-			return true
-		}
-	}
-	for i := range s.timedOut {
-		if e := &s.timedOut[i]; e.overwrites && e.from <= r && !c.used.has(e.slot) && rescues(e) {
-			return true
-		}
-	}
-	return false
 }

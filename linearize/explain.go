@@ -58,8 +58,10 @@ func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v 
 	defer rescue(&err)
 	var first moment
 	var part []int32
+	steps := 0
 	for failed != nil {
 		part, first = failed.part, failed.locate()
+		steps = failed.steps
 		if c.model.Partition == nil {
 			break
 		}
@@ -70,7 +72,7 @@ func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v 
 	}
 	v = &Violation[O]{Call: int(first.call), Partial: true}
 	if c.model.Allowed != nil {
-		err = c.listAllowed(v, h, part, first)
+		err = c.listAllowed(v, h, part, first, steps)
 	}
 	v.text = c.describe(v, &h[v.Call])
 	return v, err
@@ -96,8 +98,9 @@ func (s *search[S, I, O]) locate() moment {
 }
 
 // listAllowed asks the model for its outputs in each state where the search
-// tries the call, and keeps those that would have let the search get past it.
-func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []int32, at moment) error {
+// tries the call, and keeps those that would have let the search get past it. To
+// find the call took that many steps.
+func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []int32, at moment, steps int) error {
 	const mostCandidates = 32
 	var candidates []O
 	overflow := false
@@ -113,9 +116,13 @@ func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []
 			}
 		}
 	}}
+	defer func() { s.onPoll = nil }()
+	s.limit(2 * steps)
 	_, err := s.run(h, part, at)
 	s.probe = nil
-	if err != nil {
+	if errors.Is(err, errTooHard) {
+		overflow = true
+	} else if err != nil {
 		return err
 	}
 
@@ -137,24 +144,29 @@ func (c *Checker[S, I, O]) listAllowed(v *Violation[O], h History[I, O], part []
 
 var errTooHard = errors.New("too hard for a mere suggestion")
 
-// solveWith reports whether the search gets to its goal, which is just past the
-// given return, if that call has another output.
-func (s *search[S, I, O]) solveWith(at moment, out O) (ok bool, err error) {
+// limit has the search end with errTooHard some time after that many steps.
+func (s *search[S, I, O]) limit(steps int) {
 	// There is a poll at this count whatever the pace, so the result is the same
 	// on any machine.
-	limit := (s.steps/mostSteps + 128) * mostSteps
+	limit := (steps/mostSteps + 128) * mostSteps
 	s.onPoll = func() error {
 		if s.steps >= limit {
 			return errTooHard
 		}
 		return nil
 	}
-	defer func() { s.onPoll = nil }()
+}
+
+// solveWith reports whether the search gets to its goal, which is just past the
+// given return, if that call has another output.
+func (s *search[S, I, O]) solveWith(at moment, out O) (ok bool, err error) {
+	s.limit(s.steps)
 	defer rescue(&err)
 
 	call, e := &s.history[at.call], &s.calls[s.goal-1]
 	call.Output = out
 	classify(&s.timeline, s.model, e)
+	clear(s.sources)
 	s.rewind(e.from)
 	return s.solve(at), nil
 }

@@ -22,9 +22,11 @@ type options struct {
 	// Porcupine copies a bit for each call at each step, and about here that
 	// comes to cost more than a window's bookkeeping.
 	long int32
+	// crowd is the most calls that may overlap in a partition that is not crowded.
+	crowd int
 }
 
-var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 8192}
+var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 8192, crowd: 8}
 
 // Timeout limits the time of one check. The default is a minute, and zero
 // means no limit. A function of the model is never interrupted.

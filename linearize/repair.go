@@ -14,6 +14,9 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 
 	irrefutable := len(s.checkpoints) // no refutation can start at or after it
 	for effort := s.budget.opts.effort; ; effort = min(4*effort, noLimit) {
+		if last := s.scatter(stuck, end, effort/s.budget.opts.effort-1); last != nil {
+			return last.config, true
+		}
 		searching, refuting := true, s.hasOverwrites
 		if !refuting {
 			effort = noLimit
@@ -46,6 +49,23 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 	}
 }
 
+// scatter looks for a way past with a number of short searches, each of which tries
+// calls in another order. In a crowd, one early mistake can cost a search all its effort.
+func (s *search[S, I, O]) scatter(stuck, end int32, tries int) *node[S] {
+	if !s.lazy {
+		return nil
+	}
+	defer func() { s.shuffle = 0 }()
+	for try := range tries {
+		s.shuffle = mix(uint64(s.steps)) | 1
+		at := s.before(len(s.checkpoints), stuck, int64(len(s.slots))<<(try%4)/4)
+		if last, _ := s.resume(at, window[S]{end: end, table: &s.dead, effort: s.budget.opts.effort}); last != nil {
+			return last
+		}
+	}
+	return nil
+}
+
 // economize looks for a way past that takes few timed-out calls. Left to itself
 // a search spends them freely, and one may be missed much later, when it is
 // costly to come back. In a short history it never is.
@@ -57,12 +77,17 @@ func (s *search[S, I, O]) economize(stuck, end int32) *node[S] {
 	if len(s.timedOut) == 0 || s.timedOut[0].from >= end || len(s.calls) < short {
 		return nil
 	}
-	for _, try := range thrift {
-		s.scratch.reset()
-		at := s.before(len(s.checkpoints), stuck, int64(try.strides*s.budget.opts.stride))
-		w := window[S]{end: end, table: &s.scratch, timeouts: rationed, ration: try.ration, effort: 4 * s.budget.opts.effort}
-		if last, _ := s.resume(at, w); last != nil {
-			return last
+	for _, recent := range []bool{true, false} {
+		if recent && s.kinds <= 2*recentTimedOut {
+			continue
+		}
+		for _, try := range thrift {
+			s.scratch.reset()
+			at := s.before(len(s.checkpoints), stuck, int64(try.strides*s.budget.opts.stride))
+			w := window[S]{end: end, table: &s.scratch, timeouts: rationed, ration: try.ration, recent: recent, effort: 4 * s.budget.opts.effort}
+			if last, _ := s.resume(at, w); last != nil {
+				return last
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package linearize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -32,7 +33,10 @@ type search[S, I, O any] struct {
 	pace     int // steps between polls
 	polled   time.Time
 	initial  S
-	byStart  bool // try calls in the order of their starts, not of their returns
+	byStart  bool      // try calls in the order of their starts, not of their returns
+	shuffle  uint64    // if not zero, seeds a random order in place of either
+	lazy     bool      // follow the rules of crowd.go
+	sources  []sources // of each completed call, if lazy
 
 	checkpoints []config[S] // along the current order, the first at its start
 	dead        table[S]    // shared by the windows that follow the true rules
@@ -63,6 +67,9 @@ func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bo
 	s.furthest, s.reported, s.steps, s.pace, s.cut = 0, 0, 0, firstPoll, -1
 	layOut(&s.timeline, s.model, h, part)
 	s.assignSlots(s.tick)
+	if s.lazy = s.crowded(); s.lazy && s.model.Enables != nil {
+		s.sources = append(s.sources[:0], make([]sources, len(s.calls))...)
+	}
 	s.impossible.from = math.MaxInt32
 	s.initial = s.model.Init()
 	s.checkpoints = s.checkpoints[:0]
@@ -130,7 +137,7 @@ func (s *search[S, I, O]) follow(c *config[S]) {
 		// listing the others.
 		var tried *entry
 		if e := &s.calls[c.pos]; !s.byStart && !e.read {
-			if s.take(c, e) {
+			if s.take(c, e) || s.lazy && s.mayPass(c, e) && s.enter(c, e, *c) {
 				continue
 			}
 			tried = e
@@ -141,18 +148,25 @@ func (s *search[S, I, O]) follow(c *config[S]) {
 	}
 }
 
-// take moves c past e, if that is legal and not doomed.
+// take moves c past e, if that is legal.
 func (s *search[S, I, O]) take(c *config[S], e *entry) bool {
 	state, ok := s.step(c.state, e)
 	if !ok {
 		return false
 	}
 	next := *c
-	next.state = state
+	if next.state = state; e.overwrites {
+		next.covers = c.pos + 1
+	}
+	return s.enter(c, e, next)
+}
+
+// enter adds e to next and moves c there, unless that is doomed or has no reason.
+func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S]) bool {
 	next.taken.flip(e.slot)
-	s.settle(&next)
+	absorbed := s.settle(&next)
 	s.advance(next.pos)
-	if s.doomed(&next) {
+	if s.early(c, e) && (!absorbed || s.hasElder(c, e, next.state) || s.reserved(c, e)) || s.doomed(&next, true) {
 		return false
 	}
 	*c = next
@@ -172,9 +186,16 @@ func (s *search[S, I, O]) moves(c *config[S], by int32) []*entry {
 	}
 	if s.byStart {
 		slices.SortFunc(list, s.compareStarts)
+	} else if s.shuffle != 0 {
+		slices.SortFunc(list, func(a, b *entry) int { return cmp.Compare(s.guess(a), s.guess(b)) })
 	}
 	s.list = list
 	return list
+}
+
+// guess returns a random position at which e may have taken effect.
+func (s *search[S, I, O]) guess(e *entry) int32 {
+	return e.from + int32(mix(s.shuffle*uint64(e.call+1))%uint64(e.to-e.from+1))
 }
 
 func (s *search[S, I, O]) advance(pos int32) {

@@ -6,9 +6,10 @@ import "hash/maphash"
 type node[S any] struct {
 	config[S]
 	parent *node[S] // the node before it in its window
-	// idle means that the last move was a timed-out call that no read needed.
-	idle  bool
-	spent int32 // how many timed-out calls the window has used so far
+	// idle means that the last move was early, and that no read needed it. If it
+	// is also spare, it was a timed-out call that did nothing but change the state.
+	idle, spare bool
+	spent       int32 // how many timed-out calls the window has used so far
 
 	hash uint64   // of all but config.used
 	next *node[S] // in the table's bucket
@@ -93,13 +94,14 @@ func (t *table[S]) reopen(n *node[S]) {
 }
 
 // visit adds c to t, unless t holds a config that differs from it only in
-// having used no more timed-out calls, and so can do all that c can.
+// having used no more timed-out calls and covering no less, and so can do all
+// that c can.
 func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *node[S] {
 	hash := s.hash(c)
 	t.makeRoom()
 	for n := *t.bucket(hash); n != nil; n = n.next {
 		s.tick() // a bucket can be long
-		if n.hash == hash && n.used.subsetOf(&c.used) && n.pos == c.pos && n.taken == c.taken &&
+		if n.hash == hash && n.used.subsetOf(&c.used) && n.covers >= c.covers && n.pos == c.pos && n.taken == c.taken &&
 			n.wild == c.wild && (c.wild || s.model.Same(n.state, c.state)) {
 			return nil
 		}

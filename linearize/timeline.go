@@ -43,7 +43,7 @@ type entry struct {
 	link int32
 
 	timedOut, read, overwrites bool
-	// successor says, of a timed-out overwrite, whether a timed-out call of
+	// successor says, of an overwrite, whether a timed-out call of
 	// another kind changes the state that it leaves.
 	successor presence
 }
@@ -64,6 +64,7 @@ type timeline[I, O any] struct {
 	timedOut []entry  // in order of their starts
 
 	reads         int // among the completed calls
+	kinds         int // of timed-out calls, by their inputs
 	hasOverwrites bool
 	slots         []int32 // scratch space of assignSlots
 }
@@ -91,7 +92,7 @@ func layOut[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], h History[I
 	sortReturns(t.returns)
 
 	t.calls = slices.Grow(t.calls[:0], len(t.returns))[:len(t.returns)]
-	t.reads, t.hasOverwrites = 0, false
+	t.reads, t.kinds, t.hasOverwrites = 0, 0, false
 	for p, r := range t.returns {
 		t.calls[p] = entry{call: r.call, from: t.position(h[r.call].Start, p), to: int32(p)}
 		classify(t, m, &t.calls[p])
@@ -172,6 +173,21 @@ func (t *timeline[I, O]) started(i, pos int32) int32 {
 	return i
 }
 
+// timedOutBy returns the timed-out calls that have started by position pos.
+func (t *timeline[I, O]) timedOutBy(pos int32) []entry {
+	return t.timedOut[:sort.Search(len(t.timedOut), func(i int) bool { return t.timedOut[i].from > pos })]
+}
+
+// recentTimedOut is how many timed-out calls are recent. One that took effect
+// mostly did so soon, and to try them all each time would take quadratic time.
+const recentTimedOut = 16
+
+// lastTimedOut returns those that are recent at position pos.
+func (t *timeline[I, O]) lastTimedOut(pos int32) []entry {
+	started := t.timedOutBy(pos)
+	return started[max(len(started)-recentTimedOut, 0):]
+}
+
 // pairTimedOut orders the timed-out calls and links those with equal inputs.
 // Such calls can stand in for each other, so the search uses the oldest first.
 func (t *timeline[I, O]) pairTimedOut() {
@@ -187,6 +203,9 @@ func (t *timeline[I, O]) pairTimedOut() {
 				e.link = twin
 			}
 			latest[input] = e.slot
+		}
+		if e.link < 0 {
+			t.kinds++
 		}
 	}
 }

@@ -2,6 +2,7 @@ package linearize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -17,7 +18,8 @@ type window[S any] struct {
 	table    *table[S]
 	timeouts timeoutRule
 	ration   int32
-	effort   int // how many more nodes to visit before giving up
+	recent   bool // with rationed: leave out all but the last few timed-out calls
+	effort   int  // how many more nodes to visit before giving up
 
 	outcome outcome
 	last    *node[S]   // where it reached the end or gave up
@@ -108,16 +110,27 @@ type stretch[S any] struct {
 func (s *search[S, I, O]) operations(c *config[S]) []porcupine.Operation {
 	end := s.stretch.end
 	ops := s.ops[:0]
-	add := func(e *entry) {
-		ops = append(ops, porcupine.Operation{Input: e, Call: int64(e.from), Return: int64(min(e.to, end))})
+	add := func(move any, from, to int32) {
+		ops = append(ops, porcupine.Operation{Input: move, Call: int64(from), Return: int64(min(to, end))})
 	}
 	for _, e := range s.moves(c, end-1) {
-		add(e)
-	}
-	for i := 0; s.mayUseTimedOut(s.stretch.root) && i < len(s.timedOut) && s.timedOut[i].from < end; i++ {
-		if e := &s.timedOut[i]; !c.used.has(e.slot) && s.inLine(c, e) {
-			add(e)
+		if !s.lazy || !e.overwrites {
+			add(e, e.from, e.to)
+			continue
 		}
+		// Only one of these is ever taken, so porcupine must wait for neither.
+		if add(e, e.from, end); e.to < end {
+			add((*covered)(e), e.to, end)
+		}
+	}
+	if s.mayUseTimedOut(s.stretch.root) {
+		started, first := s.timedOutBy(end-1), len(ops)
+		for i := len(started) - 1; i >= 0 && (!s.window.recent || len(ops) < first+recentTimedOut); i-- {
+			if e := &started[i]; !c.used.has(e.slot) && s.inLine(c, e) {
+				add(e, e.from, e.to)
+			}
+		}
+		slices.Reverse(ops[first:])
 	}
 	ops = append(ops, porcupine.Operation{Input: &s.impossible, Call: int64(end) + 1, Return: int64(end) + 1})
 

@@ -16,7 +16,7 @@ import (
 // Init and Step are required. No function may change its arguments, and each
 // must give the same answer whenever it is asked the same question.
 //
-// The last five fields are hints. They make long histories much faster to
+// The last six fields are hints. They make long histories much faster to
 // check, and a wrong one gives wrong verdicts: test them with package
 // [github.com/unravel-go/unravel/model/modeltest].
 type Model[S, I, O any] struct {
@@ -59,14 +59,19 @@ type Model[S, I, O any] struct {
 	// failed, but not for a write of the current value. It is not asked about
 	// queries.
 	ReadOnly func(in I, out O) bool
-	// Overwrites reports that the state after a call with this input does not
-	// depend on the state before it, in Step and in Effect.
+	// Overwrites reports that nothing about a call with this input depends on
+	// the state before it: neither which outputs are legal, nor the state after
+	// it, in Step and in Effect. That holds for a write, but not for a swap.
 	Overwrites func(in I) bool
 	// Leads looks ahead to a query or read-only call. It may return false
 	// only if that call is illegal in s, and stays illegal after any calls
 	// that do not overwrite. A string that only grows leads to the reads that
 	// it is a prefix of.
 	Leads func(s S, in I, out O) bool
+	// Enables looks ahead to a later call. It may return false only if no call
+	// with the first input ever leads from a state in which the later call is
+	// illegal to one in which it is legal. A write enables the reads of its value.
+	Enables func(in, later I, out O) bool
 
 	_ struct{}
 }

@@ -42,6 +42,19 @@ func register[V comparable](name string, initial V, hasCAS, hasDelete bool) Mode
 		panic(unknown(name, in.Op))
 	})
 	m.Hash = hashOf[V]
+	m.Enables = func(in, later Input[V], out Output[V]) bool {
+		left := in.Value
+		if in.Op == Delete {
+			left = initial
+		}
+		switch later.Op {
+		case Read:
+			return left == out.Value
+		case CAS:
+			return (left == later.Old) == out.OK
+		}
+		return false
+	}
 	m.Overwrites = func(in Input[V]) bool { return in.Op == Write || in.Op == Delete }
 	return m
 }

@@ -29,7 +29,7 @@ func Set[V cmp.Ordered]() Model[bool, Input[V], Output[V]] {
 		}
 		return fmt.Sprintf("%#v", in.Value)
 	}
-	m.Overwrites = func(in Input[V]) bool { return in.Op == Add || in.Op == Remove }
+	m.Overwrites = func(in Input[V]) bool { return in.Op == Add }
 	return m
 }
 

@@ -68,6 +68,6 @@ func PlainVerdict[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O]
 
 // Unhinted returns m with no hint but Partition.
 func Unhinted[S, I, O any](m model.Model[S, I, O]) model.Model[S, I, O] {
-	m.Query, m.ReadOnly, m.Overwrites, m.Leads = nil, nil, nil, nil
+	m.Query, m.ReadOnly, m.Overwrites, m.Leads, m.Enables = nil, nil, nil, nil, nil
 	return m
 }

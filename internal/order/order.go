@@ -51,18 +51,20 @@ type search[S, I, O any] struct {
 
 	due     []int // the calls that must be explained, by their returns
 	reads   []int // those of them that change nothing, by their starts
-	changes int   // the number of the others
+	writes  []int // those that overwrite, by their starts
+	changes int   // the number of the others that do not overwrite
 
 	order []Turn[S]
 	found bool
 }
 
 // A trail is a state with the calls that led to it, the latest first. The checker
-// drops the state after a read, so reads are not on it.
+// drops the state after a read, so reads are not on it, and nor need be an overwrite
+// that no call saw.
 type trail[S any] struct {
 	Turn[S]
 	previous *trail[S]
-	changes  int // how many of its calls are due
+	changes  int // how many of its calls are due, and do not overwrite
 }
 
 func (s *search[S, I, O]) isDue(i int) bool {
@@ -76,6 +78,10 @@ func (s *search[S, I, O]) isRead(i int) bool {
 	}
 	c := &s.history[i]
 	return !c.TimedOut && s.model.Observes(c.Input, c.Output)
+}
+
+func (s *search[S, I, O]) overwrites(i int) bool {
+	return i != finish && s.model.Overwrites != nil && s.model.Overwrites(s.history[i].Input) && !s.isRead(i)
 }
 
 // cut returns the history as it stood when the culprit returned. Calls that were
@@ -93,8 +99,11 @@ func (s *search[S, I, O]) cut() linearize.History[int, struct{}] {
 		case due && read:
 			s.due, s.reads = append(s.due, i), append(s.reads, i)
 		case due:
-			s.due = append(s.due, i)
-			s.changes++
+			if s.due = append(s.due, i); s.overwrites(i) {
+				s.writes = append(s.writes, i)
+			} else {
+				s.changes++
+			}
 		case read:
 			continue
 		default:
@@ -103,7 +112,9 @@ func (s *search[S, I, O]) cut() linearize.History[int, struct{}] {
 		h = append(h, call)
 	}
 	slices.SortStableFunc(s.due, func(a, b int) int { return cmp.Compare(s.history[a].End, s.history[b].End) })
-	slices.SortStableFunc(s.reads, func(a, b int) int { return cmp.Compare(s.history[a].Start, s.history[b].Start) })
+	byStart := func(a, b int) int { return cmp.Compare(s.history[a].Start, s.history[b].Start) }
+	slices.SortStableFunc(s.reads, byStart)
+	slices.SortStableFunc(s.writes, byStart)
 	return h
 }
 
@@ -127,7 +138,15 @@ func (s *search[S, I, O]) remembering() model.Model[*trail[S], int, struct{}] {
 		r.Hash = func(t *trail[S]) uint64 { return maphash.Comparable(seed, any(t.State)) }
 	}
 	if m.Overwrites != nil {
-		r.Overwrites = func(i int) bool { return i != finish && m.Overwrites(h[i].Input) }
+		r.Overwrites = s.overwrites
+	}
+	if m.Enables != nil {
+		r.Enables = func(i, later int, _ struct{}) bool {
+			if later == finish || !s.isDue(later) { // which need no explanation
+				return true
+			}
+			return i != finish && m.Enables(h[i].Input, h[later].Input, h[later].Output)
+		}
 	}
 	if m.Leads != nil {
 		r.Leads = func(t *trail[S], i int, _ struct{}) bool { return m.Leads(t.State, h[i].Input, h[i].Output) }
@@ -151,20 +170,25 @@ func (s *search[S, I, O]) step(t *trail[S], i int, _ struct{}) (*trail[S], bool)
 		return t, ok
 	}
 	next := &trail[S]{Turn[S]{i, state}, t, t.changes}
-	if s.isDue(i) {
+	if s.isDue(i) && !s.overwrites(i) {
 		next.changes++
 	}
 	return next, true
 }
 
 // complete puts each read at the first place on a trail where it is legal, which
-// loses no order. It reports whether the result is whole and respects real time.
+// loses no order, and each overwrite that it lacks before the first other that it can.
+// It reports whether the result is whole and respects real time.
 func (s *search[S, I, O]) complete(last *trail[S]) ([]Turn[S], bool) {
-	var path []*trail[S]
-	for t := last; t != nil; t = t.previous {
-		path = append(path, t)
-	}
 	h, due, reads := s.history, s.due, s.reads
+	var path []*trail[S]
+	onPath := make([]bool, len(h))
+	for t := last; t != nil; t = t.previous {
+		if path = append(path, t); t.previous != nil {
+			onPath[t.Call] = true
+		}
+	}
+	unseen := slices.DeleteFunc(slices.Clone(s.writes), func(i int) bool { return onPath[i] })
 	var order []Turn[S]
 	taken := make([]bool, len(h))
 	take := func(turn Turn[S]) {
@@ -178,6 +202,13 @@ func (s *search[S, I, O]) complete(last *trail[S]) ([]Turn[S], bool) {
 	var waiting []int
 	for _, t := range slices.Backward(path) {
 		if t.previous != nil {
+			for ; s.overwrites(t.Call) && len(unseen) > 0 && started(unseen[0]); unseen = unseen[1:] {
+				state, ok := s.model.Step(t.State, h[unseen[0]].Input, h[unseen[0]].Output)
+				if !ok {
+					return nil, false
+				}
+				take(Turn[S]{unseen[0], state})
+			}
 			if !started(t.Call) {
 				return nil, false
 			}

@@ -75,6 +75,7 @@ func TestOrdersAreLegalAndWhole(t *testing.T) {
 	for _, shape := range []historytest.Shape{
 		{Calls: 12, Clients: 3, Ticks: 1},
 		{Calls: 30, Clients: 4, TimedOut: 3, Ticks: 3},
+		{Calls: 60, Clients: 12, TimedOut: 1},
 	} {
 		checkOrders(t, model.CASRegister(0), cas, shape, 300)
 		checkOrders(t, model.KeyValue(0), keyed, shape, 300)

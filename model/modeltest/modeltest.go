@@ -146,6 +146,13 @@ func (w *walk[S, I, O]) fault(s S, c call[I, O]) (field, how string) {
 			}
 		}
 	}
+	if w.Enables != nil && !legal {
+		for _, d := range w.calls {
+			if !w.Enables(d.in, c.in, c.out) && w.enables(s, d, c) {
+				return "Enables", "is illegal, but is legal after " + w.Format(d.in, d.out)
+			}
+		}
+	}
 	if !legal {
 		return "", ""
 	}
@@ -162,7 +169,9 @@ func (w *walk[S, I, O]) fault(s S, c call[I, O]) (field, how string) {
 		return "", ""
 	}
 	for _, t := range w.states {
-		if other, ok := w.Step(t, c.in, c.out); ok && !w.Same(next, other) {
+		if other, ok := w.Step(t, c.in, c.out); !ok {
+			return "Overwrites", fmt.Sprintf("is legal, but not in state %v", t)
+		} else if !w.Same(next, other) {
 			return "Overwrites", fmt.Sprintf("leads to %v, but from %v to %v", next, t, other)
 		}
 		if w.Effect != nil && !w.Same(w.Effect(s, c.in), w.Effect(t, c.in)) {
@@ -194,6 +203,13 @@ func (w *walk[S, I, O]) possible(s S, in I, after S) bool {
 
 func (w *walk[S, I, O]) overwrites(in I) bool {
 	return w.Overwrites != nil && w.Overwrites(in)
+}
+
+// enables reports whether c is legal after s and d, with or without its output.
+func (w *walk[S, I, O]) enables(s S, d, c call[I, O]) bool {
+	accepts := func(s S) bool { _, ok := w.Step(s, c.in, c.out); return ok }
+	via, ok := w.Step(s, d.in, d.out)
+	return ok && accepts(via) || w.Effect != nil && accepts(w.Effect(s, d.in))
 }
 
 // reaches reports whether c is legal in s, or after one more call that does

@@ -65,9 +65,16 @@ func TestEachWrongFieldIsNamed(t *testing.T) {
 		"wrong ReadOnly": func(m *register) { m.ReadOnly = func(i in, _ out) bool { return i.Op == model.Write && i.Value == 0 } },
 		"Overwrites: ":   func(m *register) { m.Overwrites = func(i in) bool { return i.Op != model.Read } },
 		"wrong Leads":    func(m *register) { m.Leads = model.Register(0).Leads },
-		"wrong Effect":   func(m *register) { m.Effect = func(s int, _ in) int { return s } },
-		"wrong Equal":    func(m *register) { m.Equal, m.Hash = func(a, b int) bool { return a/2 == b/2 }, nil },
-		"wrong Allowed":  func(m *register) { m.Allowed = func(int, in) []out { return []out{{Value: 9}} } },
+		"wrong Enables":  func(m *register) { m.Enables = func(i, _ in, o out) bool { return i.Value == o.Value } },
+		"is legal, but not in": func(m *register) { // a swap
+			m.Effect, m.Allowed, m.Enables = nil, func(s int, _ in) []out { return []out{{Value: s}} }, nil
+			m.Step = func(s int, i in, o out) (int, bool) {
+				return map[bool]int{true: i.Value, false: s}[i.Op == model.Write], o.Value == s
+			}
+		},
+		"wrong Effect":  func(m *register) { m.Effect = func(s int, _ in) int { return s } },
+		"wrong Equal":   func(m *register) { m.Equal, m.Hash = func(a, b int) bool { return a/2 == b/2 }, nil },
+		"wrong Allowed": func(m *register) { m.Allowed = func(int, in) []out { return []out{{Value: 9}} } },
 		"wrong Hash": func(m *register) {
 			calls := uint64(0)
 			m.Hash = func(int) uint64 { calls++; return calls }
