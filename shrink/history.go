@@ -20,20 +20,27 @@ type Reduction[I, O any] struct {
 	Calls linearize.History[I, O]
 	// Origins holds the index of each call in the original history.
 	Origins []int
-	// Minimal means that no one result can be dropped. It is false if time ran
-	// out, or if a smaller history was too hard to check.
+	// Minimal means that no one result can be dropped, but for that of an
+	// overwrite at which a long history was cut. It is false if the reduction
+	// gave up, or if a smaller history was too hard to check.
 	Minimal bool
 
-	culprit int      // in the original history
-	texts   []string // of the calls
+	culprit, anchor int      // in the original history
+	texts           []string // of the calls
 }
 
 const (
 	// reductionTime is how long a reduction may take in all.
 	reductionTime = 10 * time.Second
-	// A smaller history may take this long to check, and a little for each call.
+	// To forget results makes a history harder to check. That may take this long,
+	// and a little for each call.
 	candidateTime, timePerCall = 250 * time.Millisecond, 2 * time.Microsecond
+	// A history of more calls than this is long.
+	long = 128
 )
+
+// none is the anchor of a history whose start was not cut off.
+const none = -1
 
 // History reduces a history in which [linearize.Explain] found the violation v.
 // It stops after ten seconds, or when ctx ends, with what it has by then.
@@ -41,8 +48,9 @@ const (
 // A recorded history cannot be run again, and deleting a write can make a legal
 // history illegal: the reads that saw it lose their cause. So History takes only
 // steps that keep a legal history legal. It keeps the failing object, cuts off
-// the end, deletes calls that change nothing, and forgets results. What is left
-// is illegal for the system's fault, and never for the reduction's.
+// the end and, in a long history, all before some overwrite, deletes calls that
+// change nothing, and forgets results. What is left is illegal for the system's
+// fault, and never for the reduction's.
 func History[S, I, O any](ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) (*Reduction[I, O], error) {
 	if v == nil || v.Call < 0 || v.Call >= len(h) || h[v.Call].TimedOut {
 		return nil, errors.New("a reduction needs the violation that linearize.Explain found in the same history")
@@ -50,8 +58,8 @@ func History[S, I, O any](ctx context.Context, m model.Model[S, I, O], h lineari
 	ctx, cancel := context.WithTimeout(ctx, reductionTime)
 	defer cancel()
 	r := &reducer[S, I, O]{
-		ctx: ctx, model: m, history: h, culprit: v.Call, minimal: true,
-		checker: linearize.NewChecker(m, linearize.Timeout(candidateTime+time.Duration(len(h))*timePerCall)),
+		ctx: ctx, model: m, history: h, culprit: v.Call, anchor: none, minimal: true,
+		checker: linearize.NewChecker(m),
 	}
 	return r.reduce()
 }
@@ -70,13 +78,15 @@ type reducer[S, I, O any] struct {
 	model   model.Model[S, I, O]
 	history linearize.History[I, O]
 	culprit int
+	anchor  int // see cutStart
 	checker *linearize.Checker[S, I, O]
 
-	origins []int  // of the calls that are not deleted
-	fates   []fate // of those calls
-	minimal bool
-	err     error
-	scratch linearize.History[I, O]
+	origins         []int  // of the calls that are not deleted
+	fates           []fate // of those calls
+	minimal         bool
+	tooHard, needed int
+	err             error
+	scratch         linearize.History[I, O]
 }
 
 func (r *reducer[S, I, O]) reduce() (_ *Reduction[I, O], err error) {
@@ -87,7 +97,12 @@ func (r *reducer[S, I, O]) reduce() (_ *Reduction[I, O], err error) {
 	}()
 	r.keepObject()
 	r.cutEnd()
-	r.dropResults()
+	r.cutStart()
+	if len(r.origins) > long { // to delete is quick, and to forget may not be
+		r.dropResults(deleted)
+	}
+	r.checker = linearize.NewChecker(r.model, linearize.Timeout(candidateTime+time.Duration(len(r.origins))*timePerCall))
+	r.dropResults(deleted, forgotten)
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -111,7 +126,7 @@ func (r *reducer[S, I, O]) keepObject() {
 // the model cannot do without it.
 func (r *reducer[S, I, O]) weaken(i int) fate {
 	switch c := &r.history[i]; {
-	case c.TimedOut || i == r.culprit:
+	case c.TimedOut || i == r.culprit || i == r.anchor:
 		return kept
 	case r.model.Observes(c.Input, c.Output):
 		return deleted
@@ -121,65 +136,13 @@ func (r *reducer[S, I, O]) weaken(i int) fate {
 	return kept
 }
 
-// cutEnd finds the earliest time at which the history is already illegal, and
-// leaves the history as it looked then.
-func (r *reducer[S, I, O]) cutEnd() {
-	var times []int64
-	for _, i := range r.origins {
-		if c := &r.history[i]; !c.TimedOut && c.End >= r.history[r.culprit].End {
-			times = append(times, c.End)
-		}
-	}
-	slices.Sort(times)
-	if r.model.Effect == nil {
-		times = r.quiet(times)
-	}
-	at := func(time int64) []fate {
-		fates := make([]fate, len(r.origins))
-		for k, i := range r.origins {
-			if c := &r.history[i]; c.Start > time {
-				fates[k] = deleted
-			} else if c.End > time {
-				fates[k] = r.weaken(i)
-			}
-		}
-		return fates
-	}
-
-	// It is nearly always one of the first few times.
-	low, high := 0, 0
-	for ; high < len(times) && !r.illegal(at(times[high])); high = min(2*high+1, len(times)) {
-		low = high + 1
-	}
-	if high = low + sort.Search(high-low, func(k int) bool { return r.illegal(at(times[low+k])) }); high < len(times) {
-		r.fates = at(times[high])
-		r.compact()
-	}
-}
-
-// quiet returns those of the sorted times at which no call is in flight whose
-// result cannot be dropped.
-func (r *reducer[S, I, O]) quiet(times []int64) []int64 {
-	var starts, ends []int64
-	for _, i := range r.origins {
-		if r.weaken(i) == kept {
-			starts, ends = append(starts, r.history[i].Start), append(ends, r.history[i].End)
-		}
-	}
-	slices.Sort(starts)
-	slices.Sort(ends)
-	upTo := func(sorted []int64, time int64) int {
-		return sort.Search(len(sorted), func(k int) bool { return sorted[k] > time })
-	}
-	return slices.DeleteFunc(times, func(time int64) bool { return upTo(starts, time) != upTo(ends, time) })
-}
-
-// dropResults drops each result that the history is illegal without: all at
-// once if it can, and else by halves, oldest first.
-func (r *reducer[S, I, O]) dropResults() {
+// dropResults drops each result that the history is illegal without, if it would meet
+// one of those fates: all at once if it can, and else by halves, oldest first.
+func (r *reducer[S, I, O]) dropResults(fates ...fate) {
+	r.needed = 0
 	var open []int
 	for k, i := range r.origins {
-		if r.fates[k] == kept && r.weaken(i) != kept {
+		if r.fates[k] == kept && slices.Contains(fates, r.weaken(i)) {
 			open = append(open, k)
 		}
 	}
@@ -194,7 +157,7 @@ func (r *reducer[S, I, O]) drop(some []int) {
 	if len(some) == 0 {
 		return
 	}
-	if r.ctx.Err() != nil || r.err != nil {
+	if r.ctx.Err() != nil || r.err != nil || r.isFutile() {
 		r.minimal = false
 		return
 	}
@@ -208,12 +171,23 @@ func (r *reducer[S, I, O]) drop(some []int) {
 	for _, k := range some {
 		r.fates[k] = kept
 	}
+	if verdict == linearize.Unknown {
+		r.tooHard++
+	}
 	if len(some) == 1 {
+		r.needed++
 		r.minimal = r.minimal && verdict == linearize.Ok
 		return
 	}
 	r.drop(some[:len(some)/2])
 	r.drop(some[len(some)/2:])
+}
+
+// isFutile reports whether a long history is going to stay long: its parts are too
+// hard to check, or more results are needed than anyone would read.
+func (r *reducer[S, I, O]) isFutile() bool {
+	const mostTooHard, mostNeeded = 4, 50
+	return len(r.origins) > long && (r.tooHard >= mostTooHard || r.needed >= mostNeeded)
 }
 
 func (r *reducer[S, I, O]) compact() {
@@ -241,7 +215,13 @@ func (r *reducer[S, I, O]) check(fates []fate) linearize.Verdict {
 
 // apply returns the history that fates leave. It is valid until the next one.
 func (r *reducer[S, I, O]) apply(fates []fate) linearize.History[I, O] {
-	h := r.scratch[:0]
+	left := 0
+	for _, fate := range fates {
+		if fate != deleted {
+			left++
+		}
+	}
+	h := slices.Grow(r.scratch[:0], left)
 	for k, i := range r.origins {
 		switch c := r.history[i]; fates[k] {
 		case kept:

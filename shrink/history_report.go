@@ -15,7 +15,9 @@ const (
 )
 
 func (r *reducer[S, I, O]) result() *Reduction[I, O] {
-	out := &Reduction[I, O]{Calls: slices.Clip(r.apply(r.fates)), Origins: r.origins, Minimal: r.minimal, culprit: r.culprit}
+	out := &Reduction[I, O]{
+		Calls: slices.Clone(r.apply(r.fates)), Origins: slices.Clone(r.origins), Minimal: r.minimal, culprit: r.culprit, anchor: r.anchor,
+	}
 	for k, c := range out.Calls {
 		text := r.model.FormatInput(c.Input)
 		switch {
@@ -79,8 +81,11 @@ func (r *Reduction[I, O]) Format(name func(origin int) string) string {
 	if len(without) > 0 {
 		list("even if each of these took effect at any time after its start, or never:", without, mostWithout)
 	}
+	if r.anchor != none {
+		fmt.Fprintf(table, "(calls that ended before %s began are left out, since it overwrites what they did)\n", name(r.anchor))
+	}
 	if !r.Minimal {
-		fmt.Fprintln(table, "(the reduction ran out of time, so fewer results may be enough)")
+		fmt.Fprintln(table, "(the reduction stopped early, so fewer results may be enough)")
 	}
 	table.Flush()
 	return strings.TrimSuffix(b.String(), "\n")

@@ -2,9 +2,11 @@ package shrink_test
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/historytest"
@@ -79,6 +81,9 @@ func TestReductionNeverMakesALegalHistoryIllegal(t *testing.T) {
 		for seed := range uint64(600) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			shape := historytest.Shape{Calls: 2 + r.IntN(20), Clients: 1 + r.IntN(4), Ticks: 4}
+			if m.Overwrites != nil && seed%4 == 0 { // so long that its start is cut off
+				shape.Calls += 500
+			}
 			if m.Effect != nil {
 				shape.TimedOut = r.IntN(3)
 			}
@@ -93,19 +98,50 @@ func TestReductionNeverMakesALegalHistoryIllegal(t *testing.T) {
 				continue
 			}
 			reduced++
-			if historytest.PlainVerdict(full, got.Calls) != linearize.Illegal {
+			if verdict(t, full, got.Calls) != linearize.Illegal {
 				t.Fatalf("%s, seed %d: the reduced history is legal:\n%v", name, seed, got)
 			}
 			if k := slices.Index(got.Origins, wrong); k >= 0 {
 				got.Calls[k].Output = legal[wrong].Output
 			}
-			if historytest.PlainVerdict(full, got.Calls) != linearize.Ok {
+			if verdict(t, full, got.Calls) != linearize.Ok {
 				t.Fatalf("%s, seed %d: the reduction made a fault of its own:\n%v", name, seed, got)
 			}
 		}
 		if reduced < 100 {
 			t.Errorf("%s: only %d histories were illegal", name, reduced)
 		}
+	}
+}
+
+// verdict is plain porcupine's, unless that would take too long.
+func verdict[S, I, O any](t *testing.T, m model.Model[S, I, O], h linearize.History[I, O]) linearize.Verdict {
+	if len(h)-withResults(h) <= 16 {
+		return historytest.PlainVerdict(m, h)
+	}
+	result, err := linearize.Check(t.Context(), m, h)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Verdict
+}
+
+func TestAStaleReadInALongHistoryReducesToThreeResults(t *testing.T) {
+	m := model.CASRegister(0)
+	h, _ := historytest.Generate(rand.New(rand.NewPCG(1, 0)), m, historytest.Inputs(1<<30, model.Read, model.Write, model.CAS),
+		historytest.Shape{Calls: 100_000, Clients: 10, TimedOut: 20})
+	next := func(op model.Op, after int64) int {
+		return slices.IndexFunc(h, func(c linearize.Call[model.Input[int], model.Output[int]]) bool {
+			return c.Input.Op == op && c.Start > after && !c.TimedOut
+		})
+	}
+	write := next(model.Write, h[90_000].End)
+	read := next(model.Read, h[next(model.Write, h[write].End)].End)
+	h[read].Output.Value = h[write].Input.Value
+
+	r := reduceHistory(t.Context(), t, m, h)
+	if !r.Minimal || withResults(r.Calls) != 3 || !slices.Contains(r.Origins, write) || !strings.Contains(r.String(), fmt.Sprintf("before call %d began", write)) {
+		t.Errorf("got:\n%v", r)
 	}
 }
 
