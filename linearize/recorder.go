@@ -67,8 +67,12 @@ func (r *Recorder[I, O]) History() History[I, O] {
 	// A result from after now could show the effect of a call that begins too
 	// late to be in the list.
 	now := r.clock.Load()
-	var h History[I, O]
-	for p := r.latest.Load(); p != nil; p = p.previous {
+	latest, n := r.latest.Load(), 0
+	for p := latest; p != nil; p = p.previous {
+		n++
+	}
+	h := make(History[I, O], 0, n)
+	for p := latest; p != nil; p = p.previous {
 		c := Call[I, O]{Client: p.client, Input: p.input, Start: p.start}
 		switch end := p.end.Load(); {
 		case end == discarded || p.start > now:

@@ -102,6 +102,9 @@ func (s *search[S, I, O]) solve(upTo moment) bool {
 	if c.pos >= s.goal {
 		return true
 	}
+	if len(s.slots) == 1 && len(s.timedOut) == 0 { // there is no other order
+		return false
+	}
 	stuck := c.pos
 	return s.aside(func() bool { return s.struggle(stuck, upTo) })
 }

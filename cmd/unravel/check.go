@@ -161,17 +161,28 @@ func (f *checkFlags) check(cmd *cobra.Command, checker *filecheck.Checker, name 
 		defer fmt.Fprint(progress, erase)
 	}
 
-	// A read from a pipe cannot be interrupted, so leave it behind.
-	pipe, feed := io.Pipe()
-	go func() {
-		_, err := io.Copy(feed, in)
-		feed.CloseWithError(err)
-	}()
-	defer pipe.Close()
-	defer context.AfterFunc(ctx, func() { pipe.Close() })()
-	report := checker.Check(ctx, name, pipe, opts...)
+	if !isRegular(in) { // a read from it may never end, so leave that behind
+		pipe, feed := io.Pipe()
+		go func(from io.Reader) {
+			_, err := io.Copy(feed, from)
+			feed.CloseWithError(err)
+		}(in)
+		defer pipe.Close()
+		defer context.AfterFunc(ctx, func() { pipe.Close() })()
+		in = pipe
+	}
+	report := checker.Check(ctx, name, in, opts...)
 	if ctx.Err() != nil && report.Verdict == filecheck.BadInput {
 		return nil
 	}
 	return report
+}
+
+func isRegular(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
 }

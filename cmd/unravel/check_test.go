@@ -268,7 +268,7 @@ func TestCheckExitCodes(t *testing.T) {
 		{"--model register", jsonl(`"input": {"op": "write", "value": 1, "value": 2}`), 2, "each once"},
 		{"--model counter", jepsenCalls("add 1.5"), 2, "line 2: a counter holds"},
 		{"--model register", jsonl(`"input": {"op": "read"}`), 2, "line 2: the output must be an object"},
-		{"--model register", jsonl(`"input": {"op": "write", "val": 1}`), 2, `line 2: the input has ["op" "val"]`},
+		{"--model register", jsonl(`"input": {"op": "write", "val": 1}`), 2, `line 2: the input has "val"`},
 		{"--model lock", jsonl(`"input": {"op": "acquire"}, "output": {}`), 2, `line 2: the result of`},
 	} {
 		if code, out := runCheck(t, tc.stdin, strings.Fields(tc.flags)...); code != tc.code || !strings.Contains(out, tc.want) {

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -41,9 +44,12 @@ func ForModel(name string, initial historyfile.Value) (*Checker, error) {
 		return nil, err
 	}
 	return &Checker{func(data []byte) (job, error) {
-		src := &source{kind: k, initial: initial}
+		src, large := &source{kind: k, initial: initial}, len(data) > largeFile
 		if err := src.read(data); err != nil {
 			return nil, err
+		}
+		if large {
+			runtime.GC() // so that the model's form of the history takes the place of the text
 		}
 		return k.build(src)
 	}}, nil
@@ -83,13 +89,16 @@ func checkSyntax(data []byte) error {
 	return nil
 }
 
+// largeFile is the size from which it pays to collect garbage more often.
+const largeFile = 32 << 20
+
 // Check reads a history and checks it. The report holds any error.
 func (c *Checker) Check(ctx context.Context, name string, file io.Reader, opts ...linearize.Option) *Report {
 	r := &Report{Format: reportFormat, File: name}
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, historyfile.MaxSize+1))
-	if len(data) > historyfile.MaxSize {
-		err = historyfile.ErrTooLarge
+	data, err := readText(file)
+	if len(data) > largeFile {
+		// Nearly all the heap is then the history, in one form after another.
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
 	}
 	suspect := unfinishedLine(data)
 	var check job
@@ -106,6 +115,24 @@ func (c *Checker) Check(ctx context.Context, name string, file io.Reader, opts .
 		r.Notes = append(r.Notes, fmt.Sprintf("line %d has no line end: if the file was cut off there, its value is incomplete", suspect))
 	}
 	return r
+}
+
+// readText returns all of a file in UTF-8. If it is an [fs.File], that takes no more
+// memory than its size.
+func readText(file io.Reader) ([]byte, error) {
+	var text bytes.Buffer
+	if f, ok := file.(fs.File); ok {
+		if info, err := f.Stat(); err == nil && info.Size() > historyfile.MaxSize {
+			return nil, historyfile.ErrTooLarge
+		} else if err == nil {
+			text.Grow(int(info.Size()) + bytes.MinRead)
+		}
+	}
+	_, err := text.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), historyfile.MaxSize+1))
+	if text.Len() > historyfile.MaxSize {
+		return nil, historyfile.ErrTooLarge
+	}
+	return text.Bytes(), err
 }
 
 // unfinishedLine returns the number of the last line if data ends in a word or a

@@ -15,7 +15,8 @@ const transaction = "txn"
 
 type jepsenCall = linearize.Call[historyfile.Invocation, value]
 
-func (s *source) fromJepsen(c *jepsenCall) ([]operation, error) {
+// fromJepsen appends the operations of a call to ops.
+func (s *source) fromJepsen(ops []operation, c *jepsenCall) ([]operation, error) {
 	if s.transactions && c.Input.F == transaction {
 		return s.fromSteps(c)
 	}
@@ -39,7 +40,7 @@ func (s *source) fromJepsen(c *jepsenCall) ([]operation, error) {
 		return nil, errors.New("the values look like [key value]; try --model key-value")
 	}
 	o, err := s.fromValues(op, key, argument, result, c.TimedOut)
-	return []operation{o}, err
+	return append(ops, o), err
 }
 
 // fromValues reads an operation from the values that it starts and ends with.
@@ -132,23 +133,8 @@ func (s *source) noteFailed(n int) {
 // skipNilReads follows Knossos, for which a read of nil is one whose value is
 // not known. But where nil is a value that a register can hold, it is checked.
 func (s *source) skipNilReads() {
-	if !s.knossos || s.initial == "" || s.initial == historyfile.Nil || s.has(model.Delete) ||
-		s.holds(func(o operation) bool { return o.Op != model.Read && o.Value == historyfile.Nil }) {
-		return
-	}
-	skipped, n := 0, 0
-	for i, c := range s.calls {
-		steps := len(c.Input)
-		if !c.TimedOut {
-			c.Input = slices.DeleteFunc(c.Input, func(o operation) bool { return o.Op == model.Read && o.result == historyfile.Nil })
-		}
-		if skipped += steps - len(c.Input); len(c.Input) > 0 || steps == 0 {
-			s.calls[n], s.lines[n] = c, s.lines[i]
-			n++
-		}
-	}
-	s.calls, s.lines = s.calls[:n], s.lines[:n]
-	if skipped > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("not checked, as in Knossos: %d that read nil", skipped))
+	canBeNil := s.initial == "" || s.initial == historyfile.Nil || s.has(model.Delete) || s.writesNil
+	if s.skipsNil = s.knossos && !canBeNil && s.nilReads > 0; s.skipsNil {
+		s.notes = append(s.notes, fmt.Sprintf("not checked, as in Knossos: %d that read nil", s.nilReads))
 	}
 }

@@ -3,7 +3,6 @@ package filecheck
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/unravel-go/unravel/linearize"
@@ -11,26 +10,27 @@ import (
 	"github.com/unravel-go/unravel/model"
 )
 
-// fromJSON reads a call as encoding/json writes the ready models' types. It
-// insists on each member that counts, since a default could decide a verdict.
-func (s *source) fromJSON(c *linearize.Call[value, value]) ([]operation, error) {
+// fromJSON is like fromJepsen. It reads a call as encoding/json writes the ready
+// models' types, and insists on each member that counts, since a default could
+// decide a verdict.
+func (s *source) fromJSON(ops []operation, c *linearize.Call[value, value]) ([]operation, error) {
 	if s.transactions {
 		return s.fromJSONSteps(c)
 	}
 	o, err := s.fromJSONInput(c.Input)
 	if err != nil || c.TimedOut || o.Op != model.Read && !slices.Contains(givesOK, o.Op) {
-		return []operation{o}, err
+		return append(ops, o), err
 	}
 	if _, isList := c.Output.Items(); o.Op == model.Read && s.readsAll && (isList || c.Output == historyfile.Nil) {
 		o.result = c.Output
-		return []operation{o}, nil
+		return append(ops, o), nil
 	}
 	out, err := members("output", c.Output, "value", "ok")
-	o.result, o.ok = out["value"], out["ok"]
+	o.result, o.ok = out[0], out[1]
 	if err == nil && o.result == "" && (o.Op == model.Read || takesOut(o.Op) && o.ok == "true") {
 		err = fmt.Errorf(`the output of a %s needs a "value"`, o.Op)
 	}
-	return []operation{o}, err
+	return append(ops, o), err
 }
 
 func (s *source) fromJSONInput(v value) (o operation, err error) {
@@ -38,14 +38,15 @@ func (s *source) fromJSONInput(v value) (o operation, err error) {
 	if err != nil {
 		return o, err
 	}
-	if in["op"] == "" {
+	op, key := in[0], in[1]
+	if op == "" {
 		return o, errors.New(`the input needs an "op"`)
 	}
-	o.Input = model.Input[value]{Value: in["value"], Old: in["old"]}
-	if o.Key, err = s.keyName(in["key"]); err != nil {
+	o.Input = model.Input[value]{Value: in[2], Old: in[3]}
+	if o.Key, err = s.keyName(key); err != nil {
 		return o, err
 	}
-	switch o.Op, err = s.op(in["op"].Name()); {
+	switch o.Op, err = s.op(op.Name()); {
 	case o.Value == "" && slices.Contains(takesValue, o.Op):
 		return o, fmt.Errorf(`the input of a %s needs a "value"`, o.Op)
 	case o.Old == "" && o.Op == model.CAS:
@@ -79,16 +80,19 @@ func (s *source) fromJSONSteps(c *linearize.Call[value, value]) ([]operation, er
 	return ops, nil
 }
 
-// members returns those of an object that may have only the known ones.
-func members(what string, v value, known ...string) (map[string]value, error) {
-	fields, ok := v.Fields()
-	if !ok {
-		return nil, fmt.Errorf("the %s must be an object with some of %q, each once", what, known)
-	}
-	for name := range fields {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("the %s has %q, but may have only %q", what, slices.Sorted(maps.Keys(fields)), known)
+// members returns those of an object that may have only the known ones, in their
+// order. One that is absent is zero.
+func members(what string, v value, known ...string) (found [4]value, _ error) {
+	ok := v.IsMap()
+	for name, member := range v.Fields {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return found, fmt.Errorf("the %s has %q, but may have only %q", what, name, slices.Clone(known))
 		}
+		ok, found[i] = ok && found[i] == "", member
 	}
-	return fields, nil
+	if !ok {
+		return found, fmt.Errorf("the %s must be an object with some of %q, each once", what, slices.Clone(known))
+	}
+	return found, nil
 }

@@ -121,7 +121,7 @@ func simple[S, V any](s *source, m model.Model[S, model.Input[V], model.Output[V
 
 // keyed gives each key an object of its own, whatever the model.
 func keyed[S, V, O any](s *source, m model.Model[S, model.Input[V], O], h linearize.History[model.Input[V], O]) job {
-	if within := m.Partition; !s.needsKeys && s.holds(func(o operation) bool { return o.Key != "" }) {
+	if within := m.Partition; !s.needsKeys && s.hasKeys {
 		m.Partition = func(in model.Input[V]) string {
 			if within == nil {
 				return in.Key
@@ -133,7 +133,7 @@ func keyed[S, V, O any](s *source, m model.Model[S, model.Input[V], O], h linear
 }
 
 func fileJob[S, I, O any](s *source, m model.Model[S, I, O], h linearize.History[I, O]) job {
-	lines := s.lines // and not s, which is large
+	lines := s.lines // and not s, which holds the file
 	return newJob(m, h, func(i int) Place { return Place{Line: lines[i]} }, s.notes)
 }
 
@@ -182,9 +182,15 @@ func set(s *source) (job, error) {
 
 func multiRegister(s *source) (job, error) {
 	others := cmp.Or(s.initial, historyfile.Nil)
-	named, isMap := others.Fields()
-	if isMap {
+	if others.IsMap() {
 		others = historyfile.Nil
+	}
+	named := map[string]value{}
+	for name, initial := range s.initial.Fields {
+		if named[name] != "" {
+			return nil, fmt.Errorf("--initial has the key %q twice", name)
+		}
+		named[name] = initial
 	}
 	h, err := convert(s, func(ops []operation, _ bool) (steps []model.Input[value], read []value, _ error) {
 		for _, o := range ops {

@@ -125,7 +125,7 @@ func (p *parser) value() (Value, error) {
 }
 
 func (p *parser) compound() (Value, error) {
-	var items []string
+	items := make([]string, 0, 4)
 	item := func() error {
 		v, err := p.value()
 		items = append(items, string(v))

@@ -3,6 +3,7 @@ package historyfile
 import (
 	"bytes"
 	"regexp"
+	"slices"
 
 	"github.com/unravel-go/unravel/linearize"
 )
@@ -38,10 +39,12 @@ func ParseJepsen(data []byte) (*File[Invocation, Value], error) {
 	}
 
 	// Compact the history in place.
-	f := &File[Invocation, Value]{History: j.History[:0], Lines: j.Lines[:0], Failed: j.Failed}
+	f := &File[Invocation, Value]{History: j.History[:0], Lines: j.Lines[:0], Failed: slices.Grow(j.Failed, j.failures)}
 	for i, line := range j.Lines {
 		if line != failed {
 			f.History, f.Lines = append(f.History, j.History[i]), append(f.Lines, line)
+		} else {
+			f.Failed = append(f.Failed, j.History[i])
 		}
 	}
 	return f, nil
@@ -59,9 +62,10 @@ type event struct {
 // A jepsen pairs events into calls.
 type jepsen struct {
 	*File[Invocation, Value]
-	clock   int64
-	open    map[Value]int // the call that each process has in flight
-	clients map[Value]int // numbers for the processes that have names
+	clock    int64
+	failures int
+	open     map[Value]int // the call that each process has in flight
+	clients  map[Value]int // numbers for the processes that have names
 }
 
 func (j *jepsen) add(e event) error {
@@ -103,7 +107,7 @@ func (j *jepsen) add(e event) error {
 		c := &j.History[i]
 		c.Output, c.End, c.TimedOut, j.Lines[i] = e.value, j.clock, false, e.line
 		if kind == "fail" {
-			j.Failed, j.Lines[i] = append(j.Failed, *c), failed
+			j.failures, j.Lines[i] = j.failures+1, failed
 		}
 	}
 	delete(j.open, e.process)

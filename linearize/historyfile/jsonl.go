@@ -23,30 +23,12 @@ type header struct {
 
 // A record is each line after the header. Pointers tell zero from absent.
 type record[I, O any] struct {
-	Client   int         `json:"client"`
-	Start    *int64      `json:"start"`
-	End      *int64      `json:"end,omitempty"`
-	Input    optional[I] `json:"input"`
-	Output   optional[O] `json:"output,omitzero"`
-	TimedOut bool        `json:"timed_out,omitempty"`
-}
-
-// An optional tells a member that is absent from one that is null.
-type optional[T any] struct {
-	value   T
-	present bool
-}
-
-func (o optional[T]) IsZero() bool { return !o.present }
-
-func (o optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
-
-func (o *optional[T]) UnmarshalJSON(text []byte) error {
-	o.present = true
-	if u, ok := any(&o.value).(json.Unmarshaler); ok {
-		return u.UnmarshalJSON(text)
-	}
-	return strictDecoder(bytes.NewReader(text)).Decode(&o.value)
+	Client   int    `json:"client"`
+	Start    *int64 `json:"start"`
+	End      *int64 `json:"end,omitempty"`
+	Input    *I     `json:"input"`
+	Output   *O     `json:"output,omitempty"`
+	TimedOut bool   `json:"timed_out,omitempty"`
 }
 
 // strictDecoder refuses unknown members, since a misspelled one would leave a
@@ -65,10 +47,11 @@ func Write[I, O any](w io.Writer, h linearize.History[I, O]) error {
 	if err := out.Encode(header{Format, new(len(h))}); err != nil {
 		return err
 	}
-	for i, c := range h {
-		r := record[I, O]{Client: c.Client, Start: &c.Start, Input: optional[I]{c.Input, true}, TimedOut: c.TimedOut}
+	for i := range h {
+		c := &h[i]
+		r := record[I, O]{Client: c.Client, Start: &c.Start, Input: &c.Input, TimedOut: c.TimedOut}
 		if !c.TimedOut {
-			r.End, r.Output = &c.End, optional[O]{c.Output, true}
+			r.End, r.Output = &c.End, &c.Output
 		}
 		if err := out.Encode(r); err != nil {
 			return fmt.Errorf("call %d: %w", i, err)
@@ -144,6 +127,9 @@ func parseCall[I, O any](in *lineDecoder, line []byte) (c linearize.Call[I, O], 
 	in.line.Reset(line)
 	end := in.InputOffset() + int64(len(line))
 	err = in.Decode(&r)
+	if err == nil && (r.Input == nil || r.Output == nil && !r.TimedOut) {
+		err = r.readNulls(line)
+	}
 	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -158,18 +144,38 @@ func parseCall[I, O any](in *lineDecoder, line []byte) (c linearize.Call[I, O], 
 		return c, errors.New("the line goes on after its call")
 	case r.Start == nil:
 		return c, errors.New(`the call has no "start"`)
-	case !r.Input.present:
+	case r.Input == nil:
 		return c, errors.New(`the call has no "input"`)
 	}
-	c = linearize.Call[I, O]{Client: r.Client, Input: r.Input.value, Start: *r.Start, TimedOut: r.TimedOut}
+	c = linearize.Call[I, O]{Client: r.Client, Input: *r.Input, Start: *r.Start, TimedOut: r.TimedOut}
 	switch {
 	case r.TimedOut:
 	case r.End == nil:
 		return c, errors.New(`the call has neither "end" nor "timed_out": true`)
 	case *r.End < *r.Start:
 		return c, fmt.Errorf("the call ends at %d, before it starts at %d", *r.End, *r.Start)
+	case r.Output == nil:
+		c.End = *r.End
 	default:
-		c.End, c.Output = *r.End, r.Output.value
+		c.End, c.Output = *r.End, *r.Output
 	}
 	return c, nil
+}
+
+// readNulls sets the input and the output if they are null in line, which a pointer
+// does not tell from absent.
+func (r *record[I, O]) readNulls(line []byte) error {
+	var raw struct{ Input, Output json.RawMessage }
+	if err := json.Unmarshal(line, &raw); err != nil {
+		return err
+	}
+	return errors.Join(readNull(&r.Input, raw.Input), readNull(&r.Output, raw.Output))
+}
+
+func readNull[T any](member **T, raw json.RawMessage) error {
+	if *member != nil || raw == nil {
+		return nil
+	}
+	*member = new(T)
+	return json.Unmarshal(raw, *member)
 }

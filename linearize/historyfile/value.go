@@ -69,28 +69,36 @@ func (v Value) Items() ([]Value, bool) {
 	return nil, false
 }
 
-// Fields returns the entries of v by the [Value.Name] of their keys, if it is
-// a map in which no two keys have the same name.
-func (v Value) Fields() (map[string]Value, bool) {
-	rest, ok := strings.CutPrefix(string(v), "{")
-	if !ok {
-		return nil, false
+// IsMap reports whether v is a map, or in JSON an object.
+func (v Value) IsMap() bool { return strings.HasPrefix(string(v), "{") }
+
+// Fields is an iterator over the entries of v, if it is a map, each under the
+// [Value.Name] of its key. Two keys may have the same name.
+func (v Value) Fields(yield func(name string, value Value) bool) {
+	if !v.IsMap() {
+		return
 	}
-	items := split(rest)
-	fields := make(map[string]Value, len(items)/2)
-	for i := 0; i+1 < len(items); i += 2 {
-		fields[items[i].Name()] = items[i+1]
+	for key, rest := next(string(v[1:])); key != ""; key, rest = next(rest) {
+		var value Value
+		if value, rest = next(rest); !yield(key.Name(), value) {
+			return
+		}
 	}
-	if len(fields) < len(items)/2 {
-		return nil, false
-	}
-	return fields, true
 }
 
-// split cuts what follows an opening bracket into values. In canonical text
-// one space separates them, and a tag is joined to its value.
+// split cuts what follows an opening bracket into values.
 func split(text string) (items []Value) {
-	start, depth := 0, 0
+	for item, rest := next(text); item != ""; item, rest = next(rest) {
+		items = append(items, item)
+	}
+	return items
+}
+
+// next cuts the first value off what follows an opening bracket, or returns zero if
+// there is none. In canonical text one space separates them, and a tag is joined to
+// its value.
+func next(text string) (first Value, rest string) {
+	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
@@ -104,9 +112,9 @@ func split(text string) (items []Value) {
 		case ']', '}':
 			depth--
 		}
-		if i < len(text) && i > start && (depth < 0 || depth == 0 && text[i] == ' ') {
-			items, start = append(items, Value(text[start:i])), i+1
+		if depth < 0 || depth == 0 && i < len(text) && text[i] == ' ' {
+			return Value(text[:i]), text[i+1:]
 		}
 	}
-	return items
+	return "", ""
 }
