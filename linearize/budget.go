@@ -11,11 +11,6 @@ import (
 )
 
 const (
-	// A search looks at its budget after this many steps of the model at first,
-	// and then about once a pollInterval. The counts are powers of two.
-	firstPoll, mostSteps = 64, 4096
-
-	pollInterval   = time.Millisecond
 	heapInterval   = 5 * time.Millisecond
 	reportInterval = 100 * time.Millisecond
 )

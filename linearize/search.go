@@ -1,7 +1,6 @@
 package linearize
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -33,10 +32,13 @@ type search[S, I, O any] struct {
 	pace     int // steps between polls
 	polled   time.Time
 	initial  S
-	byStart  bool      // try calls in the order of their starts, not of their returns
-	shuffle  uint64    // if not zero, seeds a random order in place of either
-	lazy     bool      // follow the rules of crowd.go
-	sources  []sources // of each completed call, if lazy
+
+	// Calls are tried in the order of their returns, unless one of these is set.
+	byStart bool
+	shuffle uint64 // seeds a random order
+
+	lazy    bool      // follow the rules of crowd.go
+	sources []sources // of each completed call, if lazy
 
 	checkpoints []config[S] // along the current order, the first at its start
 	dead        table[S]    // shared by the windows that follow the true rules
@@ -132,75 +134,6 @@ func (s *search[S, I, O]) rewind(pos int32) {
 	s.checkpoints = slices.DeleteFunc(s.checkpoints, func(c config[S]) bool { return c.pos >= pos })
 }
 
-// follow takes the first legal move for as long as there is one. It never goes
-// back, and takes no timed-out call.
-func (s *search[S, I, O]) follow(c *config[S]) {
-	for c.pos < s.goal {
-		// The call that returns next is nearly always legal, so try it before
-		// listing the others.
-		var tried *entry
-		if e := &s.calls[c.pos]; !s.byStart && !e.read {
-			if s.take(c, e) || s.lazy && s.mayPass(c, e) && s.enter(c, e, *c) {
-				continue
-			}
-			tried = e
-		}
-		if !slices.ContainsFunc(s.moves(c, c.pos), func(e *entry) bool { return e != tried && s.take(c, e) }) {
-			return
-		}
-	}
-}
-
-// take moves c past e, if that is legal.
-func (s *search[S, I, O]) take(c *config[S], e *entry) bool {
-	state, ok := s.step(c.state, e)
-	if !ok {
-		return false
-	}
-	next := *c
-	if next.state = state; e.overwrites {
-		next.covers = c.pos + 1
-	}
-	return s.enter(c, e, next)
-}
-
-// enter adds e to next and moves c there, unless that is doomed or has no reason.
-func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S]) bool {
-	next.taken.flip(e.slot)
-	absorbed := s.settle(&next)
-	s.advance(next.pos)
-	if s.early(c, e) && (!absorbed || s.hasElder(c, e, next.state) || s.reserved(c, e)) || s.doomed(&next, true) {
-		return false
-	}
-	*c = next
-	s.checkpoint(c)
-	return true
-}
-
-// moves lists, in the order to try them, the completed calls that are not
-// reads, that c has not taken, and that have started by the given position.
-// The list is valid until the next one.
-func (s *search[S, I, O]) moves(c *config[S], by int32) []*entry {
-	list := slices.Grow(s.list[:0], len(s.slots))
-	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, by) {
-		if e := &s.calls[i]; !e.read && !s.isTaken(c, e) {
-			list = append(list, e)
-		}
-	}
-	if s.byStart {
-		slices.SortFunc(list, s.compareStarts)
-	} else if s.shuffle != 0 {
-		slices.SortFunc(list, func(a, b *entry) int { return cmp.Compare(s.guess(a), s.guess(b)) })
-	}
-	s.list = list
-	return list
-}
-
-// guess returns a random position at which e may have taken effect.
-func (s *search[S, I, O]) guess(e *entry) int32 {
-	return e.from + int32(mix(s.shuffle*uint64(e.call+1))%uint64(e.to-e.from+1))
-}
-
 func (s *search[S, I, O]) advance(pos int32) {
 	s.furthest = max(s.furthest, pos)
 }
@@ -219,36 +152,4 @@ func (s *search[S, I, O]) checkpoint(c *config[S]) {
 		s.checkpoints = slices.Delete(s.checkpoints, most/4, most/2)
 	}
 	s.checkpoints = append(s.checkpoints, *c)
-}
-
-// tick counts a step of the model, or a like amount of other work.
-func (s *search[S, I, O]) tick() {
-	if s.steps++; s.steps&(s.pace-1) == 0 {
-		s.adjustPace()
-		s.poll()
-	}
-}
-
-// adjustPace polls more often if the model is slow, and less if it is quick.
-func (s *search[S, I, O]) adjustPace() {
-	now := time.Now()
-	if s.steps > firstPoll && now.Sub(s.polled) < pollInterval {
-		s.pace = min(2*s.pace, mostSteps)
-	} else {
-		s.pace = max(s.pace/16, 1)
-	}
-	s.polled = now
-}
-
-// poll ends the search with a halt if it has to stop.
-func (s *search[S, I, O]) poll() {
-	s.budget.done.Add(int64(s.furthest - s.reported))
-	s.reported = s.furthest
-	err := s.budget.poll()
-	if err == nil && s.onPoll != nil {
-		err = s.onPoll()
-	}
-	if err != nil {
-		panic(halt{err})
-	}
 }

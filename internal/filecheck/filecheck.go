@@ -30,9 +30,6 @@ type Checker struct {
 	load func(data []byte) (job, error)
 }
 
-// A job is a history with its model, whatever their types.
-type job func(ctx context.Context, r *Report, opts []linearize.Option) error
-
 // ForModel returns a checker for the ready model of that name. The initial
 // value is zero if the user gave none.
 func ForModel(name string, initial historyfile.Value) (*Checker, error) {

@@ -7,6 +7,9 @@ import (
 	"unicode"
 )
 
+// maxDepth is the most levels of nesting in a value.
+const maxDepth = 64
+
 // A parser reads EDN (https://github.com/edn-format/edn) as Clojure prints it,
 // or JSON that is known to be valid.
 type parser struct {
@@ -113,8 +116,8 @@ func (p *parser) value() (Value, error) {
 	case ']', ')', '}':
 		return "", p.errorf("unexpected %q", p.text[p.at])
 	case '[', '(', '{', '#':
-		if p.depth == MaxDepth {
-			return "", p.errorf("a value is nested deeper than the limit of %d", MaxDepth)
+		if p.depth == maxDepth {
+			return "", p.errorf("a value is nested deeper than the limit of %d", maxDepth)
 		}
 		p.depth++
 		v, err := p.compound()

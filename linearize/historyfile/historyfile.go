@@ -11,11 +11,8 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
-// The limits on input. Anything beyond them is refused.
-const (
-	MaxSize  = 1 << 30 // bytes in a file
-	MaxDepth = 64      // levels of nesting in a [Value]
-)
+// MaxSize is the most bytes in a file.
+const MaxSize = 1 << 30
 
 // A File is a history that was read from a file.
 type File[I, O any] struct {

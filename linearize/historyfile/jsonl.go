@@ -11,8 +11,8 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
-// Format is the name and version of the JSON Lines format.
-const Format = "unravel-history/1"
+// format is the name and version of the JSON Lines format.
+const format = "unravel-history/1"
 
 // A header is the first line. Calls, which may be left out, shows whether the
 // file was cut off at the end of a line.
@@ -44,7 +44,7 @@ func strictDecoder(r io.Reader) *json.Decoder {
 func Write[I, O any](w io.Writer, h linearize.History[I, O]) error {
 	buffered := bufio.NewWriter(w)
 	out := json.NewEncoder(buffered)
-	if err := out.Encode(header{Format, new(len(h))}); err != nil {
+	if err := out.Encode(header{format, new(len(h))}); err != nil {
 		return err
 	}
 	for i := range h {
@@ -94,7 +94,7 @@ func Parse[I, O any](data []byte) (*File[I, O], error) {
 	return f, nil
 }
 
-var errNoHeader = fmt.Errorf(`the first line must be {"format": %q}`, Format)
+var errNoHeader = fmt.Errorf(`the first line must be {"format": %q}`, format)
 
 func parseHeader(line []byte) (*header, error) {
 	var h header
@@ -103,8 +103,8 @@ func parseHeader(line []byte) (*header, error) {
 		return nil, fmt.Errorf("%w: %w", errNoHeader, err)
 	case h.Format == "":
 		return nil, errNoHeader
-	case h.Format != Format:
-		return nil, fmt.Errorf("the format is %s, and this version reads %q", excerpt(h.Format), Format)
+	case h.Format != format:
+		return nil, fmt.Errorf("the format is %s, and this version reads %q", excerpt(h.Format), format)
 	}
 	return &h, strictDecoder(bytes.NewReader(line)).Decode(&h)
 }

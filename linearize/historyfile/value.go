@@ -8,7 +8,8 @@ import (
 
 // A Value is any value in a file, as EDN text in a canonical form: values that
 // differ only in spelling, such as 1 and 1.0, or [1 2] and (1, 2), or maps in
-// another order, are ==. The zero Value means that none was given.
+// another order, are ==. The zero Value means that none was given. A value that is
+// nested more than 64 deep is refused.
 type Value string
 
 // Nil is EDN's nil and JSON's null.
