@@ -45,7 +45,8 @@ func TestDies(t *testing.T) {
 }
 `)
 	unravel := m.install()
-	m.passes(unravel + " test -c -o shard.test")
+	m.passes(unravel+" test --help", "needs no toolchain")
+	m.passes(unravel + " test -C . -c -o shard.test")
 	const shard = " ./shard.test -test.v -rapid.checks=40 -rapid.seed=7 -test.run="
 	var seen []string
 	for _, setting := range []string{"JOB_COMPLETION_INDEX=0", "JOB_COMPLETION_INDEX=1", "JOB_COMPLETION_INDEX=9 UNRAVEL_SHARD=2"} {
