@@ -14,8 +14,9 @@ import (
 	"github.com/unravel-go/unravel/internal/worker"
 )
 
-// fuzzSeeds is how many inputs the corpus starts with.
-const fuzzSeeds = 32
+// fuzzSeeds is how many inputs the corpus starts with. The fuzzer gives each entry the
+// same time, so more would starve those that it finds.
+const fuzzSeeds = 8
 
 // leadsVariable names the directory through which the fuzzer's processes hand a
 // failure to their coordinator, which has the time to shrink it.

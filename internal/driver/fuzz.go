@@ -3,6 +3,7 @@ package driver
 import (
 	"encoding/json"
 	"errors"
+	"hash/crc32"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/engine"
@@ -31,15 +32,38 @@ func (f *Fuzzer) Close() {
 
 // A Lead is a failure that is confirmed but not yet shrunk. It survives JSON.
 type Lead struct {
-	Input []byte
-	Found engine.Outcome
-	Tally Tally
+	// Input is what its scenario was drawn from. If it is nil, that was scenario
+	// Number of a search under Seed.
+	Input  []byte
+	Seed   uint64
+	Number int
+	Found  engine.Outcome
+	Tally  Tally
 }
 
-// Try searches the scenario of an input, and returns nil if it passes.
+// freshScenarios is how many scenarios of an ordinary search go with each input.
+// Mutants stay close to a small corpus, and alone take several times as long as a check
+// to come to a bug that no new step leads up to.
+const freshScenarios = 4
+
+// Try searches the scenario of an input, and a few fresh ones that its hash picks. It
+// returns nil if they pass.
 func (f *Fuzzer) Try(input []byte) (*Lead, error) {
 	input = append([]byte{}, input[:min(len(input), bytesPerDraw*maxDraws)]...)
-	rep, err := f.seat.serve(request{Op: fuzzOp, Input: input})
+	before := f.d.tally.Scenarios
+	lead, err := f.try(request{Op: fuzzOp, Input: input})
+	// An input that drew nothing new should cost nothing, and only scenarios that the
+	// scheduler searches briefly are worth adding.
+	if lead != nil || err != nil || f.d.tally.Scenarios == before || f.d.Exhaustive || f.d.Whole || f.d.Stress {
+		return lead, err
+	}
+	seed := uint64(crc32.ChecksumIEEE(input))
+	first := len(f.d.First) + usualScenarios + int(seed%1024)
+	return f.try(request{Op: exploreOp, Seed: seed, First: first, End: first + freshScenarios})
+}
+
+func (f *Fuzzer) try(req request) (*Lead, error) {
+	rep, err := f.seat.serve(req)
 	if err != nil {
 		return nil, err
 	}
@@ -56,17 +80,22 @@ func (f *Fuzzer) Try(input []byte) (*Lead, error) {
 	case err != nil:
 		return nil, err
 	case out.Kind != "":
-		return &Lead{Input: input, Found: out, Tally: f.d.tally}, nil
+		return &Lead{Input: req.Input, Seed: req.Seed, Number: req.First + rep.Scenarios - 1, Found: out, Tally: f.d.tally}, nil
+	case rep.stale() && req.Op == fuzzOp:
+		return f.try(req) // a fresh worker has nothing left over
 	case rep.stale():
-		return f.Try(input) // a fresh worker has nothing left over
+		return nil, nil
 	}
 	return nil, divergence(rep.Found, out.Misfit)
 }
 
 // Shrink shrinks and describes a failure that any Fuzzer of the check has found.
 func (f *Fuzzer) Shrink(lead *Lead) (Result, error) {
-	f.d.tally, f.d.input = lead.Tally, lead.Input
-	return f.d.conclude(lead.Found, time.Now())
+	f.d.tally, f.d.input, f.d.Seed = lead.Tally, lead.Input, lead.Seed
+	f.d.tally.Scenarios = lead.Number + 1 // by which conclude draws it again
+	result, err := f.d.conclude(lead.Found, time.Now())
+	result.Scenarios = lead.Tally.Scenarios
+	return result, err
 }
 
 // maxFuzzed is how many cases a worker remembers.
