@@ -17,6 +17,6 @@ seq 0 $((shards - 1)) |
 		env "UNRAVEL_SHARD={shard}/$shards" go test -count=1 -cpu=1 "$@" >/dev/null || status=1
 
 unravel report --shards "$shards" "$UNRAVEL_REPORTS"
-# A package that does not build, or a test with no check, is in no report.
+# A package that does not build, or has no check, is in no report.
 [[ $status == 0 ]] || echo "go test failed outside the checks: see the logs" >&2
 exit $status
