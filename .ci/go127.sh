@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 export GOTOOLCHAIN=go1.27.3
 go version
 go test -short ./explore ./examples/bank ./internal/search
-go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus)$' ./internal/e2e
+go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/e2e

@@ -108,3 +108,13 @@ func TestParallelRecipe(t *testing.T) {
 		t.Errorf("the replay differs:\n%s\n%s", output, again)
 	}
 }
+
+// This rests on a field of package testing, so it runs under each Go release.
+func TestReportHasTheEndOfAllTests(t *testing.T) {
+	m := newModule(t, accountTests+"func TestLater(t *testing.T) { t.Parallel(); t.Fail() }")
+	m.fails("env UNRAVEL_SHARD=0/1 go test -rapid.checks=1 -run TestRepaired|TestLater")
+	paths, err := filepath.Glob(m.path("unravel-reports/*"))
+	if m.check(err); len(paths) != 1 || !strings.Contains(m.read(paths[0]), `"tests": "failed"`) {
+		t.Errorf("want one report, of tests that failed, in %v", paths)
+	}
+}
