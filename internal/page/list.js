@@ -36,12 +36,12 @@ class List {
   constructor(box, row, choose) {
     Object.assign(this, { box, row, choose });
     this.rows = box.appendChild(element("div", ""));
-    box.addEventListener("scroll", () => this.draw());
+    box.addEventListener("scroll", () => this.follow());
     box.addEventListener("click", (event) => {
       const row = event.target.closest(".row");
       if (row) choose(Number(row.dataset.index));
     });
-    new ResizeObserver(() => this.draw()).observe(box);
+    new ResizeObserver(() => this.follow()).observe(box);
   }
 
   get page() {
@@ -71,11 +71,22 @@ class List {
     this.draw();
   }
 
-  draw() {
+  // inView returns the first row to draw, and the one after the last.
+  get inView() {
     const first = Math.max(Math.floor(this.box.scrollTop / List.rowHeight) - 8, 0);
+    return [first, Math.min(first + this.page + 18, this.length)];
+  }
+
+  // follow draws only if it must: a row that is replaced under the pointer loses its click.
+  follow() {
+    if (`${this.inView}` !== `${this.drawn}`) this.draw();
+  }
+
+  draw() {
+    const [first, end] = (this.drawn = this.inView);
     const rows = [];
     this.box.removeAttribute("aria-activedescendant");
-    for (let i = first; i < Math.min(first + this.page + 18, this.length); i++) {
+    for (let i = first; i < end; i++) {
       const row = this.row(i);
       Object.assign(row, {
         id: `${this.box.id}-${i}`,

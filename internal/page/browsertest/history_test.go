@@ -116,6 +116,9 @@ func TestEvidence(t *testing.T) {
 	}
 	// A call that is not evidence brings the others back.
 	b.press("f")
+	if !eval[bool](b, `{ const row = $("order").querySelector(".row"); $("order").dispatchEvent(new Event("scroll")); row.isConnected }`) {
+		t.Error("a scroll that moved nothing replaced the rows, which loses a click")
+	}
 	b.click("#order .row:nth-last-child(2)")
 	b.shows("#status", "of 200")
 }
