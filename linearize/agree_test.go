@@ -72,6 +72,14 @@ func TestFiftyClients(t *testing.T) {
 	}
 }
 
+func TestTwentyClientsOfACounter(t *testing.T) {
+	m := model.Counter(0)
+	h := generate(1, m, historytest.Inputs[int64](5, model.Read, model.Add), shape{Calls: 2000, Clients: 20}).histories[0]
+	if got, err := linearize.Check(t.Context(), m, h); got.Verdict != linearize.Ok {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 // lossyRegister is a register that may lose a write of an odd value.
 func lossyRegister() model.Model[[]int, input, output] {
 	effect := func(s int, in input) []int {
@@ -107,10 +115,11 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 			linearize.NewChecker(m, linearize.Windows(1, 1)),
 			linearize.NewChecker(m, linearize.Windows(2, 8)),
 		}
+		if m.Query != nil || m.Overwrites != nil {
+			checkers = append(checkers, linearize.NewChecker(m, linearize.Crowded, linearize.Windows(2, 32)))
+		}
 		if m.Overwrites != nil {
-			checkers = append(checkers,
-				linearize.NewChecker(m, linearize.Crowded, linearize.Windows(1, 1000)),
-				linearize.NewChecker(m, linearize.Crowded, linearize.Windows(2, 2)))
+			checkers = append(checkers, linearize.NewChecker(m, linearize.Crowded, linearize.Windows(1, 2)))
 		}
 		counts := make(map[linearize.Verdict]int)
 		for n := range *histories {

@@ -1,8 +1,10 @@
 package linearize
 
+import "slices"
+
 // With k overwrites in flight, a plain search tries each subset of them before each
 // other call. But all that an overwrite can do unseen is to get out of the way, and it can
-// do that just before any other overwrite. So in a crowded partition:
+// do that just before any other overwrite. So a lazy search has three rules:
 //
 //   - An overwrite is taken only when it is about to return, or when a read or the
 //     next call sees its state.
@@ -12,33 +14,24 @@ package linearize
 // Each order can be rewritten to keep these rules, since an overwrite is legal in
 // every state or in none.
 
+// sizeUp decides whether so many calls overlap that it pays to prune their orders, and
+// if so prepares for it.
+func (s *search[S, I, O]) sizeUp() {
+	s.crowded = len(s.slots) > s.budget.opts.crowd && !s.unaided()
+	if s.lazy = s.crowded && s.hasOverwrites; s.lazy && s.model.Enables != nil {
+		s.sources = append(s.sources[:0], make([]sources, len(s.calls))...)
+	}
+	if s.crowded {
+		s.twins = slices.Repeat([]int32{unknownTwin}, len(s.calls))
+	}
+}
+
 // A covered is the move that passes over a covered overwrite.
 type covered entry
-
-// crowded reports whether enough calls overlap for those rules to pay.
-func (s *search[S, I, O]) crowded() bool {
-	return s.hasOverwrites && len(s.slots) > s.budget.opts.crowd
-}
 
 // early reports whether taking e at c needs a reason.
 func (s *search[S, I, O]) early(c *config[S], e *entry) bool {
 	return e.timedOut || s.lazy && e.overwrites && e.to > c.pos
-}
-
-// hasElder reports whether e is an overwrite that leaves state, as does another that c
-// may take and that returns sooner. The two can swap places, so only that one is tried.
-func (s *search[S, I, O]) hasElder(c *config[S], e *entry, state S) bool {
-	if !s.lazy || !e.overwrites || e.timedOut {
-		return false
-	}
-	for i := c.pos; i < e.to; i = s.started(i+1, c.pos) {
-		if elder := &s.calls[i]; elder.overwrites && !c.taken.has(elder.slot) {
-			if same, ok := s.step(c.state, elder); ok && s.model.Same(same, state) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // mayPass reports whether the order at c can do without e, which returns next.

@@ -42,7 +42,7 @@ func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S]) bool {
 	next.taken.flip(e.slot)
 	absorbed := s.settle(&next)
 	s.advance(next.pos)
-	if s.early(c, e) && (!absorbed || s.hasElder(c, e, next.state) || s.reserved(c, e)) || s.doomed(&next, true) {
+	if s.early(c, e) && (!absorbed || s.hasElder(c, e) || s.reserved(c, e)) || s.doomed(&next, true) {
 		return false
 	}
 	*c = next

@@ -40,7 +40,7 @@ func (s *search[S, I, O]) isOpen(n *node[S], e *entry, takes bool) bool {
 	case n.wild && e.from < s.cut && s.early(&n.config, e): // the end of the wild state covers it
 		return false
 	}
-	return !n.taken.has(e.slot) && (takes || e.to == n.pos)
+	return !n.taken.has(e.slot) && (e.to == n.pos || takes && (n.wild || !s.hasElder(&n.config, e)))
 }
 
 // move returns the node after n and the call e, or nil if porcupine is not to
@@ -68,7 +68,7 @@ func (s *search[S, I, O]) move(n *node[S], e *entry) *node[S] {
 	}
 	idle := !s.settle(&c) && !n.wild && s.early(&n.config, e)
 	spare = spare && idle
-	if idle && e.overwrites && !s.wanted(n, e, c.state, spare) || !n.wild && s.hasElder(&n.config, e, c.state) {
+	if idle && e.overwrites && !s.wanted(n, e, c.state, spare) {
 		return nil
 	}
 	if s.window.timeouts == rationed && s.reserved(&n.config, e) {

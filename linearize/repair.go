@@ -18,7 +18,7 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 			return last.config, true
 		}
 		searching, refuting := true, s.hasOverwrites
-		if !refuting {
+		if !refuting && !s.crowded {
 			effort = noLimit
 		}
 		at := len(s.checkpoints)
@@ -52,7 +52,7 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 // scatter looks for a way past with a number of short searches, each of which tries
 // calls in another order. In a crowd, one early mistake can cost a search all its effort.
 func (s *search[S, I, O]) scatter(stuck, end int32, tries int) *node[S] {
-	if !s.lazy {
+	if !s.crowded {
 		return nil
 	}
 	defer func() { s.shuffle = 0 }()

@@ -37,8 +37,11 @@ type search[S, I, O any] struct {
 	byStart bool
 	shuffle uint64 // seeds a random order
 
-	lazy    bool      // follow the rules of crowd.go
-	sources []sources // of each completed call, if lazy
+	crowded bool // see sizeUp
+	lazy    bool // follow the rules of crowd.go
+	// What is known of each completed call, in a crowd.
+	twins   []int32
+	sources []sources
 
 	checkpoints []config[S] // along the current order, the first at its start
 	dead        table[S]    // shared by the windows that follow the true rules
@@ -69,9 +72,7 @@ func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bo
 	s.furthest, s.reported, s.steps, s.pace, s.cut = 0, 0, 0, firstPoll, -1
 	layOut(&s.timeline, s.model, h, part)
 	s.assignSlots(s.tick)
-	if s.lazy = s.crowded(); s.lazy && s.model.Enables != nil {
-		s.sources = append(s.sources[:0], make([]sources, len(s.calls))...)
-	}
+	s.sizeUp()
 	s.impossible.from = math.MaxInt32
 	s.initial = s.model.Init()
 	s.checkpoints = s.checkpoints[:0]

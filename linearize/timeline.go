@@ -2,7 +2,6 @@ package linearize
 
 import (
 	"math"
-	"reflect"
 	"slices"
 	"sort"
 
@@ -198,7 +197,7 @@ func (t *timeline[I, O]) pairTimedOut() {
 		c := &t.history[e.call]
 		e.from, e.to = t.position(c.Start, len(t.returns)), int32(len(t.returns))
 		e.slot, e.link = int32(i), -1
-		if input := any(c.Input); reflect.ValueOf(&input).Elem().Comparable() {
+		if input := any(c.Input); isComparable(&input) {
 			if twin, ok := latest[input]; ok {
 				e.link = twin
 			}
