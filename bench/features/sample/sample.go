@@ -1,5 +1,5 @@
-// Package sample has the systems that command features tests. Nothing in unravel
-// was tuned to them.
+// Package sample has the systems that command features tests. No other test or
+// benchmark uses them.
 package sample
 
 import (
