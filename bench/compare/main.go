@@ -10,15 +10,14 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
-	"os"
 	"regexp"
 	"strings"
+
+	"github.com/unravel-go/unravel/bench/measure"
 )
 
 var (
 	parts    = flag.String("parts", "bugs,kernels,rate", "which tables to make")
-	only     = flag.String("only", "", "measure only the bugs and kernels that match this regular expression")
 	seeds    = flag.Int("seeds", 10, "searches for each bug")
 	first    = flag.Int("first", 1, "the first seed")
 	baseline = flag.Bool("baseline", true, "run the baseline, which takes most of the time")
@@ -26,24 +25,9 @@ var (
 	verbose  = flag.Bool("v", false, "print each report")
 )
 
-func main() {
-	log.SetFlags(0)
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { measure.Main(run) }
 
-func run() error {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "unravel-compare-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
+func run(dir string, wanted *regexp.Regexp) error {
 	tables := map[string]func(string, *regexp.Regexp) error{"bugs": compareBugs, "kernels": findKernels, "rate": compareRates}
 	for part := range strings.SplitSeq(*parts, ",") {
 		table, ok := tables[part]

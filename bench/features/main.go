@@ -4,6 +4,8 @@
 //
 //	go run ./features
 //
+// The flag -only chooses rows by their titles or tests.
+//
 // Each row is a test in package scheduled or plain, which fails unless the work
 // gave the right answer. To profile a row that calls the API:
 //
@@ -12,9 +14,7 @@ package main
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,26 +25,9 @@ import (
 	"github.com/unravel-go/unravel/bench/measure"
 )
 
-var only = flag.String("only", "", "time only the rows whose title or test matches this regular expression")
+func main() { measure.Main(run) }
 
-func main() {
-	log.SetFlags(0)
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func run() error {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return err
-	}
-	bin, err := os.MkdirTemp("", "unravel-features-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(bin)
+func run(bin string, wanted *regexp.Regexp) error {
 	if err := build(bin); err != nil {
 		return err
 	}
