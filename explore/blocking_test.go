@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -132,4 +133,34 @@ func (f *forgetful) Leave() {
 
 func TestGoroutinesLeftOnOneSemaphore(t *testing.T) {
 	passesFor(t, 40_000, explore.Methods(newOf[forgetful]))
+}
+
+// A seat is taken until the context of its taker ends.
+type seat struct{ taken chan struct{} }
+
+func (s seat) Occupy(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.taken <- struct{}{}
+	context.AfterFunc(ctx, func() { <-s.taken })
+	return nil
+}
+
+func TestCallKeepsAContextThatWasCancelledMeanwhile(t *testing.T) {
+	passesFor(t, 40_000, explore.Methods(func() seat { return seat{make(chan struct{}, 1)} }))
+}
+
+// A guard runs its callback under its lock.
+type guard struct{ mu sync.Mutex }
+
+func (g *guard) With(f func() error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return f()
+}
+
+func TestHeldCallbacksOnRealThreads(t *testing.T) {
+	// If a held callback were waited for, the test would time out.
+	passes(t, explore.Methods(newOf[guard]), explore.Stress(), explore.Repeats(5), explore.Timeout(time.Hour), explore.Scenarios(100))
 }

@@ -1,10 +1,15 @@
 package explore_test
 
 import (
+	"context"
 	"errors"
+	"expvar"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/unravel-go/unravel/explore"
@@ -254,4 +259,117 @@ func (picky) Configure(...func(*picky) error) {}
 func TestPassNamesWhatNeverWorked(t *testing.T) {
 	contains(t, passes(t, explore.Methods(newOf[picky]), explore.Scenarios(200)).String(),
 		"called: Configure, Ping\n", "or returned an error, which other Args may mend: Subscribe", "not called: Put (no default for a []fmt.Stringer)")
+}
+
+// nearMisses has methods whose names only look like those with a convention.
+type (
+	nearMisses struct {
+		shards
+		jobs chan int
+		part ownedPart
+	}
+	cursor struct{ sync.Mutex }
+)
+
+func newNearMisses() *nearMisses {
+	return &nearMisses{jobs: make(chan int, 1), part: ownedPart{make(chan struct{})}}
+}
+
+func (n *nearMisses) Submit() bool {
+	select {
+	case n.jobs <- 1:
+		return true
+	default:
+		return false
+	}
+}
+
+func (n *nearMisses) Items() <-chan int    { return n.jobs }
+func (n *nearMisses) Metrics() *ownedPart  { return &n.part }
+func (n *nearMisses) SubscriberCount() int { return len(n.String()) }
+func (n *nearMisses) Close()               { n.part.Close() }
+func (*nearMisses) Cursor() *cursor        { return new(cursor) }
+func (*nearMisses) Fatalf(string)          { os.Exit(1) }
+func (*nearMisses) MustGet(int) int        { panic("missing") }
+func (*cursor) Next() bool                 { return false }
+func (*cursor) Value() int                 { panic("Next comes first") }
+
+func (n *nearMisses) Walk(visit func(int)) {
+	for key := range map[int]bool{1: true, 2: true, 3: true} {
+		visit(key)
+	}
+}
+
+func TestNamesThatOnlyLookConventional(t *testing.T) {
+	report := passes(t, explore.Methods(newNearMisses), explore.Scenarios(1000))
+	contains(t, report.String(), "Fatalf (it may exit or panic by design), MustGet", "String, SubscriberCount\n")
+}
+
+// A meter reads and resets in two steps, and shows its own map.
+type meter struct {
+	mu    sync.Mutex
+	count atomic.Int64
+	seen  map[int]bool
+}
+
+func (m *meter) Mark(key int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.seen[key] = true
+	m.count.Add(1)
+}
+
+func (m *meter) GetAndResetCount() int64 {
+	defer m.count.Store(0)
+	return m.count.Load()
+}
+
+func (m *meter) Snapshot() map[int]bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.seen
+}
+
+func TestNamesExcuseNoBug(t *testing.T) {
+	subject := explore.Methods(func() *meter { return &meter{seen: map[int]bool{}} })
+	fails(t, subject.Except("Snapshot"), explore.NotLinearizable, says("GetAndResetCount() returned"))
+	fails(t, subject.Except("GetAndResetCount"), explore.DataRace, says("caller's read of a result"))
+}
+
+// A service can be started again, and has watchers that last as long as their contexts.
+type service struct {
+	mu   sync.Mutex
+	stop context.CancelFunc
+}
+
+func (*service) Watch(ctx context.Context) { go func() { <-ctx.Done() }() }
+
+func (s *service) Start() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stop == nil {
+		var ctx context.Context
+		ctx, s.stop = context.WithCancel(context.Background())
+		s.Watch(ctx)
+	}
+}
+
+func (s *service) Stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stop != nil {
+		s.stop()
+		s.stop = nil
+	}
+}
+
+func TestWhatIsMeantToOutlastStop(t *testing.T) {
+	passes(t, explore.Methods(newOf[service]).Include("Stop"), explore.Scenarios(500))
+}
+
+func TestStepsOfAStandardType(t *testing.T) {
+	f := fails(t, explore.Methods(newOf[expvar.Map], "Add", "String"), explore.NotLinearizable, says("expvar.go:"))
+	if strings.Contains(f.Text, "mutex.go") {
+		t.Error("the report has the steps within a lock")
+	}
 }

@@ -1,8 +1,11 @@
 package explore_test
 
 import (
+	"context"
 	"errors"
+	"io"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/unravel-go/unravel/explore"
@@ -145,3 +148,190 @@ func (p *ownedPart) Close()       { close(p.done) }
 func TestPartsOfTheSubjectAreNoLoans(t *testing.T) {
 	passes(t, explore.Methods(func() *owner { return &owner{ownedPart{make(chan struct{})}} }))
 }
+
+// A topics type closes a channel that it is given back, which must be one of that topic's.
+type topics struct {
+	mu       sync.Mutex
+	open     map[chan int]string
+	careless bool
+}
+
+func newTopics() *topics { return &topics{open: map[chan int]string{}} }
+
+func (b *topics) Subscribe(topic string) chan int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := make(chan int)
+	b.open[c] = topic
+	return c
+}
+
+func (b *topics) Unsubscribe(topic string, c chan int) {
+	if !b.careless {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+	}
+	if b.open[c] != topic {
+		panic("not of that topic")
+	}
+	delete(b.open, c)
+}
+
+// Publish blocks, with the lock, until a subscriber receives.
+func (b *topics) Publish(topic string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for c, wanted := range b.open {
+		if wanted == topic {
+			c <- 1
+		}
+	}
+}
+
+func (b *topics) Watch() (<-chan int, func()) {
+	c := b.Subscribe("all")
+	return c, func() { b.Unsubscribe("all", c) }
+}
+
+func TestLoansKeepTheirKeys(t *testing.T) {
+	passesFor(t, 20_000, explore.Methods(newTopics))
+	careless := func() *topics { return &topics{open: map[chan int]string{}, careless: true} }
+	fails(t, explore.Methods(careless, "Watch"), explore.DataRace, says("r1()"))
+}
+
+// keyLocks has one lock, under all the usual spellings. It panics if it is misused.
+type keyLocks struct {
+	mu   sync.Mutex
+	held map[string]string
+}
+
+func (l *keyLocks) TryLockKey(key, owner string) (bool, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held[key] != "" {
+		return false, nil
+	}
+	l.held[key] = owner
+	return true, nil
+}
+
+func (l *keyLocks) UnlockKey(ctx context.Context, key string) error {
+	if ctx.Err() != nil {
+		panic("an unlock that was cancelled")
+	}
+	l.Release(key, "")
+	return nil
+}
+
+func (l *keyLocks) AcquireContext(_ context.Context, key string) (ok bool, token string) {
+	ok, _ = l.TryLockKey(key, "token")
+	return ok, "token"
+}
+
+func (l *keyLocks) Release(key, token string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held[key] == "" || token != "" && l.held[key] != token {
+		panic("not held")
+	}
+	delete(l.held, key)
+}
+
+func TestReleasesMatchByNameAndPosition(t *testing.T) {
+	report := passes(t, explore.Methods(func() *keyLocks { return &keyLocks{held: map[string]string{}} }), explore.Scenarios(500))
+	contains(t, report.String(), "called: AcquireContext, Release, TryLockKey, UnlockKey\n")
+}
+
+// A connPool has one connection. If it is split, it checks and takes under two locks.
+type (
+	connPool struct {
+		mu    sync.Mutex
+		conn  conn
+		split bool
+	}
+	conn struct{ busy atomic.Bool }
+)
+
+func (p *connPool) Acquire() *conn {
+	if !p.split {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+	}
+	if p.conn.busy.Load() {
+		return &conn{}
+	}
+	p.conn.busy.Store(true)
+	return &p.conn
+}
+
+func (*connPool) Release(c *conn) { c.busy.Store(false) }
+
+// A sharedConn lends its connection to everyone.
+type sharedConn struct{ conn conn }
+
+func (s *sharedConn) Acquire() *conn { return &s.conn }
+func (*sharedConn) Release(*conn)    {}
+
+// A registry makes a counter for each name, or if it is split, perhaps two.
+type registry struct {
+	counters sync.Map
+	split    bool
+}
+
+func (r *registry) Counter(name string) *atomic.Int64 {
+	if _, ok := r.counters.Load(name); !ok && r.split {
+		made := new(atomic.Int64)
+		r.counters.Store(name, made)
+		return made
+	}
+	counter, _ := r.counters.LoadOrStore(name, new(atomic.Int64))
+	return counter.(*atomic.Int64)
+}
+
+func TestHandlesCompareByIdentity(t *testing.T) {
+	passesFor(t, 20_000, explore.Methods(newOf[connPool]))
+	passesFor(t, 20_000, explore.Methods(newOf[sharedConn]))
+	passesFor(t, 20_000, explore.Methods(newOf[registry]))
+	fails(t, explore.Methods(func() *connPool { return &connPool{split: true} }), explore.NotLinearizable, says("held it at once", "<- lent twice"))
+	fails(t, explore.Methods(func() *registry { return &registry{split: true} }), explore.NotLinearizable, says("returned two different things"))
+}
+
+// These lend closers of different makes.
+type (
+	lockedCloser struct{ sync.Mutex }
+	opensLocked  struct{}
+	opensPlain   struct{}
+)
+
+func (*lockedCloser) Close() error  { return nil }
+func (opensLocked) Open() io.Closer { return new(lockedCloser) }
+func (opensPlain) Open() io.Closer  { return io.NopCloser(nil) }
+
+func TestLoansOfAnotherModel(t *testing.T) {
+	passes(t, explore.Methods(newOf[opensLocked]).Against(newOf[opensPlain]))
+}
+
+func TestLoansOnRealThreads(t *testing.T) {
+	passes(t, explore.Methods(newSlotPool), explore.Stress(), explore.Repeats(5))
+}
+
+// A slotPool blocks until its one slot is free, or the context ends.
+type slotPool struct{ free chan *conn }
+
+func newSlotPool() slotPool {
+	p := slotPool{make(chan *conn, 1)}
+	p.free <- new(conn)
+	return p
+}
+
+func (p slotPool) Acquire(ctx context.Context) (*conn, error) {
+	select {
+	case c := <-p.free:
+		return c, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (p slotPool) Release(c *conn) { p.free <- c }
+func (slotPool) Close()            {}

@@ -44,12 +44,13 @@ type outline = engine.Outline
 // threads. CPU time ends a search whose cost is mostly out of sight, and time one
 // that mostly waits.
 const (
-	defaultCost       = 120_000_000
-	usualMethods      = 10
-	blockCost         = 40_000 // of handing a block to a worker
-	defaultStressTime = time.Second
-	maxDefaultCPU     = 3 * time.Second
-	maxDefaultTime    = 30 * time.Second
+	defaultCost        = 120_000_000
+	usualMethods       = 10
+	blockCost          = 40_000 // of handing a block to a worker
+	defaultStressTime  = time.Second
+	minStressScenarios = 30
+	maxDefaultCPU      = 3 * time.Second
+	maxDefaultTime     = 30 * time.Second
 )
 
 // enough reports whether the search is over.
@@ -66,7 +67,8 @@ func (c *Config) enough(done Tally, elapsed time.Duration) bool {
 	case c.Whole && c.Exhaustive:
 		return done.Scenarios > 0
 	case c.Stress:
-		return elapsed*time.Duration(share) >= defaultStressTime
+		// Calls that block take real time to tell from slow ones.
+		return elapsed*time.Duration(share) >= defaultStressTime && done.Scenarios*share >= minStressScenarios || elapsed >= maxDefaultTime/3
 	}
 	// More methods have more pairs to try.
 	cost := defaultCost * max(len(c.Methods), usualMethods) / usualMethods

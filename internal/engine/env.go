@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+	"context"
+	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -47,6 +50,8 @@ type Env struct {
 	Called map[string]bool
 	// impatient says that a run has been, since the flag was cleared.
 	impatient bool
+	// labelled has the profiler label of the scenario in hand, on real threads.
+	labelled context.Context
 }
 
 // Count adds one to the count of a label.
@@ -70,7 +75,8 @@ func (env *Env) NoteCall(method string, served bool) {
 func (env *Env) Sequential(config sched.Config, drive func(w World)) (panicked bool, value any) {
 	if env.Stress {
 		t := newThreads(env, config.Patient)
-		drive(t)
+		// A call that stays blocked in the model is no leak of the subject's.
+		pprof.Do(cmp.Or(env.labelled, context.Background()), pprof.Labels(labelKey, "model"), func(context.Context) { drive(t) })
 		env.impatient = env.impatient || t.impatient
 		if p := t.panic.Load(); p != nil {
 			return true, p.Value

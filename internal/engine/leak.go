@@ -31,7 +31,7 @@ func labelledStacks(label string) (stacks []string) {
 	var profile strings.Builder
 	_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // a Builder cannot fail
 	for group := range strings.SplitSeq(profile.String(), "\n\n") {
-		if !strings.Contains(group, fmt.Sprintf("%q:%q", "unravel", label)) {
+		if !strings.Contains(group, fmt.Sprintf("%q:%q", labelKey, label)) {
 			continue
 		}
 		_, addresses, _ := strings.Cut(group, " @ ")

@@ -107,7 +107,7 @@ type Finding struct {
 	// Advice ends the report.
 	Advice []string
 	// Sequential says that it needs no concurrency, and InCleanup that it is the
-	// clean-up that hung or left goroutines.
+	// clean-up that hung, panicked or left goroutines.
 	Sequential, InCleanup bool
 	// judged says that it is about the history, and nothing that came after.
 	judged bool

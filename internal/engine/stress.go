@@ -13,6 +13,8 @@ import (
 	"github.com/unravel-go/unravel/internal/scenario"
 )
 
+const labelKey = "unravel"
+
 var stressRuns atomic.Int64
 
 // stress repeats a scenario on real threads. Its goroutines, and all that they
@@ -26,8 +28,10 @@ func (e *Engine) stress(c scenario.Case, effort Effort) (out Outcome, err error)
 	}
 	labelled := func(effort Effort) (label string, x *execution) {
 		label = strconv.FormatInt(stressRuns.Add(1), 10)
-		pprof.Do(context.Background(), pprof.Labels("unravel", label), func(context.Context) {
+		pprof.Do(context.Background(), pprof.Labels(labelKey, label), func(ctx context.Context) {
+			e.labelled = ctx
 			x, out, err = e.repeat(p, c, effort)
+			e.labelled = nil
 		})
 		return label, x
 	}

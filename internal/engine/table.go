@@ -97,7 +97,7 @@ func (tb *table) build() {
 		}
 	}
 	if tb.finding.Kind != report.NotLinearizable {
-		if tb.cleaner != sched.Root && tb.cleanupEvent < end && tb.traits.Cleanup && !tb.traits.Whole {
+		if tb.cleaner != sched.Root && (tb.cleanupEvent < end || tb.finding.InCleanup) && tb.traits.Cleanup && !tb.traits.Whole {
 			tb.events(tb.cleanupEvent)
 			tb.cleaning = true
 			if _, known := tb.columns[tb.cleaner]; !known {

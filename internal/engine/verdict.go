@@ -124,6 +124,10 @@ func (x *execution) raceFinding(race *sched.Race) *Finding {
 		if a.Atomic {
 			what = "atomic " + what
 		}
+		if len(stack.User) == 0 {
+			sides[i] = "caller's " + what + " of a result"
+			continue
+		}
 		sides[i] = fmt.Sprintf("%s at %s", what, stack.Top())
 		f.Details = append(f.Details, what+stack.String())
 	}
@@ -140,7 +144,7 @@ func (x *execution) panicFinding(p *sched.Panic) (*Finding, error) {
 	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
 		return nil, fmt.Errorf("the constructor panicked: %s%s", text, stack)
 	}
-	f := &Finding{Kind: report.Panic, Call: -1, Message: text}
+	f := &Finding{Kind: report.Panic, Call: -1, Message: text, InCleanup: x.run != nil && x.cleaner == p.G}
 	f.Details = []string{"panicked at" + stack.String()}
 	for n := range x.history.Calls {
 		if c := &x.history.Calls[n]; c.Pending() && x.run != nil && c.g == p.G {

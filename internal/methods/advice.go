@@ -12,33 +12,49 @@ import (
 
 // advise adds to a finding what its calls leave unsaid, and how to go on if the subject
 // is meant to behave so.
-func (s *script) advise(f *engine.Finding, h *engine.History) {
+func (s *script) advise(f *engine.Finding, h *engine.History, inst *instance) {
 	add := func(format string, args ...any) { f.Advice = append(f.Advice, fmt.Sprintf(format, args...)) }
-	var held, interrupted []string
+	var held, interrupted, sweeps []string
 	for n := range h.Calls {
 		c, record := &s.calls[n], &h.Calls[n]
 		if c.method == nil || record.Start == 0 {
 			continue
 		}
-		for i, p := range c.method.params {
-			if p.role == callback && c.Args[i].N < 0 {
-				held = append(held, fmt.Sprint("held", -c.Args[i].N))
-			}
+		held = append(held, c.held()...)
+		for _, p := range c.params {
 			if p.role == callback && p.typ.NumOut() > 0 && overlapped(h, n) && !c.method.loose {
 				interrupted = append(interrupted, strconv.Quote(c.Method))
 			}
 		}
+		if c.method.sweeps && overlapped(h, n) {
+			sweeps = append(sweeps, strconv.Quote(c.Method))
+		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(held))) {
+	for _, name := range distinct(held) {
 		add("%s is a function that does not return until the scenario lets it", name)
 	}
-	switch {
-	case f.Kind == report.NotLinearizable && len(interrupted) > 0 && s.ownModel():
-		add("if other calls are meant to get in while a callback runs, add .Loose(%s) to Methods(...)",
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(interrupted))), ", "))
-	case f.Kind == report.Panic && f.Sequential && f.Call >= 0:
-		add("if these calls are a misuse, leave one out, as with Methods(...).Except(%q), or give it Args", s.calls[f.Call].Method)
-	case f.InCleanup && !s.subject.ownCleanup && s.subject.closer != "":
+	var blamed *method
+	if f.Call >= 0 {
+		blamed = s.calls[f.Call].method
+	}
+	switch illegal := f.Kind == report.NotLinearizable && s.ownModel(); {
+	case illegal && len(sweeps) > 0:
+		add("if it is not meant to be emptied in one step, add .Loose(%s) to Methods(...)", strings.Join(distinct(sweeps), ", "))
+	case illegal && blamed != nil && blamed.snapshot:
+		add("if %s is meant to depend on how calls overlapped, add .Loose(%[1]q) to Methods(...)", blamed.name)
+	case illegal && blamed != nil && strings.HasPrefix(blamed.name, "Try") && overlapped(h, f.Call):
+		add("if %s may give up whenever another call is under way, add .Loose(%[1]q) to Methods(...)", blamed.name)
+	case illegal && len(interrupted) > 0:
+		add("if other calls are meant to get in while a callback runs, add .Loose(%s) to Methods(...)", strings.Join(distinct(interrupted), ", "))
+	case f.Kind == report.Panic && f.Sequential && blamed != nil:
+		add("if these calls are a misuse, leave one out, as with Methods(...).Except(%q), or give it Args", blamed.name)
+	}
+	if f.InCleanup && len(inst.released) > 0 {
+		add("Cleanup began by releasing what was still held; if that is not the caller's to do, add .Except(%s) to Methods(...)", strings.Join(distinct(inst.released), ", "))
+	}
+	if f.InCleanup && !s.subject.ownCleanup && s.subject.closer != "" {
 		add("Cleanup is %s, by its name; Methods(...).Cleanup sets another, or with nil none", s.subject.closer)
 	}
 }
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

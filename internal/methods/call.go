@@ -26,6 +26,8 @@ type call struct {
 	scenario.Call
 	number int
 	method *method // nil for a step
+	// params are the method's, unless it takes some over from its lender.
+	params []param
 	// args has the arguments that serve every execution. The rest are invalid,
 	// and fresh says that there are some.
 	args  []reflect.Value
@@ -62,7 +64,7 @@ func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {
 	if b.method = p.callable[at]; len(c.Args) != len(b.method.params) {
 		return b, fmt.Errorf("%s takes %d arguments, not %d", c.Method, len(b.method.params), len(c.Args))
 	}
-	b.args = make([]reflect.Value, len(c.Args))
+	b.params, b.args = b.method.params, make([]reflect.Value, len(c.Args))
 	for i, param := range b.method.params {
 		n := c.Args[i].N
 		switch {
@@ -133,7 +135,7 @@ func (c *call) String() string {
 
 func (c *call) text(offset int64) string {
 	var args []string
-	for i, param := range c.method.params {
+	for i, param := range c.params {
 		switch arg := c.Args[i]; {
 		case param.role == omitted:
 		case param.role == cancelled && arg.N == 0:
@@ -182,4 +184,14 @@ func (c *call) hears(signal *call) bool {
 		}
 	}
 	return false
+}
+
+// held names the call's callbacks that wait for a step.
+func (c *call) held() (names []string) {
+	for i, p := range c.params {
+		if p.role == callback && c.Args[i].N < 0 {
+			names = append(names, fmt.Sprint("held", -c.Args[i].N))
+		}
+	}
+	return names
 }

@@ -26,8 +26,8 @@ func (p *Program) choose(s Setup) error {
 		wanted := named || len(s.Names) == 0 && !slices.Contains(closers, name) && name != p.subject.closer && name != methodName(p.invariant)
 		wanted = wanted && !slices.Contains(s.Except, name)
 		m, err := p.newMethod(found, s.Args[name])
-		if err == nil && !named && m.takesPath() {
-			err = &noDefault{why: "its string may be a path"}
+		if err == nil && !named && m.unfit() != "" {
+			err = &noDefault{why: m.unfit()}
 		}
 		switch unknown := new(noDefault); {
 		case hasArgs && !wanted:

@@ -113,7 +113,7 @@ func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
 				return d.callOf(t, pick(t, m.acquirers))
 			}
 		case cancelled:
-			if slices.Contains(d.steps, cancelStep) {
+			if slices.Contains(d.steps, cancelStep) && !m.releases() {
 				arg.N = []int64{0, 1, 1, 2}[engine.Uniform(t, 4)]
 			}
 		case callback:

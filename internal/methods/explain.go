@@ -11,11 +11,11 @@ import (
 
 // Explain implements engine.Script.
 func (s *script) Explain(f *engine.Finding, h *engine.History, subject engine.Instance) error {
-	defer s.advise(f, h)
+	j, inst := s.judge, subject.(*instance)
+	defer s.advise(f, h, inst)
 	if f.Message != "" || f.Kind != report.NotLinearizable && !f.Kind.Stuck() {
 		return nil // it is not the model's finding
 	}
-	j, inst := s.judge, subject.(*instance)
 	j.layOut(h, inst, j.parks)
 	j.lenient = true
 	if f.Kind == report.NotLinearizable {
@@ -48,6 +48,9 @@ func (j *judge) blameResult(f *engine.Finding, inst *instance) error {
 	f.Message = j.Describe(f.Call) + " returned"
 	if text := inst.results[f.Call].text; text != "" {
 		f.Message += " " + shorten(text)
+	}
+	if len(expected) == 0 && j.blameTwins(f) {
+		return nil
 	}
 	if len(expected) == 0 {
 		f.Message, f.Mark = f.Message+", but in no order of these calls does it return", "should not return"

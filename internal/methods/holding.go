@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/scenario"
@@ -29,15 +30,13 @@ func (s *script) assignSlots() {
 		case c.method == nil:
 		case c.method.has(borrowed):
 			// It is never made if shrinking has taken its lender away.
-			salt := c.Args[slices.IndexFunc(c.method.params, func(p param) bool { return p.role == borrowed })].N
-			at := slices.IndexFunc(s.calls, func(other call) bool {
-				return int64(other.Salt) == salt && other.Times == 0 && slices.Contains(c.method.acquirers, other.method)
-			})
-			if c.slot = slot(fmt.Sprint(at)); at >= 0 {
-				if c.lender = &s.calls[at]; c.lender.loanName == "" {
-					loans++
-					c.lender.loanName = fmt.Sprint("r", loans)
-				}
+			at := slices.IndexFunc(s.calls, c.borrowsFrom)
+			if c.slot = slot(fmt.Sprint(at)); at < 0 {
+				continue
+			}
+			if c.follow(&s.calls[at]); c.lender.loanName == "" {
+				loans++
+				c.lender.loanName = fmt.Sprint("r", loans)
 			}
 		case c.method.loan > 0:
 			c.slot = slot(fmt.Sprint(n))
@@ -50,35 +49,57 @@ func (s *script) assignSlots() {
 	s.slots = len(slots)
 }
 
-// amount names what the call acquires or releases, by the arguments that release has too.
+func (c *call) borrowsFrom(other call) bool {
+	salt := c.Args[slices.IndexFunc(c.method.params, func(p param) bool { return p.role == borrowed })].N
+	return int64(other.Salt) == salt && other.Times == 0 && slices.Contains(c.method.acquirers, other.method)
+}
+
+// follow makes c release what lender acquires, under the same key.
+func (c *call) follow(lender *call) {
+	c.lender, c.Args, c.fresh = lender, slices.Clone(c.Args), true
+	c.params = slices.Clone(c.method.params)
+	for i := range c.params {
+		if at := counterpart(lender.method, c.method, i); at >= 0 {
+			c.params[i], c.Args[i], c.args[i] = lender.params[at], lender.Args[at], lender.args[at]
+		}
+	}
+}
+
+// amount names what the call acquires or releases, by those parameters of release that
+// all its acquirers have too.
 func (c *call) amount(release *method) string {
 	parts := []string{release.name}
-	for i, given := range c.method.params {
-		if slices.ContainsFunc(release.params, func(p param) bool { return p.typ == given.typ }) && c.args[i].IsValid() {
-			parts = append(parts, value.String(c.args[i]))
+	for i := range release.params {
+		if slices.ContainsFunc(release.acquirers, func(m *method) bool { return counterpart(m, release, i) < 0 }) {
+			continue
 		}
+		at := i
+		if c.method != release {
+			at = counterpart(c.method, release, i)
+		}
+		v, _ := c.params[at].make(c.Args[at]) // it was made when the call was bound
+		parts = append(parts, value.String(v))
 	}
 	return strings.Join(parts, " ")
 }
 
-// loanIn returns a copy of the loan among the results of m, or no value if it is nil.
-func (m *method) loanIn(out []reflect.Value) (loan reflect.Value) {
-	v := out[m.loan-1]
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan, reflect.Slice, reflect.Map:
-		if v.IsNil() {
-			return loan
-		}
+// keep returns a copy of a result, which the next call would overwrite, or no value if it is nil.
+func keep(v reflect.Value) (kept reflect.Value) {
+	if !nilable(v) || !v.IsNil() {
+		kept = reflect.New(v.Type()).Elem()
+		kept.Set(v)
 	}
-	loan = reflect.New(v.Type()).Elem()
-	loan.Set(v)
-	return loan
+	return kept
+}
+
+func nilable(v reflect.Value) bool {
+	return slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan, reflect.Slice, reflect.Map}, v.Kind())
 }
 
 // Returned implements engine.Instance.
 func (inst *instance) Returned(n int) {
 	c, r := &inst.calls[n], &inst.results[n]
-	if c.method != nil && len(c.method.releasers) > 0 && c.Times == 0 && r.succeeded && (c.method.loan == 0 || r.loan.IsValid()) {
+	if c.method != nil && len(c.method.releasers) > 0 && c.Times == 0 && r.succeeded && (c.method.loan == 0 || r.handle.IsValid()) {
 		inst.held[c.slot].Add(1)
 	}
 }
@@ -97,20 +118,20 @@ func (inst *instance) take(slot int) bool {
 func (inst *instance) releaseAll() {
 	for n := len(inst.calls) - 1; n >= 0 && inst.slots > 0; n-- {
 		if c := &inst.calls[n]; c.method != nil && len(c.method.releasers) > 0 && inst.take(c.slot) {
-			inst.invoke(inst.undoing(c), 0)
+			undo := c.undoing()
+			if !inst.env.Stress {
+				inst.released = append(inst.released, strconv.Quote(undo.Method))
+			}
+			inst.invoke(undo, 0)
 		}
 	}
 }
 
 // undoing returns a call that releases what c acquires.
-func (inst *instance) undoing(c *call) *call {
+func (c *call) undoing() *call {
 	m := c.method.releasers[0]
-	undo := &call{Call: m.plainCall(), method: m, lender: c, fresh: true, args: make([]reflect.Value, len(m.params))}
-	for i, p := range m.params {
-		if at := slices.IndexFunc(c.method.params, func(given param) bool { return given.typ == p.typ }); at >= 0 && p.role != cancelled {
-			undo.args[i] = c.args[at]
-		}
-	}
+	undo := &call{Call: m.plainCall(), method: m, args: make([]reflect.Value, len(m.params))}
+	undo.follow(c)
 	return undo
 }
 

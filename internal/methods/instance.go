@@ -29,6 +29,8 @@ type instance struct {
 	handles *handles
 	held    []atomic.Int32 // by slot
 	closed  atomic.Bool
+	// released has the methods, quoted, that releaseAll called under the scheduler.
+	released []string
 }
 
 // New implements engine.Script.
@@ -119,7 +121,7 @@ func (inst *instance) Result(n int) string {
 	if r.text != "" {
 		text += " = " + shorten(r.text)
 	}
-	if name := inst.calls[n].loanName; name != "" && r.loan.IsValid() {
+	if name := inst.calls[n].loanName; name != "" && r.handle.IsValid() {
 		text += ", as " + name
 	}
 	return text

@@ -62,11 +62,11 @@ type methodKey struct {
 
 func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *visits) {
 	args, seen = make([]reflect.Value, len(c.args)), c.seen
-	for i := range c.method.params {
-		switch p, arg := &c.method.params[i], c.Args[i]; {
+	for i := range c.params {
+		switch p, arg := &c.params[i], c.Args[i]; {
 		case p.role == cancelled:
 			ctx := context.Background()
-			if arg.N > 0 {
+			if arg.N > 0 || c.method.lasts {
 				ctx = inst.handles.context(inst.handle(c, arg.N)).Context
 			}
 			args[i] = reflect.ValueOf(&ctx).Elem()
@@ -83,7 +83,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			}
 			args[i] = seen.visitor(p.typ)
 		case p.role == borrowed:
-			args[i] = inst.results[c.lender.number].loan
+			args[i] = inst.results[c.lender.number].handle
 		case p.role == nth && offset > 0:
 			arg.N += offset
 			args[i], _ = p.make(arg)

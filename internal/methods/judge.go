@@ -11,6 +11,17 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
+// A leeway is a way to lay out cancellations, and the release of callbacks. Those that
+// multiply the states of the model are tried only once the plain one has failed.
+type leeway struct {
+	// slow is for the calls that fail after a cancellation: see step.
+	slow bool
+	// kept is for the calls that overlap a signal: see op.
+	kept bool
+}
+
+var leeways = []leeway{{}, {slow: true}, {kept: true}, {slow: true, kept: true}}
+
 // A judge checks the histories of one scenario against the model.
 type judge struct {
 	trie
@@ -22,10 +33,10 @@ type judge struct {
 	// parked, unless lenient is set.
 	pending uint64
 	lenient bool
-	// slow says that calls which fail after a cancellation are laid out as slow.
-	slow bool
+	leeway
 	// blind says that no result is compared, and only blocking is judged.
 	blind bool
+	twins []twins
 	// hopeless is the call that was found stuck beyond any help, plus one.
 	hopeless int
 }
@@ -39,9 +50,10 @@ func newJudge(s *script, v variant) *judge {
 // accepts reports whether the model explains a history, or if lenient, the calls in
 // it that returned.
 func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, error) {
-	j.slow = false
-	for {
+	defer func() { j.leeway = leeway{} }()
+	for at := 0; at < len(leeways) && (at == 0 || j.hasHandles); {
 		split := j.parks
+		j.leeway = leeways[at]
 		j.layOut(h, inst, split)
 		j.lenient = lenient
 		result, err := j.checker.CheckOrder(context.Background(), j.ops, j.order)
@@ -52,14 +64,11 @@ func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, 
 			return false, errUndecided
 		case result.Verdict == linearize.Ok:
 			return true, nil
-		case split != j.parks:
-		case split && j.hasHandles && !j.slow:
-			j.slow = true
-		default:
-			j.slow = false
-			return false, nil
+		case split == j.parks:
+			at++
 		}
 	}
+	return false, nil
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -92,6 +101,10 @@ func (s *script) Judge(h *engine.History, subject engine.Instance) (*engine.Find
 	s.noteCalls(h, inst)
 	j.blind = j.beyondModel(h, inst)
 	key := fingerprint(h, inst)
+	j.twins = s.findTwins(h, inst, j.twins[:0])
+	for _, pair := range j.twins {
+		key = sched.Mix(key, uint64(pair.first)<<8|uint64(pair.second))
+	}
 	if h.Torn || j.legal[key] || j.blind && !h.Blocked() {
 		return nil, nil
 	}
@@ -135,7 +148,7 @@ func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
 	// What a call has handed to a goroutine goes on when it is cancelled. In the model
 	// that work is over before a cancellation can come.
 	for call := 0; j.hasHandles && call < len(h.Calls); call++ {
-		if h.Calls[call].Spawned && j.gaveUp(h, inst, call) {
+		if h.Calls[call].Spawned && j.gaveUp(h, call, &inst.results[call]) {
 			return true
 		}
 	}
@@ -146,7 +159,7 @@ func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
 func (s *script) noteCalls(h *engine.History, inst *instance) {
 	for n := range eachBit((1<<len(s.calls) - 1) &^ s.served) {
 		c := &h.Calls[n]
-		served := c.End != 0 && (s.calls[n].method == nil || inst.results[n].succeeded || len(inst.results[n].errs) == 0)
+		served := c.End != 0 && (s.calls[n].method == nil || len(inst.results[n].errs) == 0)
 		if served || c.Start != 0 && s.called&(1<<n) == 0 {
 			s.env.NoteCall(s.calls[n].Method, served)
 			s.called |= 1 << n

@@ -13,71 +13,88 @@ import (
 // is one op. Otherwise one that overlaps anything may begin and end apart.
 func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	j.ops = j.ops[:0]
-	add := func(o op, start, stop int64, want *result) {
-		if start *= 2; o.kind == fire || o.kind == catchUp {
-			start++ // after its move, and before whatever comes next
-		}
-		j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*stop)})
-	}
 	j.pending, j.lenient, j.runs, j.costBefore = 0, false, 0, j.env.Cost
-	for n, c := range h.Calls {
-		if c.Start == 0 || j.calls[n].Method == scenario.Sleep {
-			continue
-		}
-		if j.calls[n].method == nil {
-			kind := cancel
-			if j.calls[n].Method == finishStep {
-				kind = open
-			}
-			earlier := int64(0) // they may have kept what they were given
-			for hearer, other := range h.Calls {
-				switch {
-				case other.Start == 0 || !j.calls[hearer].hears(&j.calls[n]):
-				case other.End != 0 && other.End < c.Start:
-					earlier |= 1 << hearer
-				default:
-					add(op{step: step{kind: kind, call: uint8(hearer), to: 1 << hearer}}, c.Start, cmp.Or(other.End, h.Last), nil)
-				}
-			}
-			if earlier != 0 {
-				add(op{step{kind: kind, to: earlier}, true}, c.Start, h.Last, nil)
-			}
-			continue
-		}
-		call, want := uint8(n), &inst.results[n]
-		refused := j.calls[n].method.mayRefuse && !want.succeeded && overlapped(h, n)
-		// The Value of a handle is read after the call, by when another may have changed it.
-		if c := &j.calls[n]; j.blind || !j.compares(n) || c.apart && c.method.valued != 0 && overlapped(h, n) {
-			want = nil
-		}
+	for n := range h.Calls {
 		switch {
-		case c.Pending():
-			j.pending |= 1 << n
-			add(op{step: step{kind: begin, call: call}}, c.Start, h.Last, nil)
-		case refused:
-		case split && (c.End > c.Start+1 || j.hasHandles || overlapped(h, n)):
-			add(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, inst, n)}}, c.Start, c.End, want)
-			add(op{step{kind: end, call: call}, true}, c.Start, c.End, want)
+		case h.Calls[n].Start == 0 || j.calls[n].Method == scenario.Sleep:
+		case j.calls[n].method == nil:
+			j.layOutSignal(h, n)
 		default:
-			add(op{step{kind: begin, call: call}, true}, c.Start, c.End, want)
+			j.layOutCall(h, n, &inst.results[n], split)
 		}
 	}
-	for _, move := range h.Moves {
-		if j.variant.hurried {
-			break
-		}
-		kind := advance
+	for i := 0; i < len(h.Moves) && !j.variant.hurried; i++ {
+		move, kind := &h.Moves[i], advance
 		if move.Stalled {
 			kind = jump
 		}
-		add(op{step: step{kind: kind, to: move.To}}, move.Stamp, move.Stamp, nil)
-		add(op{step: step{kind: fire, to: move.To}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
-		add(op{step: step{kind: catchUp}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
+		j.addOp(op{step: step{kind: kind, to: move.To}}, move.Stamp, move.Stamp, nil)
+		j.addOp(op{step: step{kind: fire, to: move.To}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
+		j.addOp(op{step: step{kind: catchUp}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
 	}
 	if j.pending != 0 {
-		add(op{step: step{kind: rest}}, h.Last+1, h.Last+1, nil)
+		j.addOp(op{step: step{kind: rest}}, h.Last+1, h.Last+1, nil)
 	}
+	j.guessOrder(h)
+}
 
+func (j *judge) addOp(o op, start, stop int64, want *result) {
+	if start *= 2; o.kind == fire || o.kind == catchUp {
+		start++ // after its move, and before whatever comes next
+	}
+	j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*stop)})
+}
+
+func (j *judge) layOutCall(h *engine.History, n int, got *result, split bool) {
+	c, record, want := &j.calls[n], &h.Calls[n], got
+	// The Value of a handle is read after the call, by when another may have changed it.
+	if j.blind || !j.compares(n) || c.apart && c.method.valued != 0 && overlapped(h, n) {
+		want = nil
+	}
+	switch call := uint8(n); {
+	case record.Pending():
+		j.pending |= 1 << n
+		j.addOp(op{step: step{kind: begin, call: call}}, record.Start, h.Last, nil)
+	case c.method.mayRefuse && !got.succeeded && overlapped(h, n):
+	case split && (record.End > record.Start+1 || j.hasHandles || overlapped(h, n)):
+		j.addOp(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, n, got)}}, record.Start, record.End, want)
+		j.addOp(op{step: step{kind: end, call: call}, last: true}, record.Start, record.End, want)
+	default:
+		j.addOp(op{step: step{kind: begin, call: call}, last: true}, record.Start, record.End, want)
+	}
+}
+
+// layOutSignal adds an op for each call that a cancellation, or a callback's release, may reach.
+func (j *judge) layOutSignal(h *engine.History, n int) {
+	signal, start, kind := &j.calls[n], h.Calls[n].Start, cancel
+	if signal.Method == finishStep {
+		kind = open
+	}
+	for m := range j.calls {
+		if c := &j.calls[m]; c.Method == signal.Method && c.Args[0].N == signal.Args[0].N && h.Calls[m].Start != 0 && h.Calls[m].Start < start {
+			return // it has been given before, and each op doubles the orders to try
+		}
+	}
+	earlier := int64(0) // they may have kept what they were given
+	for hearer, other := range h.Calls {
+		s := step{kind: kind, call: uint8(hearer), to: 1 << hearer}
+		switch {
+		case other.Start == 0 || !j.calls[hearer].hears(signal):
+		case other.End != 0 && other.End < start:
+			earlier |= 1 << hearer
+		case j.kept:
+			j.addOp(op{step: s, kept: true}, start, h.Last, nil)
+		default:
+			j.addOp(op{step: s}, start, cmp.Or(other.End, h.Last), nil)
+		}
+	}
+	if earlier != 0 {
+		j.addOp(op{step: step{kind: kind, to: earlier}, last: true}, start, h.Last, nil)
+	}
+}
+
+// guessOrder puts the ops in the order that is most likely to be legal.
+func (j *judge) guessOrder(h *engine.History) {
 	j.order, j.guess = j.order[:0], j.guess[:0]
 	for i := range j.ops {
 		j.order = append(j.order, i)
@@ -95,10 +112,10 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 }
 
 // gaveUp reports whether a call failed, and its context was cancelled before it returned.
-func (j *judge) gaveUp(h *engine.History, inst *instance, call int) bool {
+func (j *judge) gaveUp(h *engine.History, call int, got *result) bool {
 	for n := range h.Calls {
 		if j.calls[n].Method == cancelStep && j.calls[call].hears(&j.calls[n]) && h.Calls[n].Start != 0 && h.Calls[n].Start < h.Calls[call].End {
-			return !inst.results[call].succeeded
+			return !got.succeeded
 		}
 	}
 	return false

@@ -19,16 +19,18 @@ type method struct {
 	params            []param
 	results           []reflect.Type
 	variadic          bool
-	// closes, if set, is the method that ends the iterator or snapshot in its first result.
+	// closes, if set, is the method that ends the iterator in its first result.
 	closes string
 	// valued has a bit for each result whose type hasValue.
 	valued uint64
 
 	snapshot  bool // its results are compared only in the prefix and the suffix
 	lists     bool // by its name, it shows what the instance holds
+	iterator  bool // it does so through a channel, or something to close
 	unordered bool // the order within its results means nothing
 	jumbled   bool // nor does the order within a text among them, such as that of a set
 	mayRefuse bool // it may fail, with no effect, whenever another call is under way
+	lasts     bool // what it starts may go on until its context ends
 	loose     bool // neither its results nor the calls that it overlaps are held to the model
 	sweeps    bool // it is loose in a scenario that has several keys
 
@@ -38,6 +40,8 @@ type method struct {
 	// loan is its index plus one.
 	lends reflect.Type
 	loan  int
+	// shares is the index, plus one, of a result that points to a lock or an atomic.
+	shares int
 	// onLoan, if set, makes this a method of its first parameter: see loanMethods.
 	onLoan string
 }
@@ -106,40 +110,18 @@ func (p *Program) newMethod(found reflect.Method, gens []Generator) (*method, er
 	for _, t := range parameters(p.subject.typ, found) {
 		m.params = append(m.params, param{typ: t})
 	}
-	for i, t := range m.results {
-		if hasValue(t) {
-			m.valued |= 1 << i
-		}
-	}
 	if err := m.assign(gens); err != nil {
 		return nil, err
 	}
-	reads := len(m.results) > 0
-	m.mayRefuse, m.sweeps = slices.Contains(tryLocks, name), sweepName.MatchString(name) && !m.has(generated)
-	m.lists = snapshotName.MatchString(name) && !changeName.MatchString(name)
-	if m.snapshot = m.lists; m.lists && reads && !p.subject.typ.AssignableTo(m.results[0]) {
-		if ways := endersOf(m.results[0]); len(ways) > 0 && (m.results[0].Kind() == reflect.Pointer || m.results[0].Kind() == reflect.Interface) {
-			m.closes = ways[0].Name
-		}
-	}
 	for i := range m.params {
 		param := &m.params[i]
-		if param.role != generated && !m.has(borrowed) && p.takesBack(name, param.typ) {
+		if param.role != generated && !m.has(borrowed) && p.takesBack(m, i) {
 			param.role = borrowed
 		} else if param.role != generated && !param.setRole(m.variadic && i == len(m.params)-1) {
 			return nil, &noDefault{name, fmt.Sprintf("no default for a %v", param.typ), "give it a generator with Args, or wrap the method in an adapter type"}
 		}
-		if param.role == visitor && !m.snapshot && param.typ.NumOut() > 0 && len(m.params) > 1 {
-			param.role = callback // a condition, as in DeleteIf(key, func(value) bool)
-		}
-		reads = reads || param.role == visitor
-		m.snapshot = m.snapshot && param.role != nth && param.role != borrowed
 	}
-	m.snapshot, m.sweeps = m.snapshot && reads, m.sweeps && !m.has(nth)
-	m.unordered = m.snapshot && (m.has(visitor) || slices.ContainsFunc(m.results, func(t reflect.Type) bool {
-		return iterates(t) || streams(t) || t.Kind() == reflect.Slice || isText(t)
-	}))
-	m.jumbled = m.unordered && slices.ContainsFunc(m.results, isText)
+	m.applyConventions(p.subject.typ)
 	return m, nil
 }
 

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -13,26 +14,26 @@ import (
 type result struct {
 	text string
 	errs []value.Error
-	// succeeded says that the last value is neither false nor an error.
+	// succeeded says that no value is false or an error.
 	succeeded bool
 	// jumbled is as in its method.
 	jumbled bool
-	// loan is the result that is one, if any.
-	loan reflect.Value
+	// handle is the result that is a loan or shared state, if any.
+	handle reflect.Value
 }
 
 func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) result {
-	var loan reflect.Value
-	if c.method.loan > 0 {
-		loan = c.method.loanIn(out)
+	var handle reflect.Value
+	if at := cmp.Or(c.method.loan, c.method.shares); at > 0 {
+		handle = keep(out[at-1])
 	}
 	switch {
 	case len(out) == 0 && seen == nil:
 		return result{succeeded: true}
 	case inst.env.Stress:
 		w := value.Writer{Text: make([]byte, 0, 16)}
-		succeeded := write(&w, c, out, seen)
-		return result{string(w.Text), w.Errors, succeeded, c.method.jumbled, loan}
+		succeeded := inst.write(&w, c, out, seen)
+		return result{string(w.Text), w.Errors, succeeded, c.method.jumbled, handle}
 	}
 	// The scratch is taken, since an iterator or an Error method may let others run.
 	w := inst.scratch
@@ -40,24 +41,29 @@ func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) resu
 		w = new(value.Writer)
 	}
 	w.Text, w.Errors = w.Text[:0], nil
-	succeeded := write(w, c, out, seen)
+	succeeded := inst.write(w, c, out, seen)
 	inst.scratch = w
 	at := slices.IndexFunc(c.texts, func(text string) bool { return text == string(w.Text) })
 	if at < 0 {
 		c.texts = append(c.texts[:min(len(c.texts), 7)], string(w.Text))
 		at = len(c.texts) - 1
 	}
-	return result{c.texts[at], w.Errors, succeeded, c.method.jumbled, loan}
+	return result{c.texts[at], w.Errors, succeeded, c.method.jumbled, handle}
 }
 
-// write writes results, and reports whether the last is neither false nor an error.
-func write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeeded bool) {
+// write writes results, and reports whether none is false or an error.
+func (inst *instance) write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeeded bool) {
 	m, succeeded := c.method, true
 	for i, v := range out {
 		if i > 0 {
 			w.Add(", ")
 		}
+		if m.snapshot && !c.apart {
+			touch(v)
+		}
 		switch {
+		case i+1 == m.loan && !inst.ownModel() && nilable(v): // the model's is of its own making
+			w.WriteHandle(v)
 		case v.Kind() == reflect.Func && iterates(v.Type()) && !v.IsNil():
 			yielded := new(visits)
 			yield := yielded.visitor(v.Type().In(0))
@@ -67,9 +73,9 @@ func write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeed
 		case m.closes != "" && i == 0 && !v.IsNil():
 			w.Write(v)
 			_ = callWithContext(v.MethodByName(m.closes)) // nothing says what it should return
-		case m.lists && streams(v.Type()) && !v.IsNil():
+		case m.iterator && streams(v.Type()) && !v.IsNil():
 			w.Add(drain(v).text(m.unordered))
-		case m.unordered && v.Kind() == reflect.Slice && !isText(v.Type()):
+		case m.lists && v.Kind() == reflect.Slice && !isText(v.Type()):
 			elements := new(visits)
 			for _, element := range v.Seq2() {
 				elements.items = append(elements.items, value.String(element))
@@ -85,7 +91,7 @@ func write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeed
 		default:
 			w.Write(v)
 		}
-		succeeded = v.Kind() == reflect.Bool && v.Bool() || v.Kind() != reflect.Bool && len(w.Errors) == 0
+		succeeded = succeeded && (v.Kind() != reflect.Bool || v.Bool()) && len(w.Errors) == 0
 	}
 	if seen != nil {
 		if len(out) > 0 {
@@ -94,6 +100,22 @@ func write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeed
 		w.Add("visited " + seen.text(m.unordered))
 	}
 	return succeeded
+}
+
+// touch reads a map or a slice as its caller would, which is a data race if the subject
+// has returned its own.
+func touch(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Map:
+		sched.Unmute()
+		v.Len()
+		sched.Mute()
+	case reflect.Slice:
+		into := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		sched.Unmute()
+		reflect.Copy(into, v)
+		sched.Mute()
+	}
 }
 
 // drain receives from a channel until it is closed.

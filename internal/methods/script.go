@@ -80,7 +80,7 @@ func (s *script) looseCalls() (loose uint64) {
 		}
 	}
 	for n, c := range s.calls {
-		if c.method != nil && (c.method.loose || c.method.sweeps && several) {
+		if c.method != nil && (c.method.loose && !c.method.snapshot || c.method.sweeps && several) {
 			loose |= 1 << n
 		}
 	}
@@ -91,11 +91,17 @@ func (s *script) looseCalls() (loose uint64) {
 func (s *script) Traits() engine.Traits {
 	return engine.Traits{
 		Invariant: s.invariant.IsValid(),
-		Cleanup:   s.subject.cleansUp(),
+		Cleanup:   s.subject.cleansUp() && !s.mayRestart(),
 		// On real threads a slow call looks blocked, so there it takes a model
-		// that has been seen to block.
-		MayBlock: !s.env.Stress || s.learn(s.env).blocks,
+		// that has been seen to block, or a callback that is held.
+		MayBlock: !s.env.Stress || s.learn(s.env).blocks || slices.ContainsFunc(s.calls, func(c call) bool { return len(c.held()) > 0 }),
 	}
+}
+
+// mayRestart reports whether the scenario closes the subject itself, and may start it again.
+func (s *script) mayRestart() bool {
+	return slices.ContainsFunc(s.calls, func(c call) bool { return c.Method == s.subject.closer }) &&
+		slices.ContainsFunc(s.calls, func(c call) bool { return starterName.MatchString(c.Method) })
 }
 
 // Describe implements engine.Script.

@@ -13,6 +13,8 @@ type op struct {
 	// last says that the call must have returned after it, or for a signal that
 	// the calls had returned before it.
 	last bool
+	// kept says that a signal is given even if its call has returned.
+	kept bool
 }
 
 // A state is a node, and a bit for each call that will have had a signal when it begins.
@@ -30,7 +32,18 @@ func (j *judge) asModel() model.Model[state, op, *result] {
 	}
 }
 
+// stepCost is what the checker spends on trying an op.
+const stepCost = 5
+
 func (j *judge) step(s state, o op, want *result) (state, bool) {
+	if j.env.Cost += stepCost; j.spent() {
+		return s, false
+	}
+	// On real threads nothing can make a select heed its context, so a call that is
+	// cancelled before it begins is taken to fail and do nothing.
+	if bit := uint64(1) << o.call; j.env.Stress && o.kind <= end && s.cancelled&bit != 0 {
+		return s, j.pending&bit == 0 && (want == nil || !want.succeeded)
+	}
 	s, ok := j.after(s, o)
 	switch {
 	case !ok || s.dead || !j.lenient && j.pending&s.begun&^s.parked != 0:
@@ -41,13 +54,14 @@ func (j *judge) step(s state, o op, want *result) (state, bool) {
 		return s, true
 	}
 	got := s.result(o.call)
-	return s, got == nil && !o.last || got != nil && (want == nil || got.same(want))
+	return s, got == nil && !o.last || got != nil && (want == nil || got.same(want) && j.twinsAgree(s.node, o.call))
 }
 
 // after returns the state after an op, or false if it is too early for it. An op
 // that can do nothing makes no new state, or states would multiply.
 func (j *judge) after(s state, o op) (state, bool) {
 	bit := uint64(1) << o.call
+	unheard := !o.last && s.parked&bit == 0 && (!o.kept || s.begun&bit == 0)
 	switch {
 	case o.kind == begin:
 		o.early = signals(s.cancelled>>o.call&1<<cancel | s.opened>>o.call&1<<open)
@@ -58,10 +72,10 @@ func (j *judge) after(s state, o op) (state, bool) {
 		return s, true
 	case o.kind == rest:
 		o.step = step{kind: catchUp}
-	case o.kind == cancel && !o.last && s.parked&bit == 0:
+	case o.kind == cancel && unheard:
 		s.cancelled |= bit &^ s.begun
 		return s, true
-	case o.kind == open && !o.last && s.parked&bit == 0:
+	case o.kind == open && unheard:
 		s.opened |= bit &^ s.begun
 		return s, true
 	}

@@ -13,7 +13,7 @@ import (
 // there is not.
 func (j *judge) canBeFreed(n *node) bool {
 	for call := range eachBit(n.begun &^ n.parked) {
-		if m := j.calls[call].method; m != nil && slices.ContainsFunc(m.results, mayRelease) {
+		if m := j.calls[call].method; m != nil && (m.loan > 0 || slices.ContainsFunc(m.results, mayRelease)) {
 			return true
 		}
 	}
@@ -32,9 +32,9 @@ func (j *judge) canBeFreed(n *node) bool {
 }
 
 // mayRelease reports whether a result could be what releases a lock, as a function or a
-// transaction is.
+// transaction is, or a channel to which the holder of the lock is sending.
 func mayRelease(t reflect.Type) bool {
-	return t.Kind() == reflect.Func && !iterates(t) || t != errorType && t.NumMethod() > 0 && (t.Kind() == reflect.Interface || value.Live(t))
+	return t.Kind() == reflect.Chan || t.Kind() == reflect.Func && !iterates(t) || t != errorType && t.NumMethod() > 0 && (t.Kind() == reflect.Interface || value.Live(t))
 }
 
 // callLike returns a call of m with the arguments of another call, as far as they fit.

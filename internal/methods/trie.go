@@ -38,7 +38,7 @@ type trie struct {
 // How often the model may be run for one history, and at what cost.
 const (
 	maxRuns = 20_000
-	maxCost = 2_000_000_000
+	maxCost = 200_000_000
 )
 
 var errUndecided = errors.New("too many orders of the calls to try")
@@ -49,10 +49,7 @@ func (t *trie) next(from *node, s step) *node {
 	if n := from.find(s); n != nil {
 		return n
 	}
-	if t.runs++; t.runs > maxRuns || t.env.Cost-t.costBefore > maxCost {
-		t.err = errUndecided
-	}
-	if from.dead || t.err != nil {
+	if t.runs++; t.spent() || from.dead {
 		return &node{effect: effect{dead: true}}
 	}
 	r := replay{script: t.script, variant: t.variant, maker: t.model, steps: append(from.path(t.steps[:0]), s), effects: t.effects[:0]}
@@ -75,6 +72,18 @@ func (t *trie) next(from *node, s step) *node {
 		t.err = t.add(&r)
 	}
 	return t.next(from, s)
+}
+
+// spent reports whether the history in hand has had an error, or all the work that it may.
+func (t *trie) spent() bool {
+	limit := maxCost
+	if t.patient {
+		limit *= 10 // it takes long to tell a loop that never ends
+	}
+	if t.err == nil && (t.runs > maxRuns || t.env.Cost-t.costBefore > limit) {
+		t.err = errUndecided
+	}
+	return t.err != nil
 }
 
 func (n *node) find(s step) *node {

@@ -89,7 +89,7 @@ func (s *script) ruleOutChance(f *engine.Finding, h *engine.History, inst *insta
 	for _, v := range variants {
 		v.hurried = first.variant.hurried
 		j := newJudge(s, v)
-		j.blind = first.blind
+		j.blind, j.twins = first.blind, first.twins
 		ok, err := j.accepts(h, inst, f.Kind == report.NotLinearizable)
 		if err != nil && !errors.Is(err, errUndecided) {
 			return err

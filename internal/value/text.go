@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unsafe"
 )
@@ -76,12 +75,12 @@ func (w *Writer) Write(v reflect.Value) {
 	case reflect.Struct:
 		w.fields(v)
 	default:
-		w.handle(v)
+		w.WriteHandle(v)
 	}
 }
 
-// handle writes only whether v is nil.
-func (w *Writer) handle(v reflect.Value) {
+// WriteHandle writes only whether v is nil.
+func (w *Writer) WriteHandle(v reflect.Value) {
 	if v.IsNil() {
 		w.Add("nil")
 	} else {
@@ -118,7 +117,7 @@ func (w *Writer) indirect(v reflect.Value) {
 	case v.Kind() == reflect.Interface:
 		w.Write(concrete)
 	case Live(v.Type()):
-		w.handle(v)
+		w.WriteHandle(v)
 	case w.enter(v.UnsafePointer()):
 		w.Add("&")
 		w.Write(v.Elem())
@@ -192,47 +191,4 @@ func (w *Writer) time(v reflect.Value) {
 	}
 	// In an unexported field there is only the instant's representation to go by.
 	w.Text = fmt.Appendf(w.Text, "time(%d.%09d)", v.Field(1).Int(), v.Field(0).Uint())
-}
-
-func synchronizes(t reflect.Type) bool { return t.PkgPath() == "sync" || t.PkgPath() == "sync/atomic" }
-
-var liveTypes sync.Map // reflect.Type to bool
-
-// Live reports whether values of type t compare only by being nil or not: functions,
-// channels, and pointers to what other goroutines may be changing. That is a struct
-// that has a lock, an atomic or a channel, or that hides a pointer to one or to
-// its own kind.
-func Live(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
-		return true
-	case reflect.Pointer:
-		live, known := liveTypes.Load(t)
-		if !known {
-			live = shared(t.Elem(), []reflect.Type{t.Elem()}, false)
-			liveTypes.Store(t, live)
-		}
-		return live.(bool)
-	}
-	return false
-}
-
-func shared(t reflect.Type, within []reflect.Type, hidden bool) bool {
-	switch t.Kind() {
-	case reflect.Chan, reflect.UnsafePointer:
-		return true
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		if slices.Contains(within, t.Elem()) {
-			return hidden
-		}
-		return shared(t.Elem(), append(within, t.Elem()), hidden)
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if f := t.Field(i); t != timeType && shared(f.Type, within, hidden || !f.IsExported()) {
-				return true
-			}
-		}
-		return synchronizes(t)
-	}
-	return false
 }
