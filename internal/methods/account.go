@@ -8,8 +8,7 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 )
 
-// Account implements engine.Accountant. The model's state is a live instance of a
-// Go type, so the order has only what each call returns there.
+// Account implements engine.Accountant.
 func (s *script) Account() (a report.Account) {
 	j, ctx := s.judge, context.Background()
 	defer func(err error) { j.err = err }(j.err) // nothing here bears on a verdict
@@ -41,13 +40,14 @@ func (s *script) Account() (a report.Account) {
 		return a
 	}
 	before := m.Init()
+	a.Initial = s.stateAt(before.node)
 	for _, turn := range turns {
 		o := j.ops[turn.Call].Input
 		switch after := turn.State; o.kind {
 		case begin, end:
-			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call))})
+			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call)), State: s.stateAt(after.node)})
 		case advance, jump:
-			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes"})
+			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes", State: s.stateAt(after.node)})
 		}
 		before = turn.State
 	}
@@ -57,4 +57,16 @@ func (s *script) Account() (a report.Account) {
 	}
 	a.Order = append(slices.Compact(a.Order), last)
 	return a
+}
+
+// stateAt takes the steps to a node again, and writes the model's fields there. On real
+// threads its own goroutines could be changing them.
+func (s *script) stateAt(n *node) (text string) {
+	if s.env.Stress {
+		return ""
+	}
+	r := replay{script: s, maker: s.model, steps: n.path(nil), look: func(inst *instance) { text = order.Fields(inst.receiver) }}
+	r.needed = len(r.steps)
+	_ = r.run() // there is then no state to show
+	return text
 }

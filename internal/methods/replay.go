@@ -23,6 +23,8 @@ type replay struct {
 	// needed is how many steps must be taken. The rest are a guess at what will
 	// be asked next, and are dropped if a call parks.
 	needed int
+	// look, if set, sees the instance after the last step, when all is quiet.
+	look func(*instance)
 
 	// calling is the index, plus one, of the step whose call has not yet
 	// returned or been found parked.
@@ -61,6 +63,9 @@ func (r *replay) drive(w engine.World) {
 		} else {
 			r.other(r.steps[len(r.effects)])
 		}
+	}
+	if r.look != nil && r.inst != nil && !w.Over() {
+		r.look(r.inst)
 	}
 	if r.inst != nil && !w.Over() && r.parked == 0 && r.maker.cleansUp() {
 		w.Release()

@@ -201,7 +201,7 @@ func runChild(t *testing.T, flags ...string) (output string, pages map[string]st
 func TestEachFailureHasAPage(t *testing.T) {
 	output, pages := runChild(t, "-test.run=^TestChild$", "-test.artifacts")
 	wants := map[string][]string{
-		"bank":      {`"preempted":true`, `"expected":["Balance() = `, `"order":[{"call":`, "balance += amount"},
+		"bank":      {`"preempted":true`, `"expected":["Balance() = `, `"order":[{"call":`, `"state":"{balance: 2}"`, "balance += amount"},
 		"race":      {"racing write", "t.n++"},
 		"deadlock":  {"waits in ", `"open":true`, "second.Lock()"},
 		"stack":     {`"initial":"[]"`, `"state":"[`, `"expected":["pop() = `},
