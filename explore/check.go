@@ -70,7 +70,7 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 	if err != nil {
 		return nil, driver.Config{}, err
 	}
-	config, err := configure(t, opts)
+	config, err := configure(t, program.Outline().Whole, opts)
 	return program, config, err
 }
 

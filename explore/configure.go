@@ -16,7 +16,7 @@ import (
 )
 
 // configure combines the defaults, the options and the flags, in rising order.
-func configure(t testing.TB, opts []Option) (driver.Config, error) {
+func configure(t testing.TB, whole bool, opts []Option) (driver.Config, error) {
 	o := options{Config: driver.Config{
 		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
 		Repeats:    100,
@@ -37,12 +37,18 @@ func configure(t testing.TB, opts []Option) (driver.Config, error) {
 	if seed := rapidFlag[uint64]("seed"); seed != 0 {
 		o.Seed = seed
 	}
+	s, err := thisShard()
+	if err != nil {
+		return o.Config, err
+	}
+	if whole && o.Exhaustive && s != nil && s.Count > 1 {
+		// There is just one search to do, so the shards share it, and its seed.
+		o.Seed, o.Part, o.Parts = max(o.Seed, 1), s.Index, s.Count
+	}
 	for o.Seed == 0 {
 		o.Seed = uint64(rand.Uint32())
 	}
-	if s, err := thisShard(); err != nil {
-		return o.Config, err
-	} else if s != nil {
+	if s != nil && o.Parts == 0 {
 		o.Seed = s.Seed(o.Seed)
 	}
 	if test, ok := t.(*testing.T); ok {

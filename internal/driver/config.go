@@ -23,6 +23,8 @@ type Config struct {
 	// Exhaustive covers every schedule with up to Bound preemptions.
 	Exhaustive bool
 	Bound      int
+	// Parts, if set, splits that search among shards, of which this is number Part.
+	Part, Parts int
 	// Repeats is how many times a scenario runs on real threads.
 	Repeats int
 	// Faults, if set, is called again and again beside a check on real threads.
@@ -115,7 +117,7 @@ func (c *Config) effort(i int, deadline time.Time) engine.Effort {
 	case c.Stress:
 		e.Executions, limit = c.Repeats, 100*time.Millisecond
 	case c.Exhaustive:
-		return engine.Effort{Executions: math.MaxInt, Cost: math.MaxInt / 2, Bound: c.Bound, Exhaustive: true, Deadline: deadline}
+		return engine.Effort{Executions: math.MaxInt, Cost: math.MaxInt / 2, Bound: c.Bound, Exhaustive: true, Part: c.Part, Parts: c.Parts, Deadline: deadline}
 	case c.Whole:
 		// Short searches under many seeds come first, then ever longer ones.
 		e.Executions = 8 << min(i, 8)

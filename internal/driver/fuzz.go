@@ -119,6 +119,7 @@ func (s *server) fuzz(req request, rep *reply) error {
 	s.After = rep.Features.Observe
 	defer func() { s.After = nil }()
 	req.Effort.Deadline = time.Now().Add(2 * time.Second) // which bounds an exhaustive search too
+	s.config.Parts = 0                                    // no other shard has this input
 	d.LongTurns = d.Number%4 == 1
 	if err := s.examine(d.Case, d.Number, req, rep); err != nil || rep.Found.Kind != "" || s.Stress {
 		return err

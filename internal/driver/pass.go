@@ -42,7 +42,11 @@ func (d *driver) coverage() (notes []string) {
 		if d.tally.Complete < d.tally.Scenarios {
 			covered = fmt.Sprintf("only %d of the scenarios; the rest ran out of time, or were too long to analyse", d.tally.Complete)
 		}
-		notes = append(notes, fmt.Sprintf("covered every schedule with up to %s of %s", report.Count(d.Bound, "preemption"), covered))
+		schedules := "every schedule"
+		if d.Parts > 0 {
+			schedules = "this shard's part of the schedules"
+		}
+		notes = append(notes, fmt.Sprintf("covered %s with up to %s of %s", schedules, report.Count(d.Bound, "preemption"), covered))
 	}
 	for _, kind := range d.Ignore {
 		notes = append(notes, "set aside: "+string(kind))

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -34,6 +35,17 @@ func TestPanics(t *testing.T) {
 func TestParent(t *testing.T) {
 	t.Run("child", TestRepaired)
 	t.Fail()
+}
+
+func TestDivided(t *testing.T) {
+	explore.Check(t, explore.Func(func(*explore.T) {
+		a := NewRepairedAccount()
+		var wg sync.WaitGroup
+		for range 3 {
+			wg.Go(func() { a.Deposit(1); a.Balance() })
+		}
+		wg.Wait()
+	}), explore.Exhaustive(1))
 }
 
 func TestExits(t *testing.T) { os.Exit(1) }
@@ -74,6 +86,15 @@ func TestDies(t *testing.T) {
 	} {
 		m.fails("env UNRAVEL_REPORTS=" + m.path(test) + shard + "TestRepaired|" + test)
 		m.fails(unravel+" report "+test, want)
+	}
+
+	executions := func(shard, note string) int {
+		output := m.passes("env UNRAVEL_REPORTS="+t.TempDir()+" UNRAVEL_SHARD="+shard+" ./shard.test -test.v -test.run=TestDivided", note)
+		n, _ := strconv.Atoi(regexp.MustCompile(`passed (\d+)`).FindStringSubmatch(output)[1])
+		return n
+	}
+	if whole, part := executions("0/1", "every schedule"), executions("1/4", "this shard's part"); part > whole*3/4 {
+		t.Errorf("one of four shards did %d of %d executions", part, whole)
 	}
 
 	// Once the code has changed, the reports of shards 1 and 2 say nothing of it.

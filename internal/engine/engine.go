@@ -57,8 +57,9 @@ type Effort struct {
 	// Random goes beyond the bound too.
 	Random     bool
 	Exhaustive bool
-	// Shallow is as in search.Options.
-	Shallow bool
+	// These are as in search.Options.
+	Shallow     bool
+	Part, Parts int
 	// Deadline, if set, cuts the search short.
 	Deadline time.Time
 
@@ -119,7 +120,7 @@ func (e *Engine) Explore(c scenario.Case, effort Effort) (Outcome, error) {
 	}
 	e.search.Reset(search.Options{
 		Seed: c.Seed, Bound: effort.Bound, Executions: effort.Executions, Stall: e.Stall,
-		Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow,
+		Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow, Part: effort.Part, Parts: effort.Parts,
 	})
 	for n, costLimit := 0, e.Cost+effort.Cost; n < effort.Executions && (e.Cost < costLimit || n < minExecutions); n++ {
 		schedule, strategy, more := e.search.Next()

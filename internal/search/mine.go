@@ -164,6 +164,11 @@ func (m *miner) offer(choice uint64, last sched.Switch, preempts bool, extra int
 	if !m.first(choice, preemptions) {
 		return
 	}
+	if m.opts.Parts > 0 && m.count == 1 {
+		if m.dealt++; m.dealt%m.opts.Parts != m.opts.Part {
+			return
+		}
+	}
 	if m.opts.Exhaustive {
 		cost = int32(preemptions)
 	}

@@ -31,6 +31,9 @@ type Options struct {
 	// Exhaustive prunes only what is sure to be equivalent, and takes
 	// schedules with fewer preemptions first.
 	Exhaustive bool
+	// Parts, if set, splits an exhaustive search, of which this is number Part. Each
+	// has its share of the departures from the default schedule, and all that follow.
+	Part, Parts int
 	// Shallow tries only the switches that a conflict or a timer calls for.
 	Shallow bool
 	// Unpruned tries a switch at every decision. It is for testing the pruning.
@@ -55,6 +58,7 @@ type Search struct {
 	// execution could not be analysed in full.
 	beyond, partial bool
 	extra           int
+	dealt           int // how many candidates of the first execution
 	schedule        sched.Schedule
 	// chains has a hash of the history of each goroutine, up to the event being mined.
 	chains []uint64

@@ -167,6 +167,14 @@ func TestPruningLosesNoOutcome(t *testing.T) {
 		}
 		opts := search.Options{Bound: random.IntN(3), Exhaustive: true}
 		got, some := p.outcomes(opts)
+		shared := map[string]sched.Schedule{}
+		for part := range 3 {
+			outcomes, _ := p.outcomes(search.Options{Bound: opts.Bound, Exhaustive: true, Part: part, Parts: 3})
+			maps.Copy(shared, outcomes)
+		}
+		if some < tooMany && len(shared) != len(got) {
+			t.Errorf("program %v: its parts find %d outcomes, and the whole search %d", p, len(shared), len(got))
+		}
 		opts.Unpruned = true
 		want, every := p.outcomes(opts)
 		if every == tooMany {
