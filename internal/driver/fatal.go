@@ -3,9 +3,11 @@ package driver
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
 	"github.com/unravel-go/unravel/internal/worker"
@@ -30,7 +32,12 @@ func (d *driver) fatal(output string, c scenario.Case) *report.Failure {
 		line, _ := strconv.Atoi(match[3]) // it is digits
 		frames = append(frames, report.Place{Function: match[1], File: match[2], Line: line})
 	}
-	f.Details = []string{"the process died at" + report.Split(frames).String()}
+	stack := report.Split(frames)
+	f.Details = []string{"the process died at" + stack.String()}
+	if script, err := d.program.Bind(c, &engine.Env{Settings: d.Settings}); err == nil && len(stack.User) > 0 {
+		dies := report.Step{Role: report.SwitchRow, Call: -1, Text: "ends the process", Stack: slices.Compact(stack.User), Fault: true}
+		f.Timeline = &report.Timeline{Lanes: []string{"a goroutine"}, Steps: []report.Step{dies}, Private: script.Traits().DescribePanic != nil}
+	}
 	if d.Whole {
 		return f
 	}

@@ -210,7 +210,7 @@ func TestEachFailureHasAPage(t *testing.T) {
 		"livelock":  {"is still running", "ready.Load()"},
 		"long":      {" steps left out", `"text":"too late","fault":true,"stack":[`},
 		"invariant": {`sold 2 of 1","fault":true`, "s.sold.Add("},
-		"fatal":     {"stack overflow"},
+		"fatal":     {"stack overflow", "ends the process", "overflow(t)"},
 		"stress":    {`"expected":["Next() = 2"]`, `"role":"return"`, "on real threads"},
 		"assertion": {`"fault":true`, "t.Fatal("},
 	}

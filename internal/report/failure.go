@@ -34,7 +34,7 @@ type Failure struct {
 	Rows    []Row    `json:"rows,omitempty"`
 	// Details are paragraphs that follow the rows.
 	Details []string `json:"details,omitempty"`
-	// Timeline is nil if the execution took its process down.
+	// Timeline has at most the last step if the execution took its process down.
 	Timeline *Timeline `json:"timeline,omitempty"`
 
 	Calls       int `json:"calls"`

@@ -50,10 +50,6 @@ func TestExecutions(t *testing.T) {
 		if eval[bool](b, captionsOverlap) {
 			t.Errorf("%s: captions overlap", name)
 		}
-		if name == "fatal" {
-			b.shows("#text pre", "stack overflow")
-			continue
-		}
 		b.press(kb.Home, "jjjknnpud", kb.PageDown, kb.PageUp, kb.End, "e+--+f")
 		if b.text(selected+".fault") == "" {
 			t.Errorf("%s: f did not go to the fault", name)
