@@ -39,6 +39,10 @@ func TestFindSaveReplayAndRepair(t *testing.T) {
 	if again := m.fails("go test -run TestAccount"); report(again) != report(first) {
 		t.Errorf("the replay of the edited file differs:\n%s", again)
 	}
+	m.write(path, strings.Replace(original, `"check": 1,`, "", 1))
+	if again := m.fails("go test -run TestAccount"); report(again) != report(first) {
+		t.Errorf("a file that names no check was not run:\n%s", again)
+	}
 	m.write(path, original[:len(original)/2])
 	m.fails("go test -run TestAccount", "cannot read the saved failure testdata/unravel/TestAccount/")
 	m.write(path, strings.Replace(original, "unravel-failure/1", "unravel-failure/99", 1))

@@ -93,23 +93,14 @@ func Read(root, path string) (Failure, error) {
 	return f, nil
 }
 
-// Parse reads the content of a file, or what [Failure.Brief] wrote.
+// Parse reads the content of a file, or the argument of explore.Replay.
 func Parse(text []byte) (f Failure, err error) {
+	f.Check = 1 // or a file without that field would belong to none, and never run
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &f)
 	if f.Format != Format && (f.Format != "" || err == nil) {
 		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, Format)
 	}
 	return f, err
-}
-
-// Brief returns all that it takes to run f again, to stand in source code, and a
-// short name for it.
-func (f Failure) Brief() (text, name string) {
-	line, _ := json.Marshal(struct { // it has come through JSON
-		Format string `json:"format"`
-		scenario.Case
-	}{Format, f.Case})
-	return string(line), digest(line)
 }
 
 // Write saves a failure of a test. Unless it has a Path, it gets one from its case.
