@@ -46,8 +46,10 @@ func (w *fieldWriter) text(v reflect.Value) string {
 	switch v.Kind() {
 	case reflect.Invalid:
 		return "nil"
-	case reflect.Func, reflect.UnsafePointer, reflect.Uintptr:
+	case reflect.Func:
 		return ""
+	case reflect.UnsafePointer, reflect.Uintptr:
+		return "<pointer>"
 	case reflect.Interface:
 		return w.text(v.Elem())
 	case reflect.Pointer:
