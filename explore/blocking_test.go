@@ -164,3 +164,33 @@ func TestHeldCallbacksOnRealThreads(t *testing.T) {
 	// If a held callback were waited for, the test would time out.
 	passes(t, explore.Methods(newOf[guard]), explore.Stress(), explore.Repeats(5), explore.Timeout(time.Hour), explore.Scenarios(100))
 }
+
+// leases last a second. Each has a timer, or if sweeping is set, one timer ends them all,
+// one after another.
+type leases struct {
+	held     sync.Map
+	sweeping bool
+}
+
+func (l *leases) Borrow(key int) bool {
+	_, held := l.held.LoadOrStore(key, true)
+	if !held && !l.sweeping {
+		time.AfterFunc(time.Second, func() { l.held.Delete(key) })
+	}
+	return !held
+}
+
+func newSweptLeases() *leases {
+	l := &leases{sweeping: true}
+	time.AfterFunc(time.Second, func() {
+		for key := range 4 {
+			l.held.Delete(key)
+		}
+	})
+	return l
+}
+
+func TestCallsComeMidwayThroughAnInstant(t *testing.T) {
+	passesFor(t, 60_000, explore.Methods(newOf[leases]))
+	passesFor(t, 60_000, explore.Methods(newSweptLeases))
+}

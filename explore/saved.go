@@ -15,7 +15,7 @@ import (
 func savedFailures(id checkID) ([]saved.Failure, error) {
 	failures, err := saved.List(instrument.Dir, id.Test, id.Number)
 	// The flag may as well name a file of rapid's own, for another test.
-	if path := rapidFlag[string]("failfile"); filepath.Ext(path) == ".json" && err == nil {
+	if path := rapidFlag[string]("failfile"); strings.EqualFold(filepath.Ext(path), ".json") && err == nil {
 		var named saved.Failure
 		if named, err = saved.Read(instrument.Dir, path); named.Check == id.Number {
 			failures = slices.Insert(failures, 0, named)

@@ -22,11 +22,17 @@ func (d *driver) firstUse() (engine.Outcome, error) {
 	} else if _, err := d.program.Bind(c, &engine.Env{Settings: d.Settings}); err != nil {
 		return engine.Outcome{}, nil // there are too many methods for one scenario
 	}
-	c.LongTurns = false
+	out, err := d.firstUseOf(c)
+	out.Apart = true
+	return out, err
+}
+
+// firstUseOf is firstUse for a given case.
+func (d *driver) firstUseOf(c scenario.Case) (engine.Outcome, error) {
+	c.Warm, c.LongTurns = false, false
 	rep, err := d.fresh(request{Op: firstUseOp, Found: engine.Outcome{Case: c}})
 	for _, c.Schedule = range rep.Schedules {
 		if out, err := d.replay(c); out.Kind != "" || err != nil {
-			out.Apart = true
 			return out, err
 		}
 	}

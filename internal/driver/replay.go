@@ -5,7 +5,6 @@ import (
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/saved"
-	"github.com/unravel-go/unravel/internal/scenario"
 )
 
 // only runs one failure in place of a search. Unlike a file that has gone stale, a
@@ -55,18 +54,6 @@ func (d *driver) searchElsewhere(record saved.Failure) (out engine.Outcome, err 
 		}
 	}
 	return out, err
-}
-
-// firstUseOf is firstUse for a given case.
-func (d *driver) firstUseOf(c scenario.Case) (engine.Outcome, error) {
-	c.Warm, c.LongTurns = false, false
-	rep, err := d.fresh(request{Op: firstUseOp, Found: engine.Outcome{Case: c}})
-	for _, c.Schedule = range rep.Schedules {
-		if out, err := d.replay(c); out.Kind != "" || err != nil {
-			return out, err
-		}
-	}
-	return engine.Outcome{}, err
 }
 
 // ReplayHere runs a failure once more in this process, for a debugger's sake, and

@@ -68,7 +68,9 @@ func (t *threads) thread(f func(), barrier *atomic.Int32) {
 	if barrier != nil {
 		barrier.Add(-1)
 		for spins := 0; barrier.Load() > 0; spins++ {
-			if spins > 20_000 {
+			if spins > 25_000 { // the other has no CPU, and may be waiting for this one
+				time.Sleep(10 * time.Microsecond)
+			} else if spins > 20_000 {
 				runtime.Gosched()
 			}
 		}

@@ -195,3 +195,11 @@ func (c *call) held() (names []string) {
 	}
 	return names
 }
+
+// key returns the call's first argument that is plain data, or nil.
+func (c *call) key() *scenario.Arg {
+	if at := slices.IndexFunc(c.params, func(p param) bool { return p.role == nth || p.role == generated }); at >= 0 {
+		return &c.Args[at]
+	}
+	return nil
+}

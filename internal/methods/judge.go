@@ -138,23 +138,6 @@ func (j *judge) verdict(h *engine.History, inst *instance) (report.Kind, error) 
 	return report.NotLinearizable, nil
 }
 
-// beyondModel reports whether the results of a history are not to be compared.
-func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
-	for call := range eachBit(j.loose) {
-		if overlapped(h, call) {
-			return true
-		}
-	}
-	// What a call has handed to a goroutine goes on when it is cancelled. In the model
-	// that work is over before a cancellation can come.
-	for call := 0; j.hasHandles && call < len(h.Calls); call++ {
-		if h.Calls[call].Spawned && j.gaveUp(h, call, &inst.results[call]) {
-			return true
-		}
-	}
-	return j.env.Ignores(report.NotLinearizable)
-}
-
 // noteCalls tells the environment of the methods that a history has, for the report of a pass.
 func (s *script) noteCalls(h *engine.History, inst *instance) {
 	for n := range eachBit((1<<len(s.calls) - 1) &^ s.served) {

@@ -21,6 +21,7 @@ type script struct {
 	calls      []call
 	slots      int
 	hasHandles bool
+	manyKeys   bool
 	// These have a bit for each call: one that is not atomic, one that has been made,
 	// and one that has returned no error.
 	loose, called, served uint64
@@ -44,10 +45,13 @@ func (p *Program) Bind(c scenario.Case, env *engine.Env) (engine.Script, error) 
 		return nil, err
 	}
 	s.seed, s.patient = c.Seed, c.Patient
+	s.judge, s.manyKeys = newJudge(s, variant{salt: 1}), s.severalKeys()
 	for n := range s.calls {
 		s.calls[n].apart = n < len(c.Scenario.Prefix) || n >= len(calls)-len(c.Scenario.Suffix)
+		if m := s.calls[n].method; m != nil && (m.loose && !m.snapshot || m.sweeps && s.manyKeys) {
+			s.loose |= 1 << n
+		}
 	}
-	s.judge, s.loose = newJudge(s, variant{salt: 1}), s.looseCalls()
 	return s, nil
 }
 
@@ -65,26 +69,6 @@ func (p *Program) bind(calls []scenario.Call, env *engine.Env) (*script, error) 
 	}
 	s.assignSlots()
 	return s, nil
-}
-
-func (s *script) looseCalls() (loose uint64) {
-	var key []byte
-	several := false
-	for _, c := range s.calls {
-		if c.method == nil {
-			continue
-		}
-		if at := slices.IndexFunc(c.method.params, func(p param) bool { return p.role == nth || p.role == generated }); at >= 0 {
-			other := fmt.Append(nil, c.Args[at])
-			several, key = several || c.Times > 0 || key != nil && !slices.Equal(key, other), other
-		}
-	}
-	for n, c := range s.calls {
-		if c.method != nil && (c.method.loose && !c.method.snapshot || c.method.sweeps && several) {
-			loose |= 1 << n
-		}
-	}
-	return loose
 }
 
 // Traits implements engine.Script.

@@ -36,19 +36,14 @@ func (s *script) findTwins(h *engine.History, inst *instance, found []twins) []t
 				continue
 			}
 			same, loans := identical(first, second), s.calls[a].method.loan > 0 && s.calls[b].method.loan > 0
+			alike := s.calls[a].method == s.calls[b].method && reflect.DeepEqual(s.calls[a].key(), s.calls[b].key())
 			if loans && same && s.heldAt(h, a, h.Calls[b].End) && s.heldAt(h, b, h.Calls[a].End) ||
-				!loans && !same && s.calls[a].like(&s.calls[b]) && h.Calls[a].Overlaps(&h.Calls[b]) {
+				!loans && !same && alike && h.Calls[a].Overlaps(&h.Calls[b]) {
 				found = append(found, twins{uint8(a), uint8(b), same})
 			}
 		}
 	}
 	return found
-}
-
-// like reports whether two calls are of one method, with the same first argument if any.
-func (c *call) like(other *call) bool {
-	at := slices.IndexFunc(c.params, func(p param) bool { return p.role == nth || p.role == generated })
-	return c.method == other.method && (at < 0 || reflect.DeepEqual(c.Args[at], other.Args[at]))
 }
 
 // heldAt reports whether no call had begun to end the loan of another by a stamp.

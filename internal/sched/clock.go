@@ -22,6 +22,8 @@ type Move struct {
 	// Stalled says that goroutines were runnable. Otherwise all that was due
 	// before To had been done.
 	Stalled bool
+	// Woken counts the subject's own goroutines that it woke.
+	Woken int
 }
 
 type clock struct {
@@ -111,10 +113,21 @@ func (r *Run) move(to int64, stalled bool) {
 		r.record(&Event{Kind: Advance, Arg: to})
 	}
 	r.SetClock(to)
+	before := r.readyOfSubject()
 	link.Fire()
+	r.Moves[len(r.Moves)-1].Woken = r.readyOfSubject() - before
 	if next := link.Next(); next != 0 && next < never && r.config.Stall > 0 {
 		r.expect(next) // a ticker sets itself again
 	}
+}
+
+func (r *Run) readyOfSubject() (n int) {
+	for _, id := range r.ready {
+		if !r.goroutines[id].ours {
+			n++
+		}
+	}
+	return n
 }
 
 // SetClock moves the clock and runs no timer.

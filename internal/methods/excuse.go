@@ -1,0 +1,49 @@
+package methods
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/scenario"
+)
+
+// beyondModel reports whether the results of a history are not to be compared.
+func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
+	for call := range eachBit(j.loose) {
+		if overlapped(h, call) {
+			return true
+		}
+	}
+	// The model does all at once what is due at one instant. The subject may have got through
+	// some of its timers, or some of its keys, when a call comes.
+	for _, move := range h.Moves {
+		during := func(c engine.Record) bool { return move.Stamp < c.Start && (move.Quiet == 0 || c.Start < move.Quiet) }
+		if (move.Woken > 1 || move.Woken == 1 && j.manyKeys) && slices.ContainsFunc(h.Calls, during) {
+			return true
+		}
+	}
+	// What a call has handed to a goroutine goes on when it is cancelled. In the model
+	// that work is over before a cancellation can come.
+	for call := 0; j.hasHandles && call < len(h.Calls); call++ {
+		if h.Calls[call].Spawned && j.gaveUp(h, call, &inst.results[call]) {
+			return true
+		}
+	}
+	return j.env.Ignores(report.NotLinearizable)
+}
+
+// severalKeys reports whether the calls differ in their first arguments.
+func (s *script) severalKeys() bool {
+	var first *scenario.Arg
+	for _, c := range s.calls {
+		key := c.key()
+		if key != nil && (c.Times > 0 || first != nil && !reflect.DeepEqual(first, key)) {
+			return true
+		}
+		first = cmp.Or(first, key)
+	}
+	return false
+}
