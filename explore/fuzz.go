@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/atomicfile"
 	"github.com/unravel-go/unravel/internal/driver"
 	"github.com/unravel-go/unravel/internal/worker"
 )
@@ -162,11 +163,7 @@ func (s *scout) search(input []byte) error {
 
 // leave makes a file appear whole, since this process may be killed at any time.
 func (s *scout) leave(extension string, content []byte) error {
-	draft := s.path + extension + ".tmp"
-	if err := os.WriteFile(draft, content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, s.path+extension)
+	return atomicfile.Write(s.path+extension, content)
 }
 
 func (s *scout) close() {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/unravel-go/unravel/internal/atomicfile"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/scenario"
 )
@@ -118,8 +119,5 @@ func (f *Failure) Write(root, test string) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(root, path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(path, append(text, '\n'), 0o666)
+	return atomicfile.Write(path, append(text, '\n'))
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/unravel-go/unravel/internal/atomicfile"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/saved"
 )
@@ -160,13 +161,7 @@ func (w *Writer) TestFailed(first int) error {
 func (w *Writer) write() error {
 	text, err := json.MarshalIndent(w.report, "", "  ")
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(w.path), 0o777)
-	}
-	if err == nil {
-		err = os.WriteFile(w.path+".tmp", append(text, '\n'), 0o666)
-	}
-	if err == nil {
-		err = os.Rename(w.path+".tmp", w.path)
+		err = atomicfile.Write(w.path, append(text, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("writing the report of this shard: %w", err)
