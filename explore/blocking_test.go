@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -193,4 +194,75 @@ func newSweptLeases() *leases {
 func TestCallsComeMidwayThroughAnInstant(t *testing.T) {
 	passesFor(t, 60_000, explore.Methods(newOf[leases]))
 	passesFor(t, 60_000, explore.Methods(newSweptLeases))
+	passesFor(t, 60_000, explore.Methods(newTokenBucket))
+}
+
+// A tokenBucket is filled each second, a token at a time.
+type tokenBucket struct{ tokens chan struct{} }
+
+func newTokenBucket() tokenBucket {
+	b := tokenBucket{make(chan struct{}, 2)}
+	time.AfterFunc(time.Second, func() {
+		for range cap(b.tokens) {
+			b.tokens <- struct{}{}
+		}
+	})
+	return b
+}
+
+func (b tokenBucket) Allow() bool {
+	select {
+	case <-b.tokens:
+		return true
+	default:
+		return false
+	}
+}
+
+// compacting drops its expired keys by swapping in a copy, and so loses one that is added
+// meanwhile. That takes two keys, and another timer is due at the same instant.
+type compacting struct {
+	mu    sync.Mutex
+	added map[int]time.Time
+}
+
+func newCompacting() *compacting {
+	c := &compacting{added: map[int]time.Time{}}
+	time.AfterFunc(time.Second, func() {})
+	time.AfterFunc(time.Second, func() {
+		c.mu.Lock()
+		fresh := maps.Clone(c.added)
+		maps.DeleteFunc(fresh, func(_ int, at time.Time) bool { return time.Since(at) >= time.Second })
+		stale := len(fresh) < len(c.added)
+		if c.mu.Unlock(); stale {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.added = fresh
+		}
+	})
+	return c
+}
+
+func (c *compacting) Add(key int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, had := c.added[key]
+	if !had {
+		c.added[key] = time.Now()
+	}
+	return !had
+}
+
+func TestAnInstantExcusesNoLostEffect(t *testing.T) {
+	fails(t, explore.Methods(newCompacting), explore.NotLinearizable, says("Add("))
+}
+
+// alarms counts those that have gone off.
+type alarms struct{ rung atomic.Int32 }
+
+func (a *alarms) Arm()        { time.AfterFunc(time.Second, func() { a.rung.Add(1) }) }
+func (a *alarms) Rung() int32 { return a.rung.Load() }
+
+func TestCallComesBetweenTimersOfOneInstant(t *testing.T) {
+	passesFor(t, 60_000, explore.Methods(newOf[alarms]))
 }

@@ -335,3 +335,35 @@ func (p slotPool) Acquire(ctx context.Context) (*conn, error) {
 
 func (p slotPool) Release(c *conn) { p.free <- c }
 func (slotPool) Close()            {}
+
+// weights has acquirers with and without an amount, and a lock whose key comes second.
+type weights struct {
+	held  sync.WaitGroup
+	locks keyLocks
+}
+
+func (w *weights) Acquire(n int)     { w.held.Add(n) }
+func (w *weights) TryAcquire() bool  { w.held.Add(1); return true }
+func (w *weights) Release(n int)     { w.held.Add(-n) }
+func (w *weights) Unlock(key string) { w.locks.Release(key, "") }
+
+func (w *weights) TryLock(owner, key string) (bool, error) { return w.locks.TryLockKey(key, owner) }
+
+// A hub keeps the topic that it adds, and closes it.
+type hub struct{ topic ownedPart }
+
+func (h *hub) AddTopic() *ownedPart { return &h.topic }
+func (h *hub) Close()               { h.topic.Close() }
+
+// freshConns is a model of sharedConn that has no handle to share.
+type freshConns struct{}
+
+func (freshConns) Acquire() *conn { return new(conn) }
+func (freshConns) Release(*conn)  {}
+
+func TestNoReleaseIsGuessed(t *testing.T) {
+	report := passes(t, explore.Methods(func() *weights { return &weights{locks: keyLocks{held: map[string]string{}}} }), explore.Scenarios(1000))
+	contains(t, report.String(), "called: Acquire, Release, TryAcquire, TryLock, Unlock\n")
+	passes(t, explore.Methods(func() *hub { return &hub{ownedPart{make(chan struct{})}} }))
+	passes(t, explore.Methods(newOf[sharedConn]).Against(newOf[freshConns]))
+}

@@ -137,6 +137,7 @@ type World interface {
 	Working(id sched.ID) bool
 	FireAndHold() bool
 	Release()
+	ReleaseOne(n int)
 	Hold(id sched.ID, on bool)
 	Hurry()
 }

@@ -172,5 +172,6 @@ func (t *threads) RunTimers(int64)       {}
 func (t *threads) End()                  {}
 func (t *threads) FireAndHold() bool     { return false }
 func (t *threads) Release()              {}
+func (t *threads) ReleaseOne(int)        {}
 func (t *threads) Hurry()                {}
 func (t *threads) Hold(sched.ID, bool)   {}

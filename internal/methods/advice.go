@@ -8,6 +8,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/sched"
 )
 
 // advise adds to a finding what its calls leave unsaid, and how to go on if the subject
@@ -44,6 +45,10 @@ func (s *script) advise(f *engine.Finding, h *engine.History, inst *instance) {
 		add("if %s is meant to depend on how calls overlapped, add .Loose(%[1]q) to Methods(...)", blamed.name)
 	case illegal && blamed != nil && strings.HasPrefix(blamed.name, "Try") && overlapped(h, f.Call):
 		add("if %s may give up whenever another call is under way, add .Loose(%[1]q) to Methods(...)", blamed.name)
+	case illegal && blamed != nil && slices.ContainsFunc(h.Moves, func(m sched.Move) bool {
+		return slices.ContainsFunc(h.Calls, func(c engine.Record) bool { return m.During(c.Start) })
+	}):
+		add("if the work of its timers is not meant to be atomic, add .Loose(%q) to Methods(...)", blamed.name)
 	case illegal && len(interrupted) > 0:
 		add("if other calls are meant to get in while a callback runs, add .Loose(%s) to Methods(...)", strings.Join(distinct(interrupted), ", "))
 	case f.Kind == report.Panic && f.Sequential && blamed != nil:

@@ -39,6 +39,8 @@ type call struct {
 	slot     int
 	lender   *call
 	loanName string
+	// unclear says that what it acquires is never released: see ambiguous.
+	unclear bool
 	// apart says that it is in the prefix or the suffix.
 	apart bool
 

@@ -3,7 +3,6 @@ package methods
 import (
 	"cmp"
 	"reflect"
-	"slices"
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/report"
@@ -14,14 +13,6 @@ import (
 func (j *judge) beyondModel(h *engine.History, inst *instance) bool {
 	for call := range eachBit(j.loose) {
 		if overlapped(h, call) {
-			return true
-		}
-	}
-	// The model does all at once what is due at one instant. The subject may have got through
-	// some of its timers, or some of its keys, when a call comes.
-	for _, move := range h.Moves {
-		during := func(c engine.Record) bool { return move.Stamp < c.Start && (move.Quiet == 0 || c.Start < move.Quiet) }
-		if (move.Woken > 1 || move.Woken == 1 && j.manyKeys) && slices.ContainsFunc(h.Calls, during) {
 			return true
 		}
 	}

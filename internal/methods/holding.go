@@ -26,6 +26,7 @@ func (s *script) assignSlots() {
 	}
 	loans := 0
 	for n := range s.calls {
+		s.calls[n].unclear = s.calls[n].ambiguous()
 		switch c := &s.calls[n]; {
 		case c.method == nil:
 		case c.method.has(borrowed):
@@ -59,28 +60,48 @@ func (c *call) follow(lender *call) {
 	c.lender, c.Args, c.fresh = lender, slices.Clone(c.Args), true
 	c.params = slices.Clone(c.method.params)
 	for i := range c.params {
-		if at := counterpart(lender.method, c.method, i); at >= 0 {
+		if ats := counterparts(lender.method, c.method, i); len(ats) > 0 {
+			at := ats[0]
 			c.params[i], c.Args[i], c.args[i] = lender.params[at], lender.Args[at], lender.args[at]
 		}
 	}
 }
 
-// amount names what the call acquires or releases, by those parameters of release that
-// all its acquirers have too.
+// ambiguous reports whether there is no telling which of the call's arguments its release takes.
+func (c *call) ambiguous() bool {
+	if c.method == nil || len(c.method.releasers) == 0 {
+		return false
+	}
+	release := c.method.releasers[0]
+	for i := range release.params {
+		ats := counterparts(c.method, release, i)
+		if slices.ContainsFunc(ats, func(at int) bool { return c.argument(at) != c.argument(ats[0]) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// amount names what the call acquires or releases, by those parameters of release that any of its
+// acquirers has too. One that lacks such a parameter acquires the first value, as a plain call does.
 func (c *call) amount(release *method) string {
 	parts := []string{release.name}
-	for i := range release.params {
-		if slices.ContainsFunc(release.acquirers, func(m *method) bool { return counterpart(m, release, i) < 0 }) {
-			continue
+	for i, p := range release.params {
+		switch ats := counterparts(c.method, release, i); {
+		case !slices.ContainsFunc(release.acquirers, func(m *method) bool { return len(counterparts(m, release, i)) > 0 }):
+		case len(ats) > 0:
+			parts = append(parts, c.argument(ats[0]))
+		default:
+			first, _ := p.make(release.plainCall().Args[i]) // only JSON can fail
+			parts = append(parts, value.String(first))
 		}
-		at := i
-		if c.method != release {
-			at = counterpart(c.method, release, i)
-		}
-		v, _ := c.params[at].make(c.Args[at]) // it was made when the call was bound
-		parts = append(parts, value.String(v))
 	}
 	return strings.Join(parts, " ")
+}
+
+func (c *call) argument(i int) string {
+	v, _ := c.params[i].make(c.Args[i]) // it was made when the call was bound
+	return value.String(v)
 }
 
 // keep returns a copy of a result, which the next call would overwrite, or no value if it is nil.
@@ -99,7 +120,7 @@ func nilable(v reflect.Value) bool {
 // Returned implements engine.Instance.
 func (inst *instance) Returned(n int) {
 	c, r := &inst.calls[n], &inst.results[n]
-	if c.method != nil && len(c.method.releasers) > 0 && c.Times == 0 && r.succeeded && (c.method.loan == 0 || r.handle.IsValid()) {
+	if c.method != nil && len(c.method.releasers) > 0 && c.Times == 0 && !c.unclear && r.succeeded && (c.method.loan == 0 || r.handle.IsValid()) {
 		inst.held[c.slot].Add(1)
 	}
 }

@@ -11,17 +11,6 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
-// A leeway is a way to lay out cancellations, and the release of callbacks. Those that
-// multiply the states of the model are tried only once the plain one has failed.
-type leeway struct {
-	// slow is for the calls that fail after a cancellation: see step.
-	slow bool
-	// kept is for the calls that overlap a signal: see op.
-	kept bool
-}
-
-var leeways = []leeway{{}, {slow: true}, {kept: true}, {slow: true, kept: true}}
-
 // A judge checks the histories of one scenario against the model.
 type judge struct {
 	trie
@@ -51,7 +40,11 @@ func newJudge(s *script, v variant) *judge {
 // it that returned.
 func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, error) {
 	defer func() { j.leeway = leeway{} }()
-	for at := 0; at < len(leeways) && (at == 0 || j.hasHandles); {
+	for at := 0; at < len(leeways); {
+		if !j.applies(leeways[at], h) {
+			at++
+			continue
+		}
 		split := j.parks
 		j.leeway = leeways[at]
 		j.layOut(h, inst, split)
@@ -83,7 +76,7 @@ func fingerprint(h *engine.History, inst *instance) (sum uint64) {
 		}
 	}
 	for _, move := range h.Moves {
-		sum = sched.Mix(sum+uint64(move.To), uint64(move.Stamp)<<32|uint64(move.Quiet))
+		sum = sched.Mix(sum+uint64(move.To)+uint64(move.Woken)<<56, uint64(move.Stamp)<<32|uint64(move.Quiet))
 	}
 	return sum
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/engine"
 	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/sched"
 	"github.com/unravel-go/unravel/linearize"
 )
 
@@ -31,6 +32,9 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 		j.addOp(op{step: step{kind: kind, to: move.To}}, move.Stamp, move.Stamp, nil)
 		j.addOp(op{step: step{kind: fire, to: move.To}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
 		j.addOp(op{step: step{kind: catchUp}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
+		for n := 0; j.staggered && n < min(move.Woken, maxStaggered) && staggers(h, move); n++ {
+			j.addOp(op{step: step{kind: catchUpOne, to: int64(n)}}, move.Stamp, cmp.Or(move.Quiet, h.Last), nil)
+		}
 	}
 	if j.pending != 0 {
 		j.addOp(op{step: step{kind: rest}}, h.Last+1, h.Last+1, nil)
@@ -38,8 +42,16 @@ func (j *judge) layOut(h *engine.History, inst *instance, split bool) {
 	j.guessOrder(h)
 }
 
+// maxStaggered is how many of the goroutines of one instant may run at times of their own.
+const maxStaggered = 6
+
+// staggers reports whether a call may have come between the goroutines that a move woke.
+func staggers(h *engine.History, move *sched.Move) bool {
+	return move.Woken > 1 && slices.ContainsFunc(h.Calls, func(c engine.Record) bool { return move.During(c.Start) || move.During(c.End) })
+}
+
 func (j *judge) addOp(o op, start, stop int64, want *result) {
-	if start *= 2; o.kind == fire || o.kind == catchUp {
+	if start *= 2; o.kind == fire || o.kind == catchUp || o.kind == catchUpOne {
 		start++ // after its move, and before whatever comes next
 	}
 	j.ops = append(j.ops, linearize.Call[op, *result]{Input: o, Output: want, Start: start, End: max(start, 2*stop)})
@@ -51,16 +63,25 @@ func (j *judge) layOutCall(h *engine.History, n int, got *result, split bool) {
 	if j.blind || !j.compares(n) || c.apart && c.method.valued != 0 && overlapped(h, n) {
 		want = nil
 	}
+	// The model does at once all that is due at one instant. The subject may have got through
+	// only some of its timers or keys, so that one call sees that work done and the next does
+	// not. Calls that come meanwhile may therefore go in any order.
+	start := record.Start
+	for _, move := range h.Moves {
+		if move.During(start) {
+			start = move.Stamp + 1
+		}
+	}
 	switch call := uint8(n); {
 	case record.Pending():
 		j.pending |= 1 << n
-		j.addOp(op{step: step{kind: begin, call: call}}, record.Start, h.Last, nil)
+		j.addOp(op{step: step{kind: begin, call: call}}, start, h.Last, nil)
 	case c.method.mayRefuse && !got.succeeded && overlapped(h, n):
 	case split && (record.End > record.Start+1 || j.hasHandles || overlapped(h, n)):
-		j.addOp(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, n, got)}}, record.Start, record.End, want)
-		j.addOp(op{step: step{kind: end, call: call}, last: true}, record.Start, record.End, want)
+		j.addOp(op{step: step{kind: begin, call: call, slow: j.slow && j.gaveUp(h, n, got)}}, start, record.End, want)
+		j.addOp(op{step: step{kind: end, call: call}, last: true}, start, record.End, want)
 	default:
-		j.addOp(op{step: step{kind: begin, call: call}, last: true}, record.Start, record.End, want)
+		j.addOp(op{step: step{kind: begin, call: call}, last: true}, start, record.End, want)
 	}
 }
 
@@ -128,4 +149,22 @@ func overlapped(h *engine.History, call int) bool {
 		}
 	}
 	return false
+}
+
+// A leeway is a way to lay out a history. Those that multiply the states of the model are
+// tried only once the plain one has failed.
+type leeway struct {
+	// slow is for the calls that fail after a cancellation: see step.
+	slow bool
+	// kept is for the calls that overlap a signal: see op.
+	kept bool
+	// staggered runs the goroutines that timers wake at one instant each at its own time.
+	staggered bool
+}
+
+var leeways = []leeway{{}, {slow: true}, {kept: true}, {slow: true, kept: true}, {staggered: true}, {kept: true, staggered: true}}
+
+// applies reports whether each part of a leeway makes a difference to a history.
+func (j *judge) applies(l leeway, h *engine.History) bool {
+	return (j.hasHandles || !l.slow && !l.kept) && (!l.staggered || slices.ContainsFunc(h.Moves, func(m sched.Move) bool { return staggers(h, &m) }))
 }

@@ -29,6 +29,8 @@ func undoes(release, acquire string) bool {
 // the subject that is not the caller's to close.
 var (
 	lenderName = regexp.MustCompile(`^(Try|Must)?(Acquire|Add|After|Allow|Begin|Borrow|Check[Oo]ut|Connect|Create|Dial|Enter|Hold|Lease|Listen|R?Lock|New|Obtain|On|Open|Pin|Register|Reserve|Schedule|Start|Subscribe|Take|Track|Txn|Watch)([A-Z]|$)`)
+	// ownerName matches those whose result the subject usually keeps, and closes itself.
+	ownerName = regexp.MustCompile(`^(Must)?(Add|Create|Register)`)
 	// returnName matches the subject's methods that take a loan back.
 	returnName     = regexp.MustCompile(`^(Cancel|Close|Commit|Delete|Deregister|Discard|Done|Free|Off|Put|Release|Remove|Return|Rollback|R?Unlock|Unpin|Unregister|Unsubscribe|Unwatch)([A-Z]|$)`)
 	poolReturnName = regexp.MustCompile(`^(Put|Release|Return|Free|Discard)$`)
@@ -116,7 +118,9 @@ func (p *Program) loanMethods(lender reflect.Method) (found []*method) {
 			each = t.Elem()
 		}
 		for _, m := range endersOf(each) {
-			add(lender.Name+"."+m.Name, m.Name, parameters(each, m), slices.Collect(m.Type.Outs()))
+			if !ownerName.MatchString(lender.Name) || m.Name == "Unsubscribe" || m.Name == "Cancel" {
+				add(lender.Name+"."+m.Name, m.Name, parameters(each, m), slices.Collect(m.Type.Outs()))
+			}
 		}
 	}
 	return found
@@ -159,9 +163,10 @@ func (p *Program) pairReleases() {
 // releases reports whether m may be called only for a call that acquired something.
 func (m *method) releases() bool { return len(m.acquirers) > 0 || m.has(borrowed) }
 
-// counterpart returns the parameter of acquire that says the same as parameter i of release,
-// as the keys of a Lock and an Unlock do, or -1. They go by their order within each type.
-func counterpart(acquire, release *method, i int) int {
+// counterparts returns the parameters of acquire that may say the same as parameter i of release,
+// as the keys of a Lock and an Unlock do. They go by their order within each type, so there are
+// several if acquire has more of that type.
+func counterparts(acquire, release *method, i int) []int {
 	like := func(m *method) (indexes []int) {
 		for at, p := range m.params {
 			if p.typ == release.params[i].typ && (p.role == nth || p.role == generated) {
@@ -170,8 +175,10 @@ func counterpart(acquire, release *method, i int) int {
 		}
 		return indexes
 	}
-	if place, theirs := slices.Index(like(release), i), like(acquire); 0 <= place && place < len(theirs) && release.onLoan == "" {
-		return theirs[place]
+	ours, theirs := like(release), like(acquire)
+	place := slices.Index(ours, i)
+	if place < 0 || place >= len(theirs) || release.onLoan != "" {
+		return nil
 	}
-	return -1
+	return theirs[place : place+1+max(len(theirs)-len(ours), 0)]
 }

@@ -173,6 +173,8 @@ func (r *replay) other(s step) {
 	case advance, catchUp:
 		r.w.Release()
 		r.behind = false
+	case catchUpOne:
+		r.w.ReleaseOne(int(s.to))
 	case jump:
 		r.w.SetClock(s.to)
 	case fire:

@@ -21,7 +21,6 @@ type script struct {
 	calls      []call
 	slots      int
 	hasHandles bool
-	manyKeys   bool
 	// These have a bit for each call: one that is not atomic, one that has been made,
 	// and one that has returned no error.
 	loose, called, served uint64
@@ -45,10 +44,10 @@ func (p *Program) Bind(c scenario.Case, env *engine.Env) (engine.Script, error) 
 		return nil, err
 	}
 	s.seed, s.patient = c.Seed, c.Patient
-	s.judge, s.manyKeys = newJudge(s, variant{salt: 1}), s.severalKeys()
+	s.judge = newJudge(s, variant{salt: 1})
 	for n := range s.calls {
 		s.calls[n].apart = n < len(c.Scenario.Prefix) || n >= len(calls)-len(c.Scenario.Suffix)
-		if m := s.calls[n].method; m != nil && (m.loose && !m.snapshot || m.sweeps && s.manyKeys) {
+		if m := s.calls[n].method; m != nil && (m.loose && !m.snapshot || m.sweeps && s.severalKeys()) {
 			s.loose |= 1 << n
 		}
 	}

@@ -68,7 +68,7 @@ func (j *judge) after(s state, o op) (state, bool) {
 		s.cancelled, s.opened = s.cancelled&^bit, s.opened&^bit
 	case o.kind == end:
 		return s, s.begun&bit != 0
-	case o.kind == rest && !s.behind, o.kind == catchUp && !s.behind:
+	case !s.behind && (o.kind == rest || o.kind == catchUp || o.kind == catchUpOne):
 		return s, true
 	case o.kind == rest:
 		o.step = step{kind: catchUp}

@@ -22,15 +22,16 @@ type step struct {
 type stepKind uint8
 
 const (
-	begin   stepKind = iota // run the call until it returns or parks
-	end                     // do nothing: the call must have returned
-	cancel                  // cancel the contexts of calls
-	open                    // let the callbacks of calls return
-	advance                 // move the clock, after doing all that is due earlier
-	jump                    // move the clock, and do nothing
-	fire                    // run the timers that are due, but not the model's own goroutines
-	catchUp                 // run those
-	rest                    // do nothing: the calls that never returned must be parked
+	begin      stepKind = iota // run the call until it returns or parks
+	end                        // do nothing: the call must have returned
+	cancel                     // cancel the contexts of calls
+	open                       // let the callbacks of calls return
+	advance                    // move the clock, after doing all that is due earlier
+	jump                       // move the clock, and do nothing
+	fire                       // run the timers that are due, but not the model's own goroutines
+	catchUp                    // run those
+	catchUpOne                 // run one of those, whose number is in to
+	rest                       // do nothing: the calls that never returned must be parked
 )
 
 // signals has a bit for each of cancel and open.

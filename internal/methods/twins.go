@@ -28,7 +28,7 @@ func (t twins) other(call uint8) int {
 // findTwins adds the loans that were one thing and held at once, and the pieces of shared
 // state that were two though asked for at once and alike.
 func (s *script) findTwins(h *engine.History, inst *instance, found []twins) []twins {
-	for b := range s.calls {
+	for b := 0; b < len(s.calls) && s.ownModel(); b++ { // another model may make its handles as it likes
 		second := inst.results[b].handle
 		for a := 0; a < b && h.Calls[b].End != 0 && second.IsValid(); a++ {
 			first := inst.results[a].handle

@@ -26,6 +26,11 @@ type Move struct {
 	Woken int
 }
 
+// During reports whether a stamp fell while the subject was at the work that the move set off.
+func (m *Move) During(stamp int64) bool {
+	return m.Woken > 0 && m.Stamp < stamp && (m.Quiet == 0 || stamp < m.Quiet)
+}
+
 type clock struct {
 	Moves []Move
 	// ReadClock says that the subject looked at the time, and Timers has the
@@ -39,6 +44,7 @@ type clock struct {
 	Torn bool
 
 	deadlines      []int64
+	fired          []ID          // those that the last FireAndHold held
 	stall, stalled time.Duration // asked for, and granted so far
 	ticks          int           // moves since the last progress
 	slept          int           // ticks, when a goroutine last went to sleep

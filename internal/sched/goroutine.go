@@ -198,10 +198,11 @@ func (r *Run) Working(id ID) bool {
 // that they wake from running until Release. It reports whether there are any.
 func (r *Run) FireAndHold() bool {
 	link.Fire()
+	r.fired = nil
 	r.ready = slices.DeleteFunc(r.ready, func(id ID) bool {
 		g := r.goroutines[id]
 		if !g.ours {
-			g.state = held
+			g.state, r.fired = held, append(r.fired, id)
 		}
 		return !g.ours
 	})
@@ -214,6 +215,13 @@ func (r *Run) Release() {
 		if g.state == held {
 			r.enqueue(g)
 		}
+	}
+}
+
+// ReleaseOne does so for the n-th goroutine that it held, if there is one.
+func (r *Run) ReleaseOne(n int) {
+	if n < len(r.fired) && r.goroutines[r.fired[n]].state == held {
+		r.enqueue(r.goroutines[r.fired[n]])
 	}
 }
 
