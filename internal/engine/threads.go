@@ -66,16 +66,24 @@ func (t *threads) thread(f func(), barrier *atomic.Int32) {
 		}
 	}()
 	if barrier != nil {
+		growStack(0)
 		barrier.Add(-1)
 		for spins := 0; barrier.Load() > 0; spins++ {
-			if spins > 25_000 { // the other has no CPU, and may be waiting for this one
-				time.Sleep(10 * time.Microsecond)
-			} else if spins > 20_000 {
+			if spins > 20_000 { // a sleep would save CPU, but the calls would seldom overlap
 				runtime.Gosched()
 			}
 		}
 	}
 	f()
+}
+
+// growStack makes room for most calls. A goroutine whose stack grew after the barrier would
+// come a microsecond late, when a short call of the other is over.
+//
+//go:noinline
+func growStack(at int) byte {
+	var room [6 << 10]byte
+	return room[at]
 }
 
 // Self returns the runtime's number for the calling goroutine, which is not the one that Go returned.
