@@ -41,7 +41,7 @@ func newJudge(s *script, v variant) *judge {
 func (j *judge) accepts(h *engine.History, inst *instance, lenient bool) (bool, error) {
 	defer func() { j.leeway = leeway{} }()
 	for at := 0; at < len(leeways); {
-		if !j.applies(leeways[at], h) {
+		if !j.applies(leeways[at], h, inst) {
 			at++
 			continue
 		}

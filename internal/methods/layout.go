@@ -164,7 +164,14 @@ type leeway struct {
 
 var leeways = []leeway{{}, {slow: true}, {kept: true}, {slow: true, kept: true}, {staggered: true}, {kept: true, staggered: true}}
 
-// applies reports whether each part of a leeway makes a difference to a history.
-func (j *judge) applies(l leeway, h *engine.History) bool {
-	return (j.hasHandles || !l.slow && !l.kept) && (!l.staggered || slices.ContainsFunc(h.Moves, func(m sched.Move) bool { return staggers(h, &m) }))
+// applies reports whether each part of a leeway makes a difference to a history. If one does
+// not, the layout is that of a leeway without it.
+func (j *judge) applies(l leeway, h *engine.History, inst *instance) bool {
+	gaveUp, signalled := false, false
+	for n := 0; (l.slow || l.kept) && n < len(j.calls); n++ {
+		gaveUp = gaveUp || j.gaveUp(h, n, &inst.results[n])
+		signalled = signalled || h.Calls[n].Start != 0 && (j.calls[n].Method == cancelStep || j.calls[n].Method == finishStep)
+	}
+	return (!l.slow || gaveUp) && (!l.kept || signalled) &&
+		(!l.staggered || slices.ContainsFunc(h.Moves, func(m sched.Move) bool { return staggers(h, &m) }))
 }
