@@ -58,10 +58,7 @@ func (d *driver) traced(found engine.Outcome) engine.Outcome {
 	controlled := &driver{Config: d.Config, program: d.program, spawn: d.spawn}
 	controlled.Stress = false
 	defer controlled.retiring.Wait()
-	out, err := controlled.searchAgain(found.Case, found.Kind)
-	if out.Kind != "" && err == nil {
-		out, err = controlled.confirm(out, found.Kind)
-	}
+	out, err := controlled.searchAndConfirm(found.Case, found.Kind)
 	if out.Kind == "" || err != nil {
 		return found
 	}

@@ -46,9 +46,7 @@ func (d *driver) rerun(record saved.Failure) (Result, error) {
 	}
 	changed := out.Kind == ""
 	if changed && err == nil {
-		if out, err = d.searchAgain(record.Case, ""); out.Kind != "" && err == nil {
-			out, err = d.confirm(out, "")
-		}
+		out, err = d.searchAndConfirm(record.Case, "")
 	}
 	if out.Kind == "" || err != nil {
 		return Result{}, err
@@ -70,6 +68,15 @@ func (d *driver) searchAgain(c scenario.Case, want report.Kind) (engine.Outcome,
 	}
 	d.retried.add(rep.Tally)
 	return rep.Found, err
+}
+
+// searchAndConfirm searches a case again, and returns a failure only if a fresh process shows it.
+func (d *driver) searchAndConfirm(c scenario.Case, want report.Kind) (engine.Outcome, error) {
+	out, err := d.searchAgain(c, want)
+	if out.Kind == "" || err != nil {
+		return out, err
+	}
+	return d.confirm(out, want)
 }
 
 // replay runs a case in a fresh process, and if that leaves doubt, patiently in another.

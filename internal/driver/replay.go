@@ -49,9 +49,7 @@ func (d *driver) searchElsewhere(record saved.Failure) (out engine.Outcome, err 
 	}
 	for n := 1; out.Kind == "" && err == nil && more(n); n++ {
 		c.Seed, c.Schedule = record.Seed+uint64(n), nil
-		if out, err = d.searchAgain(c, ""); out.Kind != "" && err == nil {
-			out, err = d.confirm(out, "")
-		}
+		out, err = d.searchAndConfirm(c, "")
 	}
 	return out, err
 }
