@@ -17,7 +17,7 @@ linters:
       - std-error-handling
     rules:
       # These messages start with the name of the option that was misused.
-      - path: internal/(methods|typed)/
+      - path: internal/subject/(methods|typed)/
         text: ST1005
 formatters:
   enable:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Validates the workflow with actionlint, and the Job against a kube-apiserver of its
-# own on the loopback interface. internal/e2e runs the recipe for GNU parallel.
+# own on the loopback interface. internal/testutil/e2e runs the recipe for GNU parallel.
 # Needs actionlint, kube-apiserver, kubectl, etcd, openssl and python3.
 set -euo pipefail
 cd "$(dirname "$0")/../docs/recipes"

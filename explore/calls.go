@@ -5,9 +5,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/engine"
-	"github.com/unravel-go/unravel/internal/scenario"
-	"github.com/unravel-go/unravel/internal/typed"
+	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+	"github.com/unravel-go/unravel/internal/subject/typed"
 	"github.com/unravel-go/unravel/model"
 )
 
@@ -64,6 +64,6 @@ type Calls[Sys, S, I, O any] struct {
 	First []Scenario[I]
 }
 
-func (c Calls[Sys, S, I, O]) program() (engine.Program, error) {
+func (c Calls[Sys, S, I, O]) program() (subject.Program, error) {
 	return typed.New(typed.Setup[Sys, S, I, O](c))
 }

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/saved"
-	"github.com/unravel-go/unravel/internal/worker"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // A Subject is what is tested. [Methods], [Func] and [Calls] make one.
 type Subject interface {
 	// program checks the set-up. Each check has a program of its own.
-	program() (engine.Program, error)
+	program() (subject.Program, error)
 }
 
 // Check searches for a failure of the subject. If it finds one it fails the test,
@@ -51,7 +51,7 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	if worker.Is() {
 		return inWorker(t, id, subject, opts)
 	}
-	report, err := recorded(t, id, save, func() (Report, driver.Result, error) {
+	report, err := recorded(t, id, save, func() (Report, check.Result, error) {
 		t.Helper()
 		return search(t, id, subject, opts, save)
 	})
@@ -62,13 +62,13 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	return report
 }
 
-func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driver.Config, error) {
+func prepare(t testing.TB, subject Subject, opts []Option) (subject.Program, check.Config, error) {
 	if subject == nil {
-		return nil, driver.Config{}, errors.New("the subject is nil")
+		return nil, check.Config{}, errors.New("the subject is nil")
 	}
 	program, err := subject.program()
 	if err != nil {
-		return nil, driver.Config{}, err
+		return nil, check.Config{}, err
 	}
 	config, err := configure(t, program.Outline().Whole, opts)
 	return program, config, err
@@ -77,8 +77,8 @@ func prepare(t testing.TB, subject Subject, opts []Option) (engine.Program, driv
 // A check is a call of Check, Find or Fuzz, ready to run.
 type check struct {
 	id      checkID
-	program engine.Program
-	config  driver.Config
+	program subject.Program
+	config  check.Config
 	earlier []saved.Failure
 	spawn   func() (*worker.Process, error)
 }
@@ -93,13 +93,13 @@ func newCheck(t testing.TB, id checkID, subject Subject, opts []Option) (c *chec
 	}
 	if !c.config.Stress {
 		if _, err := instrument.TestBinary(); err != nil {
-			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, engine.UseStress)
+			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, subject.UseStress)
 		}
 	}
 	return c, nil
 }
 
-func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
+func (c *check) report(t testing.TB, result check.Result, save bool) Report {
 	t.Helper()
 	debugHere(t, c.program, c.config, result)
 	// The schedules of an unoptimized build would fit no other. What one shard saved
@@ -110,16 +110,16 @@ func (c *check) report(t testing.TB, result driver.Result, save bool) Report {
 	return r
 }
 
-func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, driver.Result, error) {
+func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool) (Report, check.Result, error) {
 	t.Helper()
 	c, err := newCheck(t, id, subject, opts)
 	if err != nil {
-		return Report{}, driver.Result{}, err
+		return Report{}, check.Result{}, err
 	}
 	littered := watchForLitter(subject)
-	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
+	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if err := littered(); err != nil {
-		return Report{}, driver.Result{}, err
+		return Report{}, check.Result{}, err
 	}
 	if err != nil {
 		return Report{}, result, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)

@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // configure combines the defaults, the options and the flags, in rising order.
-func configure(t testing.TB, whole bool, opts []Option) (driver.Config, error) {
-	o := options{Config: driver.Config{
-		Settings:   engine.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
+func configure(t testing.TB, whole bool, opts []Option) (check.Config, error) {
+	o := options{Config: check.Config{
+		Settings:   subject.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
 		Repeats:    100,
 		Short:      testing.Short(),
 		ShrinkTime: rapidFlag[time.Duration]("shrinktime"),

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/unravel-go/unravel/internal/body"
-	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/body"
 )
 
 // Func returns a subject that runs f, which starts goroutines of its own, under many
@@ -17,7 +17,7 @@ func Func(f func(t *T)) Subject { return funcSubject(f) }
 
 type funcSubject func(*T)
 
-func (f funcSubject) program() (engine.Program, error) {
+func (f funcSubject) program() (subject.Program, error) {
 	if f == nil {
 		return nil, errors.New("Func needs a function, not nil")
 	}

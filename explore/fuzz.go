@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/atomicfile"
-	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/worker"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/fileutil/atomicfile"
 )
 
 // fuzzSeeds is how many inputs the corpus starts with. The fuzzer gives each entry the
@@ -44,15 +44,15 @@ func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 		err = errors.New("Faults and Replay are for Check, and not for Fuzz")
 	}
 	if err == nil && testFlag("fuzzworker") == "true" {
-		s := scout{fuzzer: driver.NewFuzzer(c.program, c.config, c.spawn), path: filepath.Join(os.Getenv(leadsVariable), fmt.Sprint(os.Getpid()))}
+		s := scout{fuzzer: check.NewFuzzer(c.program, c.config, c.spawn), path: filepath.Join(os.Getenv(leadsVariable), fmt.Sprint(os.Getpid()))}
 		defer s.close()
 		f.Fuzz(s.try)
 		return
 	}
-	report, err := recorded(f, id, true, func() (Report, driver.Result, error) {
+	report, err := recorded(f, id, true, func() (Report, check.Result, error) {
 		f.Helper()
 		if err != nil {
-			return Report{}, driver.Result{}, err
+			return Report{}, check.Result{}, err
 		}
 		result, err := c.fuzz(f)
 		if err != nil {
@@ -74,17 +74,17 @@ func testFlag(name string) string { return flag.Lookup("test." + name).Value.Str
 
 // fuzz starts with an ordinary search, which does what no input can: it runs the saved
 // failures, the listed scenarios and first uses, and tells if nothing is being checked.
-func (c *check) fuzz(f *testing.F) (driver.Result, error) {
+func (c *check) fuzz(f *testing.F) (check.Result, error) {
 	f.Helper()
-	result, err := driver.Run(c.program, c.config, c.earlier, c.spawn)
+	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if result.Failure != nil || err != nil {
 		return result, err
 	}
-	z := driver.NewFuzzer(c.program, c.config, c.spawn)
+	z := check.NewFuzzer(c.program, c.config, c.spawn)
 	defer z.Close()
 	if testFlag("fuzz") != "" {
 		for n := range fuzzSeeds {
-			f.Add(driver.SeedInput(n))
+			f.Add(check.SeedInput(n))
 		}
 	}
 	// Go's minimizer would spend a minute on each input that is kept.
@@ -93,7 +93,7 @@ func (c *check) fuzz(f *testing.F) (driver.Result, error) {
 	}
 	dir := f.TempDir()
 	f.Setenv(leadsVariable, dir)
-	var lead *driver.Lead
+	var lead *check.Lead
 	f.Fuzz(func(t *testing.T, input []byte) { // under -fuzz, this process only coordinates
 		if lead != nil || err != nil {
 			t.Skip("an earlier input has failed")
@@ -117,7 +117,7 @@ func (c *check) fuzz(f *testing.F) (driver.Result, error) {
 // longer to tell. So a slow search goes on in place of the inputs that follow, and its
 // input is left for the coordinator in case this process does not see it through.
 type scout struct {
-	fuzzer  *driver.Fuzzer
+	fuzzer  *check.Fuzzer
 	path    string     // of the files that it leaves, less their extension
 	pending chan error // the verdict on the input in hand, if there is one
 }
@@ -174,7 +174,7 @@ func (s *scout) close() {
 
 // takeOver returns a failure that a scout has left in dir, or else one of an input that
 // a scout did not finish.
-func takeOver(z *driver.Fuzzer, dir string) (lead *driver.Lead, err error) {
+func takeOver(z *check.Fuzzer, dir string) (lead *check.Lead, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/value"
+	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
 // watchForLitter returns a function that fails if the default strings of a [MethodSet] have

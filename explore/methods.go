@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/engine"
-	"github.com/unravel-go/unravel/internal/methods"
+	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/methods"
 )
 
 // A MethodSet is a subject made of the methods of a Go type. Its own methods return
@@ -109,4 +109,4 @@ func (m MethodSet) Cleanup(f any) MethodSet {
 	return m
 }
 
-func (m MethodSet) program() (engine.Program, error) { return methods.New(m.setup) }
+func (m MethodSet) program() (subject.Program, error) { return methods.New(m.setup) }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/report"
 )
 
@@ -12,7 +12,7 @@ import (
 type Option func(*options)
 
 type options struct {
-	driver.Config
+	check.Config
 	err error
 }
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/page"
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/page"
 )
 
 // writePage puts the page of a failure, if there is one, among the test's artifacts.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/regression"
-	"github.com/unravel-go/unravel/internal/saved"
-	"github.com/unravel-go/unravel/internal/worker"
+	"github.com/unravel-go/unravel/internal/report/regression"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // regressionVariable, if set, has each failure printed as a test too.
@@ -56,13 +56,13 @@ func withRegression(f *Failure) string {
 
 // debugHere runs a failure in this process if it is under unravel debug. The search
 // and the shrinking ran in workers, so breakpoints are hit in this execution alone.
-func debugHere(t testing.TB, program engine.Program, config driver.Config, result driver.Result) {
+func debugHere(t testing.TB, program subject.Program, config check.Config, result check.Result) {
 	t.Helper()
 	if !worker.Debugged() || result.Failure == nil || config.Stress {
 		return
 	}
 	fmt.Printf("unravel: replaying in this process:\n\n%s\n", result.Failure)
-	if same, err := driver.ReplayHere(program, config, result.Record); err != nil {
+	if same, err := check.ReplayHere(program, config, result.Record); err != nil {
 		t.Errorf("unravel: replaying in this process: %v", err)
 	} else if !same {
 		t.Error("unravel: the failure did not recur in this process; select one test with --run, so that no other has run before it")

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/saved"
+	"github.com/unravel-go/unravel/internal/report/saved"
 )
 
 func savedFailures(id checkID) ([]saved.Failure, error) {
@@ -25,7 +25,7 @@ func savedFailures(id checkID) ([]saved.Failure, error) {
 }
 
 // footer saves the failure if it should, and says how to see it again.
-func (c *check) footer(result driver.Result, save bool) string {
+func (c *check) footer(result check.Result, save bool) string {
 	id, config, f, record := c.id, &c.config, result.Failure, result.Record
 	if config.Only != nil {
 		return "replay: " + report.GoTest(id.Test, instrument.RelativePackage())

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/shard"
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/saved"
-	"github.com/unravel-go/unravel/internal/shard"
+	"github.com/unravel-go/unravel/internal/report/saved"
 )
 
 // reportsVariable names the directory for reports. If it is set in a process that is
@@ -73,7 +73,7 @@ func watchTests(t testing.TB, w *shard.Writer) {
 
 // recorded runs a search, and keeps the report of this process, if it has one, up
 // to date. A failure fails the test if fails is true, and otherwise it may.
-func recorded(t testing.TB, id checkID, fails bool, search func() (Report, driver.Result, error)) (Report, error) {
+func recorded(t testing.TB, id checkID, fails bool, search func() (Report, check.Result, error)) (Report, error) {
 	t.Helper()
 	w, err := shardWriter()
 	if err != nil {

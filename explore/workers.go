@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/driver"
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/worker"
 )
 
 // This file lets a worker, which runs the same test as its parent, find the check
@@ -155,9 +155,9 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option) Report {
 	}
 	program, config, err := prepare(t, subject, opts)
 	if err != nil {
-		err = driver.Refuse(err)
+		err = check.Refuse(err)
 	} else {
-		err = driver.Serve(program, config, t.Failed)
+		err = check.Serve(program, config, t.Failed)
 	}
 	if err != nil {
 		t.Logf("unravel: %v", err)

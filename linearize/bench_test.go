@@ -16,7 +16,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
 )

@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
 )

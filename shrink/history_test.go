@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
 	"github.com/unravel-go/unravel/shrink"

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
 // A Scenario is calls: a sequential prefix, a list for each goroutine, and a

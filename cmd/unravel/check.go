@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unravel-go/unravel/internal/filecheck"
+	"github.com/unravel-go/unravel/internal/check/filecheck"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model/spec"

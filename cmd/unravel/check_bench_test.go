@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model"
 )

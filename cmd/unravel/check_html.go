@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unravel-go/unravel/internal/filecheck"
-	"github.com/unravel-go/unravel/internal/page"
+	"github.com/unravel-go/unravel/internal/check/filecheck"
+	"github.com/unravel-go/unravel/internal/report/page"
 )
 
 // pages is where unravel check --html writes: one file, or a directory.

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/unravel-go/unravel/internal/filecheck"
-	"github.com/unravel-go/unravel/internal/historytest"
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/check/filecheck"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model"

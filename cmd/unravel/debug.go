@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
-	"github.com/unravel-go/unravel/internal/worker"
 )
 
 func newDebug() *cobra.Command {

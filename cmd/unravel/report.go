@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unravel-go/unravel/internal/shard"
+	"github.com/unravel-go/unravel/internal/check/shard"
 )
 
 // The exit codes of unravel report.

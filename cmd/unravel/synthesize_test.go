@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 )
 
 func synthesizeInto(t *testing.T, spec, out string) (string, error) {

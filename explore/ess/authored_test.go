@@ -8,10 +8,10 @@ import (
 	"testing/fstest"
 
 	"github.com/unravel-go/unravel/explore/ess"
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 	"github.com/unravel-go/unravel/model/spec"
 )
 

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore"
-	"github.com/unravel-go/unravel/internal/driver"
-	"github.com/unravel-go/unravel/internal/engine"
+	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
-	"github.com/unravel-go/unravel/internal/typed"
+	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/typed"
 	"github.com/unravel-go/unravel/model/spec"
 )
 
@@ -111,11 +111,11 @@ func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
 	if err != nil {
 		return explore.Report{}, err
 	}
-	config := driver.Config{
-		Settings: engine.Settings{Stress: true, Timeout: 10 * time.Second},
+	config := check.Config{
+		Settings: subject.Settings{Stress: true, Timeout: 10 * time.Second},
 		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
 	}
-	done, err := driver.Run(program, config, nil, nil)
+	done, err := check.Run(program, config, nil, nil)
 	found := explore.Report{Executions: done.Executions, Seed: config.Seed, Labels: done.Labels}
 	if f := done.Failure; f != nil {
 		found.Failure = &explore.Failure{Kind: explore.Kind(f.Kind), Text: f.String()}

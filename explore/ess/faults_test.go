@@ -8,7 +8,7 @@ import (
 
 	"github.com/unravel-go/unravel/explore"
 	"github.com/unravel-go/unravel/explore/ess"
-	"github.com/unravel-go/unravel/internal/ess/esstest"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 	"github.com/unravel-go/unravel/model/spec"
 )
 

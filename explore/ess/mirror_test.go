@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore/ess"
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 	"github.com/unravel-go/unravel/model/spec"
 )
 

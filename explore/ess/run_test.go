@@ -16,7 +16,7 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 )
 
 func suiteOfESS(t *testing.T, name string) []byte {

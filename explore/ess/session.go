@@ -11,7 +11,7 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // A plan is what the sessions of one test share.
@@ -71,21 +71,21 @@ type creation struct {
 
 // unmuted runs the target's code.
 func unmuted[T any](f func() (T, error)) (T, error) {
-	sched.Unmute()
-	defer sched.Mute()
+	sim.Unmute()
+	defer sim.Mute()
 	return f()
 }
 
 func unmutedErr(f func() error) error {
-	sched.Unmute()
-	defer sched.Mute()
+	sim.Unmute()
+	defer sim.Mute()
 	return f()
 }
 
 // open returns a session on a new target that has run the preconditions.
 func (p *plan) open(scenario ScenarioContext) (*session, error) {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	s := &session{plan: p, scenario: scenario, now: time.Now().Truncate(time.Second), shadow: p.initial}
 	var err error
 	if s.target, err = unmuted(func() (Target, error) { return begin(p.newTarget, scenario) }); err != nil {
@@ -117,8 +117,8 @@ func (s *session) close() error {
 
 // do performs a step. The error is for a step that the specification lacks.
 func (s *session) do(st *gen.Step) (*result, error) {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	if st.Restart {
 		return s.restart(), nil
 	}

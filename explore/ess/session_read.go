@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/ess/interp"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // read reads a view. One that may lag is read again while no command runs, until
@@ -76,10 +76,10 @@ func (s *session) compare(read *interp.Call, got *interp.Answer, begun int) (ove
 // spent only if the view is known to be behind.
 func pause(left int, behind bool) {
 	const sleeps = 8
-	sched.Unmute()
-	defer sched.Mute()
+	sim.Unmute()
+	defer sim.Mute()
 	switch n := sleeps + 1 - left; {
-	case n >= 0 && sched.Available():
+	case n >= 0 && sim.Available():
 		time.Sleep(100 * time.Millisecond << n)
 	case n >= 0 && behind:
 		time.Sleep(time.Millisecond << n)

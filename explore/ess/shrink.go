@@ -6,7 +6,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
-	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/shrink"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/unravel-go/unravel/explore"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/model"
 	"github.com/unravel-go/unravel/model/spec"
 )
@@ -108,13 +108,13 @@ func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
 }
 
 func (sub *subject) open() (*session, error) {
-	sched.Mute()
+	sim.Mute()
 	n := int64(1) // under the scheduler an execution must repeat exactly
-	if !sched.Available() {
+	if !sim.Available() {
 		n = sub.sessions.Add(1)
 	}
 	scenario := ScenarioContext{"concurrent/" + strconv.FormatInt(n, 10), correlation(sub.Spec.System, int(n))}
-	sched.Unmute()
+	sim.Unmute()
 	return sub.plan.open(scenario)
 }
 

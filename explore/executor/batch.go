@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // A Batch is commands in the order of their execution. The revision that its
@@ -96,8 +96,8 @@ func (b Batch[C]) oneCase() bool {
 func Digest(v any) (string, error) {
 	text, err := json.Marshal(v)
 	// The rest touches nothing shared, so the scheduler need not explore it.
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	if err == nil {
 		text, err = canonical(text)
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore/executor"
-	"github.com/unravel-go/unravel/internal/subjects/ledger"
+	"github.com/unravel-go/unravel/internal/testutil/subjects/ledger"
 )
 
 type factory = executor.Factory[ledger.Ledger, ledger.Transfer]

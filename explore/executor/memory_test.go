@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/explore/executor"
-	"github.com/unravel-go/unravel/internal/subjects/ledger"
+	"github.com/unravel-go/unravel/internal/testutil/subjects/ledger"
 )
 
 func plan(t *testing.T, turn string, expected executor.Revision, amounts ...int) ledger.Batch {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/atomicfile"
+	"github.com/unravel-go/unravel/internal/fileutil/atomicfile"
 )
 
 // updateVariable is read in place of a flag, which would clash with other

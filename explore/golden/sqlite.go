@@ -7,7 +7,7 @@ import (
 
 	"modernc.org/sqlite"
 
-	"github.com/unravel-go/unravel/internal/sqlitetext"
+	"github.com/unravel-go/unravel/internal/fileutil/sqlitetext"
 )
 
 // SQLite returns the backend of [Capture] and [Check]: a new in-memory

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/explore/golden"
-	"github.com/unravel-go/unravel/internal/goldentest"
+	"github.com/unravel-go/unravel/internal/testutil/goldentest"
 )
 
 // This would panic if package golden had a flag of the name that its peers use.

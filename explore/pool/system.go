@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/engine"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject"
 )
 
 const (
@@ -41,21 +41,21 @@ type task struct {
 }
 
 func newSystem(limit int) *system {
-	sched.Mute()
-	defer sched.Unmute()
-	return &system{limit: limit, virtual: time.Now().UnixNano() == sched.Epoch}
+	sim.Mute()
+	defer sim.Unmute()
+	return &system{limit: limit, virtual: time.Now().UnixNano() == sim.Epoch}
 }
 
 // sleep sleeps without a trace in reports.
 func sleep(d time.Duration) {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	time.Sleep(d)
 }
 
 func (s *system) record(f func()) {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
@@ -66,8 +66,8 @@ func (s *system) do(c call) (string, error) {
 	switch c {
 	case submitShort, submitLong:
 		number, err := s.submit(c == submitLong)
-		sched.Mute()
-		defer sched.Unmute()
+		sim.Mute()
+		defer sim.Unmute()
 		if err != nil {
 			return fmt.Sprintf(" = task %d refused: %v", number, err), nil
 		}
@@ -179,7 +179,7 @@ func (s *system) verdict() error {
 }
 
 func violation(format string, args ...any) error {
-	sched.Mute()
-	defer sched.Unmute()
-	return engine.Violation(fmt.Sprintf(format, args...))
+	sim.Mute()
+	defer sim.Unmute()
+	return subject.Violation(fmt.Sprintf(format, args...))
 }

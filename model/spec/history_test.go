@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model/spec"
 )

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 	"github.com/unravel-go/unravel/model/spec"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/unravel-go/unravel/bench/features/sample"
 	"github.com/unravel-go/unravel/bench/measure"
-	"github.com/unravel-go/unravel/internal/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/historytest"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 	"github.com/unravel-go/unravel/model"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/unravel-go/unravel/examples/services/internal/server"
 	"github.com/unravel-go/unravel/explore/golden"
-	"github.com/unravel-go/unravel/internal/goldentest"
+	"github.com/unravel-go/unravel/internal/testutil/goldentest"
 )
 
 var orders = golden.Scenario{

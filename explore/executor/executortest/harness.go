@@ -8,7 +8,7 @@ import (
 
 	"github.com/unravel-go/unravel/explore/executor"
 	"github.com/unravel-go/unravel/explore/executor/internal/redact"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // A harness is what the executions of a subject share.
@@ -89,7 +89,7 @@ func (h *harness[S, C]) open(want world) (*system[S, C], error) {
 // a timestamp in it, would later look like a fault of the executor. It uses up
 // an executor: a Load would warm its caches, and hide the races of a first call.
 func (h *harness[S, C]) checkSeed(want world) error {
-	sched.Mute()
+	sim.Mute()
 	s, err := h.seed()
 	if err == nil {
 		var got result
@@ -100,7 +100,7 @@ func (h *harness[S, C]) checkSeed(want world) error {
 		}
 		err = errors.Join(err, s.close())
 	}
-	sched.Unmute()
+	sim.Unmute()
 	return err
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/explore"
-	"github.com/unravel-go/unravel/internal/subjects/ledger"
+	"github.com/unravel-go/unravel/internal/testutil/subjects/ledger"
 )
 
 // TestChildWithDataInItsSource fails on a line that spells the marker out, as a

@@ -13,7 +13,7 @@ import (
 	"github.com/unravel-go/unravel/explore"
 	"github.com/unravel-go/unravel/explore/executor"
 	"github.com/unravel-go/unravel/explore/executor/executortest"
-	"github.com/unravel-go/unravel/internal/subjects/ledger"
+	"github.com/unravel-go/unravel/internal/testutil/subjects/ledger"
 )
 
 type factory = executor.Factory[ledger.Ledger, ledger.Transfer]

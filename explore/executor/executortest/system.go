@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore/executor"
-	"github.com/unravel-go/unravel/internal/sched"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // maxAttempts is how often a batch is sent before its outcome counts as
@@ -33,9 +33,9 @@ type system[S, C any] struct {
 
 // enter runs the user's code.
 func enter(f func()) {
-	sched.Unmute()
+	sim.Unmute()
 	f()
-	sched.Mute()
+	sim.Mute()
 }
 
 func (s *system[S, C]) close() error {
@@ -46,8 +46,8 @@ func (s *system[S, C]) close() error {
 }
 
 func (s *system[S, C]) do(ctx context.Context, c call) (result, error) {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	expected, ok := s.admit(c)
 	if !ok {
 		return result{Kind: skipped}, nil
@@ -152,8 +152,8 @@ func (s *system[S, C]) execute(ctx context.Context, b executor.Batch[C]) (result
 
 // clone returns a batch that the executor may keep or change.
 func clone[C any](b executor.Batch[C]) executor.Batch[C] {
-	sched.Mute()
-	defer sched.Unmute()
+	sim.Mute()
+	defer sim.Unmute()
 	b.Envelopes = slices.Clone(b.Envelopes)
 	return b
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/unravel-go/unravel/explore/workload/eval"
 	"github.com/unravel-go/unravel/explore/workload/internal/spectest"
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 )
 
 // Each test here guards against a fault that such tools are prone to. The ninth,

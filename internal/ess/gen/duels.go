@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/ess/ir"
-	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
 // Duels returns up to limit scenarios in which two commands that would each

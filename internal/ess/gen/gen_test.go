@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 )
 
 func generatorOf(t *testing.T, name string) *Generator {

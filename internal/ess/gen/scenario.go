@@ -6,7 +6,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
-	"github.com/unravel-go/unravel/internal/scenario"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
 // Sequence yields the commands of sequential run n, from 1, each followed by a

@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
 )
 
 func TestTablesDependOnlyOnTheirRows(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/unravel-go/unravel/internal/ess/value"
-	"github.com/unravel-go/unravel/internal/yamlfile"
+	"github.com/unravel-go/unravel/internal/fileutil/yamlfile"
 )
 
 type nodeKind uint8

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"text/template"
 
-	"github.com/unravel-go/unravel/internal/atomicfile"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
+	"github.com/unravel-go/unravel/internal/fileutil/atomicfile"
 )
 
 //go:embed *.tmpl

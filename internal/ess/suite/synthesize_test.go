@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/ess/esstest"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/esstest"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 )
 
 func synthesized(t *testing.T, name string) (*Suite, []Refusal) {

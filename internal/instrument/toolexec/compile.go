@@ -63,7 +63,7 @@ func instrumented(pkg string, std bool) bool {
 	switch {
 	case std:
 		return pkg == "internal/sync" || !under("runtime", "internal", "crypto/internal", "syscall", "testing", "unique", "weak")
-	case under(module+"/examples", module+"/bench", module+"/internal/subjects"):
+	case under(module+"/examples", module+"/bench", module+"/internal/testutil/subjects"):
 		return true
 	case under(module):
 		// Our own tests declare their subjects in external test packages.

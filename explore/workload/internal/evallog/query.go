@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/unravel-go/unravel/internal/sqlitetext"
+	"github.com/unravel-go/unravel/internal/fileutil/sqlitetext"
 )
 
 // CheckQuery reports why query is not one SELECT of one column from a log. It

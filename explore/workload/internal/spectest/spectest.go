@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/testdir"
+	"github.com/unravel-go/unravel/internal/testutil/testdir"
 )
 
 // Files maps paths within a project to their content.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/unravel-go/unravel/internal/yamlfile"
+	"github.com/unravel-go/unravel/internal/fileutil/yamlfile"
 )
 
 // NewMap returns an empty map, whose mistakes are blamed on file.

@@ -1,0 +1,132 @@
+package check
+
+import (
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/check/feedback"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/subject"
+)
+
+// A Fuzzer runs a check whose scenarios are drawn from a fuzzer's inputs, one at
+// a time.
+type Fuzzer struct {
+	d    *driver
+	seat seat
+}
+
+// NewFuzzer takes what [Run] does.
+func NewFuzzer(program subject.Program, config Config, spawn func() (*worker.Process, error)) *Fuzzer {
+	d := newDriver(program, config, spawn)
+	return &Fuzzer{d, seat{driver: d, crew: new(crew)}}
+}
+
+// Close waits until all workers have ended.
+func (f *Fuzzer) Close() {
+	f.seat.leave()
+	f.d.retiring.Wait()
+}
+
+// A Lead is a failure that is confirmed but not yet shrunk. It survives JSON.
+type Lead struct {
+	// Input is what its scenario was drawn from. If it is nil, that was scenario
+	// Number of a search under Seed.
+	Input  []byte
+	Seed   uint64
+	Number int
+	Found  subject.Outcome
+	Tally  Tally
+}
+
+// freshScenarios is how many scenarios of an ordinary search go with each input.
+// Mutants stay close to a small corpus, and alone take several times as long as a check
+// to come to a bug that no new step leads up to.
+const freshScenarios = 4
+
+// Try searches the scenario of an input, and a few fresh ones that its hash picks. It
+// returns nil if they pass.
+func (f *Fuzzer) Try(input []byte) (*Lead, error) {
+	input = append([]byte{}, input[:min(len(input), bytesPerDraw*maxDraws)]...)
+	before := f.d.tally.Scenarios
+	lead, err := f.try(request{Op: fuzzOp, Input: input})
+	// An input that drew nothing new should cost nothing, and only scenarios that the
+	// scheduler searches briefly are worth adding.
+	if lead != nil || err != nil || f.d.tally.Scenarios == before || f.d.Exhaustive || f.d.Whole || f.d.Stress {
+		return lead, err
+	}
+	seed := uint64(crc32.ChecksumIEEE(input))
+	first := len(f.d.First) + usualScenarios + int(seed%1024)
+	return f.try(request{Op: exploreOp, Seed: seed, First: first, End: first + freshScenarios})
+}
+
+func (f *Fuzzer) try(req request) (*Lead, error) {
+	rep, err := f.seat.serve(req)
+	if err != nil {
+		return nil, err
+	}
+	f.d.tally.add(rep.Tally)
+	if rep.Features != nil {
+		rep.Features.Show()
+	}
+	if rep.Found.Kind == "" {
+		return nil, nil
+	}
+	f.seat.leave() // the failure may have spoilt the process
+	out, err := f.d.confirm(rep.Found, "")
+	switch {
+	case err != nil:
+		return nil, err
+	case out.Kind != "":
+		return &Lead{Input: req.Input, Seed: req.Seed, Number: req.First + rep.Scenarios - 1, Found: out, Tally: f.d.tally}, nil
+	case rep.stale() && req.Op == fuzzOp:
+		return f.try(req) // a fresh worker has nothing left over
+	case rep.stale():
+		return nil, nil
+	}
+	return nil, divergence(rep.Found, out.Misfit)
+}
+
+// Shrink shrinks and describes a failure that any Fuzzer of the check has found.
+func (f *Fuzzer) Shrink(lead *Lead) (Result, error) {
+	f.d.tally, f.d.input, f.d.Seed = lead.Tally, lead.Input, lead.Seed
+	f.d.tally.Scenarios = lead.Number + 1 // by which conclude draws it again
+	result, err := f.d.conclude(lead.Found, time.Now())
+	result.Scenarios = lead.Tally.Scenarios
+	return result, err
+}
+
+// maxFuzzed is how many cases a worker remembers.
+const maxFuzzed = 1 << 12
+
+func (s *server) fuzz(req request, rep *reply) error {
+	d, err := s.fromInput(req.Input)
+	if errors.Is(err, errNoScenario) {
+		// One input may be at fault, but generators that never yield must not pass.
+		_, err = s.draw(1, d.Number)
+		return err
+	} else if err != nil {
+		return err
+	}
+	// Many mutations change nothing that is drawn.
+	text, _ := json.Marshal(d) // it could be sent to the parent
+	if rep.Features = s.fuzzed[string(text)]; rep.Features != nil {
+		return nil
+	}
+	rep.Features = new(feedback.Set)
+	s.After = rep.Features.Observe
+	defer func() { s.After = nil }()
+	req.Effort.Deadline = time.Now().Add(2 * time.Second) // which bounds an exhaustive search too
+	s.config.Parts = 0                                    // no other shard has this input
+	d.LongTurns = d.Number%4 == 1
+	if err := s.examine(d.Case, d.Number, req, rep); err != nil || rep.Found.Kind != "" || s.Stress {
+		return err
+	}
+	if s.fuzzed == nil || len(s.fuzzed) == maxFuzzed {
+		s.fuzzed = map[string]*feedback.Set{}
+	}
+	s.fuzzed[string(text)] = rep.Features
+	return nil
+}

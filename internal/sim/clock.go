@@ -1,0 +1,196 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+)
+
+// Epoch is when each execution starts: midnight UTC on 1 January 2000.
+const Epoch int64 = 946684800e9
+
+// never is later than any timer that is meant to go off.
+const never = Epoch + 100*365*24*int64(time.Hour)
+
+// A Move is a move of the clock, or several with no stamp taken between them.
+type Move struct {
+	To int64
+	// Stamp is when it happened, and Quiet when the goroutines that it woke
+	// had all come to rest.
+	Stamp, Quiet int64
+	// Stalled says that goroutines were runnable. Otherwise all that was due
+	// before To had been done.
+	Stalled bool
+	// Woken counts the subject's own goroutines that it woke.
+	Woken int
+}
+
+// During reports whether a stamp fell while the subject was at the work that the move set off.
+func (m *Move) During(stamp int64) bool {
+	return m.Woken > 0 && m.Stamp < stamp && (m.Quiet == 0 || stamp < m.Quiet)
+}
+
+type clock struct {
+	Moves []Move
+	// ReadClock says that the subject looked at the time, and Timers has the
+	// first few lengths of its timers.
+	ReadClock bool
+	Timers    []time.Duration
+	// Timed says that it did more with the clock than sleep within calls.
+	Timed bool
+	// Torn says that a stall fell within work that depends on the time, which
+	// then saw two different instants. No sequential run does that.
+	Torn bool
+
+	deadlines      []int64
+	fired          []ID          // those that the last FireAndHold held
+	stall, stalled time.Duration // asked for, and granted so far
+	ticks          int           // moves since the last progress
+	slept          int           // ticks, when a goroutine last went to sleep
+	sleepUntil     int64
+	hurried        bool
+	polled         bool // the clock was read since it last moved
+}
+
+// Now returns the virtual time, in nanoseconds since 1970.
+func (r *Run) Now() int64 { return *link.Now }
+
+// Sleep puts the calling goroutine to sleep, which is no use of the clock by the
+// subject. However many timers go off meanwhile, [Run.Await] waits for it.
+func (r *Run) Sleep(d time.Duration) {
+	when := r.Now() + int64(d)
+	r.running = link.Turn
+	r.sleepUntil = max(r.sleepUntil, when)
+	r.expect(when)
+	time.Sleep(d)
+}
+
+// expect notes a timer that no step shows.
+func (r *Run) expect(when int64) {
+	if r.addDeadline(when) {
+		r.record(&Event{Kind: hook.Timer, G: r.current.id, Arg: when})
+	}
+}
+
+func (r *Run) usesClock(g *goroutine, e *Event) {
+	r.ReadClock, g.readClock = true, true
+	r.Timed = r.Timed || e.Kind == hook.Clock || !g.ours
+	if e.Kind == hook.Clock {
+		r.polled = true
+		return
+	}
+	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never {
+		if len(r.Timers) < 8 && !slices.Contains(r.Timers, d) {
+			r.Timers = append(r.Timers, d)
+		}
+		r.addDeadline(e.Arg)
+		r.notAlone()
+	}
+}
+
+func (r *Run) addDeadline(when int64) bool {
+	at, known := slices.BinarySearch(r.deadlines, when)
+	if !known && at < 64 {
+		r.deadlines = slices.Insert(r.deadlines[:min(len(r.deadlines), 64)], at, when)
+	}
+	return !known
+}
+
+// untilDeadline returns the time until a timer is next due, or 0.
+func (r *Run) untilDeadline() time.Duration {
+	if len(r.deadlines) == 0 {
+		return 0
+	}
+	return time.Duration(r.deadlines[0] - r.Now())
+}
+
+func (r *Run) canStall() bool {
+	return len(r.deadlines) > 0 && r.stalled+r.untilDeadline() <= r.config.Stall
+}
+
+// move moves the clock and runs the timers that are then due.
+func (r *Run) move(to int64, stalled bool) {
+	if last := len(r.Moves) - 1; last >= 0 && !stalled && r.Moves[last].Quiet == r.stamp && r.Moves[last].Stamp+1 == r.stamp {
+		r.Moves = r.Moves[:last]
+	}
+	r.Moves = append(r.Moves, Move{To: to, Stamp: r.Stamp(), Stalled: stalled})
+	if !r.hidden() {
+		r.record(&Event{Kind: Advance, Arg: to})
+	}
+	r.SetClock(to)
+	before := r.readyOfSubject()
+	link.Fire()
+	r.Moves[len(r.Moves)-1].Woken = r.readyOfSubject() - before
+	if next := link.Next(); next != 0 && next < never && r.config.Stall > 0 {
+		r.expect(next) // a ticker sets itself again
+	}
+}
+
+func (r *Run) readyOfSubject() (n int) {
+	for _, id := range r.ready {
+		if !r.goroutines[id].ours {
+			n++
+		}
+	}
+	return n
+}
+
+// SetClock moves the clock and runs no timer.
+func (r *Run) SetClock(to int64) {
+	*link.Now = to
+	passed, _ := slices.BinarySearch(r.deadlines, to+1)
+	r.deadlines = slices.Delete(r.deadlines, 0, passed)
+	r.polled = false
+	r.writes++
+}
+
+// RunTimers runs the timers that are due by the given time, in order, and lets the
+// goroutines come to rest after each.
+func (r *Run) RunTimers(by int64) {
+	for next := link.Next(); next != 0 && next <= by && !r.stopped; next = link.Next() {
+		r.SetClock(max(next, r.Now()))
+		link.Fire()
+		r.Settle()
+	}
+}
+
+// grantStall lets the time pass that a switch asked for.
+func (r *Run) grantStall() {
+	for _, g := range r.goroutines[1:] {
+		midway := g.state == runnable || g.state == blocked && g.describe().OnMutex()
+		r.Torn = r.Torn || g.calling && g.readClock || !g.ours && midway
+	}
+	stall := r.stall
+	r.stall, r.stalled = 0, r.stalled+stall
+	r.move(r.Now()+int64(stall), true)
+}
+
+// cameToRest closes the moves whose effects were still under way.
+func (r *Run) cameToRest() {
+	for i := len(r.Moves) - 1; i >= 0 && r.Moves[i].Quiet == 0; i-- {
+		r.Moves[i].Quiet = r.Stamp()
+	}
+}
+
+// Hurry has sleeps within calls end as soon as nothing else can run, with no step
+// of the root's. It is for a subject that cannot tell the time.
+func (r *Run) Hurry() { r.hurried = true }
+
+// hurry ends the next sleep, and reports whether it did. A call that polls would
+// sleep for ever.
+func (r *Run) hurry() bool {
+	limit := 200
+	if r.config.Patient {
+		limit = sleepTicks
+	}
+	next := link.Next()
+	if next == 0 || next >= never || r.ticks >= limit {
+		r.Impatient = r.Impatient || next != 0
+		return false
+	}
+	r.ticks++
+	r.SetClock(max(next, r.Now()))
+	link.Fire()
+	return true
+}

@@ -1,0 +1,62 @@
+package sim
+
+import "slices"
+
+// A goroutine spins if it has taken the same steps this many times over, and
+// nothing was written meanwhile.
+const spinRepeats = 2
+
+// spin finds a cycle in the steps of a goroutine, in the manner of Brent's
+// algorithm: it marks a step, and moves the mark after ever longer waits.
+type spin struct {
+	writes        int
+	mark          uint64
+	lap, lastLap  uint64 // hashes of the steps between visits to the mark
+	age, patience int32
+	repeats       int32
+}
+
+func (s *spin) observe(step uint64, writes int) {
+	switch {
+	case s.writes != writes:
+		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 4}
+	case step == s.mark && s.lap == s.lastLap:
+		s.repeats++
+		s.lap, s.patience, s.age = 0, max(s.age, 1), 0
+	case s.age >= s.patience:
+		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 2*s.patience + 1}
+	case step == s.mark:
+		s.lap, s.lastLap, s.repeats = 0, s.lap, 0
+		s.age++
+	default:
+		s.lap = s.lap*31 + step
+		s.age++
+	}
+}
+
+func (r *Run) spinning(g *goroutine) bool {
+	return g.spin.repeats >= spinRepeats && g.spin.writes == r.writes
+}
+
+func (r *Run) allSpinning() bool {
+	for _, id := range r.ready {
+		if !r.spinning(r.goroutines[id]) {
+			return false
+		}
+	}
+	return true
+}
+
+// endless has the sites of loops that spun for as long as a patient execution allows. They
+// wait for another goroutine, and a model that is run many times need not prove that again.
+var endless = map[uintptr]bool{}
+
+// allWaiting reports whether the step e, and those that the runnable goroutines stand
+// before, are in such loops. All of them are spinning.
+func (r *Run) allWaiting(e *Event) bool {
+	if r.spun > r.config.MaxSteps/8 && !endless[e.Site] {
+		endless[e.Site] = true
+		return false // the rest of the loop comes first
+	}
+	return endless[e.Site] && !slices.ContainsFunc(r.ready, func(id ID) bool { return !endless[r.goroutines[id].next.Site] })
+}

@@ -1,0 +1,118 @@
+package subject
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sim"
+)
+
+// A History is the calls of an execution.
+type History struct {
+	// Calls is indexed by number.
+	Calls []Record
+	Moves []sim.Move
+	// Last is later than all other stamps.
+	Last int64
+	// Torn says that the results cannot be judged: see sim.Run.Torn.
+	Torn bool
+	// Timeless says that calls slept, but that nothing depended on the time.
+	Timeless bool
+	// Preempted says that some goroutine was.
+	Preempted bool
+
+	events int // how many there had been when it ended
+}
+
+// A Record says when a call ran. Start is 0 if it did not, and End is 0 if it
+// never returned.
+type Record struct {
+	Start, End int64
+	// Early is a guess that it took effect before the calls that it overlaps.
+	Early bool
+	// Spawned says that it started a goroutine.
+	Spawned bool
+
+	g                    sim.ID
+	startEvent, endEvent int
+}
+
+// Pending reports whether the call started and never returned.
+func (r *Record) Pending() bool { return r.Start != 0 && r.End == 0 }
+
+// Blocked reports whether any call never returned.
+func (h *History) Blocked() bool {
+	return slices.ContainsFunc(h.Calls, func(c Record) bool { return c.Pending() })
+}
+
+// Overlaps reports whether any call started while another was running.
+func (h *History) Overlaps() bool {
+	for i := range h.Calls {
+		for j := range i {
+			if h.Calls[i].Overlaps(&h.Calls[j]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Overlaps reports whether two calls were running at once.
+func (r *Record) Overlaps(other *Record) bool {
+	precedes := func(a, b *Record) bool { return a.End != 0 && a.End < b.Start }
+	return r.Start != 0 && other.Start != 0 && !precedes(r, other) && !precedes(other, r)
+}
+
+func (h *History) order() []int {
+	var order []int
+	for n := range h.Calls {
+		if h.Calls[n].Start != 0 {
+			order = append(order, n)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return int(h.Calls[a].Start - h.Calls[b].Start) })
+	return order
+}
+
+// snapshot copies the history so far.
+func (x *execution) snapshot() {
+	h := &x.history
+	if x.run == nil {
+		// A call that ends during the copy may have been seen by one that has
+		// been copied, so the history is cut at one instant.
+		h.Last = x.w.Stamp()
+		for n := range x.records {
+			start, end := atomic.LoadInt64(&x.records[n].Start), atomic.LoadInt64(&x.records[n].End)
+			h.Calls[n] = Record{Start: start, End: end}
+			if end > h.Last {
+				h.Calls[n].End = 0
+			}
+			if start > h.Last {
+				h.Calls[n].Start = 0
+			}
+		}
+		return
+	}
+	copy(h.Calls, x.records)
+	h.events = len(x.run.Events)
+	h.Moves, h.Last = append(h.Moves[:0], x.run.Moves...), x.run.Stamp()
+	h.Timeless = x.run.ReadClock && !x.run.Timed
+	h.Torn, h.Preempted = x.run.Torn && x.run.Timed && !x.env.JudgeStalls, x.run.Preemptions > 0
+	for n := range h.Calls {
+		if c := &h.Calls[n]; c.End > c.Start+1 {
+			c.Early = tookEffectEarly(x.run.Events[c.startEvent:c.endEvent], c.g)
+		}
+	}
+}
+
+// tookEffectEarly guesses from the events during a call of g that was interrupted:
+// it did if it wrote nothing afterwards.
+func tookEffectEarly(events []sim.Event, g sim.ID) bool {
+	for i := len(events) - 1; i >= 0 && events[i].G == g; i-- {
+		if events[i].Wrote || events[i].Kind == hook.Lock || events[i].Kind == hook.Acquired {
+			return false
+		}
+	}
+	return true
+}

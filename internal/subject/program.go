@@ -1,0 +1,143 @@
+// Package subject runs executions of any subject and judges them, under the
+// scheduler or on real threads.
+package subject
+
+import (
+	"iter"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+)
+
+// A Program is a subject whose set-up has been checked.
+type Program interface {
+	Outline() Outline
+	// Draw draws a case, but not its schedule. Size is from 0 to MaxSize.
+	Draw(t *rapid.T, env *Env, size int) scenario.Case
+	// Simpler yields variants of a scenario that have simpler arguments.
+	Simpler(s scenario.Scenario) iter.Seq[scenario.Scenario]
+	// Bind prepares a case to be run many times.
+	Bind(c scenario.Case, env *Env) (Script, error)
+}
+
+// An Outline is what is known of a program without running it.
+type Outline struct {
+	// Whole says that each scenario is the same one call, which starts the goroutines.
+	Whole bool
+	// OwnModel says that the subject is its own model, and so no real service.
+	OwnModel bool
+	// Methods names those that scenarios call.
+	Methods []string
+	// Alphabet lists plain calls that shrinking may put in place of others.
+	Alphabet []scenario.Call
+	// First has the scenarios to search before any is drawn.
+	First []scenario.Scenario
+	// Goals lists the labels that a search should see.
+	Goals []string
+	// Notes lists what a pass does not cover.
+	Notes []string
+}
+
+// MaxSize is the size of the largest scenarios, which may fill the subject first.
+const MaxSize = 6
+
+// A Script is a scenario, bound to a program. Calls go by their numbers. The
+// methods that run the subject's code are called muted, and unmute around it.
+type Script interface {
+	Traits() Traits
+	// New makes a fresh instance of the subject.
+	New(w World) (Instance, error)
+	// Describe writes a call and its arguments.
+	Describe(call int) string
+	// Judge returns what is wrong with a history, or nil. It may run
+	// executions of its own.
+	Judge(h *History, inst Instance) (*Finding, error)
+	// Explain completes a finding of Judge for a report, or returns an error
+	// if the fault is in the set-up after all. It may be slow.
+	Explain(f *Finding, h *History, inst Instance) error
+}
+
+// Traits say how to run a script.
+type Traits struct {
+	Invariant bool
+	// Cleanup says that there is a clean-up, after which no goroutine may remain.
+	Cleanup bool
+	// MayBlock says that a call that never returns can be legal.
+	MayBlock bool
+	// Whole says that the scenario is one call, which starts the goroutines.
+	Whole bool
+	// DescribePanic writes the value of a panic. Nil means fmt.Sprint.
+	DescribePanic func(value any) string
+}
+
+// A Violation is an error with which a clean-up reports a broken invariant, one
+// that can be judged only once the subject has stopped.
+type Violation string
+
+func (v Violation) Error() string { return string(v) }
+
+// An Instance is the subject in one execution.
+type Instance interface {
+	// Skip reports whether to leave a call out, as things stand.
+	Skip(call int) bool
+	// Do makes a call and keeps its result. An error fails the execution.
+	Do(call int) error
+	// Returned is called once the return of a call has its stamp.
+	Returned(call int)
+	// Result writes a call that has returned, with its result.
+	Result(call int) string
+	Invariant() error
+	// Unblock lets go of whatever the scenario holds, or holds back.
+	Unblock()
+	Cleanup() error
+}
+
+// A Finding is a broken rule.
+type Finding struct {
+	Kind    report.Kind
+	Message string
+	// Call is the call at fault, or -1, and Mark goes beside it.
+	Call    int
+	Mark    string
+	Details []string
+	// Advice ends the report.
+	Advice []string
+	// Sequential says that it needs no concurrency, and InCleanup that it is the
+	// clean-up that hung, panicked or left goroutines.
+	Sequential, InCleanup bool
+	// judged says that it is about the history, and nothing that came after.
+	judged bool
+}
+
+// A World runs the goroutines of one execution. The methods are those of
+// [sim.Run], which real threads imitate as far as they can.
+type World interface {
+	Go(f func()) sim.ID
+	Self() sim.ID
+	Settle()
+	Await(ticks int, done func() bool)
+	Over() bool
+	End()
+
+	Stamp() int64
+	Call(n int, seed uint64)
+	Returned(n int)
+	WaitQuiet()
+	Serial(on bool)
+
+	Sleep(d time.Duration)
+	SetClock(to int64)
+	RunTimers(by int64)
+
+	Describe(id sim.ID) sim.Goroutine
+	Working(id sim.ID) bool
+	FireAndHold() bool
+	Release()
+	ReleaseOne(n int)
+	Hold(id sim.ID, on bool)
+	Hurry()
+}
