@@ -63,7 +63,8 @@ func (r *Run) step() {
 
 // writes says which kinds of step always change what is at their address.
 var writes = [256]bool{
-	hook.Write: true, hook.Store: true, hook.Close: true, hook.Cond: true, hook.Pool: true, hook.Timer: true,
+	hook.Write: true, hook.Store: true, hook.Close: true, hook.Cond: true, hook.Pool: true, hook.IO: true,
+	hook.Timer: true,
 }
 
 // take notes that a goroutine goes ahead with its step.

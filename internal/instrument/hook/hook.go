@@ -28,6 +28,7 @@ const (
 	Select              // followed by a Case for each channel, then by Choose
 	Cond                // Wait, Signal or Broadcast
 	Pool                // Get or Put of a sync.Pool
+	IO                  // an operation on a file or a socket
 	Yield               // runtime.Gosched
 	Clock               // a reading of the clock
 	Timer               // a timer is set to go off at Arg, or stopped if Arg is 0
@@ -77,7 +78,7 @@ type Link struct {
 	Panic   func(value any)           // nothing recovered value; does not return
 	Rank    func(key unsafe.Pointer) int
 
-	// These are set by package reflect. See sched.Prepare for the type of the
+	// These are set by package reflect. See sim.Prepare for the type of the
 	// first. The second is the dynamic type of a reflect.Type.
 	Prepare  any
 	TypeType unsafe.Pointer
@@ -85,16 +86,17 @@ type Link struct {
 	// The runtime's side.
 
 	Self    func() G
-	Go      func(f func())    // starts a controlled goroutine
-	Switch  func()            // runs Turn, holding the caller until its next turn
-	Mute    func(delta int32) // steps are taken only while the sum is zero
-	Arm     func()            // unmutes for the length of the next reflect call
-	Fire    func()            // runs the timers that are due
-	Next    func() int64      // when the next timer is due, or 0
-	Reset   func()            // drops all timers
-	Strays  func()            // hands to Ready those woken by outsiders
-	Dispose func(g G)         // ends g where it stands, without its deferred calls
-	Collect func()            // collects garbage, and disposes of goroutines that nothing can wake
+	Point   func(kind Kind, addr uintptr, arg int64) // takes a step, unless the caller is muted
+	Go      func(f func())                           // starts a controlled goroutine
+	Switch  func()                                   // runs Turn, holding the caller until its next turn
+	Mute    func(delta int32)                        // steps are taken only while the sum is zero
+	Arm     func()                                   // unmutes for the length of the next reflect call
+	Fire    func()                                   // runs the timers that are due
+	Next    func() int64                             // when the next timer is due, or 0
+	Reset   func()                                   // drops all timers
+	Strays  func()                                   // hands to Ready those woken by outsiders
+	Dispose func(g G)                                // ends g where it stands, without its deferred calls
+	Collect func()                                   // collects garbage, and disposes of goroutines that nothing can wake
 	Callers func(g G, pcs []uintptr) int
 	Origin  func(g G) uintptr // the go statement that started g
 	Heap    func() uint64     // bytes in use

@@ -46,7 +46,7 @@ func init() {
 		})
 	}
 	u.Switch = func() { mcall(unravelSwitch) }
-	u.Mute = unravelMute
+	u.Point, u.Mute = unravelPoint, unravelMute
 	u.Arm = func() { getg().unravel.armed = true }
 	u.Strays = func() {
 		for gp := unravelStrays.pop(); gp != nil; gp = unravelStrays.pop() {
