@@ -74,8 +74,8 @@ func prepare(t testing.TB, subject Subject, opts []Option) (subject.Program, che
 	return program, config, err
 }
 
-// A check is a call of Check, Find or Fuzz, ready to run.
-type check struct {
+// A preparedCheck is a call of Check, Find or Fuzz, ready to run.
+type preparedCheck struct {
 	id      checkID
 	program subject.Program
 	config  check.Config
@@ -83,9 +83,9 @@ type check struct {
 	spawn   func() (*worker.Process, error)
 }
 
-func newCheck(t testing.TB, id checkID, subject Subject, opts []Option) (c *check, err error) {
-	c = &check{id: id, spawn: spawner(t, id)}
-	if c.program, c.config, err = prepare(t, subject, opts); err != nil {
+func newCheck(t testing.TB, id checkID, s Subject, opts []Option) (c *preparedCheck, err error) {
+	c = &preparedCheck{id: id, spawn: spawner(t, id)}
+	if c.program, c.config, err = prepare(t, s, opts); err != nil {
 		return nil, err
 	}
 	if c.earlier, err = savedFailures(id); err != nil {
@@ -99,7 +99,7 @@ func newCheck(t testing.TB, id checkID, subject Subject, opts []Option) (c *chec
 	return c, nil
 }
 
-func (c *check) report(t testing.TB, result check.Result, save bool) Report {
+func (c *preparedCheck) report(t testing.TB, result check.Result, save bool) Report {
 	t.Helper()
 	debugHere(t, c.program, c.config, result)
 	// The schedules of an unoptimized build would fit no other. What one shard saved

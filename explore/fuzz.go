@@ -74,7 +74,7 @@ func testFlag(name string) string { return flag.Lookup("test." + name).Value.Str
 
 // fuzz starts with an ordinary search, which does what no input can: it runs the saved
 // failures, the listed scenarios and first uses, and tells if nothing is being checked.
-func (c *check) fuzz(f *testing.F) (check.Result, error) {
+func (c *preparedCheck) fuzz(f *testing.F) (check.Result, error) {
 	f.Helper()
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if result.Failure != nil || err != nil {

@@ -52,7 +52,7 @@ type Failure struct {
 // String returns f.Text.
 func (f *Failure) String() string { return f.Text }
 
-func (c *check) newReport(result check.Result, save bool) Report {
+func (c *preparedCheck) newReport(result check.Result, save bool) Report {
 	r := Report{
 		Executions: result.Executions, Scenarios: result.Scenarios, Seed: c.config.Seed,
 		SearchTime: result.Time, ShrinkTime: result.Shrinking, Notes: result.Notes, Labels: result.Labels,

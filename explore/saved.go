@@ -25,7 +25,7 @@ func savedFailures(id checkID) ([]saved.Failure, error) {
 }
 
 // footer saves the failure if it should, and says how to see it again.
-func (c *check) footer(result check.Result, save bool) string {
+func (c *preparedCheck) footer(result check.Result, save bool) string {
 	id, config, f, record := c.id, &c.config, result.Failure, result.Record
 	if config.Only != nil {
 		return "replay: " + report.GoTest(id.Test, instrument.RelativePackage())

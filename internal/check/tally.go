@@ -13,12 +13,12 @@ type Tally struct {
 	Scenarios, Complete int
 	// Contended counts the executions that had a choice of what to run.
 	Executions, Contended int
-	// Undecided is as in engine.Env.
+	// Undecided is as in subject.Env.
 	Undecided int
 	Cost      int
 	// Time is the CPU time that workers spent on it.
 	Time time.Duration
-	// Called and Labels are as in engine.Env.
+	// Called and Labels are as in subject.Env.
 	Called map[string]bool `json:",omitempty"`
 	Labels map[string]int  `json:",omitempty"`
 	// Prompt has some of the scenarios in which nothing had to wait.

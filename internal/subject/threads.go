@@ -139,7 +139,7 @@ var busyState = regexp.MustCompile(`^goroutine \d+ [^\n]*?\[(running|runnable|sy
 
 func anyThreadBusy() bool {
 	for stack := range bytes.SplitSeq(allStacks(), []byte("\n\n")) {
-		if bytes.Contains(stack, []byte("engine.(*threads).thread")) && busyState.Match(stack) {
+		if bytes.Contains(stack, []byte("subject.(*threads).thread")) && busyState.Match(stack) {
 			return true
 		}
 	}
