@@ -17,7 +17,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
-	"github.com/unravel-go/unravel/internal/subject"
+	engine "github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/typed"
 	"github.com/unravel-go/unravel/model/spec"
 )
@@ -112,7 +112,7 @@ func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
 		return explore.Report{}, err
 	}
 	config := check.Config{
-		Settings: subject.Settings{Stress: true, Timeout: 10 * time.Second},
+		Settings: engine.Settings{Stress: true, Timeout: 10 * time.Second},
 		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
 	}
 	done, err := check.Run(program, config, nil, nil)
