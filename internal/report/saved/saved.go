@@ -101,7 +101,29 @@ func Parse(text []byte) (f Failure, err error) {
 	if f.Format != Format && (f.Format != "" || err == nil) {
 		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, Format)
 	}
-	return f, err
+	if err != nil {
+		return f, err
+	}
+	return f, checkSize(f.Scenario)
+}
+
+// maxCalls is far above what a search draws. A file that asks for more is damaged,
+// and replaying it could take hours.
+const maxCalls = 100_000
+
+// checkSize counts each call of a fill, since a few bytes can ask for any number.
+func checkSize(s scenario.Scenario) error {
+	room := maxCalls
+	for _, call := range s.Calls() {
+		if call.Times < 0 {
+			return fmt.Errorf("it asks for %d calls of %s", call.Times, call.Method)
+		}
+		room -= max(call.Times, 1)
+		if room < 0 {
+			return fmt.Errorf("it asks for more than %d calls, which is the limit", maxCalls)
+		}
+	}
+	return nil
 }
 
 // Write saves a failure of a test. Unless it has a Path, it gets one from its case.
