@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Validates the workflow with actionlint, and the Job against a kube-apiserver of its
-# own on the loopback interface. internal/testutil/e2e runs the recipe for GNU parallel.
-# Needs actionlint, kube-apiserver, kubectl, etcd, openssl and python3.
+# Validates the workflow with actionlint, and the Job against a kube-apiserver and a Job
+# controller of its own on the loopback interface. internal/testutil/e2e runs the recipe for GNU parallel.
+# Needs actionlint, kube-apiserver, kube-controller-manager, kubectl, etcd, openssl and python3.
 set -euo pipefail
 cd "$(dirname "$0")/../docs/recipes"
 
@@ -38,4 +38,33 @@ done
 kube create --validate=strict --warnings-as-errors -f job.yaml
 # A limit for each index means nothing in a Job without indexes.
 sed '/completionMode/d' job.yaml | { kube create --dry-run=server -f - 2>&1 || true; } | grep 'requires indexed completion mode' >/dev/null
+
+cat >"$tmp/kubeconfig" <<EOF
+current-context: local
+contexts: [{name: local, context: {cluster: local, user: admin}}]
+clusters: [{name: local, cluster: {server: "https://127.0.0.1:$port", certificate-authority: "$tmp/apiserver.crt"}}]
+users: [{name: admin, user: {token: "$token"}}]
+EOF
+kube-controller-manager --kubeconfig "$tmp/kubeconfig" --controllers job,serviceaccount --leader-elect=false \
+	--secure-port 0 &>"$tmp/controller.log" &
+servers+=($!)
+uid=$(kube get job unravel -o jsonpath='{.metadata.uid}')
+until (($(kube get pods -o name | wc -l) == 8)); do
+	((SECONDS < 240)) || { tail "$tmp"/*.log; exit 1; }
+	sleep 1
+done
+# No kubelet runs, so work out each pod's variables as it would: in order, each from those before it.
+kube get pods -o json | python3 -c '
+import json, re, sys
+got = set()
+for pod in json.load(sys.stdin)["items"]:
+    env = {}
+    for entry in pod["spec"]["containers"][0]["env"]:
+        if "valueFrom" in entry:
+            field, key = re.fullmatch(r"metadata\.(\w+)\[.(.*).\]", entry["valueFrom"]["fieldRef"]["fieldPath"]).groups()
+            env[entry["name"]] = pod["metadata"][field][key]
+        else:
+            env[entry["name"]] = re.sub(r"\$\((\w+)\)", lambda name: env[name[1]], entry["value"])
+    got.add((env["UNRAVEL_SHARD"], env["UNRAVEL_REPORTS"]))
+assert got == {(f"{i}/8", "/reports/" + sys.argv[1]) for i in range(8)}, got' "$uid"
 echo "the recipes are valid"

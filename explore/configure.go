@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -30,6 +32,11 @@ func configure(t testing.TB, whole bool, opts []Option) (check.Config, error) {
 	}
 	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
 	o.require(o.Stress || o.Faults == nil, "Faults needs Stress")
+	if text := strings.TrimSpace(os.Getenv("UNRAVEL_SCENARIOS")); text != "" {
+		n, err := strconv.Atoi(text)
+		o.require(err == nil && n > 0, "UNRAVEL_SCENARIOS="+text+" is not a positive number")
+		o.Scenarios = n
+	}
 	if os.Getenv("RAPID_CHECKS") != "" || flagGiven("rapid.checks") {
 		o.Scenarios = rapidFlag[int]("checks")
 		o.require(o.Scenarios > 0, fmt.Sprintf("-rapid.checks=%d would execute nothing", o.Scenarios))

@@ -25,7 +25,7 @@ jobs:
         env:
           UNRAVEL_SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           UNRAVEL_REPORTS: ${{ runner.temp }}/reports
-          RAPID_CHECKS: 100000
+          UNRAVEL_SCENARIOS: 100000
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

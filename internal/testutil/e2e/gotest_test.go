@@ -128,6 +128,7 @@ func BenchmarkCheck(b *testing.B) { explore.Check(b, explore.Methods(NewRepaired
 	m.passes(repaired+"-rapid.checks=7", "of 7 scenarios")
 	m.passes(repaired+"-rapid.checks=50 -short", "of 10 scenarios")
 	m.passes(repaired+"-rapid.checks=1 -short", "of 1 scenario ")
+	m.passes("env UNRAVEL_SCENARIOS=6 "+repaired, "of 6 scenarios")
 	m.fails(repaired+"-rapid.checks=0", "would execute nothing")
 	m.passes(repaired+"-rapid.checks=1000000000 -timeout=4s", "stopped early")
 	m.passes("go test -run ^$ -bench . -benchtime 1x -rapid.checks=3", "of 3 scenarios")
