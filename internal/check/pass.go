@@ -70,7 +70,7 @@ func (d *driver) coverage() (notes []string) {
 	list("called", served)
 	list("called, but only ever blocked or returned an error, which other Args may mend", failing)
 	list("never came to be called", never)
-	return append(notes, d.Notes...)
+	return slices.Concat(notes, d.Notes, d.tally.Remarks.Lines())
 }
 
 // gaps says where it fell short of that.

@@ -52,6 +52,7 @@ func (s *server) handle(req request) (rep reply) {
 	rep.Cost, rep.Time = s.Cost, worker.CPUTime()-start
 	rep.Labels, s.Labels = s.Labels, nil
 	rep.Called, s.Called = s.Called, nil
+	rep.Remarks, s.Remarks = s.Remarks, nil
 	return rep
 }
 

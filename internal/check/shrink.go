@@ -69,6 +69,7 @@ func (sh *shrinker) search(c scenario.Case, executions, bound int) (out subject.
 		effort.Executions, effort.Deadline = 2000, time.Now().Add(100*time.Millisecond)
 	}
 	c.LongTurns, c.Patient, c.Warm = sh.best.Case.LongTurns, sh.best.Case.Patient, sh.best.Case.Warm
+	c.Contracts = sh.best.Case.Contracts
 	out, cost, err := sh.explore(c, effort)
 	sh.budget -= cost
 	return out, err == nil && out.Kind != "" && (sh.best.Doubtful || !out.Doubtful)

@@ -3,6 +3,7 @@ package check
 import (
 	"time"
 
+	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
@@ -21,6 +22,8 @@ type Tally struct {
 	// Called and Labels are as in subject.Env.
 	Called map[string]bool `json:",omitempty"`
 	Labels map[string]int  `json:",omitempty"`
+	// Remarks is as in subject.Env.
+	Remarks subject.Remarks `json:",omitempty"`
 	// Prompt has some of the scenarios in which nothing had to wait.
 	Prompt []scenario.Case `json:",omitempty"`
 }
@@ -48,5 +51,6 @@ func (t *Tally) add(other Tally) {
 		}
 		t.Labels[label] += n
 	}
+	t.Remarks.Merge(other.Remarks)
 	t.Prompt = append(t.Prompt, other.Prompt[:min(len(other.Prompt), maxPrompt-len(t.Prompt))]...)
 }

@@ -42,6 +42,9 @@ type clock struct {
 	// Torn says that a stall fell within work that depends on the time, which
 	// then saw two different instants. No sequential run does that.
 	Torn bool
+	// SeveralInstants says that it was more than a call acting on a time that had since passed:
+	// the call used the clock again or met a second stall, or the work was a goroutine of the subject's.
+	SeveralInstants bool
 
 	deadlines      []int64
 	fired          []ID          // those that the last FireAndHold held
@@ -75,6 +78,7 @@ func (r *Run) expect(when int64) {
 
 func (r *Run) usesClock(g *goroutine, e *Event) {
 	r.ReadClock, g.readClock = true, true
+	r.SeveralInstants = r.SeveralInstants || g.calling && g.stalled
 	r.Timed = r.Timed || e.Kind == hook.Clock || !g.ours
 	if e.Kind == hook.Clock {
 		r.polled = true
@@ -160,6 +164,8 @@ func (r *Run) grantStall() {
 	for _, g := range r.goroutines[1:] {
 		midway := g.state == runnable || g.state == blocked && g.describe().OnMutex()
 		r.Torn = r.Torn || g.calling && g.readClock || !g.ours && midway
+		r.SeveralInstants = r.SeveralInstants || g.calling && g.stalled || !g.ours && midway
+		g.stalled = g.calling && g.readClock
 	}
 	stall := r.stall
 	r.stall, r.stalled = 0, r.stalled+stall

@@ -33,6 +33,7 @@ type goroutine struct {
 	calling  bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
+	stalled   bool // a stall has fallen within its call since
 	spawned   bool // its call has started a goroutine
 
 	// next is the step that it stands before, if pending.

@@ -179,6 +179,7 @@ func (r *Run) Call(n int, seed uint64) {
 		link.Switch()
 	}
 	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
+	g.stalled = false
 }
 
 // Returned marks the return of a call.

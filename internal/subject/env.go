@@ -48,6 +48,8 @@ type Env struct {
 	// Called has the methods that were, and is true for each that has returned
 	// something other than an error.
 	Called map[string]bool
+	// Remarks is what the program has to add to the report of a pass.
+	Remarks Remarks
 	// impatient says that a run has been, since the flag was cleared.
 	impatient bool
 	// labelled has the profiler label of the scenario in hand, on real threads.

@@ -17,6 +17,8 @@ type History struct {
 	Last int64
 	// Torn says that the results cannot be judged: see sim.Run.Torn.
 	Torn bool
+	// SeveralInstants says that no one instant for each call explains that: see sim.Run.SeveralInstants.
+	SeveralInstants bool
 	// Timeless says that calls slept, but that nothing depended on the time.
 	Timeless bool
 	// Preempted says that some goroutine was.
@@ -97,6 +99,7 @@ func (x *execution) snapshot() {
 	copy(h.Calls, x.records)
 	h.events = len(x.run.Events)
 	h.Moves, h.Last = append(h.Moves[:0], x.run.Moves...), x.run.Stamp()
+	h.SeveralInstants = x.run.SeveralInstants
 	h.Timeless = x.run.ReadClock && !x.run.Timed
 	h.Torn, h.Preempted = x.run.Torn && x.run.Timed && !x.env.JudgeStalls, x.run.Preemptions > 0
 	for n := range h.Calls {

@@ -109,6 +109,8 @@ type Finding struct {
 	// Sequential says that it needs no concurrency, and InCleanup that it is the
 	// clean-up that hung, panicked or left goroutines.
 	Sequential, InCleanup bool
+	// Panic is the text of the value, if the finding is a panic.
+	Panic string
 	// judged says that it is about the history, and nothing that came after.
 	judged bool
 }

@@ -73,6 +73,9 @@ func (x *execution) unfinished() string {
 
 // judged completes the verdict with the model's.
 func (x *execution) judged(f *Finding, outsider uintptr) (_ *Finding, err error) {
+	if expected, err := x.expectedPanic(f); expected || err != nil {
+		return nil, err
+	}
 	if f == nil && !x.env.Unjudged {
 		if f, err = x.script.Judge(&x.history, x.inst); err != nil {
 			return nil, err
@@ -144,7 +147,7 @@ func (x *execution) panicFinding(p *sim.Panic) (*Finding, error) {
 	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
 		return nil, fmt.Errorf("the constructor panicked: %s%s", text, stack)
 	}
-	f := &Finding{Kind: report.Panic, Call: -1, Message: text, InCleanup: x.run != nil && x.cleaner == p.G}
+	f := &Finding{Kind: report.Panic, Call: -1, Message: text, Panic: text, InCleanup: x.run != nil && x.cleaner == p.G}
 	f.Details = []string{"panicked at" + stack.String()}
 	for n := range x.history.Calls {
 		if c := &x.history.Calls[n]; c.Pending() && x.run != nil && c.g == p.G {

@@ -88,6 +88,16 @@ const Sleep = "sleep"
 type Arg struct {
 	N     int64           `json:"n,omitempty"`
 	Value json.RawMessage `json:"value,omitempty"`
+	// More has the further elements of a slice or a map, after the N-th value.
+	More []int64 `json:"more,omitempty"`
+	// Form says what the N-th value looks like: a word, a path or a number, say.
+	Form string `json:"form,omitempty"`
+	// Fixed keeps the argument from counting up in a call that is repeated.
+	Fixed bool `json:"fixed,omitempty"`
+	// From, if not zero, makes this a result of the call that has that salt. Part says
+	// which: "0" is the first result, and "0.ID" is a field of it.
+	From int    `json:"from,omitempty"`
+	Part string `json:"part,omitempty"`
 }
 
 // A Case is all that it takes to repeat an execution.
@@ -101,4 +111,7 @@ type Case struct {
 	// Warm says that the schedule fits only once the scenario has run in the
 	// process, because its first run sets something up.
 	Warm bool `json:"warm,omitempty"`
+	// Contracts is what a subject has inferred about its methods. It goes with every variant
+	// of the case, so that a fresh process can run one without calling the subject first.
+	Contracts json.RawMessage `json:"contracts,omitempty"`
 }
