@@ -23,7 +23,8 @@ type Database interface {
 	// Freeze is called between the data and the queries. Afterwards a
 	// statement that would change the data must fail.
 	Freeze(ctx context.Context) error
-	// Plan returns the lines of a query's plan, without running the query.
+	// Plan returns the lines of a query's plan, without running the query. It is
+	// called just before the query runs.
 	Plan(ctx context.Context, query string) ([]string, error)
 	// Binary reports whether a []byte from this column is binary data, and
 	// not text that the driver left undecoded.

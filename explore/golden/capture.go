@@ -64,8 +64,10 @@ func (e *CaptureError) Error() string {
 // Unwrap returns e.Err.
 func (e *CaptureError) Unwrap() error { return e.Err }
 
-// maxCapture ends a query that returns rows without end, before memory does.
+// maxCapture ends a query that returns a huge value, or rows without end, before memory does.
 const maxCapture = 128 << 20
+
+var errTooLarge = fmt.Errorf("the capture passes its limit of %d MiB", maxCapture>>20)
 
 // Capture runs s on a new in-memory SQLite database, and returns each query's
 // plan and rows as text. The first failure ends it with no text, so that an
@@ -75,7 +77,12 @@ func Capture(s Scenario) (string, error) {
 }
 
 // CaptureOn is like [Capture], on a new database of b.
-func CaptureOn(ctx context.Context, b Backend, s Scenario) (text string, err error) {
+func CaptureOn(ctx context.Context, b Backend, s Scenario) (string, error) {
+	return capture(ctx, b, s, portable)
+}
+
+// capture runs each statement of s as spell returns it.
+func capture(ctx context.Context, b Backend, s Scenario, spell func(string) string) (text string, err error) {
 	if len(s.Queries) == 0 {
 		return "", fmt.Errorf("scenario %q has no queries", s.Name)
 	}
@@ -88,31 +95,38 @@ func CaptureOn(ctx context.Context, b Backend, s Scenario) (text string, err err
 			text, err = "", fmt.Errorf("scenario %q: close database: %w", s.Name, closeErr)
 		}
 	}()
-	if err := load(ctx, db, s); err != nil {
+	if err := load(ctx, db, s, spell); err != nil {
 		return "", fmt.Errorf("scenario %q: %w", s.Name, err)
 	}
 
 	var w writer
 	w.header(s)
 	for _, q := range s.Queries {
-		plan, err := db.Plan(ctx, q)
+		query := spell(q)
+		plan, err := db.Plan(ctx, query)
 		if err != nil {
-			return "", &CaptureError{s.Name, q, SurfacePlan, err}
+			return "", &CaptureError{s.Name, q, SurfacePlan, explainRefusal(err)}
 		}
 		w.plan(q, plan)
-		if err := w.rows(ctx, db, q); err != nil {
-			return "", &CaptureError{s.Name, q, SurfaceRows, err}
+		if err := w.rows(ctx, db, query); err != nil {
+			return "", &CaptureError{s.Name, q, SurfaceRows, explainRefusal(err)}
 		}
 	}
 	return string(w.buf), nil
 }
 
+// An observer is a [Database] that is told each statement of Tables and Data.
+type observer interface{ observe(statement string) }
+
 // load builds the scenario's tables and makes them read-only.
-func load(ctx context.Context, db Database, s Scenario) error {
+func load(ctx context.Context, db Database, s Scenario, spell func(string) string) error {
 	run := func(field string, statements []string) error {
 		for i, statement := range statements {
-			if _, err := db.Conn().ExecContext(ctx, statement); err != nil {
-				return fmt.Errorf("%s[%d] %.200q: %w", field, i, statement, err)
+			if _, err := db.Conn().ExecContext(ctx, spell(statement)); err != nil {
+				return fmt.Errorf("%s[%d] %.200q: %w", field, i, statement, explainRefusal(err))
+			}
+			if o, ok := db.(observer); ok {
+				o.observe(statement)
 			}
 		}
 		return nil
@@ -164,14 +178,12 @@ func (w *writer) rows(ctx context.Context, db Database, query string) error {
 			w.buf = slices.Grow(w.buf, len(w.buf)) // append alone grows a large slice by a quarter
 		}
 		w.buf = append(w.buf, rowPrefix...)
-		if err := rows.Scan(cells...); err != nil {
-			return err
-		}
+		err := rows.Scan(cells...)
 		w.buf = append(w.buf, "]\n"...)
-		if len(w.buf) > maxCapture {
-			return fmt.Errorf("the capture passes its limit of %d MiB at row %d", maxCapture>>20, count)
+		if errors.Is(err, errTooLarge) || len(w.buf) > maxCapture {
+			return fmt.Errorf("%w at row %d", errTooLarge, count)
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err
@@ -188,6 +200,16 @@ type cell struct {
 }
 
 func (c *cell) Scan(v any) (err error) {
+	size := 0
+	switch v := v.(type) {
+	case string:
+		size = len(v)
+	case []byte:
+		size = len(v)
+	}
+	if len(c.w.buf)+size > maxCapture { // refused before quoting makes it larger still
+		return errTooLarge
+	}
 	if !c.first {
 		c.w.buf = append(c.w.buf, ", "...)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,7 +49,9 @@ func CheckOn(t *testing.T, b Backend, dir string, scenarios ...Scenario) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			settle(t, filepath.Join(dir, s.Name+extension), text, update)
+			settle(t, filepath.Join(dir, s.Name+extension), text, update, func(baseline string) bool {
+				return matchesVerbatim(context.Background(), b, s, baseline)
+			})
 		})
 	}
 	// Orphans follow from the declared scenarios, and not from those that ran,
@@ -89,8 +92,19 @@ func captureTwice(ctx context.Context, b Backend, s Scenario) (string, error) {
 	return first, nil
 }
 
+// matchesVerbatim reports whether a baseline was captured from a file with
+// CRLF whose line ends were kept in its strings, and still holds when they are.
+func matchesVerbatim(ctx context.Context, b Backend, s Scenario, baseline string) bool {
+	hasCRLF := func(statement string) bool { return strings.Contains(statement, "\r\n") }
+	if !slices.ContainsFunc(slices.Concat(s.Tables, s.Data, s.Queries), hasCRLF) {
+		return false
+	}
+	text, err := capture(ctx, b, s, verbatim)
+	return err == nil && Diff(baseline, text) == ""
+}
+
 // settle compares text with the baseline at path, or updates that.
-func settle(t *testing.T, path, text string, update bool) {
+func settle(t *testing.T, path, text string, update bool, alsoMatches func(baseline string) bool) {
 	t.Helper()
 	baseline, err := os.ReadFile(path)
 	missing := errors.Is(err, fs.ErrNotExist)
@@ -107,7 +121,7 @@ func settle(t *testing.T, path, text string, update bool) {
 		t.Logf("wrote %s", path)
 	case missing:
 		t.Fatalf("%s does not exist; create it with\n\t%s", path, updateCommand(t.Name()))
-	default:
+	case !alsoMatches(string(baseline)):
 		t.Fatalf("%s differs (- baseline, + current)\n%sif this is intended, run\n\t%s", path, diff, updateCommand(t.Name()))
 	}
 }

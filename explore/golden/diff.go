@@ -2,7 +2,9 @@ package golden
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -18,6 +20,7 @@ const maxDiffLines = 60
 //
 // It ignores what checkouts and editors do to a file: CRLF, a byte-order mark,
 // blank lines and space at the end of a line. None of these is part of a value.
+// It ignores the same around and between the lines of a statement.
 func Diff(baseline, current string) string {
 	if baseline == current {
 		return ""
@@ -102,16 +105,42 @@ func parse(text string) document {
 	endsLine := func(r rune) bool { return r == '\n' || r == '\r' }
 	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), endsLine) {
 		line = strings.TrimRight(line, " \t")
-		if query, ok := strings.CutPrefix(line, queryPrefix); ok {
-			d.stanzas = append(d.stanzas, stanza{query: query})
+		switch {
+		case strings.HasPrefix(line, queryPrefix):
+			d.stanzas = append(d.stanzas, stanza{query: portableLine(line[len(queryPrefix):])})
 			part = &d.stanzas[len(d.stanzas)-1].lines
-		} else if strings.HasPrefix(line, formatPrefix) {
+		case strings.HasPrefix(line, formatPrefix):
 			d.format = append(d.format, line)
-		} else if line != "" {
+		case strings.HasPrefix(line, tablePrefix):
+			*part = append(*part, strings.TrimRight(tablePrefix+portableLine(line[len(tablePrefix):]), " "))
+		case strings.HasPrefix(line, rowsPrefix):
+			*part = append(*part, quotedName.ReplaceAllStringFunc(line, portableColumn))
+		case line != "":
 			*part = append(*part, line)
 		}
 	}
 	return d
+}
+
+// portableLine returns the line of a statement as a capture writes it. A baseline
+// may hold the statement as its file had it.
+func portableLine(line string) string {
+	if statement, err := strconv.Unquote(line); err == nil && line[0] == '"' {
+		line = statement
+	}
+	return oneLine(portable(line))
+}
+
+var quotedName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// portableColumn does the same for the name of a column, which in SQLite may be the
+// text of its expression.
+func portableColumn(quoted string) string {
+	name, err := strconv.Unquote(quoted)
+	if err != nil {
+		return quoted
+	}
+	return strconv.Quote(withLF(name))
 }
 
 func (d document) queries() []string {

@@ -7,103 +7,203 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
-// PostgreSQL returns a backend on the server behind db, with any driver. Each
-// capture has its own schema, inside a transaction that is always rolled back,
-// so the role needs only the right to create schemas.
+// PostgreSQL returns a backend on the server behind db, with any driver. The role
+// needs only the right to create schemas.
 //
-// Tables are analyzed before the queries run. A small table then gets a
-// sequential scan: for an index plan, give it more rows, or put
-// "SET LOCAL enable_seqscan = off" in the scenario's Data. Above 30,000 rows
-// the server samples at random, and plans may vary.
+// Each capture has its own schema. Its data is committed, vacuumed and analyzed
+// before the queries run, as a database's in production is, and the schema is
+// dropped afterwards. A scenario that changes anything outside that schema is never
+// committed, and is rolled back instead.
+//
+// The planner's settings are PostgreSQL's defaults. To change one, put a statement
+// such as "SET LOCAL random_page_cost = 1.1" in the scenario's Data. A small table
+// gets a sequential scan. Above 30,000 rows the server samples at random, and plans
+// may vary.
 func PostgreSQL(db *sql.DB) Backend { return postgresBackend{db} }
 
 type postgresBackend struct{ pool *sql.DB }
 
-// postgresBegin pins the settings that show in plans and values. It also
-// guards the server against a COMMIT or ROLLBACK in a scenario, such as a
-// pasted dump holds. A commit has to run the held cursor, which fails. After a
+// postgresPatience bounds each wait for other sessions.
+const postgresPatience = 30 * time.Second
+
+// postgresSweep drops the schemas of captures whose process was killed. The name
+// of a schema holds the process ID of its session.
+const postgresSweep = `
+SELECT format('BEGIN READ WRITE; DROP SCHEMA IF EXISTS %I CASCADE; COMMIT', nspname)
+FROM pg_namespace
+WHERE nspname ~ '^golden_\d+_[a-z2-7]{26}$' AND pg_get_userbyid(nspowner) = current_user
+	AND split_part(nspname, '_', 2) NOT IN (SELECT pid::text FROM pg_stat_activity)`
+
+// postgresBegin guards the server against a COMMIT or ROLLBACK in a scenario, such
+// as a pasted dump holds. A commit has to run the held cursor, which fails. After a
 // rollback the session is read-only, and Freeze misses the other cursor.
 const postgresBegin = `
 BEGIN; SET default_transaction_read_only = on; COMMIT;
-BEGIN READ WRITE;
+BEGIN ISOLATION LEVEL REPEATABLE READ, READ WRITE;
 DECLARE golden_guard CURSOR WITH HOLD FOR SELECT current_setting('a golden scenario must not commit');
-DECLARE "a golden scenario must not roll back" CURSOR FOR SELECT;
-CREATE SCHEMA %[1]s;
-SET LOCAL search_path = %[1]s;
-SET LOCAL timezone = 'UTC';
-SET LOCAL datestyle = 'ISO, YMD';
-SET LOCAL intervalstyle = 'postgres';
-SET LOCAL extra_float_digits = 3;
-SET LOCAL jit = off;
-SET LOCAL max_parallel_workers_per_gather = 0`
+DECLARE "a golden scenario must not roll back" CURSOR FOR SELECT`
 
-// postgresTables lists the tables of a schema and the session's temporary ones.
-// It goes through pg_depend, which unlike pg_class has an index by schema.
-const postgresTables = `
-SELECT objid::regclass::text, refobjid = pg_my_temp_schema()
-FROM pg_depend
-WHERE refclassid = 'pg_namespace'::regclass AND refobjid IN (to_regnamespace($1), pg_my_temp_schema())
-	AND classid = 'pg_class'::regclass AND (SELECT relkind FROM pg_class WHERE oid = objid) IN ('r', 'p', 'm')`
-
-const postgresEnd = "ROLLBACK; RESET default_transaction_read_only"
+const postgresUnguard = `CLOSE "a golden scenario must not roll back"; CLOSE golden_guard`
 
 func (b postgresBackend) Open(ctx context.Context, _ uint64) (Database, error) {
 	conn, err := b.pool.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d := postgresDatabase{conn, "golden_" + strings.ToLower(rand.Text())}
-	if _, err := conn.ExecContext(ctx, fmt.Sprintf(postgresBegin, d.schema)); err != nil {
+	d := &postgresDatabase{pool: b.pool, conn: conn}
+	if err := d.begin(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
 type postgresDatabase struct {
+	pool   *sql.DB
 	conn   *sql.Conn
 	schema string
+
+	// What was there before the scenario.
+	sessionSettings settings
+	catalogs        catalogDigest
+
+	customSettings []string  // names that the scenario may have set
+	identity       []setting // of the scenario's queries
+	writable       []string  // the scenario's tables
+	committed      bool
 }
 
-func (d postgresDatabase) Conn() *sql.Conn { return d.conn }
+func (d *postgresDatabase) begin(ctx context.Context) error {
+	if err := d.execEach(ctx, postgresSweep); err != nil {
+		return err
+	}
+	if err := d.exec(ctx, postgresBegin); err != nil {
+		return err
+	}
+	pid, err := queryValue[int](ctx, d.conn, "SELECT pg_backend_pid()")
+	if err != nil {
+		return err
+	}
+	d.schema = fmt.Sprintf("golden_%d_%s", pid, strings.ToLower(rand.Text()))
+	d.sessionSettings, err = d.settings(ctx)
+	if err != nil {
+		return err
+	}
+	d.catalogs, err = digestCatalogs(ctx, d.conn)
+	if err != nil {
+		return err
+	}
+	return d.exec(ctx, fmt.Sprintf("CREATE SCHEMA %[1]s; SET LOCAL search_path = %[1]s; %s", d.schema, postgresPin))
+}
+
+func (d *postgresDatabase) Conn() *sql.Conn { return d.conn }
 
 // Binary is needed because lib/pq returns []byte for every type that it does
 // not decode, and pgx for JSON and XML.
-func (postgresDatabase) Binary(column *sql.ColumnType) bool {
+func (*postgresDatabase) Binary(column *sql.ColumnType) bool {
 	return column.DatabaseTypeName() == "BYTEA"
 }
 
-func (d postgresDatabase) Freeze(ctx context.Context) error {
-	var script strings.Builder
-	rows, err := d.conn.QueryContext(ctx, postgresTables, d.schema)
+// These match the lines of a plan that FOR UPDATE or FOR SHARE gives, and a change of rows.
+var (
+	locksRows   = regexp.MustCompile(`^[ >-]*LockRows$`)
+	changesRows = regexp.MustCompile(`^[ >-]*(?:Insert|Update|Delete|Merge) on `)
+)
+
+// Plan also readies the transaction for the query, since only the plan tells whether
+// the query locks rows, which a read-only transaction would refuse.
+func (d *postgresDatabase) Plan(ctx context.Context, query string) ([]string, error) {
+	if err := d.exec(ctx, "ROLLBACK TO read_only; SET TRANSACTION READ ONLY"); err != nil {
+		return nil, err
+	}
+	lines, err := queryLines(ctx, d.conn, "EXPLAIN (COSTS OFF) "+query)
 	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(lines, locksRows.MatchString) && !slices.ContainsFunc(lines, changesRows.MatchString) {
+		err = d.allowLocks(ctx)
+	}
+	return lines, err
+}
+
+const (
+	postgresRefusal = `
+CREATE FUNCTION %s.golden_read_only() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+	RAISE read_only_sql_transaction USING MESSAGE = 'cannot execute ' || TG_OP || ' in a read-only query';
+END $$;`
+	postgresTrigger = `
+CREATE TRIGGER golden_read_only BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s
+EXECUTE FUNCTION %s.golden_read_only();`
+)
+
+// allowLocks lifts READ ONLY for one query. Triggers refuse what a function would
+// write to the scenario's tables, and any other write is rolled back before the next.
+func (d *postgresDatabase) allowLocks(ctx context.Context) error {
+	if err := d.exec(ctx, "ROLLBACK TO read_only"); err != nil {
 		return err
 	}
-	err = eachRow(rows, func() error {
-		var table string
-		var temporary bool
-		if err := rows.Scan(&table, &temporary); err != nil {
-			return err
-		}
-		if temporary {
-			return fmt.Errorf("queries could change the temporary table %s: make it an ordinary one", table)
-		}
-		fmt.Fprintf(&script, "ANALYZE %s;", table) // quoted by the server
+	if err := d.set(ctx, d.sessionSettings.identity, inTransaction); err != nil {
+		return err
+	}
+	script := fmt.Appendf(nil, postgresRefusal, d.schema)
+	for _, table := range d.writable {
+		script = fmt.Appendf(script, postgresTrigger, table, d.schema)
+	}
+	if err := d.exec(ctx, string(script)); err != nil {
+		return err
+	}
+	return d.set(ctx, d.identity, inTransaction)
+}
+
+// Close returns the connection to the pool as it was. If it cannot, it drops the
+// connection, which makes the server roll back.
+func (d *postgresDatabase) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), postgresPatience)
+	defer cancel()
+	drop := ""
+	if d.committed {
+		drop = fmt.Sprintf("BEGIN READ WRITE; DROP SCHEMA IF EXISTS %s CASCADE; COMMIT;", d.schema)
+	}
+	if d.exec(ctx, "ROLLBACK; "+drop+" RESET default_transaction_read_only") == nil {
+		return d.conn.Close()
+	}
+	_ = d.conn.Raw(func(any) error { return driver.ErrBadConn })
+	if !d.committed {
 		return nil
-	})
-	if err != nil {
-		return err
 	}
-	script.WriteString(`CLOSE "a golden scenario must not roll back"; SET TRANSACTION READ ONLY`)
-	_, err = d.conn.ExecContext(ctx, script.String())
+	if _, err := d.pool.ExecContext(ctx, "DROP SCHEMA IF EXISTS "+d.schema+" CASCADE"); err != nil {
+		return fmt.Errorf("drop schema %s: %w", d.schema, err)
+	}
+	return nil
+}
+
+func (d *postgresDatabase) exec(ctx context.Context, script string, args ...any) error {
+	_, err := d.conn.ExecContext(ctx, script, args...)
 	return err
 }
 
-func (d postgresDatabase) Plan(ctx context.Context, text string) ([]string, error) {
-	rows, err := d.conn.QueryContext(ctx, "EXPLAIN (COSTS OFF) "+text)
+// execEach runs the statements that a query gives, which the server has quoted.
+func (d *postgresDatabase) execEach(ctx context.Context, query string, args ...any) error {
+	statements, err := queryLines(ctx, d.conn, query, args...)
+	if err != nil || len(statements) == 0 {
+		return err
+	}
+	return d.exec(ctx, strings.Join(statements, "; "))
+}
+
+func queryValue[T any](ctx context.Context, conn *sql.Conn, query string, args ...any) (T, error) {
+	var v T
+	err := conn.QueryRowContext(ctx, query, args...).Scan(&v)
+	return v, err
+}
+
+func queryLines(ctx context.Context, conn *sql.Conn, query string, args ...any) ([]string, error) {
+	rows, err := conn.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -113,16 +213,4 @@ func (d postgresDatabase) Plan(ctx context.Context, text string) ([]string, erro
 		return rows.Scan(&lines[len(lines)-1])
 	})
 	return lines, err
-}
-
-// Close returns the connection to the pool as it was. If it cannot, it drops
-// the connection, which makes the server roll back.
-func (d postgresDatabase) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	if _, err := d.conn.ExecContext(ctx, postgresEnd); err != nil {
-		_ = d.conn.Raw(func(any) error { return driver.ErrBadConn })
-		return nil
-	}
-	return d.conn.Close()
 }

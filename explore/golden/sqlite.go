@@ -1,11 +1,16 @@
 package golden
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"net/url"
+	"os"
 
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/unravel-go/unravel/internal/fileutil/sqlitetext"
 )
@@ -27,7 +32,11 @@ func (sqliteBackend) Open(ctx context.Context, _ uint64) (Database, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return sqliteDatabase{pool, conn}, nil
+	d := sqliteDatabase{pool, conn}
+	if err := errors.Join(d.limitValues(maxCapture), d.allowAttach(makesNoFile)); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
 }
 
 type sqliteDatabase struct {
@@ -41,6 +50,66 @@ func (d sqliteDatabase) Close() error              { return errors.Join(d.conn.C
 
 func (d sqliteDatabase) Freeze(ctx context.Context) error {
 	_, err := d.conn.ExecContext(ctx, "PRAGMA query_only = ON")
+	return errors.Join(err, d.allowAttach(func(string) bool { return false }))
+}
+
+// allowAttach says which databases may be opened by ATTACH, and so by VACUUM INTO.
+// Both make their file before anything else could refuse them.
+func (d sqliteDatabase) allowAttach(allowed func(name string) bool) error {
+	authorize := func(action sqlite.AuthorizerActionCode, name, _, _, _ string) sqlite.AuthorizerReturnCode {
+		if action == sqlite.AuthAttach && !allowed(name) {
+			return sqlite.AuthorizerDeny
+		}
+		return sqlite.AuthorizerOK
+	}
+	return d.conn.Raw(func(conn any) error { return conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(authorize) })
+}
+
+// makesNoFile reports whether a database is temporary, in memory or there already.
+func makesNoFile(name string) bool {
+	if uri, err := url.Parse(name); err == nil && uri.Scheme == "file" {
+		if uri.Query().Get("mode") == "memory" {
+			return true
+		}
+		name = cmp.Or(uri.Opaque, uri.Path)
+	}
+	_, err := os.Stat(name)
+	return name == "" || name == ":memory:" || err == nil
+}
+
+// limitValues makes SQLite refuse a longer value before it takes the memory.
+func (d sqliteDatabase) limitValues(size int) error {
+	_, err := sqlite.Limit(d.conn, sqlite3.SQLITE_LIMIT_LENGTH, size)
+	return err
+}
+
+// maxRow is shared among the columns of a query, since the driver reads a whole row at once.
+const maxRow = 4 * maxCapture
+
+func (d sqliteDatabase) limitRows(query string) error {
+	type describer interface {
+		ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+	}
+	var columns []sqlite.ColumnInfo
+	err := d.conn.Raw(func(conn any) (err error) {
+		columns, err = conn.(describer).ColumnInfo(query)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return d.limitValues(min(maxCapture, maxRow/max(len(columns), 1)))
+}
+
+// explainRefusal names the rule behind an error that one of the limits above caused.
+func explainRefusal(err error) error {
+	refusal, ok := errors.AsType[*sqlite.Error](err)
+	switch {
+	case ok && refusal.Code() == sqlite3.SQLITE_TOOBIG:
+		return fmt.Errorf("%w, or a value its column's share of %d MiB: %w", errTooLarge, maxRow>>20, err)
+	case ok && refusal.Code() == sqlite3.SQLITE_AUTH:
+		return fmt.Errorf("a scenario cannot make a file, nor a query attach a database: %w", err)
+	}
 	return err
 }
 
@@ -49,6 +118,9 @@ func (d sqliteDatabase) Freeze(ctx context.Context) error {
 func (d sqliteDatabase) Plan(ctx context.Context, text string) ([]string, error) {
 	if _, ok := sqlitetext.Single(text); !ok {
 		return nil, errSeveralStatements
+	}
+	if err := d.limitRows(text); err != nil {
+		return nil, err
 	}
 	rows, err := d.conn.QueryContext(ctx, "EXPLAIN QUERY PLAN "+text)
 	if err != nil {

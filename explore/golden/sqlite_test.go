@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"flag"
+	"os"
 	"strings"
 	"testing"
 
@@ -82,6 +83,79 @@ func TestEndlessQuery(t *testing.T) {
 		"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT zeroblob(1000000) FROM n"))
 	if err == nil || !strings.Contains(err.Error(), "limit of 128 MiB") {
 		t.Errorf("got %v, want the limit", err)
+	}
+}
+
+func TestHugeValues(t *testing.T) {
+	for _, query := range []string{
+		"SELECT zeroblob(999999999)",
+		"SELECT hex(zeroblob(100000000))",
+		"SELECT printf('%.*c', 999999999, 'x')",
+		"SELECT replace(hex(zeroblob(15000)), '0', hex(zeroblob(15000)))",
+		"SELECT zeroblob(100000000)" + strings.Repeat(", zeroblob(100000000)", 500),
+	} {
+		_, err := golden.Capture(goldentest.Scenario("s", query))
+		if err == nil || !strings.Contains(err.Error(), "limit of 128 MiB") {
+			t.Errorf("%.80s: got %.200v, want the limit", query, err)
+		}
+	}
+}
+
+func TestRefusalsLeaveNoFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, statement := range []string{
+		"ATTACH 'x.db' AS x", "/* */ attach database 'file:x.db?mode=rwc' as x", "VACUUM INTO 'x.db'", "VACUUM main INTO 'x' || '.db'",
+	} {
+		inData := goldentest.Scenario("s", "SELECT 1")
+		inData.Data = append(inData.Data, statement)
+		for _, s := range []golden.Scenario{inData, goldentest.Scenario("s", statement)} {
+			if _, err := golden.Capture(s); err == nil || !strings.Contains(err.Error(), "cannot make a file") {
+				t.Errorf("%s: got %v, want a refusal", statement, err)
+			}
+		}
+	}
+	if _, err := golden.Capture(goldentest.Scenario("s", "ATTACH 'x' || '.db' AS x")); err == nil {
+		t.Error("a query attached a database")
+	}
+	goldentest.Job{Dir: "."}.WroteNothing(t)
+
+	if err := os.WriteFile("fixture.db", nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	s := goldentest.Scenario("s", "SELECT n FROM a.u")
+	s.Data = []string{"ATTACH ':memory:' AS a", "CREATE TABLE a.u (n)", "VACUUM", "ATTACH 'file:fixture.db?mode=ro' AS b"}
+	if _, err := golden.Capture(s); err != nil {
+		t.Error(err)
+	}
+}
+
+// firstRelease is a scenario with the line ends of files. Release 53d7973 wrote its baseline.
+var firstRelease = golden.Scenario{
+	Name:    "files",
+	Tables:  []string{"CREATE TABLE t (\r\n\tid INTEGER,\r\n\tname TEXT\r\n);\r\n", "\n\tCREATE INDEX i ON t (id)\n", " CREATE TABLE u (n)"},
+	Data:    []string{"INSERT INTO t VALUES (1, 'a'), (2, 'two\r\nlines');\r\n"},
+	Queries: []string{"SELECT id +\r\n\t1\r\nFROM t\r\n", "\ufeffSELECT 1\n", "  SELECT 'a\r\nb'", "SELECT name FROM t WHERE id = 2\r\n"},
+}
+
+func TestBaselinesOfTheFirstRelease(t *testing.T) {
+	const dir = "testdata/53d7973"
+	golden.CheckOn(t, golden.SQLite(), dir, firstRelease)
+
+	// Diff alone finds only the string whose line end was the file's.
+	baseline, err := os.ReadFile(dir + "/files.golden")
+	if err != nil {
+		t.Fatal(err)
+	}
+	current, err := golden.Capture(firstRelease)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `rows changed, same plan: SELECT name FROM t WHERE id = 2
+-   ["two\r\nlines"]
++   ["two\nlines"]
+`
+	if got := golden.Diff(string(baseline), current); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

@@ -33,14 +33,14 @@ type writer struct{ buf []byte }
 func (w *writer) header(s Scenario) {
 	w.buf = fmt.Appendf(w.buf, "%s\n%s%s (seed %d)\n", formatLine, headerPrefix, oneLine(s.Name), s.Seed)
 	for _, table := range s.Tables {
-		w.line(tablePrefix, table)
+		w.line(tablePrefix, portable(table))
 	}
 	w.buf = append(w.buf, '\n')
 }
 
 // plan starts a query's stanza.
 func (w *writer) plan(query string, lines []string) {
-	w.line(queryPrefix, query)
+	w.line(queryPrefix, portable(query))
 	for _, line := range lines {
 		w.line(planPrefix, line)
 	}

@@ -148,16 +148,14 @@ func leavesNothingBehind(t *testing.T, db *sql.DB) {
 	}
 }
 
-// The direct run has what any repeatable one needs: a transaction to roll back,
-// and statistics before it plans.
+// The direct run has what any run with production's plans needs: committed
+// tables, vacuumed and analyzed, which it drops afterwards.
 func BenchmarkCapture(b *testing.B) {
 	db := open(b, "pgx", server.Postgres(b))
 	goldentest.Benchmark(b, golden.PostgreSQL(db), func(s golden.Scenario) error {
-		tx, err := db.Begin()
-		if err != nil {
-			return err
-		}
-		s.Data = append(s.Data[:len(s.Data):len(s.Data)], "ANALYZE t")
-		return errors.Join(goldentest.Direct(tx, "EXPLAIN (COSTS OFF) ", s), tx.Rollback())
+		s.Data = append(s.Data[:len(s.Data):len(s.Data)], "VACUUM ANALYZE t")
+		err := goldentest.Direct(db, "EXPLAIN (COSTS OFF) ", s)
+		_, dropErr := db.Exec("DROP TABLE t")
+		return errors.Join(err, dropErr)
 	})
 }

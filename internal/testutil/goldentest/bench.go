@@ -70,7 +70,7 @@ func items(rows int) golden.Scenario {
 	return s
 }
 
-// A Session is a *sql.Conn or a *sql.Tx.
+// A Session is a *sql.Conn, or a *sql.DB with one connection.
 type Session interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)

@@ -41,6 +41,7 @@ func (e Engine) Run(t *testing.T) {
 		"Orphans":          e.orphans,
 		"UpdateVariable":   e.updateVariable,
 		"CRLF":             e.crlf,
+		"SQLFromFiles":     e.sqlFromFiles,
 		"AmbiguousValues":  e.ambiguousValues,
 		"WritingQuery":     e.writingQuery,
 		"FileNames":        e.fileNames,
@@ -140,6 +141,32 @@ func (Engine) crlf(t *testing.T, job Job) {
 	job.With("", s).Passes(t)
 	s.Data = []string{"INSERT INTO t VALUES (1, 'a\nb')"}
 	job.With("", s).Fails(t, `-   [1, "a\r\nb"]`, `+   [1, "a\nb"]`)
+}
+
+func (e Engine) sqlFromFiles(t *testing.T, _ Job) {
+	capture := func(save func(string) string) string {
+		text, err := golden.CaptureOn(t.Context(), e.Backend, golden.Scenario{
+			Tables:  []string{save("-- it's a table\nCREATE TABLE t (\n\tid INTEGER,\n\tname TEXT\n);")},
+			Data:    []string{save("INSERT INTO t\nVALUES (1, 'two\nlines');")},
+			Queries: []string{save("SELECT name, id +\n\t1\nFROM t"), save("SELECT id FROM t; -- all")},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	want := capture(func(sql string) string { return sql })
+	for name, save := range map[string]func(string) string{
+		"final newline": func(sql string) string { return sql + "\n" },
+		"blank lines":   func(sql string) string { return "\n" + sql + " \n\n" },
+		"CRLF":          func(sql string) string { return strings.ReplaceAll(sql, "\n", "\r\n") },
+		"Notepad":       func(sql string) string { return "\ufeff" + strings.ReplaceAll(sql+"\n", "\n", "\r\n") },
+		"mixed":         func(sql string) string { return strings.Replace(sql, "\n", "\r\n", 1) + "\n" },
+	} {
+		if got := capture(save); got != want {
+			t.Errorf("%s gave\n%swant\n%s", name, got, want)
+		}
+	}
 }
 
 func (e Engine) ambiguousValues(t *testing.T, _ Job) {
