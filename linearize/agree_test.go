@@ -116,10 +116,10 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 			linearize.NewChecker(m, linearize.Windows(2, 8)),
 		}
 		if m.Query != nil || m.Overwrites != nil {
-			checkers = append(checkers, linearize.NewChecker(m, linearize.Crowded, linearize.Windows(2, 32)))
+			checkers = append(checkers, linearize.NewChecker(m, linearize.ManyOverlap, linearize.Windows(2, 32)))
 		}
 		if m.Overwrites != nil {
-			checkers = append(checkers, linearize.NewChecker(m, linearize.Crowded, linearize.Windows(1, 2)))
+			checkers = append(checkers, linearize.NewChecker(m, linearize.ManyOverlap, linearize.Windows(1, 2)))
 		}
 		counts := make(map[linearize.Verdict]int)
 		for n := range *histories {
@@ -172,6 +172,9 @@ func spoil[I, O any](r *rand.Rand, h linearize.History[I, O]) {
 // faultOf holds a violation to its definition, with plain porcupine as judge.
 func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) string {
 	end := h[v.Call].End
+	if !v.Confirmed {
+		return "porcupine did not confirm it"
+	}
 	if !explainable(m, h, end, v.Call-1) {
 		return "an earlier call has no explanation"
 	}

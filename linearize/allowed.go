@@ -70,12 +70,12 @@ func (s *search[S, I, O]) limit(steps int) {
 // given return, if that call has another output.
 func (s *search[S, I, O]) solveWith(at moment, out O) (ok bool, err error) {
 	s.limit(s.steps)
-	defer rescue(&err)
+	defer recoverInto(&err)
 
 	call, e := &s.history[at.call], &s.calls[s.goal-1]
 	call.Output = out
 	classify(&s.timeline, s.model, e)
-	clear(s.sources)
+	clear(s.enablers)
 	s.rewind(e.from)
 	return s.solve(at), nil
 }

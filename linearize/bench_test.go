@@ -112,6 +112,11 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 			versus(b, register, generate(row.count, register, registerCalls(row.values), row.shape, row.change...), guessOrder)
 		})
 	}
+	b.Run("6-to-10-calls-illegal", func(b *testing.B) {
+		versus(b, register, generate(2000, register, registerCalls(5), shape{Clients: 3}, func(h history) {
+			h[len(h)-1].Input.Op, h[len(h)-1].Output.Value = model.Read, -7
+		}), guessOrder)
+	})
 	b.Run("6-to-10-calls-commit-order", func(b *testing.B) {
 		versus(b, register, generate(2000, register, registerCalls(5), shape{Clients: 3}), commitOrder)
 	})

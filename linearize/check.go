@@ -9,7 +9,8 @@ import (
 
 // Check reports whether h is linearizable under m. A check that runs out of
 // time or memory, or whose context ends, is [Unknown]. The error is for a
-// faulty model or history, and is a [*PanicError] if the model panicked.
+// faulty model or history, and is a [*PanicError] if the model panicked. To report
+// an illegal history, use [Explain], which has porcupine confirm the verdict.
 func Check[S, I, O any](ctx context.Context, m model.Model[S, I, O], h History[I, O], opts ...Option) (Result, error) {
 	return NewChecker(m, opts...).Check(ctx, h)
 }
@@ -89,11 +90,15 @@ func (c *Checker[S, I, O]) begin(ctx context.Context, h History[I, O]) (Result, 
 }
 
 // conclude gives r the verdict v, unless err ended the check early. Only a
-// panic is the caller's error; the rest are causes.
+// panic or a dispute is the caller's error; the rest are causes.
 func (r Result) conclude(v Verdict, err error) (Result, error) {
 	if err == nil {
 		r.Verdict = v
 		return r, nil
+	}
+	if errors.Is(err, ErrDisputed) {
+		r.Verdict = Unknown
+		return r, err
 	}
 	if _, ok := errors.AsType[*PanicError](err); ok {
 		return r, err

@@ -125,8 +125,8 @@ func TestHundredsOfCallsInFlight(t *testing.T) {
 	}
 }
 
-// hopeless returns writes that can go in any order, and a read that none explains.
-func hopeless(key string) (h linearize.History[model.Input[string], model.Output[string]]) {
+// unexplainable returns writes that can go in any order, and a read that none explains.
+func unexplainable(key string) (h linearize.History[model.Input[string], model.Output[string]]) {
 	h = make(linearize.History[model.Input[string], model.Output[string]], 150)
 	for i := range h {
 		h[i].Input, h[i].End = model.Input[string]{Op: model.Append, Key: key, Value: strconv.Itoa(i)}, 1
@@ -149,7 +149,7 @@ func TestABudgetEndsInUnknown(t *testing.T) {
 			{stopped, linearize.Progress(func(int, int) { cancel(stopped) })},
 			{stopped, linearize.Timeout(0)}, // the context has ended before the check
 		} {
-			got, err := linearize.Check(ctx, m, hopeless(""), append(opts, tc.option)...)
+			got, err := linearize.Check(ctx, m, unexplainable(""), append(opts, tc.option)...)
 			if err != nil || got.Verdict != linearize.Unknown || !errors.Is(got.Cause, tc.want) {
 				t.Errorf("got %v, %v; want %v", got, err, tc.want)
 			}
@@ -167,7 +167,7 @@ func TestASlowModelIsStoppedSoon(t *testing.T) {
 			return step(s, in, out)
 		}
 		start := time.Now()
-		r, _ := linearize.Check(t.Context(), m, hopeless(""), linearize.Timeout(time.Second))
+		r, _ := linearize.Check(t.Context(), m, unexplainable(""), linearize.Timeout(time.Second))
 		if took := time.Since(start); r.Verdict != linearize.Unknown || took > 2*time.Second {
 			t.Errorf("got %v after %v of virtual time", r, took)
 		}
@@ -175,9 +175,9 @@ func TestASlowModelIsStoppedSoon(t *testing.T) {
 }
 
 func TestHardPartitionsDoNotHideAnEasyViolation(t *testing.T) {
-	h := hopeless("easy")[:2]
+	h := unexplainable("easy")[:2]
 	for key := range 40 {
-		h = append(hopeless(strconv.Itoa(key)), h...)
+		h = append(unexplainable(strconv.Itoa(key)), h...)
 	}
 	expect(t, linearize.Illegal, historytest.Unhinted(model.Strings()), h)
 }

@@ -19,6 +19,9 @@ type Violation[O any] struct {
 	Allowed []O
 	// Partial means that there may be more such outputs than Allowed lists.
 	Partial bool
+	// Confirmed means that porcupine agrees that no order explains the call. It is
+	// false only if the history was too hard for porcupine, even when reduced.
+	Confirmed bool
 
 	text string
 }
@@ -29,7 +32,12 @@ func (v *Violation[O]) String() string { return v.text }
 // Explain is like [Check], and also explains an illegal history. If the budget
 // is enough for the verdict but not to find the call, the violation is nil and
 // the result has a Cause.
-func Explain[S, I, O any](ctx context.Context, m model.Model[S, I, O], h History[I, O], opts ...Option) (Result, *Violation[O], error) {
+//
+// It asks porcupine to confirm the violation, which takes up to a million steps of
+// the model. If porcupine finds an order after all, the error is [ErrDisputed].
+func Explain[S, I, O any](
+	ctx context.Context, m model.Model[S, I, O], h History[I, O], opts ...Option,
+) (Result, *Violation[O], error) {
 	return NewChecker(m, opts...).Explain(ctx, h)
 }
 
@@ -46,14 +54,15 @@ func (c *Checker[S, I, O]) Explain(ctx context.Context, h History[I, O]) (Result
 	}
 	r.Verdict = Illegal
 	v, err := c.explain(h, failed)
-	if r, err = r.conclude(Illegal, err); err != nil {
+	r, err = r.conclude(Illegal, err)
+	if err != nil {
 		return r, nil, err
 	}
 	return r, v, nil
 }
 
 func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v *Violation[O], err error) {
-	defer rescue(&err)
+	defer recoverInto(&err)
 	var first moment
 	var part []int32
 	steps := 0
@@ -64,12 +73,14 @@ func (c *Checker[S, I, O]) explain(h History[I, O], failed *search[S, I, O]) (v 
 			break
 		}
 		// Another object may have gone wrong earlier.
-		if failed, err = c.decide(h, moment{first.time, first.call - 1}); err != nil {
+		failed, err = c.decide(h, moment{first.time, first.call - 1})
+		if err != nil {
 			return nil, err
 		}
 	}
 	v = &Violation[O]{Call: int(first.call), Partial: true}
-	if c.model.Allowed != nil {
+	v.Confirmed, err = c.confirm(h, part, first)
+	if err == nil && c.model.Allowed != nil {
 		err = c.listAllowed(v, h, part, first, steps)
 	}
 	v.text = c.describe(v, &h[v.Call])

@@ -13,12 +13,12 @@ func (s *search[S, I, O]) follow(c *config[S]) {
 		// listing the others.
 		var tried *entry
 		if e := &s.calls[c.pos]; !s.byStart && !e.read {
-			if s.take(c, e) || s.lazy && s.mayPass(c, e) && s.enter(c, e, *c) {
+			if s.take(c, e) || s.delaysOverwrites && s.maySkip(c, e) && s.enter(c, e, *c, true) {
 				continue
 			}
 			tried = e
 		}
-		if !slices.ContainsFunc(s.moves(c, c.pos), func(e *entry) bool { return e != tried && s.take(c, e) }) {
+		if !slices.ContainsFunc(s.candidates(c), func(e *entry) bool { return e != tried && s.take(c, e) }) {
 			return
 		}
 	}
@@ -31,18 +31,22 @@ func (s *search[S, I, O]) take(c *config[S], e *entry) bool {
 		return false
 	}
 	next := *c
-	if next.state = state; e.overwrites {
-		next.covers = c.pos + 1
+	next.state = state
+	if e.overwrites {
+		next.skipBefore = c.pos + 1
 	}
-	return s.enter(c, e, next)
+	return s.enter(c, e, next, false)
 }
 
-// enter adds e to next and moves c there, unless that is doomed or has no reason.
-func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S]) bool {
+// enter adds e to next and moves c there, unless that is a dead end or there is no
+// reason to take e yet.
+func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S], skipped bool) bool {
 	next.taken.flip(e.slot)
-	absorbed := s.settle(&next)
+	s.record(&next, e, skipped)
+	tookReads := s.takeReads(&next)
 	s.advance(next.pos)
-	if s.early(c, e) && (!absorbed || s.hasElder(c, e) || s.reserved(c, e)) || s.doomed(&next, true) {
+	tooSoon := s.needsReason(c, e) && (!tookReads || s.hasEarlierEqual(c, e) || s.isNeededLater(c, e))
+	if tooSoon || s.isDeadEnd(&next, true) {
 		return false
 	}
 	*c = next
@@ -50,12 +54,12 @@ func (s *search[S, I, O]) enter(c *config[S], e *entry, next config[S]) bool {
 	return true
 }
 
-// moves lists, in the order to try them, the completed calls that are not
-// reads, that c has not taken, and that have started by the given position.
-// The list is valid until the next one.
-func (s *search[S, I, O]) moves(c *config[S], by int32) []*entry {
+// candidates lists, in the order to try them, the completed calls that are not
+// reads, that have started, and that c has not taken. The list is valid until the
+// next one.
+func (s *search[S, I, O]) candidates(c *config[S]) []*entry {
 	list := slices.Grow(s.list[:0], len(s.slots))
-	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, by) {
+	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, c.pos) {
 		if e := &s.calls[i]; !e.read && !s.isTaken(c, e) {
 			list = append(list, e)
 		}

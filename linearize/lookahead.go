@@ -9,15 +9,21 @@ import (
 // call that can no longer be explained.
 const lookAhead = 64
 
-// doomed reports whether a hint shows that no order leads from c to the goal. If
+// isDeadEnd reports whether a hint shows that no order leads from c to the goal. If
 // recent is set, it may overlook orders that need an old timed-out call.
-func (s *search[S, I, O]) doomed(c *config[S], recent bool) bool {
-	return !c.wild && (s.model.Leads != nil && s.misleads(c) || s.lazy && s.model.Enables != nil && s.strands(c, recent))
+func (s *search[S, I, O]) isDeadEnd(c *config[S], recent bool) bool {
+	if c.anyState {
+		return false
+	}
+	if s.model.Leads != nil && s.nextReadUnreachable(c) {
+		return true
+	}
+	return s.delaysOverwrites && s.model.Enables != nil && s.leavesCallIllegal(c, recent)
 }
 
-// misleads reports whether the next read is out of reach: the state does not
+// nextReadUnreachable reports whether the next read is out of reach: the state does not
 // lead to it, and nor does any overwrite that can still come before it.
-func (s *search[S, I, O]) misleads(c *config[S]) bool {
+func (s *search[S, I, O]) nextReadUnreachable(c *config[S]) bool {
 	for r := c.pos; r < min(s.goal, c.pos+lookAhead); r++ {
 		if e := &s.calls[r]; e.read && !s.isTaken(c, e) {
 			return !s.probed(e) && !s.canReach(c, r)
@@ -34,32 +40,32 @@ func (s *search[S, I, O]) canReach(c *config[S], r int32) bool {
 	if s.model.Leads(c.state, read.Input, read.Output) {
 		return true
 	}
-	rescues := func(e *entry) bool {
+	leadsThere := func(e *entry) bool {
 		state, known := s.step(s.initial, e)
 		return !known || s.model.Leads(state, read.Input, read.Output)
 	}
 	for i := c.pos; int(i) < len(s.calls); i = s.started(i+1, r) {
-		if e := &s.calls[i]; e.overwrites && !s.isTaken(c, e) && rescues(e) {
+		if e := &s.calls[i]; e.overwrites && !s.isTaken(c, e) && leadsThere(e) {
 			return true
 		}
 	}
 	for i := range s.timedOut {
-		if e := &s.timedOut[i]; e.overwrites && e.from <= r && !c.used.has(e.slot) && rescues(e) {
+		if e := &s.timedOut[i]; e.overwrites && e.from <= r && !c.used.has(e.slot) && leadsThere(e) {
 			return true
 		}
 	}
 	return false
 }
 
-// A sources has the positions of the last two completed calls that can enable another, or
+// An enablers has the positions of the last two completed calls that can enable another, or
 // -1. The zero value is not yet known, since the first call is not both.
-type sources struct{ last, previous int32 }
+type enablers struct{ last, previous int32 }
 
-// strands reports whether some call ahead is illegal at c, and no call is left that
+// leavesCallIllegal reports whether some call ahead is illegal at c, and no call is left that
 // could change that.
-func (s *search[S, I, O]) strands(c *config[S], recent bool) bool {
+func (s *search[S, I, O]) leavesCallIllegal(c *config[S], recent bool) bool {
 	for r := c.pos; r < s.goal; r = s.started(r+1, c.pos+s.horizon()) {
-		from := s.sourcesOf(r)
+		from := s.enablersOf(r)
 		if from.previous >= c.pos || from.last >= c.pos && !s.isTaken(c, &s.calls[from.last]) {
 			continue
 		}
@@ -72,40 +78,40 @@ func (s *search[S, I, O]) strands(c *config[S], recent bool) bool {
 	return false
 }
 
-// reserved guesses whether it is too soon to take the overwrite e at c, since it alone
-// can explain a call that strands does not yet see.
-func (s *search[S, I, O]) reserved(c *config[S], e *entry) bool {
-	if !s.lazy || s.model.Enables == nil || !e.overwrites || e.timedOut {
+// isNeededLater guesses whether it is too soon to take the overwrite e at c, since it alone
+// can explain a call that leavesCallIllegal does not yet see.
+func (s *search[S, I, O]) isNeededLater(c *config[S], e *entry) bool {
+	if !s.delaysOverwrites || s.model.Enables == nil || !e.overwrites || e.timedOut {
 		return false
 	}
 	for r := c.pos + s.horizon(); e.to > c.pos+s.horizon() && r < min(s.goal, e.to+s.horizon()); r++ {
-		if s.calls[r].from > c.pos+s.horizon() && s.sourcesOf(r) == (sources{e.to, -1}) {
+		if s.calls[r].from > c.pos+s.horizon() && s.enablersOf(r) == (enablers{e.to, -1}) {
 			return true
 		}
 	}
 	return false
 }
 
-// horizon is how long before its start a call is in sight of strands.
+// horizon is how long before its start a call is in sight of leavesCallIllegal.
 func (s *search[S, I, O]) horizon() int32 { return int32(len(s.slots)) }
 
-func (s *search[S, I, O]) sourcesOf(r int32) sources {
-	if s.sources[r] == (sources{}) {
-		s.sources[r] = s.findSources(r)
+func (s *search[S, I, O]) enablersOf(r int32) enablers {
+	if s.enablers[r] == (enablers{}) {
+		s.enablers[r] = s.findEnablers(r)
 	}
-	return s.sources[r]
+	return s.enablers[r]
 }
 
-// findSources leaves out calls that have returned by the time that r is in sight.
-func (s *search[S, I, O]) findSources(r int32) sources {
+// findEnablers leaves out calls that have returned by the time that r is in sight.
+func (s *search[S, I, O]) findEnablers(r int32) enablers {
 	if s.calls[r].overwrites {
-		return sources{math.MaxInt32, math.MaxInt32} // as if it always had one: it needs none
+		return enablers{math.MaxInt32, math.MaxInt32} // as if it always had one: it needs none
 	}
-	found := sources{-1, -1}
+	found := enablers{-1, -1}
 	for i := max(s.calls[r].from-s.horizon(), 0); int(i) < len(s.calls); i = s.started(i+1, r) {
 		// The last call may be tried with other outputs, and then be no read.
 		if e := &s.calls[i]; i != r && (!e.read || i == s.goal-1) && s.enables(e, &s.calls[r]) {
-			found = sources{i, found.last}
+			found = enablers{i, found.last}
 		}
 	}
 	return found

@@ -1,138 +1,99 @@
 package linearize
 
-import (
-	"context"
-	"slices"
-)
+import "slices"
 
-// offer is the step function that porcupine calls.
-func (s *search[S, I, O]) offer(_ context.Context, state, input, _ any) (bool, any) {
-	n := state.(*node[S])
-	e, takes := input.(*entry)
-	if !takes {
-		e = (*entry)(input.(*covered))
-	}
-	if s.window.outcome != exhausted || s.fault != nil || !s.isOpen(n, e, takes) {
-		return false, nil
-	}
-	returned := false
-	defer s.guard(&returned)
-	var next *node[S]
-	if takes {
-		next = s.move(n, e)
-	} else if s.mayPass(&n.config, e) {
-		next = s.pass(n, e)
-	}
-	returned = true
-	return next != nil, next
-}
-
-// isOpen reports whether the rules that need no model let e be taken after n, or
-// passed over.
-func (s *search[S, I, O]) isOpen(n *node[S], e *entry, takes bool) bool {
-	switch {
-	case e.from > n.pos || e.to < n.pos:
-		return false
-	case e.overwrites && n.idle: // then the last move was for nothing
-		return false
-	case e.timedOut:
-		return !n.wild && s.mayUseTimedOut(n) && (e.link < 0 || n.used.has(e.link))
-	case n.wild && e.from < s.cut && s.early(&n.config, e): // the end of the wild state covers it
-		return false
-	}
-	return !n.taken.has(e.slot) && (e.to == n.pos || takes && (n.wild || !s.hasElder(&n.config, e)))
-}
-
-// move returns the node after n and the call e, or nil if porcupine is not to
+// move returns the node after n and the call e, or nil if the window is not to
 // go on from there.
 func (s *search[S, I, O]) move(n *node[S], e *entry) *node[S] {
 	c := n.config
-	if !n.wild {
-		var ok bool
-		if c.state, ok = s.step(n.state, e); !ok || n.spare && s.sameWithout(n.parent, e, c.state) {
+	if !n.anyState {
+		state, ok := s.step(n.state, e)
+		if !ok || n.removable && s.sameWithout(n.parent, e, state) {
 			return nil
 		}
+		c.state = state
 	} else if e.overwrites && e.from >= s.cut {
 		state, known := s.step(s.initial, e)
-		c.state, c.wild = state, !known
+		c.state, c.anyState = state, !known
 	}
 	if !e.timedOut {
 		c.taken.flip(e.slot)
 	}
-	if s.lazy && e.overwrites && !c.wild {
-		s.cover(&c, c.pos+1)
+	if s.delaysOverwrites && e.overwrites && !c.anyState {
+		s.allowSkips(&c, c.pos+1)
 	}
-	spare := e.timedOut && c.covers <= n.covers
-	if spare && s.model.Same(n.state, c.state) {
+	removable := e.timedOut && c.skipBefore <= n.skipBefore
+	if removable && s.model.Same(n.state, c.state) {
 		return nil
 	}
-	idle := !s.settle(&c) && !n.wild && s.early(&n.config, e)
-	spare = spare && idle
-	if idle && e.overwrites && !s.wanted(n, e, c.state, spare) {
+	s.record(&c, e, false)
+	tookReads := s.takeReads(&c)
+	unseen := !tookReads && !n.anyState && s.needsReason(&n.config, e)
+	removable = removable && unseen
+	if unseen && e.overwrites && !s.isStateUseful(n, e, c.state, removable) {
 		return nil
 	}
-	if s.window.timeouts == rationed && s.reserved(&n.config, e) {
+	if s.window.timeouts == limited && s.isNeededLater(&n.config, e) {
 		return nil
 	}
 	if e.timedOut && s.window.timeouts != unlimited {
 		c.used.flip(e.slot)
 	}
-	return s.arrive(&node[S]{config: c, parent: n, idle: idle, spare: spare}, e)
+	next := s.arrive(n, &c)
+	if next != nil {
+		next.unseen, next.removable = unseen, removable
+		if e.timedOut {
+			next.timedOutUsed++
+		}
+	}
+	return next
 }
 
-// pass is like move, for a covered overwrite that is left out.
-func (s *search[S, I, O]) pass(n *node[S], e *entry) *node[S] {
+// skip is like move, for an overwrite that is left out.
+func (s *search[S, I, O]) skip(n *node[S], e *entry) *node[S] {
+	if !s.maySkip(&n.config, e) {
+		return nil
+	}
 	c := n.config
 	c.taken.flip(e.slot)
-	s.settle(&c)
-	return s.arrive(&node[S]{config: c, parent: n}, e)
+	s.record(&c, e, true)
+	s.takeReads(&c)
+	return s.arrive(n, &c)
 }
 
-// arrive ends a move of e.
-func (s *search[S, I, O]) arrive(at *node[S], e *entry) *node[S] {
+// arrive ends a move from parent to c. It returns the new node, if the window is to go
+// on from it.
+func (s *search[S, I, O]) arrive(parent *node[S], c *config[S]) *node[S] {
 	w := &s.window
-	if s.cut < 0 {
-		s.advance(at.pos)
+	if s.cut == noCut {
+		s.advance(c.pos)
 	}
 	if w.effort <= 0 {
-		w.outcome, w.last = abandoned, at.parent
+		w.outcome, w.last = abandoned, parent
 		return nil
 	}
-	if s.doomed(&at.config, w.recent) {
+	if s.isDeadEnd(c, w.recent) {
 		return nil
 	}
-	if at.covers > 0 && s.lazy {
-		s.cover(&at.config, at.covers)
+	if c.skipBefore > 0 && s.delaysOverwrites {
+		s.allowSkips(c, c.skipBefore)
 	}
-	next := s.visit(w.table, &at.config, at.parent)
+	next := s.visit(w.table, c, parent)
 	if next == nil {
 		return nil
 	}
-	next.idle, next.spare, next.spent = at.idle, at.spare, at.parent.spent
-	if e.timedOut {
-		next.spent++
-	}
+	next.timedOutUsed = parent.timedOutUsed
 	w.effort--
-	switch {
-	case next.pos >= w.end:
+	if next.pos >= w.end {
 		w.outcome, w.last = reached, next
-	case e.timedOut && w.timeouts == unlimited:
-		// Porcupine takes an operation once, so go on in another call.
-		w.pending = append(w.pending, next)
-	case next.pos >= s.stretch.end:
-		first := !s.stretch.left
-		s.stretch.left = true
-		s.descend(next, first)
-	default:
-		return next
+		return nil
 	}
-	return nil
+	return next
 }
 
-// wanted reports whether any move could make use of the state that the
-// early overwrite e leaves after n. Asking here saves porcupine from offering
-// every such call after every other.
-func (s *search[S, I, O]) wanted(n *node[S], e *entry, state S, spare bool) bool {
+// isStateUseful reports whether any move could make use of the state that the
+// overwrite e leaves after n. Asking here saves a node for each one that cannot.
+func (s *search[S, I, O]) isStateUseful(n *node[S], e *entry, state S, removable bool) bool {
 	if e.successor == unsought && !s.window.recent {
 		e.successor = none
 		if s.anyChanges(s.timedOut, state) {
@@ -142,12 +103,12 @@ func (s *search[S, I, O]) wanted(n *node[S], e *entry, state S, spare bool) bool
 	if s.window.recent && s.anyChanges(s.lastTimedOut(n.pos), state) {
 		return true
 	}
-	return e.successor == some || slices.ContainsFunc(s.moves(&n.config, n.pos), func(m *entry) bool {
+	return e.successor == some || slices.ContainsFunc(s.candidates(&n.config), func(m *entry) bool {
 		if m.overwrites {
 			return false
 		}
 		after, ok := s.step(state, m)
-		return ok && (!spare || !s.sameWithout(n, m, after))
+		return ok && (!removable || !s.sameWithout(n, m, after))
 	})
 }
 

@@ -19,14 +19,15 @@ type options struct {
 	// effort is how many nodes a window may visit at its first try.
 	effort int
 	// long is the number of calls from which windows pay without hints.
-	// Porcupine copies a bit for each call at each step, and about here that
-	// comes to cost more than a window's bookkeeping.
+	// A plain search remembers every config that it has visited, and windows
+	// forget the old ones.
 	long int32
-	// crowd is the most calls that may overlap in a partition that is not crowded.
-	crowd int
+	// fewOverlapping is the most calls that may overlap before it pays to prune
+	// their orders.
+	fewOverlapping int
 }
 
-var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 8192, crowd: 8}
+var defaults = options{timeout: time.Minute, memory: 1 << 30, stride: 4, effort: 2048, long: 8192, fewOverlapping: 8}
 
 // Timeout limits the time of one check. The default is a minute, and zero
 // means no limit. A function of the model is never interrupted.

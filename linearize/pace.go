@@ -12,7 +12,8 @@ const (
 
 // tick counts a step of the model, or a like amount of other work.
 func (s *search[S, I, O]) tick() {
-	if s.steps++; s.steps&(s.pace-1) == 0 {
+	s.steps++
+	if s.steps&(s.pace-1) == 0 {
 		s.adjustPace()
 		s.poll()
 	}

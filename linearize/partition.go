@@ -9,11 +9,9 @@ var undivided = [][]int32{nil}
 // decide looks for an order that explains the calls of h up to the cut. If a
 // partition has none, it returns the search that showed it.
 func (c *Checker[S, I, O]) decide(h History[I, O], upTo moment) (failed *search[S, I, O], err error) {
-	parts := undivided
-	if c.model.Partition != nil {
-		if parts, err = c.partition(h); err != nil {
-			return nil, err
-		}
+	parts, err := c.partition(h)
+	if err != nil {
+		return nil, err
 	}
 	if len(parts) > 1 && len(h) >= parallelCalls {
 		return c.decideInParallel(h, parts, upTo)
@@ -31,7 +29,10 @@ func (c *Checker[S, I, O]) decide(h History[I, O], upTo moment) (failed *search[
 // partition groups the indexes of h by object. A history is linearizable if
 // the history of each object is (Herlihy and Wing, 1990).
 func (c *Checker[S, I, O]) partition(h History[I, O]) (parts [][]int32, err error) {
-	defer rescue(&err)
+	if c.model.Partition == nil {
+		return undivided, nil
+	}
+	defer recoverInto(&err)
 	numbers := make(map[string]int32)
 	partOf := make([]int32, len(h))
 	var sizes []int

@@ -27,7 +27,7 @@ type PorcupineInput struct {
 func FromPorcupine(ctx context.Context, m porcupine.Model, ops []porcupine.Operation) (
 	_ model.Model[any, PorcupineInput, any], h History[PorcupineInput, any], err error,
 ) {
-	defer rescue(&err)
+	defer recoverInto(&err)
 	parts := [][]porcupine.Operation{ops}
 	if m.Partition != nil {
 		parts = m.Partition(ops)
@@ -37,7 +37,8 @@ func FromPorcupine(ctx context.Context, m porcupine.Model, ops []porcupine.Opera
 		name := strconv.Itoa(n)
 		for _, op := range part {
 			h = append(h, Call[PorcupineInput, any]{
-				Client: op.ClientId, Input: PorcupineInput{op.Input, name}, Output: op.Output, Start: op.Call, End: op.Return,
+				Client: op.ClientId, Input: PorcupineInput{op.Input, name}, Output: op.Output,
+				Start: op.Call, End: op.Return,
 			})
 		}
 	}
@@ -49,7 +50,7 @@ func FromPorcupine(ctx context.Context, m porcupine.Model, ops []porcupine.Opera
 func FromPorcupineEvents(ctx context.Context, m porcupine.Model, events []porcupine.Event) (
 	adapted model.Model[any, PorcupineInput, any], h History[PorcupineInput, any], err error,
 ) {
-	defer rescue(&err)
+	defer recoverInto(&err)
 	parts := [][]porcupine.Event{events}
 	if m.PartitionEvent != nil {
 		parts = m.PartitionEvent(events)
@@ -64,7 +65,9 @@ func FromPorcupineEvents(ctx context.Context, m porcupine.Model, events []porcup
 				return adapted, nil, fmt.Errorf("two calls in flight have the id %d", e.Id)
 			case e.Kind == porcupine.CallEvent:
 				open[e.Id] = len(h)
-				h = append(h, Call[PorcupineInput, any]{Client: e.ClientId, Input: PorcupineInput{e.Value, name}, Start: int64(time)})
+				h = append(h, Call[PorcupineInput, any]{
+					Client: e.ClientId, Input: PorcupineInput{e.Value, name}, Start: int64(time),
+				})
 			case !started:
 				return adapted, nil, fmt.Errorf("the return with id %d follows no call", e.Id)
 			default:

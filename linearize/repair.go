@@ -8,17 +8,17 @@ package linearize
 func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 	stride := s.budget.opts.stride
 	end := min(stuck+2*stride, s.goal)
-	if last := s.economize(stuck, end); last != nil {
+	if last := s.tryFewTimedOut(stuck, end); last != nil {
 		return last.config, true
 	}
 
-	irrefutable := len(s.checkpoints) // no refutation can start at or after it
+	noRefutationFrom := len(s.checkpoints) // no refutation can start at or after it
 	for effort := s.budget.opts.effort; ; effort = min(4*effort, noLimit) {
-		if last := s.scatter(stuck, end, effort/s.budget.opts.effort-1); last != nil {
+		if last := s.tryRandomOrders(stuck, end, effort/s.budget.opts.effort-1); last != nil {
 			return last.config, true
 		}
 		searching, refuting := true, s.hasOverwrites
-		if !refuting && !s.crowded {
+		if !refuting && !s.manyOverlap {
 			effort = noLimit
 		}
 		at := len(s.checkpoints)
@@ -31,16 +31,17 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 				if last != nil {
 					return last.config, true
 				}
-				if searching = outcome == exhausted; searching && at == 0 {
+				searching = outcome == exhausted
+				if searching && at == 0 {
 					return config[S]{}, false
 				}
 			}
-			if refuting && 0 < at && at < irrefutable {
+			if refuting && 0 < at && at < noRefutationFrom {
 				switch s.refute(cut, end, effort) {
 				case exhausted:
 					return config[S]{}, false
 				case reached:
-					irrefutable = at
+					noRefutationFrom = at
 				case abandoned:
 					refuting = false
 				}
@@ -49,10 +50,11 @@ func (s *search[S, I, O]) repair(stuck int32) (config[S], bool) {
 	}
 }
 
-// scatter looks for a way past with a number of short searches, each of which tries
-// calls in another order. In a crowd, one early mistake can cost a search all its effort.
-func (s *search[S, I, O]) scatter(stuck, end int32, tries int) *node[S] {
-	if !s.crowded {
+// tryRandomOrders looks for a way past with a number of short searches, each of which
+// tries calls in another order. When many calls overlap, one early mistake can cost a
+// search all its effort.
+func (s *search[S, I, O]) tryRandomOrders(stuck, end int32, tries int) *node[S] {
+	if !s.manyOverlap {
 		return nil
 	}
 	defer func() { s.shuffle = 0 }()
@@ -66,10 +68,10 @@ func (s *search[S, I, O]) scatter(stuck, end int32, tries int) *node[S] {
 	return nil
 }
 
-// economize looks for a way past that takes few timed-out calls. Left to itself
+// tryFewTimedOut looks for a way past that takes few timed-out calls. Left to itself
 // a search spends them freely, and one may be missed much later, when it is
 // costly to come back. In a short history it never is.
-func (s *search[S, I, O]) economize(stuck, end int32) *node[S] {
+func (s *search[S, I, O]) tryFewTimedOut(stuck, end int32) *node[S] {
 	short := int(s.budget.opts.long)
 	if len(s.timedOut) > fewTimedOut {
 		short /= 64
@@ -81,10 +83,13 @@ func (s *search[S, I, O]) economize(stuck, end int32) *node[S] {
 		if recent && s.kinds <= 2*recentTimedOut {
 			continue
 		}
-		for _, try := range thrift {
+		for _, try := range allowances {
 			s.scratch.reset()
 			at := s.before(len(s.checkpoints), stuck, int64(try.strides*s.budget.opts.stride))
-			w := window[S]{end: end, table: &s.scratch, timeouts: rationed, ration: try.ration, recent: recent, effort: 4 * s.budget.opts.effort}
+			w := window[S]{
+				end: end, table: &s.scratch, effort: 4 * s.budget.opts.effort,
+				timeouts: limited, allowance: try.allowance, recent: recent,
+			}
 			if last, _ := s.resume(at, w); last != nil {
 				return last
 			}
@@ -93,8 +98,8 @@ func (s *search[S, I, O]) economize(stuck, end int32) *node[S] {
 	return nil
 }
 
-// thrift is how many timed-out calls to allow, and how far to go back, in turn.
-var thrift = []struct{ ration, strides int32 }{{0, 2}, {1, 2}, {0, 8}, {1, 8}, {2, 4}, {2, 16}}
+// allowances is how many timed-out calls to allow, and how far to go back, in turn.
+var allowances = []struct{ allowance, strides int32 }{{0, 2}, {1, 2}, {0, 8}, {1, 8}, {2, 4}, {2, 16}}
 
 // before returns the last checkpoint below at that is at least back returns
 // before pos, or else the first.
@@ -127,15 +132,16 @@ func (s *search[S, I, O]) adopt(n *node[S]) {
 
 // refute is exhausted only if no order at all gets from position cut to end.
 //
-// It starts from a wild config, which accepts every call and has used no
-// timed-out one. The state becomes known at an overwrite that started after
+// It starts from a config that stands for any state, accepts every call and has
+// used no timed-out one. The state becomes known at an overwrite that started after
 // the cut, since only that cannot have been taken before it. Every real order
 // maps to a path from there, so if no path reaches the end, no order does.
 func (s *search[S, I, O]) refute(cut, end int32, effort int) outcome {
 	s.cut = cut
-	defer func() { s.cut = -1 }()
-	start := config[S]{pos: cut, wild: true}
-	if s.settle(&start); start.pos >= end {
+	defer func() { s.cut = noCut }()
+	start := config[S]{pos: cut, anyState: true}
+	s.takeReads(&start)
+	if start.pos >= end {
 		return reached
 	}
 	try := func(rule timeoutRule) outcome {
@@ -146,8 +152,9 @@ func (s *search[S, I, O]) refute(cut, end int32, effort int) outcome {
 	outcome := try(once)
 	if outcome == abandoned && len(s.timedOut) > 0 {
 		// A looser path says nothing of this cut, but a farther one may do.
-		if outcome = try(unlimited); outcome == reached {
-			return unsettled
+		outcome = try(unlimited)
+		if outcome == reached {
+			return inconclusive
 		}
 	}
 	return outcome

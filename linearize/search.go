@@ -1,28 +1,27 @@
 package linearize
 
 import (
-	"math"
 	"slices"
 	"time"
-
-	"github.com/anishathalye/porcupine"
 
 	"github.com/unravel-go/unravel/model"
 )
 
 // A search decides one partition.
 //
-// It follows the obvious order until that fails, and then asks porcupine for
-// a way past the failure from a checkpoint a little before it. If there is
+// It follows the obvious order until that fails, and then explores a window for
+// a way past the failure, from a checkpoint a little before it. If there is
 // none it goes back twice as far. Checkpoints are reachable, so reaching the
 // goal proves Ok. Illegal takes an exhausted window that began at the start of
 // the history, or at a config that stands for all others.
 type search[S, I, O any] struct {
 	timeline[I, O]
-	model  *model.Model[S, I, O]
-	budget *budget
-	onPoll func() error // a further reason to stop; may be nil
-	probe  *probe[S]    // may be nil
+	model   *model.Model[S, I, O]
+	budget  *budget
+	onPoll  func() error // a further reason to stop; may be nil
+	probe   *probe[S]    // may be nil
+	records bool         // keep the trail of each config
+	found   *trail       // of the config that reached the goal
 
 	part     []int32
 	goal     int32 // the position to reach; later calls are optional
@@ -37,26 +36,24 @@ type search[S, I, O any] struct {
 	byStart bool
 	shuffle uint64 // seeds a random order
 
-	crowded bool // see sizeUp
-	lazy    bool // follow the rules of crowd.go
-	// What is known of each completed call, in a crowd.
-	twins   []int32
-	sources []sources
+	// These are set by choosePruning. The lists have an element for each completed call.
+	manyOverlap      bool
+	delaysOverwrites bool
+	equalCalls       []int32
+	enablers         []enablers
 
 	checkpoints []config[S] // along the current order, the first at its start
 	dead        table[S]    // shared by the windows that follow the true rules
-	scratch     table[S]    // of one window that does not
-	cut         int32       // where the wild config stands, or -1
+	scratch     table[S]    // of one window that does not, or of a plain search
+	cut         int32       // where a refutation starts, or noCut
 
-	window     window[S]
-	stretch    stretch[S]
-	porcupine  porcupine.Model
-	list       []*entry
-	ops        []porcupine.Operation
-	impossible entry
-	answer     chan bool // ends the wait in aside
-	fault      error     // what went wrong there
+	window  window[S]
+	untried []move[S] // the stack of the window
+	list    []*entry  // scratch space of candidates
+	waiting []waiting // scratch space of searchPlainly
 }
+
+const noCut = -1
 
 // A probe is told each state in which a call is tried.
 type probe[S any] struct {
@@ -67,16 +64,16 @@ type probe[S any] struct {
 // run reports whether some order explains the calls of a partition that return
 // no later than upTo.
 func (s *search[S, I, O]) run(h History[I, O], part []int32, upTo moment) (ok bool, err error) {
-	defer rescue(&err)
+	defer recoverInto(&err)
 	s.part = part
-	s.furthest, s.reported, s.steps, s.pace, s.cut = 0, 0, 0, firstPoll, -1
+	s.furthest, s.reported, s.steps, s.pace, s.cut = 0, 0, 0, firstPoll, noCut
 	layOut(&s.timeline, s.model, h, part)
 	s.assignSlots(s.tick)
-	s.sizeUp()
-	s.impossible.from = math.MaxInt32
+	s.choosePruning()
 	s.initial = s.model.Init()
 	s.checkpoints = s.checkpoints[:0]
-	if ok = s.solve(upTo); ok && len(h) >= parallelCalls { // which may be many short partitions
+	ok = s.solve(upTo)
+	if ok && len(h) >= parallelCalls { // which may be many short partitions
 		s.poll()
 	}
 	return ok, nil
@@ -87,46 +84,39 @@ func (s *search[S, I, O]) solve(upTo moment) bool {
 	s.goal = int32(len(s.returns))
 	if upTo != everything {
 		goal, found := slices.BinarySearchFunc(s.returns, upTo, moment.compare)
-		if s.goal = int32(goal); found {
+		s.goal = int32(goal)
+		if found {
 			s.goal++
 		}
 	}
 	s.dead.reset()
 	c := config[S]{state: s.initial}
 	if len(s.checkpoints) == 0 {
-		s.settle(&c)
+		s.takeReads(&c)
 		s.checkpoints = append(s.checkpoints, c)
 	}
 	c = s.checkpoints[len(s.checkpoints)-1]
 	s.furthest = c.pos
 
-	s.byStart = s.unaided() && len(s.calls) >= int(s.budget.opts.long)
+	s.byStart = s.hintsSayLittle() && len(s.calls) >= int(s.budget.opts.long)
 	s.follow(&c)
-	if c.pos >= s.goal {
-		return true
-	}
-	if len(s.slots) == 1 && len(s.timedOut) == 0 { // there is no other order
+	if c.pos < s.goal && len(s.slots) == 1 && len(s.timedOut) == 0 { // there is no other order
 		return false
 	}
-	stuck := c.pos
-	return s.aside(func() bool { return s.struggle(stuck, upTo) })
-}
-
-// struggle is the rest of solve, once the obvious order is stuck at pos.
-func (s *search[S, I, O]) struggle(pos int32, upTo moment) bool {
-	if s.unaided() && !s.byStart && upTo == everything {
-		if outcome := s.whole(); outcome != abandoned {
+	if c.pos < s.goal && s.hintsSayLittle() && !s.byStart && upTo == everything {
+		if outcome := s.searchPlainly(); outcome != abandoned {
 			return outcome == reached
 		}
 	}
-	for pos < s.goal {
-		c, ok := s.repair(pos)
+	for c.pos < s.goal {
+		repaired, ok := s.repair(c.pos)
 		if !ok {
 			return false
 		}
+		c = repaired
 		s.follow(&c)
-		pos = c.pos
 	}
+	s.found = c.trail
 	return true
 }
 

@@ -1,15 +1,21 @@
 package linearize
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+
+	"github.com/unravel-go/unravel/model"
+)
 
 // A node is a config that a window has visited.
 type node[S any] struct {
 	config[S]
 	parent *node[S] // the node before it in its window
-	// idle means that the last move was early, and that no read needed it. If it
-	// is also spare, it was a timed-out call that did nothing but change the state.
-	idle, spare bool
-	spent       int32 // how many timed-out calls the window has used so far
+	// unseen means that the last call needed a reason to be taken, and that no read
+	// gave it one, so the next call must. If it is also removable, it timed out and did
+	// nothing but change the state, so the next call must turn out differently for it.
+	unseen, removable bool
+	timedOutUsed      int32 // how many timed-out calls the window has used so far
+	via               int32 // in a plain search, the last call's element of the list
 
 	hash uint64   // of all but config.used
 	next *node[S] // in the table's bucket
@@ -94,15 +100,17 @@ func (t *table[S]) reopen(n *node[S]) {
 }
 
 // visit adds c to t, unless t holds a config that differs from it only in
-// having used no more timed-out calls and covering no less, and so can do all
-// that c can.
+// having used no more timed-out calls and in being free to skip no fewer
+// overwrites, and so can do all that c can.
 func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *node[S] {
 	hash := s.hash(c)
 	t.makeRoom()
 	for n := *t.bucket(hash); n != nil; n = n.next {
 		s.tick() // a bucket can be long
-		if n.hash == hash && n.used.subsetOf(&c.used) && n.covers >= c.covers && n.pos == c.pos && n.taken == c.taken &&
-			n.wild == c.wild && (c.wild || s.model.Same(n.state, c.state)) {
+		if n.hash != hash || n.pos != c.pos || n.taken != c.taken || n.anyState != c.anyState {
+			continue
+		}
+		if n.used.subsetOf(&c.used) && n.skipBefore >= c.skipBefore && (c.anyState || s.model.Same(n.state, c.state)) {
 			return nil
 		}
 	}
@@ -116,17 +124,17 @@ func (s *search[S, I, O]) hash(c *config[S]) uint64 {
 	if c.taken.high != "" {
 		h ^= maphash.String(hashSeed, c.taken.high)
 	}
-	if c.wild {
+	if c.anyState {
 		return h
 	}
-	return mix(h ^ s.hashState(c.state))
+	return mix(h ^ hashState(s.model, c.state))
 }
 
-func (s *search[S, I, O]) hashState(state S) uint64 {
+func hashState[S, I, O any](m *model.Model[S, I, O], state S) uint64 {
 	switch {
-	case s.model.Hash != nil:
-		return s.model.Hash(state)
-	case s.model.Equal == nil:
+	case m.Hash != nil:
+		return m.Hash(state)
+	case m.Equal == nil:
 		return maphash.Comparable(hashSeed, any(state))
 	}
 	return 0

@@ -112,7 +112,8 @@ func sortReturns(returns []moment) {
 			credit--
 		}
 		returns[i] = r
-		if credit += 16; credit < 0 {
+		credit += 16
+		if credit < 0 {
 			slices.SortFunc(returns, moment.compare)
 			return
 		}
@@ -122,7 +123,8 @@ func sortReturns(returns []moment) {
 // classify notes what the hints say about a completed call.
 func classify[S, I, O any](t *timeline[I, O], m *model.Model[S, I, O], e *entry) {
 	c := &t.history[e.call]
-	if e.read = m.Observes(c.Input, c.Output); e.read {
+	e.read = m.Observes(c.Input, c.Output)
+	if e.read {
 		t.reads++
 	}
 	e.overwrites = !e.read && m.Overwrites != nil && m.Overwrites(c.Input)
@@ -198,8 +200,8 @@ func (t *timeline[I, O]) pairTimedOut() {
 		e.from, e.to = t.position(c.Start, len(t.returns)), int32(len(t.returns))
 		e.slot, e.link = int32(i), -1
 		if input := any(c.Input); isComparable(&input) {
-			if twin, ok := latest[input]; ok {
-				e.link = twin
+			if earlier, ok := latest[input]; ok {
+				e.link = earlier
 			}
 			latest[input] = e.slot
 		}

@@ -21,7 +21,9 @@ const (
 )
 
 // Account gives a model's side of a violation. Calls go by their indexes in h.
-func Account[S, I, O any](ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) report.Account {
+func Account[S, I, O any](
+	ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O],
+) report.Account {
 	format := func(outputs []O) (texts []string) {
 		for _, out := range outputs {
 			texts = append(texts, m.Format(h[v.Call].Input, out))

@@ -11,7 +11,7 @@ func (c *Checker[S, I, O]) replay(h History[I, O], order []int, completed int) (
 	if !c.respectsRealTime(h, order, completed) {
 		return false, nil
 	}
-	defer rescue(&err)
+	defer recoverInto(&err)
 	m := &c.model
 	var objects map[string]S
 	if m.Partition != nil {
@@ -28,14 +28,18 @@ func (c *Checker[S, I, O]) replay(h History[I, O], order []int, completed int) (
 		var key string
 		if m.Partition != nil {
 			key = m.Partition(call.Input)
-			if state, ok = objects[key]; !ok {
+			state, ok = objects[key]
+			if !ok {
 				state = m.Init()
 			}
 		}
 		if call.TimedOut {
 			state = m.Effect(state, call.Input)
-		} else if state, ok = m.Step(state, call.Input, call.Output); !ok {
-			return false, nil
+		} else {
+			state, ok = m.Step(state, call.Input, call.Output)
+			if !ok {
+				return false, nil
+			}
 		}
 		if m.Partition != nil {
 			objects[key] = state

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 )
 
-// A crew checks partitions on one goroutine per core. A partition that turns
+// A workerPool checks partitions on one goroutine per core. A partition that turns
 // out to be hard waits while another goroutine takes over the queue, and the
 // hard ones then take turns, so that none can hide an easier violation.
-type crew[S, I, O any] struct {
+type workerPool[S, I, O any] struct {
 	checker *Checker[S, I, O]
 	history History[I, O]
 	parts   [][]int32
@@ -27,8 +27,10 @@ type crew[S, I, O any] struct {
 	err    error
 }
 
-func (c *Checker[S, I, O]) decideInParallel(h History[I, O], parts [][]int32, upTo moment) (*search[S, I, O], error) {
-	w := &crew[S, I, O]{checker: c, history: h, parts: parts, upTo: upTo, drained: make(chan struct{})}
+func (c *Checker[S, I, O]) decideInParallel(
+	h History[I, O], parts [][]int32, upTo moment,
+) (*search[S, I, O], error) {
+	w := &workerPool[S, I, O]{checker: c, history: h, parts: parts, upTo: upTo, drained: make(chan struct{})}
 	w.drain = sync.OnceFunc(func() { close(w.drained) })
 	for range min(runtime.GOMAXPROCS(0), len(parts)) - 1 {
 		w.workers.Go(w.work)
@@ -43,7 +45,7 @@ func (c *Checker[S, I, O]) decideInParallel(h History[I, O], parts [][]int32, up
 	return nil, w.err
 }
 
-func (w *crew[S, I, O]) work() {
+func (w *workerPool[S, I, O]) work() {
 	const easyStepsPerCall, easySteps = 32, 4096
 	s := &search[S, I, O]{model: &w.checker.model, budget: &w.checker.budget}
 	hard := false
@@ -84,8 +86,8 @@ func (w *crew[S, I, O]) work() {
 	}
 }
 
-// settle stops the crew for err or, if that is nil, for the violation that s found.
-func (w *crew[S, I, O]) settle(s *search[S, I, O], err error) {
+// settle stops the workerPool for err or, if that is nil, for the violation that s found.
+func (w *workerPool[S, I, O]) settle(s *search[S, I, O], err error) {
 	w.settled.Store(true)
 	w.mu.Lock()
 	defer w.mu.Unlock()
