@@ -71,7 +71,8 @@ func (m *Members[V]) within(sorted []V) bool {
 func (m *Members[V]) match(sorted []V, from int) int {
 	for ; m != nil; m = m.right {
 		if m.left != nil {
-			if from = m.left.match(sorted, from); from < 0 {
+			from = m.left.match(sorted, from)
+			if from < 0 {
 				return -1
 			}
 		}

@@ -38,6 +38,7 @@ func TestReadyModelsKeepTheirPromises(t *testing.T) {
 	modeltest.Check(t, model.KeyValue(0), inputs(ints, model.Read, model.Write, model.CAS, model.Delete), nil)
 	modeltest.Check(t, model.Strings(), inputs([]string{"", "a", "b"}, model.Read, model.Append, model.Write, model.Delete), nil)
 	modeltest.Check(t, model.MultiRegister(map[string]int{"x": 1}, 0), rapid.SliceOfN(inputs(ints, model.Read, model.Write), 0, 3), nil)
+	modeltest.Check(t, model.ListAppend[int](), rapid.SliceOfN(inputs(ints, model.Read, model.Append), 0, 3), nil)
 	modeltest.Check(t, model.Set[int](), inputs(ints, model.Add, model.Remove, model.Contains), nil)
 	modeltest.Check(t, model.GrowingSet[int](), inputs(ints, model.Add, model.Read), nil)
 	modeltest.Check(t, model.Counter(0), inputs([]int64{-1, 1, 2}, model.Add, model.Read), nil)

@@ -33,7 +33,8 @@ func MultiRegister[V comparable](initial map[string]V, others V) Model[map[strin
 				if shared {
 					next, shared = maps.Clone(s), false
 				}
-				if next[step.Key] = step.Value; step.Value == others {
+				next[step.Key] = step.Value
+				if step.Value == others {
 					delete(next, step.Key)
 				}
 			}
@@ -64,10 +65,12 @@ func MultiRegister[V comparable](initial map[string]V, others V) Model[map[strin
 		},
 		Describe:      describeSteps[V],
 		DescribeInput: func(steps []Input[V]) string { return describeSteps(steps, nil) },
-		Query: func(steps []Input[V]) bool {
-			return !slices.ContainsFunc(steps, func(step Input[V]) bool { return step.Op != Read })
-		},
+		Query:         onlyReads[V],
 	}
+}
+
+func onlyReads[V any](steps []Input[V]) bool {
+	return !slices.ContainsFunc(steps, func(step Input[V]) bool { return step.Op != Read })
 }
 
 func describeSteps[V any](steps []Input[V], read []V) string {

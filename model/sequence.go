@@ -72,3 +72,25 @@ func (s Sequence[V]) equal(t Sequence[V]) bool {
 	}
 	return true
 }
+
+// values returns the elements, from the one that was added first.
+func (s Sequence[V]) values() []V {
+	values := make([]V, s.length)
+	for e, i := s.last, s.length-1; i >= 0; e, i = e.prev, i-1 {
+		values[i] = e.value
+	}
+	return values
+}
+
+// begins reports whether a list starts with the elements of s.
+func (s Sequence[V]) begins(list []V) bool {
+	if s.length > len(list) {
+		return false
+	}
+	for e, i := s.last, s.length-1; i >= 0; e, i = e.prev, i-1 {
+		if list[i] != e.value {
+			return false
+		}
+	}
+	return true
+}

@@ -1,19 +1,11 @@
 package model
 
 import (
-	"slices"
 	"strings"
 )
 
 // String lists the elements, from the one that was added first.
-func (s Sequence[V]) String() string {
-	var values []V
-	for e := s.last; len(values) < s.length; e = e.prev {
-		values = append(values, e.value)
-	}
-	slices.Reverse(values)
-	return "[" + literals(values) + "]"
-}
+func (s Sequence[V]) String() string { return "[" + literals(s.values()) + "]" }
 
 // String lists the members in order.
 func (m *Members[V]) String() string { return "{" + literals(m.appendTo(nil)) + "}" }

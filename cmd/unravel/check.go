@@ -38,30 +38,36 @@ type checkFlags struct {
 func newCheck() *cobra.Command {
 	var f checkFlags
 	cmd := &cobra.Command{
-		Use:   "check (--model NAME [--initial V] | --spec DIR) [FILE...]",
+		Use:   "check [--model NAME] [--initial V] [--spec DIR] [FILE...]",
 		Short: "Check recorded histories for linearizability",
 		Long: `Check recorded histories for linearizability.
 
-A file may be Jepsen's EDN, a Jepsen log, unravel-history/1 (JSON Lines) or,
-with --spec, ess-history/1. With no file, or with -, read standard input.
+A file may be Jepsen's EDN or JSON, a Jepsen log, unravel-history/1 (JSON Lines)
+or, with --spec, ess-history/1. With no file, or with -, read standard input.
+Without --model, the model is the one that the operations in each file call for.
 
 The exit code is 0 if each history is linearizable, 1 if one is not, 2 for bad
 input, and 3 if a check ran out of time or memory. Of several, 2 comes before 1,
 and 1 before 3.`,
-		Example: `  unravel check --model cas-register --initial 0 history.edn
+		Example: `  unravel check store/latest/jepsen.log
+  unravel check --model cas-register --initial 0 history.edn
   unravel check --spec testdata/tasks history.json`,
 		RunE: f.run,
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{checkBadInput, err} })
 	flags := cmd.Flags()
-	flags.StringVar(&f.model, "model", "", "the model: "+strings.Join(filecheck.Models(), ", "))
-	flags.StringVar(&f.initial, "initial", "", "the model's first value, in JSON or EDN (default nil, or 0 for a counter)")
+	flags.StringVar(&f.model, "model", "",
+		"the model (default: by the operations): "+strings.Join(filecheck.Models(), ", "))
+	flags.StringVar(&f.initial, "initial", "",
+		"the model's first value, in JSON or EDN (default nil, or 0 for a counter)")
 	flags.StringVar(&f.spec, "spec", "", "the ESS specification that is the model")
-	flags.IntVar(&f.settle, "settle", spec.DefaultSettle, "with --spec, the reads after the last write by which an eventual view converges")
+	flags.IntVar(&f.settle, "settle", spec.DefaultSettle,
+		"with --spec, the reads after the last write by which an eventual view converges")
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "the time for each file's verdict, or 0 for no limit")
 	flags.Uint32Var(&f.memoryMiB, "memory", 1024, "the MiB for each file's search, or 0 for no limit")
 	flags.BoolVar(&f.json, "json", false, "write one line of JSON for each file")
-	flags.StringVar(&f.html.path, "html", "", "write a page for each failure into this directory, or for one history to this .html file")
+	flags.StringVar(&f.html.path, "html", "",
+		"write a page for each failure into this directory, or for one history to this .html file")
 	return cmd
 }
 
@@ -100,7 +106,7 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 		default:
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), report)
 		}
-		if err = errors.Join(err, f.html.write(cmd, report)); err != nil {
+		if err := errors.Join(err, f.html.write(cmd, report)); err != nil {
 			return exitError{checkBadInput, err}
 		}
 	}
@@ -119,10 +125,10 @@ func (f *checkFlags) checker(hasInitial bool) (*filecheck.Checker, error) {
 	switch {
 	case f.timeout < 0 || f.settle < 0:
 		return nil, errors.New("--timeout and --settle cannot be negative")
-	case (f.model == "") == (f.spec == ""):
-		return nil, fmt.Errorf("give either --spec DIR, or --model with one of %s", strings.Join(filecheck.Models(), ", "))
+	case f.model != "" && f.spec != "":
+		return nil, errors.New("give either --spec or --model, and not both")
 	case f.spec != "" && hasInitial:
-		return nil, errors.New("--initial goes with --model")
+		return nil, errors.New("--initial does not go with --spec")
 	case f.spec != "":
 		s, err := spec.Load(f.spec)
 		return filecheck.ForSpec(s, f.settle), err
@@ -130,7 +136,8 @@ func (f *checkFlags) checker(hasInitial bool) (*filecheck.Checker, error) {
 	var initial historyfile.Value
 	if hasInitial {
 		var err error
-		if initial, err = filecheck.ParseInitial(f.initial); err != nil {
+		initial, err = filecheck.ParseInitial(f.initial)
+		if err != nil {
 			return nil, fmt.Errorf("--initial: %w", err)
 		}
 	}

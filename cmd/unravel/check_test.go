@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -132,12 +133,84 @@ func TestCheckEachModelOnJepsenHistories(t *testing.T) {
 		{"counter --initial 5", "add -2", "read nil", "3", "5"},
 		{"queue", "dequeue nil;enqueue 1;enqueue 2", "dequeue nil", "1", "2"},
 		{"stack", "push 1;push 2", "pop nil", "2", "nil"},
+		{"queue", "enqueue 1;enqueue 2", "drain nil", "[1 2]", "[2 1]"},
+		{"queue", "enqueue 1;enqueue 2", "drain nil", "(1 2)", "[1]"},
+		{"queue", "enqueue 1;drain nil = [1]", "drain nil", "[]", "[1]"},
+		{"list-append", "txn [[:append 1 1]];txn [[:append 1 2]]", "txn [[:r 1 nil]]", "[[:r 1 [1 2]]]", "[[:r 1 [1]]]"},
+		{"list-append", "txn [[:append 1 1]];txn [[:append 1 1]]", "txn [[:r 1 nil]]", "[[:r 1 [1 1]]]", "[[:r 1 [1]]]"},
+		{"list-append", "txn [[:append 1 1]]", "read [[:r 2 nil]]", "[[:r 2 nil]]", "[[:r 2 [1]]]"},
+		{"multi-register", "write [[:w 1 1] [:w 2 2]]", "read [[:r 2 nil]]", "[[:r 2 2]]", "[[:r 2 1]]"},
+
+		// Pairs that are values, and pairs that are [key value].
+		{"register", "write [1 7];write [2 8]", "read nil", "[2 8]", "[1 7]"},
+		{"queue", "enqueue [1 7];enqueue [2 8]", "dequeue nil", "[1 7]", "[2 8]"},
+		{"register", "write [1 7];write [2 8]", "read [1 nil]", "[1 7]", "[1 8]"},
+		{"cas-register", "write [1 7];write [2 8];cas [1 7 9]", "read [1 nil]", "[1 9]", "[1 7]"},
+		{"cas-register", "write [1 7];write [2 8]", "cas [1 7 9]", "[1 7 9]", "[1 false]"},
+		{"cas-register", "write [1 7];write [2 8]", "cas [1 [7 9]]", "[1 [7 9]]", "false"},
+		{"lock", "acquire [1 nil]", "acquire [2 nil]", "[2 nil]", "[2 false]"},
+		{"lock", "acquire [1 nil];acquire [2 nil]", "acquire [1 nil]", "false", "[1 nil]"},
+		{"queue", "enqueue [1 7];enqueue [2 8]", "dequeue [2 nil]", "[2 8]", "[2 nil]"},
+		{"queue", "enqueue [1 7];enqueue [2 8]", "drain [2 nil]", "[2 [8]]", "[2 [7 8]]"},
+		{"stack", "push [1 7];push [2 8]", "pop [1 nil]", "[1 7]", ":empty"},
+		{"set", "add [1 7];add [2 8]", "read [1 nil]", "[1 #{7}]", "[1 #{7 8}]"},
+		{"set", "add [1 7]", "contains [2 7]", "[2 false]", "[2 true]"},
+		{"counter", "add [1 7];add [2 8]", "read [1 nil]", "[1 7]", "[1 15]"},
+		{"multi-register --initial {:x,5}", "txn [1 [[:w :x 1]]]", "txn [2 [[:r :x nil]]]", "[2 [[:r :x 5]]]", "[2 [[:r :x 1]]]"},
+		{"list-append", "txn [1 [[:append :x 1]]]", "txn [2 [[:r :x nil]]]", "[2 [[:r :x []]]]", "[2 [[:r :x [1]]]]"},
 	} {
 		for want, result := range []string{tc.right, tc.wrong} {
 			history := jepsenCalls(append(strings.Split(tc.before, ";"), tc.last+" = "+result)...)
 			if code, out := runCheck(t, history, strings.Fields("--model "+tc.flags)...); code != want {
 				t.Errorf("--model %s: exit code %d, want %d\n%s%s", tc.flags, code, want, history, out)
 			}
+			withoutModel := strings.Fields(tc.flags)[1:]
+			if code, out := runCheck(t, history, withoutModel...); code != want && !strings.Contains(tc.flags, "abc") {
+				t.Errorf("with no --model: exit code %d, want %d\n%s%s", code, want, history, out)
+			}
+			checkAdvice(t, history, want, withoutModel)
+		}
+	}
+}
+
+var advice = regexp.MustCompile(`give --model ([\w-]+)\n`)
+
+// checkAdvice gives each model a history, and follows any advice that comes with a refusal.
+func checkAdvice(t *testing.T, history string, want int, flags []string) {
+	t.Helper()
+	for _, name := range filecheck.Models() {
+		_, out := runCheck(t, history, append(slices.Clip(flags), "--model", name)...)
+		if advised := advice.FindStringSubmatch(out); advised != nil {
+			if code, next := runCheck(t, history, append(slices.Clip(flags), "--model", advised[1])...); code != want {
+				t.Errorf("after %sgot exit code %d, want %d: %s", out, code, want, next)
+			}
+		}
+	}
+}
+
+func TestCheckDrains(t *testing.T) {
+	filled := jepsenCalls("enqueue 1", "enqueue 2", "enqueue 3", "enqueue 4")
+	for drains, want := range map[string]int{
+		"1 :ok :drain [1 3]\n2 :ok :drain [2 4]":   0,
+		"1 :ok :drain [3 1]\n2 :ok :drain [2 4]":   1,
+		"1 :ok :drain [1 3]\n2 :ok :drain [2 3 4]": 1,
+		"1 :ok :drain [3]\n2 :info :drain nil":     0,
+		"1 :ok :drain [3]\n2 :fail :drain nil":     1,
+		"1 :ok :drain [3 2]\n2 :info :drain nil":   1,
+	} {
+		if code, out := runCheck(t, filled+"1 :invoke :drain nil\n2 :invoke :drain nil\n"+drains+"\n"); code != want {
+			t.Errorf("%s: got exit code %d, want %d: %s", drains, code, want, out)
+		}
+	}
+}
+
+func TestCheckJepsensJSON(t *testing.T) {
+	const history = `[{"process":0,"type":"invoke","f":"enqueue","value":1},{"process":0,"type":"ok","f":"enqueue","value":"ok"},
+{"process":0,"type":"invoke","f":"dequeue"},{"process":0,"type":"ok","f":"dequeue","value":1},
+{"process":0,"type":"invoke","f":"dequeue"},{"process":0,"type":"ok","f":"dequeue","value":"empty"}]`
+	for want, text := range []string{history, strings.Replace(history, `"empty"`, "1", 1)} {
+		if code, out := runCheck(t, text); code != want {
+			t.Errorf("got exit code %d, want %d: %s", code, want, out)
 		}
 	}
 }
@@ -162,6 +235,9 @@ func checkWritten[S, I, O any](t *testing.T, flags string, m model.Model[S, I, O
 		if code, out := runCheck(t, file.String(), strings.Fields("--model "+flags)...); code != want {
 			t.Fatalf("--model %s: exit code %d, want %d\n%s%s", flags, code, want, &file, out)
 		}
+		if code, out := runCheck(t, file.String(), strings.Fields(flags)[1:]...); code != want && !strings.Contains(out, "do not settle") {
+			t.Fatalf("with no --model: exit code %d, want %d\n%s%s", code, want, &file, out)
+		}
 		codes[want]++
 	}
 	if slices.Contains(codes[:], 0) {
@@ -183,6 +259,7 @@ func TestCheckEachModelOnOurOwnFormat(t *testing.T) {
 	checkWritten(t, "multi-register --initial 0", model.MultiRegister[int](nil, 0), func(r *rand.Rand) []model.Input[int] {
 		return []model.Input[int]{keyed(r), keyed(r)}
 	})
+	checkWritten(t, "list-append", model.ListAppend[int](), historytest.Transactions(2, 100))
 	checkWritten(t, "set", model.Set[int](), inputs(model.Add, model.Remove, model.Contains))
 	checkWritten(t, "set", model.GrowingSet[int](), inputs(model.Add, model.Read))
 	checkWritten(t, "counter", model.Counter(0), historytest.Inputs[int64](3, model.Add, model.Read))
@@ -237,13 +314,27 @@ func TestCheckExitCodes(t *testing.T) {
 		code         int
 		want         string
 	}{
-		{"--model register", "", 0, "nothing to check"},
-		{"--model register --json", "[]", 0, `"verdict":"empty"`},
+		{"--model register", "", 2, "the history is empty"},
+		{"", "\ufeff \r\n; nothing\n", 2, "the history is empty"},
+		{"", "[]", 2, "the history is empty"},
+		{"", `{"format": "unravel-history/1"}`, 2, "the history is empty"},
+		{"--json", "0 :invoke :write 1\n0 :fail :write 1\n", 0, `"verdict":"empty"`},
+		{"", jepsenCalls("read nil = 1"), 2, "do not settle the model"},
+		{"", jepsenCalls("add 1", "read nil"), 2, "one of set, counter"},
+		{"", jepsenCalls("echo 1", "write 1"), 2, `no ready model has all the operations of this history, which are ["echo" "write"]`},
+		{"", jepsenCalls("cas 1"), 2, "those of the model cas-register"},
+		{"", jepsenCalls("acquire [1 :a]", "acquire [2 :b]"), 2, "line 4: each value is a pair"},
+		{"", jepsenCalls("write [1 1]", "write 2", "read [1 nil]"), 2, "line 4: the call needs a :key"},
+		{"", jepsenCalls("enqueue 1", "drain nil = #{1}"), 2, "line 4: a drain must end with the list"},
+		{"", jepsenCalls("txn [[:append 1 1] [:r 1 nil]] = [[:append 1 1] [:r 1 1]]"), 2, "must return a list or nil"},
+		{"", jepsenCalls("txn [[:append 1 1]]"), 0, "standard input: strictly serializable (1 transaction)"},
+		{"", "\xff\xfe0\x00\xe9\xdc\n\x00", 2, "line 1: the text has something that is no character"},
+		{"", "{:process 0 :type :invoke :f :write :value 1 :time 0}\n{:process 0 :type :ok :f :write :value 1 :time 9}\n" +
+			"{:process 1 :type :invoke :f :read :time 1}\n{:process 1 :type :ok :f :read :value nil :time 2}", 1, "on line 3 starts before"},
 		{"--model register --initial 0", jepsenCalls("read nil"), 0, "not checked, as in Knossos: 1"},
 		{"--model register", jepsenCalls("read nil = \"\x1b[2J\""), 1, `read() = "\x1b[2J"`},
 		{"--model stack --timeout 10ms", hard.String(), 3, "unknown: out of time"},
 		{"--model stack --memory 4", hard.String(), 3, "unknown: out of memory"},
-		{"", "", 2, "give either"},
 		{"--model register --spec x", "", 2, "give either"},
 		{"--model registr", "", 2, "there are register, "},
 		{"--model register --colour", "", 2, "unknown flag"},
@@ -255,7 +346,6 @@ func TestCheckExitCodes(t *testing.T) {
 		{"--spec no-such-directory", "", 2, "no-such-directory"},
 		{"--model register", jepsenCalls("write 1", "cas [1 2]"), 2, `line 4: the model register has no operation "cas"`},
 		{"--model cas-register", jepsenCalls("cas 1"), 2, "line 2: the value of a cas"},
-		{"--model cas-register", jepsenCalls("read [1 nil]"), 2, "try --model key-value"},
 		{"--model key-value", jepsenCalls("write 1"), 2, "line 2: the call needs a :key"},
 		{"--model register", jepsenCalls("write 1 = 3"), 2, "line 2: the write starts with the value 1, but ends with 3"},
 		{"--model key-value", jepsenCalls("write [1 1] = [2 1]"), 2, "line 2: the call needs a :key"},
@@ -265,7 +355,7 @@ func TestCheckExitCodes(t *testing.T) {
 		{"--model register", "{:process 0 :type :invoke :f :write :val 1}", 2, "line 1: the write starts with no :value"},
 		{"--model register", "{:process 0 :type :invoke :f :read}\n{:process 0 :type :ok :f :read :val 1}", 2, "line 2: the read ends with no :value"},
 		{"--model register", strings.TrimSuffix(jepsenCalls("write 12", "read nil = 12"), "2\n"), 1, "line 4 has no line end"},
-		{"--model register", jsonl(`"input": {"op": "write", "value": 1, "value": 2}`), 2, "each once"},
+		{"--model register", jsonl(`"input": {"op": "write", "value": 1, "value": 2}`), 2, `has the member "value" twice`},
 		{"--model counter", jepsenCalls("add 1.5"), 2, "line 2: a counter holds"},
 		{"--model register", jsonl(`"input": {"op": "read"}`), 2, "line 2: the output must be an object"},
 		{"--model register", jsonl(`"input": {"op": "write", "val": 1}`), 2, `line 2: the input has "val"`},

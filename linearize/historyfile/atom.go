@@ -2,104 +2,170 @@ package historyfile
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"fmt"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// atom returns the value of a token. A file repeats the same few, so the first
-// ones are remembered.
-func (p *parser) atom(token []byte) Value {
-	if v, ok := p.interned[string(token)]; ok {
-		return v
-	}
-	v := Value(token)
+// appendAtom appends the canonical form of a token.
+func appendAtom(out, token []byte) []byte {
 	switch {
-	case p.json && v == "null":
-		return Nil
-	case token[0] == '\\' || bytes.ContainsFunc(token, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }):
-		// Quoted, so that it can neither split a list nor reach a terminal.
-		v = Value("#token" + strconv.Quote(string(token)))
-	case isDigit(token[0]) || len(token) > 1 && (token[0] == '-' || token[0] == '+') && isDigit(token[1]):
-		v = canonicalNumber(v)
+	case isPlainInteger(token):
+		return append(out, token...)
+	case len(token) > 0 && token[0] == '\\':
+		return appendOddToken(out, canonicalCharacter(string(token)))
+	case !isPrintable(token):
+		return appendOddToken(out, string(token))
+	case isNumber(token):
+		return append(out, canonicalNumber(string(token))...)
 	}
-	if p.interned != nil && len(p.interned) < 1024 {
-		p.interned[string(token)] = v
+	return append(out, token...)
+}
+
+// appendOddToken quotes a token, so that it can neither split a list nor reach a terminal.
+func appendOddToken(out []byte, token string) []byte {
+	return strconv.AppendQuote(append(out, "#token"...), token)
+}
+
+func isPrintable(token []byte) bool {
+	for _, c := range token {
+		if classes[c] != plain {
+			return !bytes.ContainsFunc(token, func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError })
+		}
 	}
-	return v
+	return true
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-var decimal = regexp.MustCompile(`^([-+]?)(\d+)(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?[NM]?$`)
+func isNumber(token []byte) bool {
+	if len(token) > 1 && (token[0] == '-' || token[0] == '+') {
+		token = token[1:]
+	}
+	return len(token) > 0 && isDigit(token[0])
+}
 
-// canonicalNumber writes a decimal exactly, with no needless zero, sign or
-// exponent. It leaves other numbers, such as ratios, as they are.
-func canonicalNumber(v Value) Value {
-	if v == "0" || v[0] != '0' && !strings.ContainsFunc(string(v), func(r rune) bool { return r < '0' || r > '9' }) {
-		return v
+// isPlainInteger reports whether a token is an integer that is canonical as it stands.
+func isPlainInteger(token []byte) bool {
+	digits := bytes.TrimPrefix(token, []byte("-"))
+	for _, c := range digits {
+		if !isDigit(c) {
+			return false
+		}
 	}
-	parts := decimal.FindStringSubmatch(string(v))
-	if parts == nil {
-		return v
+	return len(digits) > 0 && len(digits) <= mostZeros && (digits[0] != '0' || len(token) == 1)
+}
+
+var (
+	decimal = regexp.MustCompile(`^([-+]?)(\d+)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?[NM]?$`)
+	ratio   = regexp.MustCompile(`^([-+]?)0*(\d{1,500})/0*(\d{1,500})$`)
+	radix   = regexp.MustCompile(`^([-+]?)(?:0[xX]([[:xdigit:]]{1,500})N?|(\d\d?)[rR]([[:alnum:]]{1,500}))$`)
+)
+
+// canonicalNumber writes a number exactly, as a decimal if it is one and else as a ratio in
+// its lowest terms. It leaves alone a token that only starts like a number.
+func canonicalNumber(token string) string {
+	if parts := decimal.FindStringSubmatch(token); parts != nil {
+		exponent, _ := strconv.Atoi(parts[4]) // zero if there is none
+		return canonicalDecimal(strings.TrimPrefix(parts[1], "+"), parts[2]+parts[3], exponent-len(parts[3]))
 	}
-	exponent, _ := strconv.Atoi(parts[4]) // zero if there is none
-	const widest = 30
-	digits := strings.TrimLeft(parts[2]+parts[3], "0")
-	exponent -= len(parts[3])
+	if parts := ratio.FindStringSubmatch(token); parts != nil {
+		r, ok := new(big.Rat).SetString(parts[1] + parts[2] + "/" + parts[3])
+		if !ok {
+			return token
+		}
+		if digits, exact := r.FloatPrec(); exact {
+			return canonicalNumber(r.FloatString(digits))
+		}
+		return r.String()
+	}
+	if parts := radix.FindStringSubmatch(token); parts != nil {
+		base, _ := strconv.Atoi(cmp.Or(parts[3], "16"))
+		if base < 2 || base > 36 {
+			return token
+		}
+		if n, ok := new(big.Int).SetString(parts[1]+parts[2]+parts[4], base); ok {
+			return canonicalNumber(n.String())
+		}
+	}
+	return token
+}
+
+// mostZeros is the most zeros that are written in place of an exponent.
+const mostZeros = 30
+
+// canonicalDecimal writes digits times a power of ten, with no needless zero or exponent.
+func canonicalDecimal(sign, digits string, exponent int) string {
+	digits = strings.TrimLeft(digits, "0")
 	short := strings.TrimRight(digits, "0")
 	exponent += len(digits) - len(short)
-	sign := strings.TrimPrefix(parts[1], "+")
 	switch point := len(short) + exponent; {
 	case short == "":
 		return "0"
-	case exponent >= 0 && exponent <= widest:
-		return Value(sign + short + strings.Repeat("0", exponent))
+	case exponent >= 0 && exponent <= mostZeros:
+		return sign + short + strings.Repeat("0", exponent)
 	case exponent < 0 && point > 0:
-		return Value(sign + short[:point] + "." + short[point:])
-	case exponent < 0 && point > -widest:
-		return Value(sign + "0." + strings.Repeat("0", -point) + short)
+		return sign + short[:point] + "." + short[point:]
+	case exponent < 0 && point > -mostZeros:
+		return sign + "0." + strings.Repeat("0", -point) + short
 	}
-	return Value(sign + short + "e" + strconv.Itoa(exponent))
+	return sign + short + "e" + strconv.Itoa(exponent)
 }
 
-// rawControls are legal in a string in EDN, but not in JSON.
-var rawControls = func() *strings.Replacer {
-	var pairs []string
-	for c := range byte(' ') {
-		escaped, _ := json.Marshal(string(c))
-		pairs = append(pairs, string(c), string(escaped[1:len(escaped)-1]))
-	}
-	return strings.NewReplacer(pairs...)
-}()
+var characterNames = map[string]rune{
+	"newline": '\n', "return": '\r', "space": ' ', "tab": '\t', "formfeed": '\f', "backspace": '\b',
+}
 
-// quoted reads a string.
-func (p *parser) quoted() (Value, error) {
-	start, plain := p.at, true
-	for p.at++; p.at < len(p.text) && p.text[p.at] != '"'; p.at++ {
-		c := p.text[p.at]
-		plain = plain && c != '\\' && ' ' <= c && c <= '~'
-		if c == '\\' && p.at+1 < len(p.text) {
-			p.at++
-		}
+// canonicalCharacter writes a character that is given by its name or its number as itself.
+func canonicalCharacter(token string) string {
+	name := token[1:]
+	if r, ok := characterNames[name]; ok {
+		return `\` + string(r)
 	}
-	if p.at == len(p.text) {
-		p.at = start
-		return "", p.errorf("a string starts here and never ends")
+	base := 0
+	switch {
+	case len(name) == len("u0000") && name[0] == 'u':
+		base = 16
+	case len(name) > 1 && name[0] == 'o':
+		base = 8
+	default:
+		return token
 	}
-	p.at++
-	raw := string(p.text[start:p.at])
-	if plain {
-		return Value(raw), nil
+	n, err := strconv.ParseUint(name[1:], base, 16)
+	if err != nil || utf16.IsSurrogate(rune(n)) {
+		return token
 	}
-	// The escapes are JSON's. A string with others is a Clojure regular
-	// expression, or the like, and is taken as it stands.
-	text := raw[1 : len(raw)-1]
-	if utf8.ValidString(raw) {
-		_ = json.Unmarshal([]byte(rawControls.Replace(raw)), &text)
+	return `\` + string(rune(n))
+}
+
+// instant is RFC 3339, of which Clojure lets all but the year be left out.
+var instant = regexp.MustCompile(
+	`^"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d)(?::(\d\d)(?::(\d\d)(\.\d+)?)?)?)?)?)?(Z|[-+]\d\d:\d\d)?"$`)
+
+// canonicalTagged returns the canonical form of the string that follows a tag.
+func canonicalTagged(tag, quoted string) string {
+	if tag == "#uuid" {
+		return strings.ToLower(quoted)
 	}
-	return Value(strconv.Quote(text)), nil
+	if tag != "#inst" {
+		return quoted
+	}
+	parts := instant.FindStringSubmatch(strings.ToUpper(quoted))
+	if parts == nil {
+		return quoted
+	}
+	t, err := time.Parse(time.RFC3339, fmt.Sprintf("%s-%s-%sT%s:%s:%s%s%s",
+		parts[1], cmp.Or(parts[2], "01"), cmp.Or(parts[3], "01"),
+		cmp.Or(parts[4], "00"), cmp.Or(parts[5], "00"), cmp.Or(parts[6], "00"), parts[7], cmp.Or(parts[8], "Z")))
+	if err != nil {
+		return quoted
+	}
+	return strconv.Quote(t.UTC().Format(time.RFC3339Nano))
 }

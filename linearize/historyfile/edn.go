@@ -3,187 +3,227 @@ package historyfile
 import (
 	"bytes"
 	"slices"
-	"strings"
-	"unicode"
 )
 
-// maxDepth is the most levels of nesting in a value.
-const maxDepth = 64
+// This file reads EDN (https://github.com/edn-format/edn), and what else Clojure prints.
 
-// A parser reads EDN (https://github.com/edn-format/edn) as Clojure prints it,
-// or JSON that is known to be valid.
-type parser struct {
-	text  []byte
-	at    int
-	json  bool
-	depth int
+// endOfText is the closing bracket of elements that have none.
+const endOfText = 0
 
-	lines, counted int // the line breaks in text[:counted]
-	interned       map[string]Value
-}
-
-// line returns the line of p.at.
-func (p *parser) line() int {
-	p.lines += bytes.Count(p.text[p.counted:p.at], []byte("\n"))
-	p.counted = p.at
-	return p.lines + 1
-}
-
-func (p *parser) errorf(format string, args ...any) error {
-	return errorAt(p.line(), format, args...)
-}
-
-// truncated blames the last line that has anything on it.
-func (p *parser) truncated(what string) error {
-	blank := p.text[len(bytes.TrimRightFunc(p.text, unicode.IsSpace)):]
-	return errorAt(p.line()-bytes.Count(blank, []byte("\n")), "the text ends in the middle of %s", what)
-}
-
-// more skips white space and comments, and reports whether any text is left.
-func (p *parser) more() bool {
-	for ; p.at < len(p.text); p.at++ {
-		switch c := p.text[p.at]; {
-		case c == ';':
-			for p.at+1 < len(p.text) && p.text[p.at+1] != '\n' {
-				p.at++
-			}
-		case !p.isSpace(c):
-			return true
+// hasElement passes over what is to be discarded, and reports whether an element comes
+// next. If not, it passes over the closing bracket.
+func (p *parser) hasElement(closing byte, what string) (bool, error) {
+	for p.more() {
+		if closing != endOfText && p.skip(closing) {
+			return false, nil
+		}
+		if p.text[p.at] != '#' || !bytes.HasPrefix(p.text[p.at:], []byte("#_")) {
+			return true, nil
+		}
+		if err := p.discard(); err != nil {
+			return false, err
 		}
 	}
-	return false
-}
-
-func (p *parser) isSpace(c byte) bool {
-	return c == ' ' || c == ',' || '\t' <= c && c <= '\r' || c == ':' && p.json
-}
-
-func (p *parser) skip(prefix string) bool {
-	rest := p.text[p.at:]
-	if len(rest) < len(prefix) || string(rest[:len(prefix)]) != prefix {
-		return false
+	if closing == endOfText {
+		return false, nil
 	}
-	p.at += len(prefix)
-	return true
+	return false, p.truncated(what)
 }
 
-// each calls element until the closing bracket, or if that is "" until the end
-// of the text.
-func (p *parser) each(closing, what string, element func() error) error {
-	for {
-		var err error
-		switch more := p.more(); {
-		case !more && closing == "", closing != "" && p.skip(closing):
-			return nil
-		case !more:
-			return p.truncated(what)
-		case p.skip("#_"):
-			_, err = p.value()
-		default:
-			err = element()
-		}
-		if err != nil {
-			return err
-		}
-	}
+// discard reads #_ and the value after it.
+func (p *parser) discard() error {
+	kept, flaw := len(p.out), p.flaw
+	p.at += len("#_")
+	err := p.appendValue()
+	p.out, p.flaw = p.out[:kept], flaw
+	return err
 }
 
-// entries reads the rest of a map.
-func (p *parser) entries(entry func(key, value Value) error) error {
-	var key Value
-	err := p.each("}", "a map", func() error {
-		v, err := p.value()
-		if err != nil || key == "" {
-			key = v
-			return err
-		}
-		err, key = entry(key, v), ""
-		return err
-	})
-	if err == nil && key != "" {
+// needValue checks that the key of a map, which has just been read, has a value.
+func (p *parser) needValue(key []byte) error {
+	found, err := p.hasElement('}', "a map")
+	if err == nil && !found {
 		return p.errorf("a map ends with the key %s and no value", excerpt(key))
 	}
 	return err
 }
 
-func (p *parser) value() (Value, error) {
-	if !p.more() {
-		return "", p.truncated("a value")
-	}
-	switch p.text[p.at] {
-	case '"':
-		return p.quoted()
-	case ']', ')', '}':
-		return "", p.errorf("unexpected %q", p.text[p.at])
-	case '[', '(', '{', '#':
-		if p.depth == maxDepth {
-			return "", p.errorf("a value is nested deeper than the limit of %d", maxDepth)
+func (p *parser) appendEDNCompound() error {
+	switch rest := p.text[p.at:]; {
+	case p.skip('['):
+		return p.appendList(']')
+	case p.skip('('):
+		return p.appendList(')')
+	case p.skip('{'):
+		return p.appendMap(nil)
+	case bytes.HasPrefix(rest, []byte("#{")):
+		p.at += len("#{")
+		return p.appendSet()
+	case bytes.HasPrefix(rest, []byte("#_")):
+		if err := p.discard(); err != nil {
+			return err
 		}
-		p.depth++
-		v, err := p.compound()
-		p.depth--
-		return v, err
+		return p.appendValue()
 	}
-	return p.atom(p.token()), nil
+	return p.appendTagged(p.token())
 }
 
-func (p *parser) compound() (Value, error) {
-	items := make([]string, 0, 4)
-	item := func() error {
-		v, err := p.value()
-		items = append(items, string(v))
+func (p *parser) appendList(closing byte) error {
+	p.out = append(p.out, '[')
+	for start := len(p.out); ; {
+		if found, err := p.hasElement(closing, "a list"); !found {
+			p.out = append(p.out, ']')
+			return err
+		}
+		p.separate(start)
+		if err := p.appendValue(); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *parser) appendSet() error {
+	p.out = append(p.out, "#{"...)
+	for start, first := len(p.out), len(p.members); ; {
+		if found, err := p.hasElement('}', "a set"); !found {
+			p.closeMembers(first, "a set has the element %s twice")
+			return err
+		}
+		p.separate(start)
+		element := len(p.out)
+		if err := p.appendValue(); err != nil {
+			return err
+		}
+		p.members = append(p.members, member{element, len(p.out), len(p.out)})
+	}
+}
+
+// appendMap reads the rest of a map. If it has a namespace, as in #:a{:b 1}, that is
+// written into its keys, as in {:a/b 1}.
+func (p *parser) appendMap(namespace []byte) error {
+	p.out = append(p.out, '{')
+	for start, first := len(p.out), len(p.members); ; {
+		if found, err := p.hasElement('}', "a map"); !found {
+			p.closeMembers(first, "a map has the key %s twice")
+			return err
+		}
+		p.separate(start)
+		key := len(p.out)
+		if err := p.appendValue(); err != nil {
+			return err
+		}
+		if namespace != nil {
+			p.qualify(key, namespace)
+		}
+		keyEnd := len(p.out)
+		if err := p.needValue(p.out[key:]); err != nil {
+			return err
+		}
+		p.out = append(p.out, ' ')
+		if err := p.appendValue(); err != nil {
+			return err
+		}
+		p.members = append(p.members, member{key, keyEnd, len(p.out)})
+	}
+}
+
+// qualify gives a namespace to the key at p.out[key:], if it is a keyword or a symbol that
+// has none. The namespace _ says that a key is to have none.
+func (p *parser) qualify(key int, namespace []byte) {
+	switch text := p.out[key:]; {
+	case text[0] == ':':
+		key++
+	case classes[text[0]]&delimiter != 0 || text[0] == '#' || isNumber(text):
+		return
+	case slices.Contains([]string{"nil", "true", "false"}, string(text)):
+		return
+	}
+	if name := p.out[key:]; bytes.HasPrefix(name, []byte("_/")) {
+		p.out = slices.Delete(p.out, key, key+len("_/"))
+	} else if !bytes.Contains(name, []byte("/")) {
+		p.out = slices.Insert(p.out, key, slices.Concat(namespace, []byte("/"))...)
+	}
+}
+
+// appendTagged reads what follows a token that starts with #.
+func (p *parser) appendTagged(tag []byte) error {
+	if bytes.HasPrefix(tag, []byte("##")) || bytes.HasPrefix(tag, []byte("#'")) { // ##Inf, or a Clojure var
+		p.out = appendAtom(p.out, tag)
+		return nil
+	}
+	if namespace, ok := bytes.CutPrefix(tag, []byte("#:")); ok && p.more() && p.skip('{') {
+		return p.appendMap(appendAtom([]byte{}, namespace))
+	}
+	p.out = appendAtom(p.out, tag)
+	start := len(p.out)
+	if err := p.appendValue(); err != nil {
 		return err
 	}
-	join := func(opening, closing string, err error) (Value, error) {
-		if closing == "}" {
-			slices.Sort(items)
-		}
-		return Value(opening + strings.Join(items, " ") + closing), err
+	// No space may part a tag from its value, since spaces part the elements of a list.
+	switch p.out[start] {
+	case '"':
+		p.out = append(p.out[:start], canonicalTagged(string(tag), string(p.out[start:]))...)
+	case '[', '{':
+	default:
+		p.out = append(slices.Insert(p.out, start, '('), ')')
 	}
-	switch {
-	case p.skip("["):
-		return join("[", "]", p.each("]", "a list", item))
-	case p.skip("("):
-		return join("[", "]", p.each(")", "a list", item))
-	case p.skip("#{"):
-		return join("#{", "}", p.each("}", "a set", item))
-	case p.skip("{"):
-		return join("{", "}", p.entries(func(key, value Value) error {
-			items = append(items, string(key+" "+value))
-			return nil
-		}))
-	case p.skip("#_"):
-		if _, err := p.value(); err != nil {
-			return "", err
-		}
-		return p.value()
-	}
-	tag := p.token()
-	if bytes.HasPrefix(tag, []byte("##")) || bytes.HasPrefix(tag, []byte("#'")) { // ##Inf, or a Clojure var
-		return p.atom(tag), nil
-	}
-	v, err := p.value()
-	if err == nil && !strings.ContainsAny(string(v[:1]), `"[{`) {
-		v = "[" + v + "]"
-	}
-	return p.atom(tag) + v, err
+	return nil
 }
 
-// token reads up to the next delimiter.
-func (p *parser) token() []byte {
-	start := p.at
-	if p.text[p.at] == '\\' && p.at+1 < len(p.text) && p.text[p.at+1] > ' ' {
-		p.at++ // a character, which may be a delimiter
+// ednEvent reads a map, which may have the tag of a record.
+func (p *parser) ednEvent(e *event) error {
+	if p.text[p.at] == '#' && len(p.token()) == 1 {
+		p.at--
 	}
-	for p.at++; p.at < len(p.text); p.at++ {
-		switch c := p.text[p.at]; c {
-		case '(', ')', '[', ']', '{', '}', '"', ';':
-			return p.text[start:p.at]
-		default:
-			if p.isSpace(c) {
-				return p.text[start:p.at]
-			}
+	if !p.more() || !p.skip('{') {
+		return p.errorf("expected a map with :process, :type and :f, but found %s", p.rest())
+	}
+	for {
+		if found, err := p.hasElement('}', "a map"); !found {
+			return err
+		}
+		start := p.at
+		if p.text[start] == ':' {
+			p.token()
+		} else if err := p.skipValue(); err != nil {
+			return err
+		}
+		key := p.text[start:p.at]
+		if err := p.needValue(key); err != nil {
+			return err
+		}
+		if key[0] != ':' {
+			key = key[:1] // which leaves no name
+		}
+		if err := p.eventField(e, key[1:]); err != nil {
+			return err
 		}
 	}
-	return p.text[start:]
+}
+
+// scanEDN visits events that stand on their own, or in one list.
+func scanEDN(data []byte, visit func(*event) error) error {
+	p := newParser(data, false)
+	closing := byte(endOfText)
+	switch {
+	case p.more() && p.skip('['):
+		closing = ']'
+	case p.skip('('):
+		closing = ')'
+	}
+	for e := new(event); ; {
+		found, err := p.hasElement(closing, "the list of events")
+		if err == nil && !found && p.more() {
+			return p.errorf("unexpected %s after the list of events", p.rest())
+		}
+		if !found {
+			return err
+		}
+		if err := p.event(e); err != nil {
+			return err
+		}
+		if err := visit(e); err != nil {
+			return err
+		}
+	}
 }

@@ -1,5 +1,5 @@
 // Package historyfile reads and writes histories: in this project's JSON Lines
-// format, and as Jepsen leaves them, in EDN or in a text log.
+// format, and as Jepsen leaves them, in EDN, JSON or a text log.
 package historyfile
 
 import (
@@ -22,6 +22,11 @@ type File[I, O any] struct {
 	Lines []int
 	// Failed holds the calls that were left out because they had no effect.
 	Failed linearize.History[I, O]
+	// Skipped counts the events that are part of no call, such as the nemesis's.
+	Skipped int
+	// EarlyStart is the first line on which a call starts, by its :time, before one
+	// that the file has already ended. It is zero if there is none.
+	EarlyStart int
 }
 
 // A LineError is a fault in a file.
@@ -47,16 +52,16 @@ func content(data []byte) ([]byte, error) {
 	if len(data) > MaxSize {
 		return nil, ErrTooLarge
 	}
-	if bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) {
+	if returns := bytes.Count(data, []byte("\r")); returns > 0 && returns > bytes.Count(data, []byte("\r\n")) {
 		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
-// newFile makes room for the calls in data, each of which has the mark.
-func newFile[I, O any](data []byte, mark string) *File[I, O] {
+// newFile makes room for about that many calls, if data can hold them.
+func newFile[I, O any](data []byte, calls int) *File[I, O] {
 	const shortestCall = 32
-	n := min(bytes.Count(data, []byte(mark)), len(data)/shortestCall)
+	n := min(calls, len(data)/shortestCall)
 	return &File[I, O]{History: make(linearize.History[I, O], 0, n), Lines: make([]int, 0, n)}
 }
 
@@ -67,4 +72,13 @@ func excerpt[T ~string | ~[]byte](text T) string {
 		return fmt.Sprintf("%q...", text[:most])
 	}
 	return fmt.Sprintf("%q", text)
+}
+
+// cut is like excerpt, for text that is quoted already if it needs to be.
+func cut(text []byte) string {
+	const most = 40
+	if len(text) > most {
+		return strings.ToValidUTF8(string(text[:most]), "") + "..."
+	}
+	return string(text)
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/unravel-go/unravel/linearize"
 )
@@ -21,7 +23,7 @@ type header struct {
 	Calls  *int   `json:"calls,omitempty"`
 }
 
-// A record is each line after the header. Pointers tell zero from absent.
+// A record is each line after the header. It is for writing: see parseCall.
 type record[I, O any] struct {
 	Client   int    `json:"client"`
 	Start    *int64 `json:"start"`
@@ -67,19 +69,23 @@ func Parse[I, O any](data []byte) (*File[I, O], error) {
 		return nil, err
 	}
 	var head *header
-	f, calls := newFile[I, O](data, `"start"`), newLineDecoder()
+	f, calls := newFile[I, O](data, bytes.Count(data, []byte("\n"))), newCallReader()
 	number, last := 0, 1
 	for line := range bytes.Lines(data) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		last = number
 		if head == nil {
 			head, err = parseHeader(line)
 		} else {
-			var c linearize.Call[I, O]
-			c, err = parseCall[I, O](calls, line)
-			f.History, f.Lines = append(f.History, c), append(f.Lines, number)
+			f.History, f.Lines = append(f.History, linearize.Call[I, O]{}), append(f.Lines, number)
+			err = parseCall(calls, line, &f.History[len(f.History)-1])
+		}
+		if fault, ok := errors.AsType[*LineError](err); ok { // the parser's, which saw only the line
+			err = fault.Err
 		}
 		if err != nil {
 			return nil, &LineError{number, err}
@@ -106,76 +112,136 @@ func parseHeader(line []byte) (*header, error) {
 	case h.Format != format:
 		return nil, fmt.Errorf("the format is %s, and this version reads %q", excerpt(h.Format), format)
 	}
+	if _, err := parseOne(line, true); err != nil {
+		return nil, err
+	}
 	return &h, strictDecoder(bytes.NewReader(line)).Decode(&h)
 }
 
-// A lineDecoder is a strict decoder that is given one line at a time.
-type lineDecoder struct {
-	*json.Decoder
-	line bytes.Reader
+// A callReader reads the lines after the header.
+type callReader struct {
+	parser *parser
+	// decoder reads each input and output that is not a [Value] from member.
+	decoder *json.Decoder
+	member  bytes.Reader
 }
 
-func newLineDecoder() *lineDecoder {
-	d := &lineDecoder{}
-	d.Decoder = strictDecoder(&d.line)
-	return d
+func newCallReader() *callReader {
+	r := &callReader{parser: newParser(nil, true)}
+	r.decoder = strictDecoder(&r.member)
+	return r
 }
 
-func parseCall[I, O any](in *lineDecoder, line []byte) (c linearize.Call[I, O], err error) {
-	var r record[I, O]
-	line = bytes.TrimSpace(line)
-	in.line.Reset(line)
-	end := in.InputOffset() + int64(len(line))
-	err = in.Decode(&r)
-	if err == nil && (r.Input == nil || r.Output == nil && !r.TimedOut) {
-		err = r.readNulls(line)
+// A callMembers says which members a line has had, and which of them were not null.
+type callMembers struct{ seen, given uint8 }
+
+// The members of a call, as bits.
+const (
+	hasClient = 1 << iota
+	hasStart
+	hasEnd
+	hasInput
+	hasOutput
+	hasTimedOut
+)
+
+func parseCall[I, O any](r *callReader, line []byte, c *linearize.Call[I, O]) error {
+	p := r.parser
+	p.restart(line, 1)
+	if !p.skip('{') {
+		return fmt.Errorf("a call must be an object, not %s", p.rest())
 	}
-	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	var members callMembers
+	err := p.jsonMembers(func(name []byte) error { return parseMember(r, name, c, &members) })
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return c, errors.New("the line ends in the middle of a call")
-	case mistyped != nil && mistyped.Field == "":
-		return c, fmt.Errorf("a call must be an object, not %s", mistyped.Value)
-	case mistyped != nil:
-		return c, fmt.Errorf("%q must be of type %v, not %s", mistyped.Field, mistyped.Type, mistyped.Value)
 	case err != nil:
-		return c, err
-	case in.InputOffset() != end:
-		return c, errors.New("the line goes on after its call")
-	case r.Start == nil:
-		return c, errors.New(`the call has no "start"`)
-	case r.Input == nil:
-		return c, errors.New(`the call has no "input"`)
+		return err
+	case p.flaw != nil:
+		return p.flaw
+	case p.more():
+		return errors.New("the line goes on after its call")
+	case members.given&hasStart == 0:
+		return errors.New(`the call has no "start"`)
+	case members.given&hasInput == 0:
+		return errors.New(`the call has no "input"`)
+	case c.TimedOut:
+		var none O
+		c.End, c.Output = 0, none
+	case members.given&hasEnd == 0:
+		return errors.New(`the call has neither "end" nor "timed_out": true`)
+	case c.End < c.Start:
+		return fmt.Errorf("the call ends at %d, before it starts at %d", c.End, c.Start)
 	}
-	c = linearize.Call[I, O]{Client: r.Client, Input: *r.Input, Start: *r.Start, TimedOut: r.TimedOut}
-	switch {
-	case r.TimedOut:
-	case r.End == nil:
-		return c, errors.New(`the call has neither "end" nor "timed_out": true`)
-	case *r.End < *r.Start:
-		return c, fmt.Errorf("the call ends at %d, before it starts at %d", *r.End, *r.Start)
-	case r.Output == nil:
-		c.End = *r.End
-	default:
-		c.End, c.Output = *r.End, *r.Output
-	}
-	return c, nil
+	return nil
 }
 
-// readNulls sets the input and the output if they are null in line, which a pointer
-// does not tell from absent.
-func (r *record[I, O]) readNulls(line []byte) error {
-	var raw struct{ Input, Output json.RawMessage }
-	if err := json.Unmarshal(line, &raw); err != nil {
+func parseMember[I, O any](r *callReader, name []byte, c *linearize.Call[I, O], members *callMembers) (err error) {
+	var bit uint8
+	given := true
+	switch string(name) {
+	case "client":
+		var client int64
+		bit = hasClient
+		client, given, err = r.integer(name)
+		c.Client = int(client)
+	case "start":
+		bit = hasStart
+		c.Start, given, err = r.integer(name)
+	case "end":
+		bit = hasEnd
+		c.End, given, err = r.integer(name)
+	case "input":
+		bit, err = hasInput, r.decode(name, &c.Input)
+	case "output":
+		bit, err = hasOutput, r.decode(name, &c.Output)
+	case "timed_out":
+		bit, err = hasTimedOut, r.decode(name, &c.TimedOut)
+	default:
+		if lower := bytes.ToLower(name); !bytes.Equal(lower, name) { // as package encoding/json would take it
+			return parseMember(r, lower, c, members)
+		}
+		return fmt.Errorf("json: unknown field %s", excerpt(name))
+	}
+	if members.seen&bit != 0 {
+		return fmt.Errorf("the call has %q twice", name)
+	}
+	members.seen |= bit
+	if given {
+		members.given |= bit
+	}
+	return err
+}
+
+// integer reads a member that is an integer, or else null.
+func (r *callReader) integer(name []byte) (n int64, given bool, err error) {
+	n, given, err = r.parser.integer()
+	if found := r.parser.out; err == nil && !given && Value(found) != Nil {
+		return 0, false, fmt.Errorf("%q must be of type int64, not %s", name, cut(found))
+	}
+	return n, given, err
+}
+
+// decode reads a member into what target points to.
+func (r *callReader) decode(name []byte, target any) error {
+	p := r.parser
+	start := p.at
+	v, err := p.value()
+	if err != nil {
 		return err
 	}
-	return errors.Join(readNull(&r.Input, raw.Input), readNull(&r.Output, raw.Output))
-}
-
-func readNull[T any](member **T, raw json.RawMessage) error {
-	if *member != nil || raw == nil {
+	if value, ok := target.(*Value); ok {
+		*value = v
 		return nil
 	}
-	*member = new(T)
-	return json.Unmarshal(raw, *member)
+	text := p.text[start:p.at]
+	if !utf8.Valid(text) { // of which the decoder would make U+FFFD, whatever it was
+		return fmt.Errorf("%q is not valid UTF-8", name)
+	}
+	r.member.Reset(text)
+	err = r.decoder.Decode(target)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		path := strings.TrimSuffix(string(name)+"."+mistyped.Field, ".")
+		return fmt.Errorf("%q must be of type %v, not %s", path, mistyped.Type, mistyped.Value)
+	}
+	return err
 }

@@ -2,14 +2,20 @@ package historyfile
 
 import (
 	"encoding/json"
+	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // A Value is any value in a file, as EDN text in a canonical form: values that
 // differ only in spelling, such as 1 and 1.0, or [1 2] and (1, 2), or maps in
-// another order, are ==. The zero Value means that none was given. A value that is
-// nested more than 64 deep is refused.
+// another order, or one instant in two time zones, are ==. The zero Value means that
+// none was given.
+//
+// A value is refused if it is nested more than 64 deep, or if it has no one meaning:
+// a map with a key twice, a set with an element twice, or a string with an unpaired
+// surrogate.
 type Value string
 
 // Nil is EDN's nil and JSON's null.
@@ -17,20 +23,28 @@ const Nil Value = "nil"
 
 // ParseValue reads one value in JSON or EDN.
 func ParseValue(text string) (Value, error) {
-	p := parser{text: []byte(text)}
-	p.json = json.Valid(p.text)
+	data := []byte(text)
+	return parseOne(data, json.Valid(data))
+}
+
+func parseOne(text []byte, isJSON bool) (Value, error) {
+	p := parser{text: text, json: isJSON}
 	v, err := p.value()
-	if err == nil && p.more() {
-		return "", p.errorf("unexpected %s after the value", excerpt(p.text[p.at:]))
+	switch {
+	case err != nil:
+		return "", err
+	case p.more():
+		return "", p.errorf("unexpected %s after the value", p.rest())
+	case p.flaw != nil:
+		return "", p.flaw
 	}
-	return v, err
+	return v, nil
 }
 
 // UnmarshalJSON reads any JSON value.
 func (v *Value) UnmarshalJSON(text []byte) (err error) {
-	p := parser{text: text, json: true}
-	*v, err = p.value()
-	if fault, ok := err.(*LineError); ok { //nolint:errorlint // the parser's own, whose line is not the file's
+	*v, err = parseOne(text, true)
+	if fault, ok := errors.AsType[*LineError](err); ok { // whose line is not the file's
 		return fault.Err
 	}
 	return err
@@ -61,13 +75,23 @@ func (v Value) Name() string {
 
 // Items returns the elements of v, if it is a list, a vector or a set.
 func (v Value) Items() ([]Value, bool) {
-	if rest, ok := strings.CutPrefix(string(v), "#{"); ok {
-		return split(rest), true
+	if !strings.HasPrefix(string(v), "[") && !strings.HasPrefix(string(v), "#{") {
+		return nil, false
 	}
-	if rest, ok := strings.CutPrefix(string(v), "["); ok {
-		return split(rest), true
+	return slices.Collect(v.Elements), true
+}
+
+// Elements is an iterator over what [Value.Items] returns, which allocates nothing.
+func (v Value) Elements(yield func(Value) bool) {
+	rest, ok := strings.CutPrefix(string(v), "[")
+	if !ok {
+		rest, ok = strings.CutPrefix(string(v), "#{")
 	}
-	return nil, false
+	for ok {
+		var item Value
+		item, rest = next(rest)
+		ok = item != "" && yield(item)
+	}
 }
 
 // IsMap reports whether v is a map, or in JSON an object.
@@ -81,18 +105,11 @@ func (v Value) Fields(yield func(name string, value Value) bool) {
 	}
 	for key, rest := next(string(v[1:])); key != ""; key, rest = next(rest) {
 		var value Value
-		if value, rest = next(rest); !yield(key.Name(), value) {
+		value, rest = next(rest)
+		if !yield(key.Name(), value) {
 			return
 		}
 	}
-}
-
-// split cuts what follows an opening bracket into values.
-func split(text string) (items []Value) {
-	for item, rest := next(text); item != ""; item, rest = next(rest) {
-		items = append(items, item)
-	}
-	return items
 }
 
 // next cuts the first value off what follows an opening bracket, or returns zero if

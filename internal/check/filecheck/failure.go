@@ -37,7 +37,9 @@ func (r *Report) Failure(ctx context.Context) *report.Failure {
 
 // timelineOf puts off the work of a timeline until one is wanted. The violation
 // may be nil.
-func timelineOf[S, I, O any](r *Report, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O], place func(int) Place) func(context.Context) *report.Timeline {
+func timelineOf[S, I, O any](
+	r *Report, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O], place func(int) Place,
+) func(context.Context) *report.Timeline {
 	return func(ctx context.Context) *report.Timeline {
 		t := &report.Timeline{Calls: make([]report.Call, len(h))}
 		lanes := map[int]int{}
@@ -68,7 +70,8 @@ func timelineOf[S, I, O any](r *Report, m model.Model[S, I, O], h linearize.Hist
 			if c.TimedOut {
 				call.Text = m.FormatInput(c.Input)
 			} else {
-				call.Text, call.End, call.Evidence = m.Format(c.Input, c.Output), c.End, evidence[identity{place(i), c.Client, c.Start, c.End}]
+				call.Text, call.End = m.Format(c.Input, c.Output), c.End
+				call.Evidence = evidence[identity{place(i), c.Client, c.Start, c.End}]
 			}
 			t.Calls[i] = call
 		}

@@ -4,6 +4,7 @@ package filecheck
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,7 +18,6 @@ import (
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
@@ -30,26 +30,79 @@ type Checker struct {
 	load func(data []byte) (job, error)
 }
 
-// ForModel returns a checker for the ready model of that name. The initial
-// value is zero if the user gave none.
+// ForModel returns a checker for the ready model of that name or, if the name is empty,
+// for the one that the operations of each file call for. The initial value is zero if the
+// user gave none.
 func ForModel(name string, initial historyfile.Value) (*Checker, error) {
-	k, err := findKind(name)
+	var named *kind
+	if name != "" {
+		var err error
+		named, err = findKind(name)
+		if err != nil {
+			return nil, err
+		}
+		// A first value that the model cannot have is refused before any file is read.
+		if _, err := load(file{}, new(survey), named, initial); err != nil {
+			return nil, err
+		}
+	}
+	return &Checker{func(data []byte) (job, error) { return loadFile(data, named, initial) }}, nil
+}
+
+// loadFile returns the check of a file against the model that the user named, which may be nil.
+func loadFile(data []byte, named *kind, initial value) (job, error) {
+	large := len(data) > largeFile
+	f, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := k.build(&source{kind: k, initial: initial}); err != nil {
+	if large {
+		runtime.GC() // so that the model's form of the history takes the place of the text
+	}
+	survey := f.survey()
+	inferred, err := survey.inferKind()
+	k := cmp.Or(named, inferred)
+	if k == nil {
 		return nil, err
 	}
-	return &Checker{func(data []byte) (job, error) {
-		src, large := &source{kind: k, initial: initial}, len(data) > largeFile
-		if err := src.read(data); err != nil {
-			return nil, err
+	check, err := load(f, survey, k, initial)
+	switch {
+	case err != nil && named == nil:
+		return nil, withAdvice(err, "the operations are those of the model "+k.name())
+	case err != nil && inferred != nil && inferred != named:
+		// Advice is given only if it works.
+		if _, other := load(f, survey, inferred, initial); other == nil {
+			err = withAdvice(err, "leave out --model, or give --model "+inferred.name())
 		}
-		if large {
-			runtime.GC() // so that the model's form of the history takes the place of the text
+		return nil, err
+	case err != nil:
+		return nil, err
+	}
+
+	earlyStart := 0
+	if f.jepsen != nil {
+		earlyStart = f.jepsen.EarlyStart
+	}
+	return func(ctx context.Context, r *Report, opts []linearize.Option) error {
+		r.Model = k.name()
+		if named == nil {
+			r.Notes = append(r.Notes, fmt.Sprintf("the model is %s, going by the operations", k.name()))
 		}
-		return k.build(src)
-	}}, nil
+		err := check(ctx, r, opts)
+		if earlyStart > 0 && r.result.Verdict == linearize.Illegal {
+			r.Notes = append(r.Notes, fmt.Sprintf("by its :time, the call on line %d starts before an earlier one ends; "+
+				":time is ignored, so if the file is out of order, sort it or give its events an :index", earlyStart))
+		}
+		return err
+	}, nil
+}
+
+// withAdvice adds to an error, and keeps its line.
+func withAdvice(err error, advice string) error {
+	if fault, ok := errors.AsType[*historyfile.LineError](err); ok {
+		return &historyfile.LineError{Line: fault.Line, Err: withAdvice(fault.Err, advice)}
+	}
+	return fmt.Errorf("%w; %s", err, advice)
 }
 
 // ForSpec returns a checker of ESS histories. For settle, see
@@ -62,6 +115,9 @@ func ForSpec(s *spec.Spec, settle int) *Checker {
 		ops, err := s.ReadHistory(data, settle)
 		if err != nil {
 			return nil, err
+		}
+		if len(ops) == 0 {
+			return nil, errNoEvents
 		}
 		h := make(linearize.History[spec.Call, spec.Answer], len(ops))
 		for i, op := range ops {
@@ -76,14 +132,16 @@ func ForSpec(s *spec.Spec, settle int) *Checker {
 	}}
 }
 
-// checkSyntax names the line on which data stops being one JSON value.
+// checkSyntax names the line on which data stops being one JSON value with one meaning.
 func checkSyntax(data []byte) error {
 	err := json.Unmarshal(data, new(struct{}))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		before := bytes.TrimRight(data[:syntax.Offset], " \t\r\n")
-		return &historyfile.LineError{Line: 1 + bytes.Count(before, []byte("\n")), Err: fmt.Errorf("not an ESS history: %w", err)}
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return &historyfile.LineError{Line: line, Err: fmt.Errorf("not an ESS history: %w", err)}
 	}
-	return nil
+	_, err = historyfile.ParseValue(string(data))
+	return err
 }
 
 // largeFile is the size from which it pays to collect garbage more often.
@@ -108,8 +166,10 @@ func (c *Checker) Check(ctx context.Context, name string, file io.Reader, opts .
 	if err != nil {
 		return Refusal(name, err)
 	}
+	r.conclude()
 	if suspect > 0 && r.Violation != nil && r.Violation.Line == suspect {
-		r.Notes = append(r.Notes, fmt.Sprintf("line %d has no line end: if the file was cut off there, its value is incomplete", suspect))
+		r.Notes = append(r.Notes,
+			fmt.Sprintf("line %d has no line end: if the file was cut off there, its value is incomplete", suspect))
 	}
 	return r
 }
@@ -122,14 +182,26 @@ func readText(file io.Reader) ([]byte, error) {
 		if info, err := f.Stat(); err == nil && info.Size() > historyfile.MaxSize {
 			return nil, historyfile.ErrTooLarge
 		} else if err == nil {
-			text.Grow(int(info.Size()) + bytes.MinRead)
+			text = *bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 		}
 	}
-	_, err := text.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), historyfile.MaxSize+1))
-	if text.Len() > historyfile.MaxSize {
+	if _, err := text.ReadFrom(io.LimitReader(file, historyfile.MaxSize+1)); err != nil {
+		return nil, err
+	}
+	data := text.Bytes()
+	if len(data) > historyfile.MaxSize {
 		return nil, historyfile.ErrTooLarge
 	}
-	return text.Bytes(), err
+	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	}
+	data, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+	// The decoder puts this in the place of any unpaired surrogate, so two would be equal.
+	if before, _, found := bytes.Cut(data, []byte("\ufffd")); found {
+		err := errors.New("the text has something that is no character in UTF-16, such as an unpaired surrogate")
+		return nil, &historyfile.LineError{Line: 1 + bytes.Count(before, []byte("\n")), Err: err}
+	}
+	return data, err
 }
 
 // unfinishedLine returns the number of the last line if data ends in a word or a

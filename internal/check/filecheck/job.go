@@ -2,6 +2,7 @@ package filecheck
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/unravel-go/unravel/linearize"
@@ -9,7 +10,8 @@ import (
 	"github.com/unravel-go/unravel/shrink"
 )
 
-// A job is a history with its model, whatever their types.
+// A job is a history with its model, whatever their types. It fills in the
+// result of a report, and all that there is to say of a violation.
 type job func(ctx context.Context, r *Report, opts []linearize.Option) error
 
 func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], place func(int) Place, notes []string) job {
@@ -21,23 +23,16 @@ func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], plac
 	}
 	return func(ctx context.Context, r *Report, opts []linearize.Option) error {
 		result, v, err := linearize.Explain(ctx, m, h, opts...)
+		if errors.Is(err, linearize.ErrDisputed) { // which is no fault of the file
+			result.Cause, err = err, nil
+		}
 		if err != nil {
 			return err
 		}
-		r.Completed, r.TimedOut, r.Notes, r.text = result.Completed, result.TimedOut, notes, result.String()
+		r.result, r.Notes = result, append(r.Notes, notes...)
 		r.timeline = timelineOf(r, m, h, v, place)
-		switch {
-		case result.Verdict == linearize.Unknown:
-			r.Verdict, r.Cause = Unknown, result.Cause.Error()
-		case result.Verdict == linearize.Illegal:
-			r.Verdict = NotLinearizable
-		case result.Completed == 0:
-			r.Verdict = Empty
-		default:
-			r.Verdict = Linearizable
-		}
 		if v == nil {
-			if r.Verdict == NotLinearizable {
+			if result.Verdict == linearize.Illegal {
 				r.Notes = append(r.Notes, fmt.Sprintf("the first call at fault was not found: %v", result.Cause))
 			}
 			return nil
@@ -47,14 +42,19 @@ func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], plac
 		if err != nil {
 			return err
 		}
-		r.Violation = &Violation{Call: describe(v.Call, &h[v.Call]), Allowed: []string{}, AllowedPartial: v.Partial}
+		r.Violation = &Violation{
+			Call: describe(v.Call, &h[v.Call]), Allowed: []string{}, AllowedPartial: v.Partial, Confirmed: v.Confirmed,
+		}
 		for _, out := range v.Allowed {
 			r.Violation.Allowed = append(r.Violation.Allowed, m.Format(h[v.Call].Input, out))
 		}
 		for k, i := range reduction.Origins {
 			r.Violation.Reduced = append(r.Violation.Reduced, describe(i, &reduction.Calls[k]))
 		}
-		r.text += fmt.Sprintf("\n%v: %v\n%s", place(v.Call), v, reduction.Format(func(i int) string { return place(i).String() }))
+		if !v.Confirmed {
+			r.Notes = append(r.Notes, "this violation was too hard for porcupine to confirm")
+		}
+		r.text = fmt.Sprintf("\n%v: %v\n%s", place(v.Call), v, reduction.Format(func(i int) string { return place(i).String() }))
 		return nil
 	}
 }

@@ -26,14 +26,30 @@ type kind struct {
 
 const read, write, cas = model.Read, model.Write, model.CAS
 
+func (k *kind) name() string { return k.names[0] }
+
+// kinds lists a model before those that add operations to it.
 var kinds = []*kind{
 	{names: []string{"register"}, ops: []model.Op{read, write}, knossos: true, build: holding(model.Register[value])},
-	{names: []string{"cas-register"}, ops: []model.Op{read, write, cas}, knossos: true, build: holding(model.CASRegister[value])},
-	{names: []string{"multi-register"}, ops: []model.Op{read, write}, knossos: true, needsKeys: true, transactions: true, build: multiRegister},
-	{names: []string{"key-value", "kv"}, ops: []model.Op{read, write, cas, model.Delete, model.Append}, needsKeys: true, build: keyValue},
+	{
+		names: []string{"cas-register"}, ops: []model.Op{read, write, cas},
+		knossos: true, build: holding(model.CASRegister[value]),
+	},
+	{
+		names: []string{"multi-register", "rw-register"}, ops: []model.Op{read, write},
+		knossos: true, needsKeys: true, transactions: true, build: multiRegister,
+	},
+	{
+		names: []string{"list-append"}, ops: []model.Op{read, model.Append},
+		needsKeys: true, transactions: true, build: listAppend,
+	},
+	{
+		names: []string{"key-value", "kv"}, ops: []model.Op{read, write, cas, model.Delete, model.Append},
+		needsKeys: true, build: keyValue,
+	},
 	{names: []string{"set"}, ops: []model.Op{model.Add, model.Remove, model.Contains, read}, readsAll: true, build: set},
 	{names: []string{"counter"}, ops: []model.Op{model.Add, read}, build: counter},
-	{names: []string{"queue", "fifo-queue"}, ops: []model.Op{model.Enqueue, model.Dequeue}, build: empty(model.Queue[value](), asIs)},
+	{names: []string{"queue", "fifo-queue"}, ops: []model.Op{model.Enqueue, model.Dequeue, drain}, build: queue},
 	{names: []string{"stack"}, ops: []model.Op{model.Push, model.Pop}, build: empty(model.Stack[value](), asIs)},
 	{names: []string{"lock", "mutex"}, ops: []model.Op{model.Acquire, model.Release}, build: empty(model.Lock(), nothing)},
 }
@@ -41,7 +57,7 @@ var kinds = []*kind{
 // Models returns the names of the ready models.
 func Models() (names []string) {
 	for _, k := range kinds {
-		names = append(names, k.names[0])
+		names = append(names, k.name())
 	}
 	return names
 }
@@ -78,50 +94,61 @@ func text(v value) (string, error) {
 	return s, nil
 }
 
+// A simpleModel is one whose calls are each one operation.
+type simpleModel[S, V any] = model.Model[S, model.Input[V], model.Output[V]]
+
 // holding builds a model that starts with the user's value, or nil.
-func holding[S any](newModel func(value) model.Model[S, model.Input[value], model.Output[value]]) func(*source) (job, error) {
+func holding[S any](newModel func(value) simpleModel[S, value]) func(*source) (job, error) {
 	return func(s *source) (job, error) {
 		return simple(s, newModel(cmp.Or(s.initial, historyfile.Nil)), asIs)
 	}
 }
 
 // empty builds a model that has no initial value.
-func empty[S, V any](m model.Model[S, model.Input[V], model.Output[V]], parse func(value) (V, error)) func(*source) (job, error) {
+func empty[S, V any](m simpleModel[S, V], parse func(value) (V, error)) func(*source) (job, error) {
 	return func(s *source) (job, error) {
 		if s.initial != "" {
-			return nil, fmt.Errorf("the model %s takes no --initial", s.names[0])
+			return nil, errNoInitial(s.kind)
 		}
 		return simple(s, m, parse)
 	}
 }
 
-// simple builds a model whose calls are each one operation.
-func simple[S, V any](s *source, m model.Model[S, model.Input[V], model.Output[V]], parse func(value) (V, error)) (job, error) {
-	h, err := convert(s, func(ops []operation, timedOut bool) (in model.Input[V], out model.Output[V], err error) {
-		o := ops[0]
-		get := func(wanted bool, from value) (v V) {
-			if wanted && err == nil {
-				v, err = parse(from)
-			}
-			return v
-		}
-		in = model.Input[V]{Op: o.Op, Key: o.Key, Value: get(slices.Contains(takesValue, o.Op), o.Value), Old: get(o.Op == model.CAS, o.Old)}
-		if timedOut {
-			return in, out, err
-		}
-		if slices.Contains(givesOK, o.Op) && o.ok != "true" && o.ok != "false" {
-			return in, out, fmt.Errorf(`the result of a %s must be "ok": true or false`, o.Op)
-		}
-		out.OK = o.ok == "true"
-		out.Value = get(o.Op == model.Read || takesOut(o.Op) && out.OK, o.result)
-		return in, out, err
-	})
+func errNoInitial(k *kind) error { return fmt.Errorf("the model %s takes no --initial", k.name()) }
+
+func simple[S, V any](s *source, m simpleModel[S, V], parse func(value) (V, error)) (job, error) {
+	h, err := convert(s, fillSimple(parse))
 	return keyed(s, m, h), err
+}
+
+// fillSimple returns the function that convert needs for a simpleModel.
+func fillSimple[V any](parse func(value) (V, error)) func([]operation, *linearize.Call[model.Input[V], model.Output[V]]) error {
+	return func(ops []operation, c *linearize.Call[model.Input[V], model.Output[V]]) (err error) {
+		o := &ops[0]
+		c.Input.Op, c.Input.Key = o.Op, o.Key
+		if takesValue(o.Op) {
+			c.Input.Value, err = parse(o.Value)
+		}
+		if o.Op == model.CAS && err == nil {
+			c.Input.Old, err = parse(o.Old)
+		}
+		if c.TimedOut || err != nil {
+			return err
+		}
+		if givesOK(o.Op) && o.ok != "true" && o.ok != "false" {
+			return fmt.Errorf(`the result of a %s must be "ok": true or false`, o.Op)
+		}
+		c.Output.OK = o.ok == "true"
+		if givesValue(o.Op) && (c.Output.OK || !takesOut(o.Op)) {
+			c.Output.Value, err = parse(o.result)
+		}
+		return err
+	}
 }
 
 // keyed gives each key an object of its own, whatever the model.
 func keyed[S, V, O any](s *source, m model.Model[S, model.Input[V], O], h linearize.History[model.Input[V], O]) job {
-	if within := m.Partition; !s.needsKeys && s.hasKeys {
+	if within := m.Partition; !s.kind.needsKeys && len(s.keys) > 0 {
 		m.Partition = func(in model.Input[V]) string {
 			if within == nil {
 				return in.Key
@@ -146,10 +173,10 @@ func counter(s *source) (job, error) {
 }
 
 func keyValue(s *source) (job, error) {
-	if !s.has(model.Append) {
+	if !s.survey.has(model.Append) {
 		return holding(model.KeyValue[value])(s)
 	}
-	if s.has(model.CAS) {
+	if s.survey.has(model.CAS) {
 		return nil, errors.New("a key-value history may have append or cas, but not both")
 	}
 	if initial, err := text(cmp.Or(s.initial, historyfile.Nil)); initial != "" || err != nil {
@@ -159,46 +186,25 @@ func keyValue(s *source) (job, error) {
 }
 
 func set(s *source) (job, error) {
-	if !s.has(model.Read) || s.initial != "" {
+	if !s.survey.has(model.Read) || s.initial != "" {
 		return empty(model.Set[value](), asIs)(s)
 	}
-	if s.has(model.Remove) || s.has(model.Contains) {
+	if s.survey.has(model.Remove) || s.survey.has(model.Contains) {
 		return nil, errors.New("a history that reads a whole set may add to it, but may not have remove or contains")
 	}
-	h, err := convert(s, func(ops []operation, timedOut bool) (model.Input[value], []value, error) {
-		o := ops[0]
-		if o.Op != model.Read || timedOut {
-			return o.Input, nil, nil
+	h, err := convert(s, func(ops []operation, c *linearize.Call[model.Input[value], []value]) error {
+		o := &ops[0]
+		c.Input = o.Input
+		if o.Op != model.Read || c.TimedOut {
+			return nil
 		}
 		elements, ok := o.result.Items()
 		if !ok && o.result != historyfile.Nil {
-			return o.Input, nil, fmt.Errorf("a read of a set must return a list, not %s", o.result)
+			return fmt.Errorf("a read of a set must return a list, not %s", o.result)
 		}
 		slices.Sort(elements)
-		return o.Input, elements, nil
+		c.Output = elements
+		return nil
 	})
 	return keyed(s, model.GrowingSet[value](), h), err
-}
-
-func multiRegister(s *source) (job, error) {
-	others := cmp.Or(s.initial, historyfile.Nil)
-	if others.IsMap() {
-		others = historyfile.Nil
-	}
-	named := map[string]value{}
-	for name, initial := range s.initial.Fields {
-		if named[name] != "" {
-			return nil, fmt.Errorf("--initial has the key %q twice", name)
-		}
-		named[name] = initial
-	}
-	h, err := convert(s, func(ops []operation, _ bool) (steps []model.Input[value], read []value, _ error) {
-		for _, o := range ops {
-			if steps = append(steps, o.Input); o.Op == model.Read {
-				read = append(read, o.result)
-			}
-		}
-		return steps, read, nil
-	})
-	return fileJob(s, model.MultiRegister(named, others), h), err
 }

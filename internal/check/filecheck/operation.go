@@ -19,6 +19,9 @@ type operation struct {
 
 func (o operation) readsNil() bool { return o.Op == model.Read && o.result == historyfile.Nil }
 
+// drain dequeues until the queue is empty, and returns the elements.
+const drain model.Op = "drain"
+
 // spellings are other names for operations, as Jepsen tests use them.
 var spellings = map[string]model.Op{
 	"r": model.Read, "get": model.Read, "w": model.Write, "put": model.Write, "set": model.Write,
@@ -26,32 +29,66 @@ var spellings = map[string]model.Op{
 	"lock": model.Acquire, "unlock": model.Release,
 }
 
-// op returns the model's operation of that name.
-func (s *source) op(name string) (model.Op, error) {
-	op := model.Op(strings.ToLower(name))
-	if usual, ok := spellings[string(op)]; ok {
-		op = usual
+// usualName returns the name by which the models know an operation, if they do.
+func usualName(name string) model.Op {
+	name = strings.TrimPrefix(strings.ToLower(name), ":")
+	if usual, ok := spellings[name]; ok {
+		return usual
 	}
-	if i := slices.Index(s.ops, op); i >= 0 {
-		return s.ops[i], nil
-	}
-	var others []string
-	for _, k := range kinds {
-		if slices.Contains(k.ops, op) || op == transaction && k.transactions {
-			others = append(others, k.names[0])
-		}
-	}
-	err := fmt.Errorf("the model %s has no operation %q; it has %v", s.names[0], name, s.ops)
-	if len(others) > 0 {
-		err = fmt.Errorf("%w; try --model %s", err, strings.Join(others, " or "))
-	}
-	return "", err
+	return model.Op(name)
 }
 
-// What each operation takes and gives.
-var (
-	takesValue = []model.Op{model.Write, model.CAS, model.Append, model.Add, model.Remove, model.Contains, model.Enqueue, model.Push}
-	givesOK    = []model.Op{model.CAS, model.Remove, model.Contains, model.Dequeue, model.Pop, model.Acquire, model.Release}
-)
+// op returns the model's operation of that name.
+func (k *kind) op(name string) (model.Op, error) {
+	i := slices.Index(k.ops, model.Op(name))
+	if i < 0 {
+		i = slices.Index(k.ops, usualName(name))
+	}
+	if i < 0 {
+		return "", fmt.Errorf("the model %s has no operation %q; it has %v", k.name(), name, k.ops)
+	}
+	return k.ops[i], nil
+}
+
+func takesValue(op model.Op) bool {
+	switch op {
+	case model.Write, model.CAS, model.Append, model.Add, model.Remove, model.Contains, model.Enqueue, model.Push:
+		return true
+	}
+	return false
+}
+
+func givesValue(op model.Op) bool { return op == model.Read || op == drain || takesOut(op) }
+
+func givesOK(op model.Op) bool {
+	switch op {
+	case model.CAS, model.Remove, model.Contains, model.Dequeue, model.Pop, model.Acquire, model.Release:
+		return true
+	}
+	return false
+}
 
 func takesOut(op model.Op) bool { return op == model.Dequeue || op == model.Pop }
+
+// tuple returns the elements of a list of two or three, and how many there are. That is zero
+// for any other value.
+func tuple(v value) (elements [3]value, n int) {
+	if !isList(v) {
+		return elements, 0
+	}
+	for element := range v.Elements {
+		if n == len(elements) {
+			return elements, 0
+		}
+		elements[n] = element
+		n++
+	}
+	if n < 2 {
+		return elements, 0
+	}
+	return elements, n
+}
+
+func isList(v value) bool { return strings.HasPrefix(string(v), "[") }
+
+func isBlank(v value) bool { return v == "" || v == historyfile.Nil }

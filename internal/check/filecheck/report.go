@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/linearize/historyfile"
 )
 
@@ -29,6 +30,7 @@ const (
 type Report struct {
 	Format    string  `json:"format"`
 	File      string  `json:"file"`
+	Model     string  `json:"model,omitempty"`
 	Verdict   Verdict `json:"verdict"`
 	Completed int     `json:"completed"`
 	TimedOut  int     `json:"timed_out"`
@@ -38,6 +40,8 @@ type Report struct {
 	Notes     []string   `json:"notes,omitempty"`
 	Violation *Violation `json:"violation,omitempty"`
 
+	result   linearize.Result
+	wording  *strings.Replacer // of the result, if the model has words of its own
 	text     string
 	timeline func(context.Context) *report.Timeline
 }
@@ -48,6 +52,8 @@ type Violation struct {
 	Allowed []string `json:"allowed"`
 	// AllowedPartial means that other results may be allowed too.
 	AllowedPartial bool `json:"allowed_partial,omitempty"`
+	// Confirmed means that porcupine agrees.
+	Confirmed bool `json:"confirmed"`
 	// Reduced is a part of the history that is illegal on its own.
 	Reduced []Call `json:"reduced"`
 }
@@ -72,6 +78,26 @@ func (p Place) String() string {
 		return "operation " + p.OperationID
 	}
 	return fmt.Sprint("line ", p.Line)
+}
+
+// conclude gives r the verdict of its result.
+func (r *Report) conclude() {
+	r.Completed, r.TimedOut = r.result.Completed, r.result.TimedOut
+	switch {
+	case r.result.Verdict == linearize.Unknown:
+		r.Verdict, r.Cause = Unknown, r.result.Cause.Error()
+	case r.result.Verdict == linearize.Illegal:
+		r.Verdict = NotLinearizable
+	case r.Completed == 0:
+		r.Verdict = Empty
+	default:
+		r.Verdict = Linearizable
+	}
+	summary := r.result.String()
+	if r.wording != nil {
+		summary = r.wording.Replace(summary)
+	}
+	r.text = summary + r.text
 }
 
 // Refusal returns the report on a file that could not be checked.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
@@ -87,6 +88,26 @@ func Inputs[V int | int64](n V, ops ...model.Op) func(*rand.Rand) model.Input[V]
 			in.Value = V(r.Int64N(int64(n)))
 		}
 		return in
+	}
+}
+
+// Transactions returns a generator for [model.ListAppend], of up to four steps on a few
+// lists. As in Jepsen, no element is appended twice, and a list that has grown long gives
+// way to a new one.
+func Transactions(lists, longest int) func(*rand.Rand) []model.Input[int] {
+	appends, element := make([]int, lists), 0
+	return func(r *rand.Rand) []model.Input[int] {
+		steps := make([]model.Input[int], 1+r.IntN(4))
+		for i := range steps {
+			list := r.IntN(lists)
+			steps[i] = model.Input[int]{Op: model.Read, Key: strconv.Itoa(list + appends[list]/longest*lists)}
+			if r.IntN(2) == 0 {
+				appends[list]++
+				element++
+				steps[i].Op, steps[i].Value = model.Append, element
+			}
+		}
+		return steps
 	}
 }
 
