@@ -42,6 +42,9 @@ type Calls[Sys, S, I, O any] struct {
 
 	// Simplify, if set, lists inputs that are simpler than in, for shrinking.
 	Simplify func(in I) []I
+	// Fits, if set, says why an input cannot be sent to the system as it is now. A
+	// saved failure that has such an input is named and not run.
+	Fits func(in I) error
 	// Invariant and Cleanup are optional, and as for a [MethodSet].
 	Invariant func(sys Sys) error
 	Cleanup   func(sys Sys) error

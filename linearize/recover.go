@@ -3,6 +3,8 @@ package linearize
 import (
 	"errors"
 	"runtime/debug"
+
+	"github.com/unravel-go/unravel/model"
 )
 
 // A halt is the panic that unwinds a search whose budget is spent.
@@ -22,6 +24,9 @@ func recoverInto(err *error) {
 func errorOf(v any) error {
 	if h, ok := v.(halt); ok {
 		return h.cause
+	}
+	if err, ok := v.(error); ok && errors.Is(err, model.ErrCannotJudge) {
+		return err
 	}
 	return &PanicError{Value: v, Stack: debug.Stack()}
 }

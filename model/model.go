@@ -12,6 +12,11 @@ import (
 	"reflect"
 )
 
+// ErrCannotJudge is for a model that can say neither yes nor no, as when it would
+// have too many states to follow. Step or Effect panics with an error that wraps
+// it, and the check ends without a verdict, with that error as its cause.
+var ErrCannotJudge = errors.New("the model cannot judge the history")
+
 // A Model is a sequential specification with states S, inputs I and outputs O.
 // Init and Step are required. No function may change its arguments, and each
 // must give the same answer whenever it is asked the same question.

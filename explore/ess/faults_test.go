@@ -30,7 +30,7 @@ func explored(t testing.TB, s *spec.Spec, newTarget func() ess.Target, opts ess.
 func passes(t *testing.T, subject explore.Subject, opts ...explore.Option) explore.Report {
 	t.Helper()
 	report := explore.Find(t, subject, append([]explore.Option{explore.Seed(1), explore.Scenarios(80)}, opts...)...)
-	if report.Failure != nil || strings.Contains(report.String(), "never reached") || strings.Contains(report.String(), "too many possible states") {
+	if report.Failure != nil || strings.Contains(report.String(), "never reached") || strings.Contains(report.String(), "cannot judge") {
 		t.Errorf("%v\n%v", report, report.Labels)
 	}
 	return report

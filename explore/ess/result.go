@@ -54,7 +54,7 @@ func (r *result) fail(err error) {
 	}
 }
 
-// step returns the model's state after r.
+// step returns the model's state after r. With an error, that is nil.
 func (r *result) step(state interp.State) (interp.State, error) {
 	switch {
 	case r.status == lost:
@@ -67,10 +67,13 @@ func (r *result) step(state interp.State) (interp.State, error) {
 		return nil, errors.New("the target failed to restart: " + r.answer.Failed)
 	}
 	state, err := state.Step(r.call, r.answer)
+	if err != nil {
+		return nil, err
+	}
 	for _, event := range r.redelivered {
 		state = state.Redeliver(event)
 	}
-	return state, err
+	return state, nil
 }
 
 // rename names an identity that the target chose after its entity and the step

@@ -145,7 +145,8 @@ func (s *session) do(st *gen.Step) (*result, error) {
 }
 
 // resolve replaces the symbolic values of a call. It reports false if one is the
-// identity of a row that has not been created, which no client could know.
+// identity of a row that has not been created, which no client could know, or of a
+// row of another kind than the call takes.
 func (s *session) resolve(call *interp.Call) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -162,9 +163,10 @@ func (s *session) resolve(call *interp.Call) bool {
 		}
 		return v
 	}
-	for i, v := range call.Input {
-		if v.Contains(value.Value.Symbolic) {
+	for i, f := range call.Fields() {
+		if v := call.Input[i]; v.Contains(value.Value.Symbolic) {
 			call.Input[i] = v.Replace(concrete)
+			known = known && f.Type.Check(call.Input[i]) == nil
 		}
 	}
 	call.Caller = call.Caller.Replace(concrete)

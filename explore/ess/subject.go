@@ -2,7 +2,6 @@ package ess
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -54,8 +53,6 @@ type subject struct {
 	shape gen.Shape
 	// sessions tells the correlations of executions on real threads apart.
 	sessions atomic.Int64
-	// undetermined says that the model has given up on a history.
-	undetermined atomic.Bool
 }
 
 // These labels, and one for each outcome, say what calls came to.
@@ -64,9 +61,11 @@ const (
 	labelRetry         = "retry"
 	labelRedelivery    = "redelivery"
 	labelIndeterminate = "indeterminate"
-	labelUndetermined  = "not checked: some histories, which had too many possible states"
 	labelUnsupported   = "not checked: unsupported "
 )
+
+// labelUndetermined is the label that a check gives a history that the model could not judge.
+var labelUndetermined = "not checked: " + interp.ErrUndetermined.Error()
 
 func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
 	sub := &subject{plan: &plan{}, shape: gen.Shape{Clients: 3, Calls: 2}}
@@ -96,7 +95,7 @@ func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
 		return c
 	}
 	const duels = 48
-	c.Simplify, c.First = sub.Simpler, sub.Duels(duels)
+	c.Simplify, c.Fits, c.First = sub.Simpler, sub.Fits, sub.Duels(duels)
 	for _, cmd := range sub.Spec.Commands {
 		for _, o := range cmd.Outcomes {
 			if gen.Excluded(o) == "" {
@@ -135,21 +134,12 @@ func (s rapidSource) IntN(n int) int {
 	return int(uint64(rapidBits.Draw(s.t, "choice")*2654435761) * uint64(n) >> 32)
 }
 
-// model takes all that it needs from a result. The nil state, which follows a
-// step that could not be judged, allows anything.
+// model takes all that it needs from a result.
 func (sub *subject) model() model.Model[interp.State, gen.Step, *result] {
 	return model.Model[interp.State, gen.Step, *result]{
 		Init: func() interp.State { return sub.initial },
 		Step: func(state interp.State, _ gen.Step, r *result) (interp.State, bool) {
-			if state == nil {
-				return nil, true
-			}
-			next, err := r.step(state)
-			if errors.Is(err, interp.ErrUndetermined) {
-				sub.undetermined.Store(true)
-				return nil, true
-			}
-			return next, err == nil
+			return interp.Verdict(r.step(state))
 		},
 		Equal:         interp.State.Equal,
 		Hash:          interp.State.Hash,
@@ -159,10 +149,8 @@ func (sub *subject) model() model.Model[interp.State, gen.Step, *result] {
 }
 
 func why(state interp.State, _ gen.Step, r *result) string {
-	if state != nil {
-		if _, err := r.step(state); err != nil {
-			return r.explain(err)
-		}
+	if _, err := r.step(state); err != nil {
+		return r.explain(err)
 	}
 	return ""
 }
@@ -187,9 +175,6 @@ func (sub *subject) labels(st gen.Step, r *result) (labels []string) {
 		labels = append(labels, labelRedelivery)
 	} else if st.Redeliver && r.status == answered && r.gap != "" {
 		labels = append(labels, labelUnsupported+"RedeliverEvent")
-	}
-	if sub.undetermined.CompareAndSwap(true, false) {
-		labels = append(labels, labelUndetermined)
 	}
 	return labels
 }

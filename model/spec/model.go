@@ -107,7 +107,8 @@ func (c Call) Answer(r Result) (Answer, error) {
 func (s *Spec) Init() State { return State{interp.Init(s.compiled())} }
 
 // Step returns the state after a call with this answer, or says why the
-// specification does not allow the answer.
+// specification does not allow the answer. An error that wraps
+// [model.ErrCannotJudge] says nothing about the answer.
 func (st State) Step(c Call, a Answer) (State, error) {
 	next, err := st.worlds.Step(c.call, a.answer)
 	return State{next}, err
@@ -124,25 +125,19 @@ func (st State) Outcomes(c Call) []string {
 	return ir.Names(st.worlds.Allowed(c.call).Of(c.call.Command))
 }
 
-// Model returns the specification as a model. Its functions panic if so many
-// commands are outstanding, without an answer or owed by a binding, that it
-// cannot follow every order of them.
+// Model returns the specification as a model. If so many commands are outstanding,
+// without an answer or owed by a binding, that it cannot follow every order of
+// them, a check ends without a verdict: see [model.ErrCannotJudge].
 func (s *Spec) Model() model.Model[State, Call, Answer] {
 	initial := s.Init()
 	return model.Model[State, Call, Answer]{
 		Init: func() State { return initial },
 		Step: func(st State, c Call, a Answer) (State, bool) {
-			next, err := st.Step(c, a)
-			if errors.Is(err, interp.ErrUndetermined) {
-				panic(err)
-			}
-			return next, err == nil
+			next, ok := interp.Verdict(st.worlds.Step(c.call, a.answer))
+			return State{next}, ok
 		},
 		Effect: func(st State, c Call) State {
-			next, err := st.worlds.Effect(c.call)
-			if err != nil {
-				panic(err)
-			}
+			next, _ := interp.Verdict(st.worlds.Effect(c.call)) // an effect is never refused
 			return State{next}
 		},
 		Allowed: func(st State, c Call) (answers []Answer) {

@@ -38,10 +38,8 @@ func TestScenariosAreWellFormed(t *testing.T) {
 						t.Fatalf("two steps have the label %d", st.Label)
 					}
 					labels[st.Label] = true
-					if cmd := ir.Find(g.Spec.Commands, st.Command); cmd != nil && !st.NoInput {
-						if err := cmd.Input.Check(st.Input); err != nil {
-							t.Fatalf("%s: %v", st.Command, err)
-						}
+					if err := g.Fits(back); err != nil {
+						t.Fatal(err)
 					}
 				}
 			})

@@ -4,6 +4,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 
@@ -40,25 +41,29 @@ type Step struct {
 }
 
 // Call returns the call that the step makes, with its values still symbolic. It
-// fails for a saved step that the specification no longer fits.
+// fails if the specification lacks what the step names.
 func (st *Step) Call(s *ir.Spec) (*interp.Call, error) {
 	call := &interp.Call{Caller: st.Caller, NoInput: st.NoInput}
 	if st.Actor != "" {
 		call.Actor = ir.Find(s.Actors, st.Actor)
 	}
-	var fields ir.Fields
-	if call.Command = ir.Find(s.Commands, st.Command); call.Command != nil {
-		fields = call.Command.Input
-	} else if call.View = ir.Find(s.Views, st.View); call.View != nil {
-		fields = call.View.Params
-	} else if call.Establish = ir.Find(s.Entities, st.Establish); call.Establish != nil {
-		fields = call.Establish.Facts
-	} else {
-		return nil, fmt.Errorf("the specification has no %s%s%s", st.Command, st.View, st.Establish)
+	switch {
+	case st.Command != "":
+		call.Command = ir.Find(s.Commands, st.Command)
+	case st.View != "":
+		call.View = ir.Find(s.Views, st.View)
+	default:
+		call.Establish = ir.Find(s.Entities, st.Establish)
 	}
-	call.Input = fields.Record(st.Input)
+	if call.Command == nil && call.View == nil && call.Establish == nil {
+		return nil, fmt.Errorf("the specification has no %q", st.Name())
+	}
+	call.Input = call.Fields().Record(st.Input)
 	return call, nil
 }
+
+// Name returns the name of the declaration that the step is about.
+func (st *Step) Name() string { return cmp.Or(st.Command, st.View, st.Establish) }
 
 // A Source makes choices. The choice 0 is always the simplest.
 type Source interface {

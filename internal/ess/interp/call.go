@@ -120,6 +120,28 @@ func (f *Fault) Format(rename func(value.Value) string) string {
 	return fmt.Sprintf(f.format, args...)
 }
 
+// Fields describes the call's Input.
+func (c *Call) Fields() ir.Fields {
+	switch {
+	case c.Command != nil:
+		return c.Command.Input
+	case c.View != nil:
+		return c.View.Params
+	}
+	return c.Establish.Facts
+}
+
+// Actors returns those who have a grant for the call.
+func (c *Call) Actors() []*ir.Actor {
+	switch {
+	case c.Command != nil:
+		return c.Command.Actors
+	case c.View != nil:
+		return c.View.Actors
+	}
+	return nil
+}
+
 // Granted reports whether the actor may make the call. A call without an actor
 // is not refused.
 func (c *Call) Granted() bool {

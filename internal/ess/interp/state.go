@@ -2,10 +2,12 @@ package interp
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
+	"github.com/unravel-go/unravel/model"
 )
 
 // A State is the worlds that the system may be in. There is more than one only
@@ -17,7 +19,17 @@ const maxWorlds = 2000
 
 // ErrUndetermined is the result of a step that has too many possibilities to
 // judge. It says nothing about the target.
-var ErrUndetermined = errors.New("too many commands are outstanding to follow every order that they may take")
+var ErrUndetermined = fmt.Errorf("%w: too many commands are outstanding to follow every order that they may take",
+	model.ErrCannotJudge)
+
+// Verdict turns the result of a step into what a [model.Model] returns. For
+// ErrUndetermined it panics, which ends a check without a verdict.
+func Verdict(next State, err error) (State, bool) {
+	if errors.Is(err, ErrUndetermined) {
+		panic(err)
+	}
+	return next, err == nil
+}
 
 // Init returns the state after the specification's preconditions.
 func Init(s *ir.Spec) State {
@@ -175,14 +187,17 @@ func (s State) Effect(call *Call) (State, error) {
 		return s, nil
 	}
 	worlds, err := s.before(call)
+	if err != nil {
+		return nil, err
+	}
 	next := slices.Clone(s)
 	for _, w := range worlds {
 		next = next.add(w.effects(call)...)
 	}
 	if len(next) > maxWorlds {
-		err = ErrUndetermined
+		return nil, ErrUndetermined
 	}
-	return next, err
+	return next, nil
 }
 
 // Outstanding returns the state after a command that may take effect now, at

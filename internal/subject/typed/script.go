@@ -2,6 +2,7 @@ package typed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/linearize"
+	"github.com/unravel-go/unravel/model"
 )
 
 // Bind implements subject.Program.
@@ -19,6 +21,9 @@ func (p *Program[Sys, S, I, O]) Bind(c scenario.Case, env *subject.Env) (subject
 	for lane, calls := range c.Scenario.Lanes() {
 		for _, call := range calls {
 			in, err := decode[I](call)
+			if err == nil && p.Fits != nil {
+				err = p.Fits(in)
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -83,6 +88,9 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 		return nil, err
 	case result.Verdict == linearize.Unknown || result.Completed == 0 && result.TimedOut > 0:
 		s.env.Undecided++
+		if errors.Is(result.Cause, model.ErrCannotJudge) {
+			s.env.Count("not checked: " + result.Cause.Error())
+		}
 	case result.Verdict == linearize.Illegal:
 		return &subject.Finding{Kind: report.NotLinearizable, Call: -1}, nil
 	}

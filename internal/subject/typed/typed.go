@@ -25,6 +25,7 @@ type Setup[Sys, S, I, O any] struct {
 	Do        func(ctx context.Context, sys Sys, in I) (O, error)
 	Model     model.Model[S, I, O]
 	Simplify  func(in I) []I
+	Fits      func(in I) error
 	Invariant func(sys Sys) error
 	Cleanup   func(sys Sys) error
 
