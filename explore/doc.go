@@ -24,7 +24,8 @@
 // Check therefore run in each worker too: put set-up in the subject's constructor,
 // and guard what must happen only once with [InWorker].
 //
-// Code that talks to a database or a network needs real threads: see [Stress].
+// The network is simulated, so a client and its server can run in one execution. Code
+// that talks to a server outside the process needs real threads: see [Stress].
 //
 // # Flags
 //

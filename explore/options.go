@@ -23,7 +23,7 @@ func (o *options) require(ok bool, what string) {
 }
 
 // Stress runs on real threads and the real clock, in the test's own process, in
-// place of the scheduler. It is for code that talks to a database or a network. It
+// place of the scheduler. It is for code that talks to a server outside the process. It
 // finds far less in the same time, sees data races only under -race, and cannot
 // replay a failure: the recorded history is the evidence. If the subject is its own
 // model, a failure is then tried under the scheduler too, to show its interleaving.

@@ -22,7 +22,7 @@ import (
 // The wrapper travels as source inside the library, because a vendor directory
 // holds only what is imported or embedded.
 //
-//go:embed toolexec/*.go hook/hook.go all:_overlay
+//go:embed toolexec/*.go hook/hook.go hook/network.go all:_overlay
 var source embed.FS
 
 // A Toolchain is a go command and the wrapper that it has built.

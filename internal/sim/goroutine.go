@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
 type state uint8
@@ -241,6 +242,7 @@ func (r *Run) Hold(id ID, on bool) {
 // [Dirty].
 func (r *Run) End() {
 	defer r.openLocks()
+	network.End()
 	if r.live == 0 {
 		return
 	}

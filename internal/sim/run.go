@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
 // A Config says how to run one execution.
@@ -120,6 +121,7 @@ func Begin(config Config) *Run {
 	link.Epoch++
 	*link.Now = Epoch
 	link.Reset()
+	network.Begin()
 	return r
 }
 

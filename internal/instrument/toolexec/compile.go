@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"go/build"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,10 +31,11 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 		flags = append(flags, "-race", "-d=checkptr=0")
 	}
 	added, err := overlay(home, pkg)
-	if err != nil || len(added) == 0 {
+	changes := append(patches(pkg), networkPatches(pkg)...)
+	if err != nil || len(added)+len(changes) == 0 {
 		return append(flags, files...), err
 	}
-	patched, err := patchFiles(patches(pkg), files)
+	patched, err := patchFiles(changes, files)
 	if err != nil {
 		return nil, fmt.Errorf("cannot hook package %s of this Go release: %w", pkg, err)
 	}
@@ -79,28 +81,28 @@ func overlay(home, pkg string) ([]string, error) {
 		text, err := os.ReadFile(filepath.Join(root, "hook", "link.go"))
 		return []string{"//line unravel/link.go:1\n" + string(text)}, err
 	}
-	if len(patches(pkg)) == 0 {
+	if len(patches(pkg))+len(networkPatches(pkg)) == 0 || pkg == xsysPkg {
 		return nil, nil
 	}
 	entries, _ := os.ReadDir(filepath.Join(root, pkg)) // some need only the common files
 	var paths []string
 	for _, e := range entries {
-		if !e.IsDir() {
+		if forTarget, _ := build.Default.MatchFile(filepath.Join(root, pkg), e.Name()); forTarget {
 			paths = append(paths, filepath.Join(root, pkg, e.Name()))
 		}
 	}
 	if pkg != "runtime" {
 		paths = append(paths, filepath.Join(root, "common.go"))
 	}
-	shared := filepath.Join(home, "hook", "hook.go")
+	shared := []string{filepath.Join(home, "hook", "hook.go"), filepath.Join(home, "hook", "network.go")}
 	var texts []string
-	for _, path := range append(paths, shared) {
+	for _, path := range append(paths, shared...) {
 		f, err := parse(path)
 		if err != nil {
 			return nil, err
 		}
 		f.replace(f.tree.Name, filepath.Base(pkg))
-		if path == shared {
+		if slices.Contains(shared, path) {
 			f.prefixTopLevel("unravel")
 		}
 		texts = append(texts, f.text("unravel/"+pkg+"/"+filepath.Base(path)))
