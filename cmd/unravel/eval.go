@@ -31,6 +31,8 @@ interrupt.`,
 			switch {
 			case cmd.Flags().Changed("limit") && options.Limit <= 0:
 				return errors.New("--limit must be positive")
+			case cmd.Flags().Changed("scenario") && options.Scenario == "":
+				return errors.New("--scenario needs a name")
 			case options.Timeout <= 0:
 				return errors.New("--timeout must be positive")
 			case dryRun:
@@ -46,6 +48,7 @@ interrupt.`,
 	flags.BoolVar(&dryRun, "dry-run", false, "check the spec, and write and start nothing")
 	flags.BoolVar(&options.Realtime, "realtime", false, "send each input at its timestamp")
 	flags.StringVar(&options.Spec, "spec", "", "read the spec from `file` in place of .rngo")
+	flags.StringVar(&options.Scenario, "scenario", "", "apply the prototypes' scenario of this `name`")
 	flags.Int64Var(&options.Limit, "limit", 0, "stop after `n` inputs")
 	flags.DurationVar(&options.Timeout, "timeout", eval.DefaultTimeout, "the longest wait for a channel's command")
 	flags.StringVarP(&options.Dir, "dir", "C", "", "the project's `directory` (default the current one)")

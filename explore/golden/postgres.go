@@ -42,12 +42,14 @@ WHERE nspname ~ '^golden_\d+_[a-z2-7]{26}$' AND pg_get_userbyid(nspowner) = curr
 
 // postgresBegin guards the server against a COMMIT or ROLLBACK in a scenario, such
 // as a pasted dump holds. A commit has to run the held cursor, which fails. After a
-// rollback the session is read-only, and Freeze misses the other cursor.
+// rollback the session is read-only, and Freeze misses the plain cursor.
 const postgresBegin = `
 BEGIN; SET default_transaction_read_only = on; COMMIT;
 BEGIN ISOLATION LEVEL REPEATABLE READ, READ WRITE;
-DECLARE golden_guard CURSOR WITH HOLD FOR SELECT current_setting('a golden scenario must not commit');
-DECLARE "a golden scenario must not roll back" CURSOR FOR SELECT`
+DECLARE "a golden scenario must not roll back" CURSOR FOR SELECT;` + postgresNoCommit
+
+const postgresNoCommit = `
+DECLARE golden_guard CURSOR WITH HOLD FOR SELECT current_setting('a golden scenario must not commit')`
 
 const postgresUnguard = `CLOSE "a golden scenario must not roll back"; CLOSE golden_guard`
 

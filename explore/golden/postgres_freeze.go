@@ -76,7 +76,7 @@ func (d *postgresDatabase) Freeze(ctx context.Context) error {
 	if err := d.set(ctx, d.identity, inTransaction); err != nil {
 		return err
 	}
-	return d.exec(ctx, "SAVEPOINT read_only; SET TRANSACTION READ ONLY")
+	return d.exec(ctx, postgresNoCommit+"; SAVEPOINT read_only; SET TRANSACTION READ ONLY")
 }
 
 func (d *postgresDatabase) tables(ctx context.Context) (tableSet, error) {
@@ -112,7 +112,8 @@ const postgresEscapes = `
 SELECT EXISTS (
 		SELECT FROM pg_locks JOIN pg_class c ON c.oid = relation
 		WHERE pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock')
-			AND (relkind = 'f' OR relkind IN ('r', 'p', 'm') AND relnamespace::regnamespace::text NOT IN ($1, 'pg_catalog')))
+			AND (relkind = 'f'
+				OR relkind IN ('r', 'p', 'm') AND relnamespace::regnamespace::text NOT IN ($1, 'pg_catalog')))
 	OR EXISTS (SELECT FROM pg_publication WHERE puballtables)
 	OR EXISTS (SELECT FROM pg_extension WHERE extnamespace::regnamespace::text = $1)`
 
@@ -197,7 +198,7 @@ func (d *postgresDatabase) commit(ctx context.Context, t tableSet, superuser boo
 			return d.exec(ctx, "BEGIN READ WRITE")
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("for %v the open transaction of server process %s has kept the tables from being vacuumed, "+
+			return fmt.Errorf("for %v the open transaction of server process %s has held VACUUM back, "+
 				"which changes plans: end it, or connect as a superuser", postgresPatience, older[0])
 		}
 	}

@@ -15,7 +15,8 @@ SELECT set_config(name, boot_val, true) FROM pg_settings
 WHERE setting <> boot_val AND (
 	name ~ '^(enable|geqo|cpu|min_parallel)[a-z_]*$|^[a-z_]*_(page_cost|collapse_limit)$'
 	OR name IN ('constraint_exclusion', 'default_statistics_target', 'effective_cache_size', 'hash_mem_multiplier',
-		'recursive_worktable_factor', 'work_mem', 'debug_parallel_query', 'force_parallel_mode', 'quote_all_identifiers'));
+		'recursive_worktable_factor', 'work_mem', 'debug_parallel_query', 'force_parallel_mode',
+		'quote_all_identifiers'));
 SET LOCAL timezone = 'UTC';
 SET LOCAL datestyle = 'ISO, YMD';
 SET LOCAL intervalstyle = 'postgres';
@@ -56,7 +57,8 @@ func (d *postgresDatabase) observe(statement string) {
 const postgresSettings = `
 SELECT json_agg(json_build_object('name', name, 'value', current_setting(name)))::text
 FROM unnest(
-	ARRAY(SELECT name FROM pg_settings WHERE source = 'session' AND name !~ '^transaction_(isolation|read_only|deferrable)')
+	ARRAY(SELECT name FROM pg_settings WHERE source = 'session'
+		AND name !~ '^transaction_(isolation|read_only|deferrable)')
 	|| string_to_array($1, ',')) AS name
 WHERE current_setting(name, true) IS NOT NULL`
 
@@ -92,6 +94,7 @@ func (d *postgresDatabase) set(ctx context.Context, settings []setting, local bo
 	if err != nil {
 		return err
 	}
-	const query = `SELECT set_config(name, value, $2) FROM json_to_recordset($1::text::json) AS s (name text, value text)`
+	const query = `SELECT set_config(name, value, $2)
+		FROM json_to_recordset($1::text::json) AS s (name text, value text)`
 	return d.exec(ctx, query, string(text), local)
 }

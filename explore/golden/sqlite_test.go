@@ -104,7 +104,8 @@ func TestHugeValues(t *testing.T) {
 func TestRefusalsLeaveNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, statement := range []string{
-		"ATTACH 'x.db' AS x", "/* */ attach database 'file:x.db?mode=rwc' as x", "VACUUM INTO 'x.db'", "VACUUM main INTO 'x' || '.db'",
+		"ATTACH 'x.db' AS x", "/* */ attach database 'file:x.db?mode=rwc' as x",
+		"VACUUM INTO 'x.db'", "VACUUM main INTO 'x' || '.db'",
 	} {
 		inData := goldentest.Scenario("s", "SELECT 1")
 		inData.Data = append(inData.Data, statement)
@@ -123,7 +124,9 @@ func TestRefusalsLeaveNoFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := goldentest.Scenario("s", "SELECT n FROM a.u")
-	s.Data = []string{"ATTACH ':memory:' AS a", "CREATE TABLE a.u (n)", "VACUUM", "ATTACH 'file:fixture.db?mode=ro' AS b"}
+	s.Data = []string{
+		"ATTACH ':memory:' AS a", "CREATE TABLE a.u (n)", "VACUUM", "ATTACH 'file:fixture.db?mode=ro' AS b",
+	}
 	if _, err := golden.Capture(s); err != nil {
 		t.Error(err)
 	}
@@ -131,10 +134,16 @@ func TestRefusalsLeaveNoFile(t *testing.T) {
 
 // firstRelease is a scenario with the line ends of files. Release 53d7973 wrote its baseline.
 var firstRelease = golden.Scenario{
-	Name:    "files",
-	Tables:  []string{"CREATE TABLE t (\r\n\tid INTEGER,\r\n\tname TEXT\r\n);\r\n", "\n\tCREATE INDEX i ON t (id)\n", " CREATE TABLE u (n)"},
-	Data:    []string{"INSERT INTO t VALUES (1, 'a'), (2, 'two\r\nlines');\r\n"},
-	Queries: []string{"SELECT id +\r\n\t1\r\nFROM t\r\n", "\ufeffSELECT 1\n", "  SELECT 'a\r\nb'", "SELECT name FROM t WHERE id = 2\r\n"},
+	Name: "files",
+	Tables: []string{
+		"CREATE TABLE t (\r\n\tid INTEGER,\r\n\tname TEXT\r\n);\r\n", "\n\tCREATE INDEX i ON t (id)\n",
+		" CREATE TABLE u (n)",
+	},
+	Data: []string{"INSERT INTO t VALUES (1, 'a'), (2, 'two\r\nlines');\r\n"},
+	Queries: []string{
+		"SELECT id +\r\n\t1\r\nFROM t\r\n", "\ufeffSELECT 1\n", "  SELECT 'a\r\nb'",
+		"SELECT name FROM t WHERE id = 2\r\n",
+	},
 }
 
 func TestBaselinesOfTheFirstRelease(t *testing.T) {

@@ -3,6 +3,7 @@ package workload
 import (
 	"pgregory.net/rapid"
 
+	"github.com/unravel-go/unravel/explore/workload/internal/expr"
 	"github.com/unravel-go/unravel/explore/workload/internal/gen"
 	"github.com/unravel-go/unravel/explore/workload/internal/spec"
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
@@ -22,6 +23,7 @@ type draw struct {
 	effects map[string]*spec.Effect
 	choices int
 	earlier int
+	budget  expr.Budget
 }
 
 // touch makes a choice unless one was made since there were so many. A
@@ -107,6 +109,8 @@ func (s *source) Cause() (value.Input, bool) {
 	}
 	return *s.cause, true
 }
+
+func (s *source) Budget() *expr.Budget { return &s.budget }
 
 // nested draws the data of an input of e that comes no later than this one.
 func (s *source) nested(e *spec.Effect, window spec.Window) (value.Value, bool) {

@@ -113,9 +113,9 @@ func Generator[T any](s *Spec, effect string, fields ...string) (*rapid.Generato
 	if err := probe[T](outcomes); err != nil {
 		return nil, fmt.Errorf("effect %s: %w", effect, err)
 	}
-	found := outcomes.Filter(func(o outcome) bool { return o.missing == nil })
+	found := outcomes.Filter(func(o outcome) bool { return o.missing == nil || o.missing.Fatal })
 	return rapid.Custom(func(t *rapid.T) T {
-		v, err := decode[T](found.Draw(t, effect).data)
+		v, err := decode[T](found.Draw(t, effect))
 		if err != nil {
 			t.Fatalf("workload: effect %s: %v", effect, err)
 		}
@@ -157,9 +157,9 @@ func probe[T any](outcomes *rapid.Generator[outcome]) error {
 	const tries = 64
 	var missing []*gen.Missing
 	for seed := range tries {
-		if o := outcomes.Example(seed); o.missing != nil {
+		if o := outcomes.Example(seed); o.missing != nil && !o.missing.Fatal {
 			missing = append(missing, o.missing)
-		} else if _, err := decode[T](o.data); err != nil {
+		} else if _, err := decode[T](o); err != nil {
 			return err
 		}
 	}
@@ -169,8 +169,11 @@ func probe[T any](outcomes *rapid.Generator[outcome]) error {
 	return nil
 }
 
-func decode[T any](data value.Value) (v T, err error) {
-	text := value.AppendJSON(nil, data)
+func decode[T any](o outcome) (v T, err error) {
+	if o.missing != nil {
+		return v, fmt.Errorf("%s: %s", o.missing.Path, o.missing.Reason)
+	}
+	text := value.AppendJSON(nil, o.data)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&v); err != nil {

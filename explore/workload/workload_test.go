@@ -183,3 +183,16 @@ func TestCorpusEffectsGenerate(t *testing.T) {
 		}
 	}
 }
+
+func TestExpressionPastItsLimitIsNotFilteredOut(t *testing.T) {
+	s := workload.MustLoad(t, spectest.Single(t, `
+effects:
+  e:
+    generator:
+      type: function
+      variables: {s: {type: string, pattern: 'b|a{1000}'}}
+      expression: s.replace("a", s).replace("a", s)`))
+	if _, err := workload.Generator[string](s, "e"); err == nil || !strings.Contains(err.Error(), "passes its limit") {
+		t.Errorf("got %v, want the limit", err)
+	}
+}

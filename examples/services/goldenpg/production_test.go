@@ -100,7 +100,8 @@ func TestAsInProduction(t *testing.T) {
 	_, address, _ := strings.Cut(url, "@")
 	plainURL := "postgres://tester:tester@" + address
 
-	for name, db := range map[string]*sql.DB{"superuser": open(t, "pgx", url), "plain role": open(t, "postgres", plainURL)} {
+	roles := map[string]*sql.DB{"superuser": open(t, "pgx", url), "plain role": open(t, "postgres", plainURL)}
+	for name, db := range roles {
 		t.Run(name, func(t *testing.T) {
 			exec(t, db, "SET random_page_cost = 1; SET enable_indexonlyscan = off; SET synchronous_commit = off")
 			if got := plans(capture(t, db, settled(""))); got != want {
@@ -140,9 +141,11 @@ func TestAsInProduction(t *testing.T) {
 		captures.Wait()
 	})
 	t.Run("after a killed process", func(t *testing.T) {
-		exec(t, admin, "CREATE SCHEMA golden_0_"+strings.Repeat("a", 26)+" CREATE TABLE t (); CREATE SCHEMA golden_0_mine")
+		exec(t, admin, "CREATE SCHEMA golden_0_"+strings.Repeat("a", 26)+" CREATE TABLE t ()",
+			"CREATE SCHEMA golden_0_mine")
 		capture(t, admin, orders)
-		if got := value(t, admin, "SELECT string_agg(nspname, ' ') FROM pg_namespace WHERE nspname ~ '^golden'"); got != "golden_0_mine" {
+		got := value(t, admin, "SELECT string_agg(nspname, ' ') FROM pg_namespace WHERE nspname ~ '^golden'")
+		if got != "golden_0_mine" {
 			t.Errorf("the schemas are %s, want only the one that no capture made", got)
 		}
 	})
@@ -189,8 +192,8 @@ func deferredConstraint(t *testing.T, db *sql.DB) {
 
 // A scenario's settings hold for its queries, and the session's come back afterwards.
 func settings(t *testing.T, db *sql.DB) {
-	const state = `SELECT concat(current_user, ' ', current_setting('random_page_cost'), ' ', current_setting('work_mem'), ' ',
-		current_setting('app.tenant', true), current_setting('app.user', true))`
+	const state = `SELECT concat(current_user, ' ', current_setting('random_page_cost'), ' ',
+		current_setting('work_mem'), ' ', current_setting('app.tenant', true), current_setting('app.user', true))`
 	before := value(t, db, state)
 	s := goldentest.Scenario("s", state+" FROM t LIMIT 1 FOR UPDATE")
 	s.Data = append(s.Data, "GRANT ALL ON t TO reader",
@@ -206,13 +209,15 @@ func settings(t *testing.T, db *sql.DB) {
 }
 
 func nothingOutsideIsCommitted(t *testing.T, db *sql.DB) {
-	const state = `SELECT concat_ws(' ', (SELECT sum(n) FROM public.kept), public.one(), obj_description('public.kept'::regclass),
+	const state = `SELECT concat_ws(' ', (SELECT sum(n) FROM public.kept), public.one(),
+		obj_description('public.kept'::regclass),
 		(SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_proc), (SELECT count(*) FROM pg_roles),
 		(SELECT count(*) FROM pg_namespace), (SELECT count(*) FROM pg_largeobject_metadata),
 		(SELECT relacl FROM pg_class WHERE relname = 'kept'))`
 	before := value(t, db, state)
 	for _, statement := range []string{
-		"INSERT INTO public.kept VALUES (2)", "DELETE FROM public.kept", "TRUNCATE public.kept", "DROP TABLE public.kept",
+		"INSERT INTO public.kept VALUES (2)", "DELETE FROM public.kept", "TRUNCATE public.kept",
+		"DROP TABLE public.kept",
 		"DO $$ BEGIN UPDATE public.kept SET n = 5; EXCEPTION WHEN OTHERS THEN END $$",
 		"DO $$ BEGIN EXECUTE 'ALTER TABLE public.kept SET SCHEMA ' || current_schema(); END $$",
 		"COMMENT ON TABLE public.kept IS 'changed'", "GRANT SELECT ON public.kept TO reader",
@@ -226,5 +231,13 @@ func nothingOutsideIsCommitted(t *testing.T, db *sql.DB) {
 		if after := value(t, db, state); after != before {
 			t.Fatalf("%s left %s, want %s", statement, after, before)
 		}
+	}
+
+	// lib/pq runs every statement of a query before the capture can refuse it.
+	s := goldentest.Scenario("s", "SELECT 1; COMMIT")
+	s.Data = append(s.Data, "DELETE FROM public.kept")
+	refused(t, db, s, "COMMIT")
+	if after := value(t, db, state); after != before {
+		t.Errorf("a query committed %s, want %s", after, before)
 	}
 }

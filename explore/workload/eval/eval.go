@@ -32,6 +32,8 @@ type Options struct {
 	Dir string
 	// Spec, if not empty, is a file that takes the place of .rngo.
 	Spec string
+	// Scenario, if not empty, is applied to each prototype that has one of this name.
+	Scenario string
 	// Stdout, if not nil, receives each input as a line of JSON, and no channel
 	// is started.
 	Stdout io.Writer
@@ -77,7 +79,9 @@ func Run(ctx context.Context, o Options) (*Summary, error) {
 }
 
 func load(o Options) (*spec.Spec, []string, error) {
-	s, specErr := spec.Load(spec.Options{Dir: o.Dir, File: o.Spec, Now: time.Now(), CheckQuery: evallog.CheckQuery})
+	s, specErr := spec.Load(spec.Options{
+		Dir: o.Dir, File: o.Spec, Scenario: o.Scenario, Now: time.Now(), CheckQuery: evallog.CheckQuery,
+	})
 	env, envErr := environment(o.Dir)
 	return s, env, errors.Join(envErr, specErr)
 }

@@ -90,12 +90,15 @@ func (r *runner) generate(ctx context.Context) error {
 		tally := &r.summary.Effects[event.Of.Index]
 		offset := (event.Time - r.spec.Window.Start) / 1000
 		if missing := event.Missing; missing != nil {
+			if missing.Fatal {
+				return fmt.Errorf("effect %s: %s: %s", event.Effect, missing.Path, missing.Reason)
+			}
 			buf = value.AppendJSON(buf[:0], types.String(missing.Reason))
 			r.log.Skipped(event.Effect, offset, missing.Path, string(buf))
 			tally.skip(missing)
 			continue
 		}
-		if value.Larger(event.Data, maxInput) {
+		if value.Size(event.Data, maxInput) > maxInput {
 			return fmt.Errorf("effect %s: an input has grown past %d MiB; take only the fields that it needs of a reference", event.Effect, maxInput>>20)
 		}
 
@@ -160,7 +163,7 @@ func (r *runner) reportProgress() (stop func()) {
 			}
 			w, now := r.spec.Window, r.now.Load()
 			p := Progress{Inputs: r.inputs.Load(), Errors: r.errors.Load(), Time: time.UnixMilli(now)}
-			p.Done = float64(now-w.Start) / float64(w.End-w.Start)
+			p.Done = min(float64(now-w.Start)/float64(w.End-w.Start), 1)
 			if r.Limit > 0 {
 				p.Done = max(p.Done, float64(p.Inputs)/float64(r.Limit))
 			}

@@ -8,6 +8,7 @@ import (
 
 	"cel.dev/cel-go/common/types"
 
+	"github.com/unravel-go/unravel/explore/workload/internal/expr"
 	"github.com/unravel-go/unravel/explore/workload/internal/spec"
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
 )
@@ -39,7 +40,7 @@ func (r *runner) measure(ctx context.Context, s *spec.Signal, tally *SignalSumma
 	if s.Expect == nil {
 		return nil
 	}
-	verdict, err := s.Expect.Eval(result)
+	verdict, err := s.Expect.Eval(new(expr.Budget), result)
 	if err != nil {
 		return fmt.Errorf("expect: %w", err)
 	}

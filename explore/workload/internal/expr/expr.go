@@ -2,6 +2,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,7 +54,7 @@ func Compile(source string, now int64, vars ...Var) (*Program, error) {
 		return nil, errors.New(strings.Join(slices.Compact(causes), "; "))
 	}
 	p.ast = ast
-	p.program, err = env.Program(ast, cel.CustomDecoratorV2(orderMaps), cel.EvalOptions(cel.OptOptimize))
+	p.program, err = env.Program(ast, cel.CustomDecoratorV2(orderMaps), cel.CustomDecoratorV2(meter))
 	return p, err
 }
 
@@ -70,10 +71,15 @@ func (p *Program) Uses(name string) bool {
 // MayGive reports whether the expression's result can be of type t.
 func (p *Program) MayGive(t *cel.Type) bool { return p.ast.OutputType().IsAssignableType(t) }
 
-// Eval runs the program on one value for each of its variables, in order.
-func (p *Program) Eval(args ...value.Value) (value.Value, error) {
-	v, _, err := p.program.Eval(&activation{p, args})
-	return v, err
+// Eval runs the program on one value for each of its variables, in order. If
+// that would overspend the budget, the error is an [ErrLimit].
+func (p *Program) Eval(budget *Budget, args ...value.Value) (value.Value, error) {
+	if err := budget.err(); err != nil {
+		return nil, err
+	}
+	budget.steps = 0
+	v, _, err := p.program.Eval(&activation{p, budget, args})
+	return v, cmp.Or(budget.err(), err)
 }
 
 // Number returns a CEL number as a float64.
@@ -91,12 +97,16 @@ func Number(v value.Value) (float64, error) {
 
 type activation struct {
 	*Program
-	args []value.Value
+	budget *Budget
+	args   []value.Value
 }
 
 func (a *activation) Parent() cel.Activation { return nil }
 
 func (a *activation) ResolveName(name string) (any, bool) {
+	if name == budgetName {
+		return a.budget, true
+	}
 	for i, v := range a.vars {
 		if v.Name == name {
 			return a.args[i], true
@@ -126,6 +136,8 @@ func (m *mapLiteral) Eval(a interpreter.Activation) value.Value {
 }
 
 func (m *mapLiteral) Exec(frame *interpreter.ExecutionFrame) value.Value {
+	keys := float64(len(m.entries) / 2)
+	budgetOf(frame).spend(keys * keys) // each is compared with the others
 	o := new(value.Object)
 	for entry := range slices.Chunk(m.entries, 2) {
 		key, v := entry[0].Exec(frame), entry[1].Exec(frame)

@@ -63,6 +63,8 @@ func TestTemplate(t *testing.T) {
 		"{{data.s}} {{{data.s}}} {{json data.s}} {{sql data.s}}":                       `<a'b> <a'b> "<a'b>" '<a''b>'`,
 		`{"n":{{data.zero}}} {{{json data.list}}} {{data.o}}`:                          `{"n":0} ["x","y"] {"k":1,"a b":2}`,
 		"[{{data.x.y}}] {{json data.x}} {{data.no}}":                                   "[] null false",
+		"{{#if data.empty.length}}x{{/if}}":                                            "",
+		"{{data.list.length}} {{data.s.length}} [{{data.o.length}}]":                   "2 5 []",
 		"1-{{sql data.debt}}":                                                          "1-(-1)",
 		"{{data.list.[1]}} {{data.o.[a b]}}[{{data.list.5}}]":                          "y 2[]",
 		"{{#if data.s}}a{{/if}}{{#if data.x}}b{{else}}c{{/if}}":                        "ac",

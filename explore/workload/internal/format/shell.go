@@ -20,7 +20,7 @@ type shell []part
 // No value enters the command's text. Each travels in an environment variable,
 // and its placeholder becomes an expansion of that variable, quoted to suit the
 // place where it stands. A place where no quoting keeps a value as text is an
-// error.
+// error, and so is a command that runs any code but its own: see [audit].
 func Shell(source string) (Format, error) {
 	parts, err := parse(source)
 	if err != nil {
@@ -39,9 +39,14 @@ func (t shell) Render(m *Message, in value.Input) error {
 		m.Env = append(m.Env, string(entry))
 		return err
 	})
-	if err == nil {
-		m.Text, err = s.appendQuoted(m.Text)
+	if err != nil {
+		return err
 	}
+	command, arithmetic, err := s.command()
+	for i := 0; arithmetic && err == nil && i < len(m.Env); i++ {
+		err = checkOperand(m.Env[i])
+	}
+	m.Text = append(m.Text, command...)
 	return err
 }
 
@@ -76,7 +81,7 @@ func (t shell) check() error {
 	for truths := 0; truths < 1<<min(len(conditions), 8); truths++ {
 		var s script
 		sketch(&s, t, truths)
-		switch _, err := s.appendQuoted(nil); {
+		switch _, _, err := s.command(); {
 		case errors.Is(err, errSyntax):
 			invalid = cmp.Or(invalid, err)
 		case err != nil:
@@ -104,20 +109,38 @@ type slot struct {
 	start, end int
 }
 
+// valuePrefix begins the name of each variable that carries a value.
+const valuePrefix = "UNRAVEL_V"
+
 // add appends an expansion for h, and returns the name of its variable.
 func (s *script) add(h *placeholder) string {
-	name := fmt.Sprintf("UNRAVEL_V%d", len(s.slots)+1)
+	name := fmt.Sprintf("%s%d", valuePrefix, len(s.slots)+1)
 	start := len(s.text)
 	s.text = append(s.text, "${"+name+"}"...)
 	s.slots = append(s.slots, slot{h, start, len(s.text)})
 	return name
 }
 
-// appendQuoted appends the command to b, with each expansion quoted.
-func (s *script) appendQuoted(b []byte) ([]byte, error) {
+// command returns the text to run, and whether it may compute with a value.
+func (s *script) command() (text []byte, arithmetic bool, err error) {
+	text, err = s.quoted()
+	if err != nil || len(s.slots) == 0 {
+		return text, false, err
+	}
+	arithmetic, err = audit(string(text), word{})
+	if err != nil {
+		err = fmt.Errorf("a value cannot be kept as text: %w; %s", err, useArgument)
+	}
+	return text, arithmetic, err
+}
+
+const useArgument = `write the code out, and pass the value as an argument, as in sh -c 'printf %s "$1"' sh {{…}}`
+
+// quoted returns the command with each expansion quoted.
+func (s *script) quoted() (b []byte, err error) {
 	file, err := parseShell(s.text)
 	if err != nil {
-		return b, fmt.Errorf("%w: %w", errSyntax, err)
+		return nil, err
 	}
 	places := s.locate(file)
 	done := 0
@@ -135,7 +158,11 @@ func (s *script) appendQuoted(b []byte) ([]byte, error) {
 func parseShell(text []byte) (*syntax.File, error) {
 	// Where sh is bash, bash's forms are live; they include those of POSIX.
 	parser := syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true))
-	return parser.Parse(bytes.NewReader(text), "")
+	file, err := parser.Parse(bytes.NewReader(text), "")
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errSyntax, err)
+	}
+	return file, nil
 }
 
 // locate returns, for each slot, the nodes from file down to the one that
@@ -202,14 +229,6 @@ func quotes(nodes []syntax.Node) (open, closing string, err error) {
 				where = "after >&"
 			case syntax.WordHdoc:
 				where = "in a here-string"
-			}
-		case *syntax.CallExpr:
-			if runsAsCode(n, nodes[i+1]) {
-				where = "in the code given to eval, ssh, sh -c or the like; " + useArgument
-			}
-		case *syntax.BinaryCmd:
-			if (n.Op == syntax.Pipe || n.Op == syntax.PipeAll) && nodes[i+1] == n.X && runsStdin(n.Y) {
-				where = "in code that is piped to a shell; " + useArgument
 			}
 		}
 		if where != "" {

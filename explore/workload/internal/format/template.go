@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"cel.dev/cel-go/common/types"
@@ -10,18 +11,42 @@ import (
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
 )
 
-type template []part
+type template struct {
+	parts []part
+	// arithmetic says that a shell reads the text, and may compute with a value.
+	arithmetic bool
+}
 
 // Template returns the format that fills in a Handlebars template. Nothing is
 // escaped.
 func Template(source string) (Format, error) {
 	parts, err := parse(source)
-	return template(parts), err
+	return template{parts: parts}, err
+}
+
+// ErrStream is the cause of an error for a command that cannot take a template.
+var ErrStream = errors.New("the stream's shell would run this template's values as code")
+
+// Stream is like [Template], for the input of a shell command that must not run it.
+func Stream(source, command string) (Format, error) {
+	parts, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	arithmetic, err := audit(command, word{open: true})
+	if err != nil && !errors.Is(err, errSyntax) { // the shell will say what is wrong with its syntax
+		return nil, fmt.Errorf("%w: %w; a channel of type exec keeps them as text", ErrStream, err)
+	}
+	return template{parts, arithmetic}, nil
 }
 
 func (t template) Render(m *Message, in value.Input) error {
-	return rootScope(in).render(t, &m.Text, func(h *placeholder, v value.Value) (err error) {
+	return rootScope(in).render(t.parts, &m.Text, func(h *placeholder, v value.Value) (err error) {
+		start := len(m.Text)
 		m.Text, err = h.appendValue(m.Text, v)
+		if err == nil && t.arithmetic {
+			err = checkOperand(string(m.Text[start:]))
+		}
 		return err
 	})
 }
@@ -75,12 +100,20 @@ func (s scope) lookup(path []string) value.Value {
 		v = s.loop
 	}
 	for _, name := range path {
-		var ok bool
-		if v, ok = value.Field(v, name); !ok {
-			return types.NullValue
-		}
+		v = property(v, name)
 	}
 	return v
+}
+
+// property returns a field, an item or, as in Handlebars, the length of a list or string.
+func property(v value.Value, name string) value.Value {
+	if field, ok := value.Field(v, name); ok {
+		return field
+	}
+	if sized, ok := v.(traits.Sizer); ok && name == "length" && v.Type() != types.MapType {
+		return sized.Size()
+	}
+	return types.NullValue
 }
 
 // render appends the literals of parts to text, and hands each placeholder to fill.

@@ -6,6 +6,7 @@
 package gen
 
 import (
+	"errors"
 	"slices"
 
 	"cel.dev/cel-go/common/types"
@@ -32,6 +33,8 @@ type Site struct {
 type Missing struct {
 	Path   string
 	Reason string
+	// Fatal says that the spec has passed a limit, so that skipping the input will not do.
+	Fatal bool
 }
 
 // A Source makes the choices for one effect. All bounds are inclusive.
@@ -50,6 +53,8 @@ type Source interface {
 	Now() int64
 	// Cause returns the input that triggered this one.
 	Cause() (value.Input, bool)
+	// Budget returns what the expressions of the input share.
+	Budget() *expr.Budget
 }
 
 // Constant always gives Value.
@@ -127,12 +132,12 @@ func (g *Function) Draw(src Source) (value.Value, *Missing) {
 	if missing != nil {
 		return nil, missing
 	}
-	v, err := g.Program.Eval(args...)
+	v, err := g.Program.Eval(src.Budget(), args...)
 	if err == nil {
 		v, err = value.Plain(v)
 	}
 	if err != nil {
-		return nil, &Missing{g.At.Path, err.Error()}
+		return nil, &Missing{Path: g.At.Path, Reason: err.Error(), Fatal: errors.Is(err, expr.ErrLimit)}
 	}
 	return v, nil
 }
@@ -152,7 +157,7 @@ func (g *Reference) Draw(src Source) (value.Value, *Missing) {
 	if v, ok := src.Earlier(g.At, g.Effect, g.Unique); ok {
 		return v, nil
 	}
-	return nil, &Missing{g.At.Path, "no input of " + g.Effect + " to pick"}
+	return nil, &Missing{Path: g.At.Path, Reason: "no input of " + g.Effect + " to pick"}
 }
 
 // Size implements [Generator].
@@ -186,7 +191,7 @@ func (g Cause) Draw(src Source) (value.Value, *Missing) {
 	if in, ok := src.Cause(); ok {
 		return in.Object(), nil
 	}
-	return nil, &Missing{g.At.Path, "the triggering effect has no value"}
+	return nil, &Missing{Path: g.At.Path, Reason: "the triggering effect has no value"}
 }
 
 // Size implements [Generator].
@@ -196,12 +201,12 @@ func (Cause) Size() float64 { return 1 }
 // value, so that each advances by the same amount whatever the others do.
 type draws struct {
 	values  []value.Value
-	missing *Missing // the first
+	missing *Missing // the first, or the first that is fatal
 }
 
 func (d *draws) add(v value.Value, missing *Missing) {
 	d.values = append(d.values, v)
-	if d.missing == nil {
+	if d.missing == nil || missing != nil && missing.Fatal && !d.missing.Fatal {
 		d.missing = missing
 	}
 }

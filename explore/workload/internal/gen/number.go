@@ -189,7 +189,7 @@ func (*counter) Size() float64 { return 1 }
 func (g *counter) Draw(src Source) (value.Value, *Missing) {
 	i := src.Count(g.at, g.last)
 	if i > g.last {
-		return nil, &Missing{g.at.Path, "the count has passed its bound"}
+		return nil, &Missing{Path: g.at.Path, Reason: "the count has passed its bound"}
 	}
 	if g.scale == 0 && g.step.Num().IsInt64() {
 		// The product may wrap around, but the sum lies within the bounds.

@@ -5,8 +5,10 @@ package sim
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"iter"
 
+	"github.com/unravel-go/unravel/explore/workload/internal/expr"
 	"github.com/unravel-go/unravel/explore/workload/internal/gen"
 	"github.com/unravel-go/unravel/explore/workload/internal/spec"
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
@@ -42,7 +44,7 @@ func Events(s *spec.Spec) iter.Seq[Event] {
 		for id := int64(1); len(due) > 0; {
 			e := due[0]
 			event := Event{Input: value.Input{Effect: e.Name, Time: e.now}, Of: e.Effect}
-			if data, missing := e.Generator.Draw(e); missing != nil {
+			if data, missing := e.draw(); missing != nil {
 				event.Missing = missing
 			} else {
 				event.ID, event.Data = id, data
@@ -77,7 +79,9 @@ type effect struct {
 	causes []value.Input // those not yet answered, all at now
 
 	sites   []site
+	budget  expr.Budget // of the current input
 	made    int64
+	skipped int           // since the last that was made
 	history []value.Value // kept only if a reference needs it
 }
 
@@ -92,8 +96,26 @@ func newEffect(seed int64, e *spec.Effect, all map[string]*effect) *effect {
 	return state
 }
 
+// maxSkipped ends an effect that only its limit would end, and that gets no nearer to it.
+const maxSkipped = 1_000_000
+
+func (e *effect) draw() (value.Value, *gen.Missing) {
+	e.budget = expr.Budget{}
+	data, missing := e.Generator.Draw(e)
+	if missing == nil {
+		return data, nil
+	}
+	e.skipped++
+	if e.Window.Endless() && e.clock != nil && e.skipped > maxSkipped {
+		reason := fmt.Sprintf("%s; the effect has no end, and skipped %d inputs in a row", missing.Reason, maxSkipped)
+		missing = &gen.Missing{Path: missing.Path, Reason: reason, Fatal: true}
+	}
+	return nil, missing
+}
+
 func (e *effect) record(data value.Value) {
 	e.made++
+	e.skipped = 0
 	if e.Referenced {
 		e.history = append(e.history, data)
 	}

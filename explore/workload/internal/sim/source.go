@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/unravel-go/unravel/explore/workload/internal/expr"
 	"github.com/unravel-go/unravel/explore/workload/internal/gen"
 	"github.com/unravel-go/unravel/explore/workload/internal/value"
 )
@@ -78,3 +79,5 @@ func (e *effect) Earlier(at *gen.Site, effect string, unique bool) (value.Value,
 func (e *effect) Now() int64 { return e.now }
 
 func (e *effect) Cause() (value.Input, bool) { return e.causes[0], true }
+
+func (e *effect) Budget() *expr.Budget { return &e.budget }

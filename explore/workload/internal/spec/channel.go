@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/unravel-go/unravel/explore/workload/internal/format"
@@ -49,14 +50,15 @@ func (ch *Channel) readFormat(n *tree.Node) {
 		if !ok {
 			return
 		}
-		compile := format.Template
-		if ch.Exec {
-			compile = format.Shell
-		} else if format.RunsStdin(ch.Command) {
-			n.Errorf("the stream's shell would run this template's values as code; use a channel of type exec, which keeps them as text")
-		}
 		var err error
-		if ch.format, err = compile(source); err != nil {
+		if ch.Exec {
+			ch.format, err = format.Shell(source)
+		} else {
+			ch.format, err = format.Stream(source, ch.Command)
+		}
+		if errors.Is(err, format.ErrStream) {
+			n.Errorf("%v", err)
+		} else if err != nil {
 			n.Get("template").Errorf("%v", err)
 		}
 	}

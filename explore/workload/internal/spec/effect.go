@@ -23,18 +23,18 @@ func (c *compiler) effect(e *Effect, n *tree.Node) {
 	if !n.Map() {
 		return
 	}
-	allow(n, "generator", "channel", "trigger", "start", "end", "limit", "metadata")
-	e.Window, _ = c.window(n, c.spec.Window, &c.spec.Window)
-	e.Limit = n.Get("limit").Int(0, math.MaxInt64, math.MaxInt64)
+	allow(n, "generator", "prototype", "channel", "trigger", "start", "end", "limit", "metadata")
 	x := &expansion{compiler: c, onClock: c.trigger(e, n.Get("trigger"))}
 	e.Generator = x.generator(require(n, "generator"), "generator")
 	e.Sites = x.sites
 	if size := e.Generator.Size(); size > maxSize {
 		n.Get("generator").Errorf("one input could hold %.3g values and characters; the limit is %d", size, maxSize)
+	} else if x.hasFunction {
+		c.trials = append(c.trials, trial{e, n.Get("generator")})
 	}
 
 	n.Get("metadata").Map()
-	if e.Channel = find(n.Get("channel"), "channel", c.channels); e.Channel == nil {
+	if e.Channel == nil {
 		return
 	}
 	if e.Format = e.Channel.format; e.Format == nil {
@@ -80,10 +80,14 @@ func (c *compiler) rates(n *tree.Node, w Window) []float64 {
 	}
 	rates := make([]float64, 1)
 	if p.Uses("offset") {
+		if w.Endless() {
+			n.Errorf("a rate that uses offset needs an end, of the effect or its prototype")
+		}
 		rates = make([]float64, rateSteps)
 	}
+	var budget expr.Budget
 	for i := range rates {
-		v, err := p.Eval(types.Double(w.Step(i, len(rates))-c.spec.Window.Start) / 1000)
+		v, err := p.Eval(&budget, types.Double(w.Step(i, len(rates))-c.spec.Window.Start)/1000)
 		if err == nil {
 			rates[i], err = expr.Number(v)
 		}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"cel.dev/cel-go/common/types"
+
 	"github.com/unravel-go/unravel/explore/workload/internal/tree"
 )
 
@@ -20,9 +22,12 @@ var folders = map[string]string{
 	"systems":    "channels",
 	"generators": "generators",
 	"signals":    "signals",
+	"prototypes": "prototypes",
 }
 
-// An entry is an effect, channel, generator or signal.
+var sectionNames = []string{"channels", "generators", "prototypes", "effects", "signals"}
+
+// An entry is an effect, channel, generator, prototype or signal.
 type entry struct {
 	name string
 	node *tree.Node // nil if its file is broken
@@ -31,21 +36,28 @@ type entry struct {
 // read merges the spec's files. It returns the result, and the entries of each
 // section in order of name.
 func (c *compiler) read() (root *tree.Node, sections map[string][]entry) {
-	base, files := c.File, map[string]map[string]string{}
-	if base == "" {
-		base, files = c.scan(filepath.Join(c.Dir, ".rngo"))
+	dir := filepath.Join(c.Dir, ".rngo")
+	bases, files := []string{c.File}, map[string]map[string]string{}
+	if c.File == "" {
+		bases, files = c.scan(dir)
 	}
-	if base != "" {
-		root = c.report.Load(base, nil, "")
+	for _, file := range bases {
+		switch base := c.report.Load(file, nil, ""); {
+		case !base.Map():
+		case root == nil:
+			root = base
+		default:
+			merge(root, base, filepath.Base(bases[0]))
+		}
 	}
-	if c.File != "" && root.IsMap() && len(root.Entries()) == 0 {
+	if c.File != "" && root != nil && len(root.Entries()) == 0 {
 		root.Errorf("the file holds no spec")
 	}
-	if !root.Map() {
-		root = c.report.NewMap(cmp.Or(base, filepath.Join(c.Dir, ".rngo")))
+	if root == nil {
+		root = c.report.NewMap(cmp.Or(c.File, dir))
 	}
 	sections = map[string][]entry{}
-	for _, section := range []string{"channels", "generators", "effects", "signals"} {
+	for _, section := range sectionNames {
 		nodes := map[string]*tree.Node{}
 		for _, n := range root.Get(section).Entries() {
 			nodes[n.Key] = n
@@ -62,18 +74,36 @@ func (c *compiler) read() (root *tree.Node, sections map[string][]entry) {
 	return root, sections
 }
 
-// scan returns the base file in dir, if any, and the other files by section
-// and name.
-func (c *compiler) scan(dir string) (base string, files map[string]map[string]string) {
+// merge adds the keys of from to into, and the entries of its sections to those of
+// into. Nothing says which of two base files should win, so they must not disagree.
+func merge(into, from *tree.Node, intoFile string) {
+	for _, n := range from.Entries() {
+		other := into.Get(n.Key)
+		switch {
+		case from.Get(n.Key) == nil:
+		case other == nil:
+			into.Set(n)
+		case slices.Contains(sectionNames, n.Path()) && other.IsMap():
+			merge(other, n, intoFile)
+		case n.Value().Equal(other.Value()) != types.True:
+			n.Errorf("%s sets this differently", intoFile)
+		}
+	}
+}
+
+// scan returns the base files in dir, and the other files by section and name.
+func (c *compiler) scan(dir string) (bases []string, files map[string]map[string]string) {
 	children, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.report.Errorf(dir, 0, "no such directory; a project keeps its spec there")
-		return "", nil
+		return nil, nil
 	}
 	top := map[string]string{}
 	c.list(dir, top)
-	if old := top["config"]; old != "" {
-		c.report.Errorf(old, 1, "this file is now named spec.yml")
+	for _, name := range []string{"spec", "config"} {
+		if top[name] != "" {
+			bases = append(bases, top[name])
+		}
 	}
 	files = map[string]map[string]string{}
 	for _, child := range children {
@@ -91,7 +121,7 @@ func (c *compiler) scan(dir string) (base string, files map[string]map[string]st
 			}
 		}
 	}
-	return top["spec"], files
+	return bases, files
 }
 
 // list adds the YAML files directly in dir to files, by name.

@@ -55,10 +55,11 @@ func (c *compiler) declareGenerator(e entry) {
 // An expansion compiles the generator of one effect.
 type expansion struct {
 	*compiler
-	onClock bool
-	sites   []*gen.Site
-	open    []string // the named generators being expanded
-	depth   int
+	onClock     bool
+	hasFunction bool
+	sites       []*gen.Site
+	open        []string // the named generators being expanded
+	depth       int
 }
 
 func (x *expansion) site(path string) *gen.Site {
@@ -214,6 +215,7 @@ func (x *expansion) choice(n *tree.Node, path string) gen.Generator {
 }
 
 func (x *expansion) function(n *tree.Node, path string) gen.Generator {
+	x.hasFunction = true
 	names, variables := x.members(n.Get("variables"), path)
 	vars := make([]expr.Var, len(names))
 	for i, name := range names {

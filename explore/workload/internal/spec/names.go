@@ -14,6 +14,8 @@ var replaced = map[string]string{
 	"schema":     "generator",
 	"schemas":    "generators",
 	"invariants": "signals",
+	"phase":      "prototype",
+	"phases":     "prototypes",
 	"system":     "channel",
 	"systems":    "channels",
 }
@@ -25,8 +27,8 @@ func advise(name string, known []string) string {
 		return `it was replaced by "type" and "command", directly in the channel`
 	case slices.Contains(known, replaced[name]):
 		return fmt.Sprintf("it was replaced by %q", replaced[name])
-	case name == "prototypes" || name == "phases" || name == "scenarios":
-		return "it belongs to a later rngo format, which is not supported"
+	case name == "scenarios" && slices.Contains(known, "prototypes"):
+		return "each prototype has its own"
 	}
 	for _, k := range known {
 		if resembles(name, k) {

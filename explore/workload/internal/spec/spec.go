@@ -19,7 +19,7 @@ import (
 // milliseconds, and each list is in order of name.
 type Spec struct {
 	Seed     int64
-	Window   Window
+	Window   Window // holds the window of each effect, but for the end of an endless one
 	Effects  []*Effect
 	Channels []*Channel
 	Signals  []*Signal
@@ -29,6 +29,9 @@ type Spec struct {
 
 // A Window is a span of time that includes both of its ends.
 type Window struct{ Start, End int64 }
+
+// Endless reports whether w is that of an effect which only its limit ends.
+func (w Window) Endless() bool { return w.End == maxTime }
 
 // An Effect makes inputs.
 type Effect struct {
@@ -70,6 +73,8 @@ type Signal struct {
 type Options struct {
 	// File holds the whole spec. If it is empty, Dir is a project with .rngo.
 	Dir, File string
+	// Scenario, if not empty, names the scenario of the prototypes that applies.
+	Scenario string
 	// Now is the time of a spec that does not fix its own.
 	Now time.Time
 	// CheckQuery, if not nil, vets the query of each signal.
@@ -79,17 +84,21 @@ type Options struct {
 // Load reads a spec. Its error has one line for each mistake.
 func Load(o Options) (*Spec, error) {
 	c := &compiler{
-		Options:   o,
-		spec:      new(Spec),
-		effects:   map[string]*Effect{},
-		channels:  map[string]*Channel{},
-		named:     map[string]*tree.Node{},
-		used:      map[string]bool{},
-		programs:  map[*tree.Node]*expr.Program{},
-		patterns:  map[*tree.Node]gen.Pattern{},
-		constants: map[*tree.Node]value.Value{},
+		Options:    o,
+		spec:       new(Spec),
+		effects:    map[string]*Effect{},
+		channels:   map[string]*Channel{},
+		prototypes: map[string]*prototype{},
+		named:      map[string]*tree.Node{},
+		used:       map[string]bool{},
+		programs:   map[*tree.Node]*expr.Program{},
+		patterns:   map[*tree.Node]gen.Pattern{},
+		constants:  map[*tree.Node]value.Value{},
 	}
 	c.compile(c.read())
+	if c.report.Err() == nil {
+		c.try()
+	}
 	if err := c.report.Err(); err != nil {
 		return nil, err
 	}
@@ -109,13 +118,15 @@ type compiler struct {
 
 	// Entries by name. One whose file is broken is known all the same, so that
 	// its uses are not blamed too.
-	effects  map[string]*Effect
-	channels map[string]*Channel
-	named    map[string]*tree.Node
+	effects    map[string]*Effect
+	channels   map[string]*Channel
+	named      map[string]*tree.Node
+	prototypes map[string]*prototype
 
 	used      map[string]bool // named generators
 	expanded  int             // generators compiled so far
 	badWindow bool
+	trials    []trial
 
 	// What the uses of a named generator share.
 	programs  map[*tree.Node]*expr.Program
@@ -124,7 +135,7 @@ type compiler struct {
 }
 
 func (c *compiler) compile(root *tree.Node, sections map[string][]entry) {
-	allow(root, "key", "version", "seed", "now", "start", "end", "effects", "channels", "generators", "signals")
+	allow(root, append([]string{"key", "version", "seed", "now", "start", "end"}, sectionNames...)...)
 	root.Get("key").Text()
 	root.Get("version").Text()
 	s := c.spec
@@ -138,10 +149,13 @@ func (c *compiler) compile(root *tree.Node, sections map[string][]entry) {
 	for _, e := range sections["generators"] {
 		c.declareGenerator(e)
 	}
+	c.readPrototypes(root, sections["prototypes"])
 	for i, e := range sections["effects"] {
 		c.effects[e.name] = &Effect{Name: e.name, Index: i}
 		s.Effects = append(s.Effects, c.effects[e.name])
+		c.inherit(c.effects[e.name], e.node)
 	}
+	s.Window = c.span(sections["effects"])
 	for i, e := range sections["effects"] {
 		c.effect(s.Effects[i], e.node)
 	}

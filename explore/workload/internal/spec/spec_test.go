@@ -120,7 +120,7 @@ func TestEveryMistakeIsReported(t *testing.T) {
 		".rngo/systems/db.yml":        "type: exec\n",
 	}))
 	const want = `channels/db.yml:1: channels.db: "command" is required
-config.yml:1: this file is now named spec.yml
+config.yml:1: seed: spec.yml sets this differently
 effect/typo.yml:1: unknown directory "effect"; did you mean "effects"?
 effects/a.yml:1: effects.a.channel: unknown channel "bd"; did you mean "db"?
 effects/a.yml:5: effects.a.generator.properties.id.minimun: unknown key "minimun"; did you mean "minimum"?
@@ -131,7 +131,7 @@ generators/bad.yml:3: generators.bad.generator.pattern: missing closing ]: [
 generators/broken.yml:3: did not find expected key (while parsing a block mapping from line 1)
 generators/unused.yml:3: generators.unused.generator.effect: unknown effect "nothing"; expected one of a, b
 spec.yml:1: seed: must be at least 1, got 0
-spec.yml:2: phases: unknown key "phases"; it belongs to a later rngo format, which is not supported
+spec.yml:2: phases: unknown key "phases"; it was replaced by "prototypes"
 systems/db.yml:1: "db" is also defined by channels/db.yml`
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

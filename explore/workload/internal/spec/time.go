@@ -2,8 +2,10 @@ package spec
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,13 +34,16 @@ func (c *compiler) times(root *tree.Node) {
 			c.now = t
 		}
 	}
-	window, ok := c.window(root, Window{c.now - (30 * 24 * time.Hour).Milliseconds(), c.now}, nil)
+	window, ok := c.window(root, Window{c.now - (30 * 24 * time.Hour).Milliseconds(), c.now}, nil, nil)
 	c.spec.Window, c.badWindow = window, !ok
 }
 
-// window reads the start and end of n. Its expressions may name the bounds of
-// outer, if that is not nil, and it must then lie inside outer.
-func (c *compiler) window(n *tree.Node, w Window, outer *Window) (_ Window, ok bool) {
+// namedWindows are those whose bounds an expression may use, as in simulation.start.
+type namedWindows map[string]Window
+
+// window reads the start and end of n, which default to those of w. They must lie
+// inside outer, if that is not nil.
+func (c *compiler) window(n *tree.Node, w Window, named namedWindows, outer *Window) (_ Window, ok bool) {
 	ok = true
 	last := n // the bound to blame for an empty window
 	for _, bound := range []struct {
@@ -49,7 +54,7 @@ func (c *compiler) window(n *tree.Node, w Window, outer *Window) (_ Window, ok b
 		if at == nil {
 			continue
 		}
-		t, valid := c.time(at, outer)
+		t, valid := c.time(at, named)
 		if valid && outer != nil && !c.badWindow && (t < outer.Start || t > outer.End) {
 			at.Errorf("%s lies outside the spec's window, %s to %s", value.Time(t), value.Time(outer.Start), value.Time(outer.End))
 			valid = false
@@ -66,7 +71,7 @@ func (c *compiler) window(n *tree.Node, w Window, outer *Window) (_ Window, ok b
 	return w, ok
 }
 
-func (c *compiler) time(n *tree.Node, outer *Window) (int64, bool) {
+func (c *compiler) time(n *tree.Node, named namedWindows) (int64, bool) {
 	text, ok := n.Text()
 	if !ok {
 		return 0, false
@@ -78,15 +83,16 @@ func (c *compiler) time(n *tree.Node, outer *Window) (int64, bool) {
 	} else {
 		var vars []expr.Var
 		var args []value.Value
-		if outer != nil {
-			vars = []expr.Var{{Name: "simulation.start", Type: cel.TimestampType}, {Name: "simulation.end", Type: cel.TimestampType}}
-			args = []value.Value{expr.Timestamp(outer.Start), expr.Timestamp(outer.End)}
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			vars = append(vars, expr.Var{Name: name + ".start", Type: cel.TimestampType})
+			vars = append(vars, expr.Var{Name: name + ".end", Type: cel.TimestampType})
+			args = append(args, expr.Timestamp(named[name].Start), expr.Timestamp(named[name].End))
 		}
 		p := c.program(n, vars...)
 		if p == nil {
 			return 0, false
 		}
-		t, err = c.instant(p.Eval(args...))
+		t, err = c.instant(p.Eval(new(expr.Budget), args...))
 	}
 	if err != nil {
 		n.Errorf("%v", err)

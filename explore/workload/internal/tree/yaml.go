@@ -88,6 +88,16 @@ func (n *Node) Section(key string) *Node {
 	return child
 }
 
+// Set makes an entry of another map that of the map n too, in place of any with its
+// key. Its mistakes are still blamed on where it was written.
+func (n *Node) Set(entry *Node) {
+	if i := slices.Index(n.children, n.Lookup(entry.Key)); i >= 0 {
+		n.children[i] = entry
+		return
+	}
+	n.children = append(n.children, entry)
+}
+
 // Pin sets an entry of the map n to a scalar with a YAML tag, and puts it first.
 func (n *Node) Pin(key, tag, text string) {
 	children := []*Node{{Key: key, kind: yaml.ScalarNode, scalar: &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}}}

@@ -80,25 +80,26 @@ func plainAll(n int, at func(int) Value) (values []Value, err error) {
 	return values, nil
 }
 
-// Larger reports whether the plain value v has more than limit bytes, where every
-// value has at least four. Its time is bounded by limit, however much v shares.
-func Larger(v Value, limit int) bool { return spend(v, limit) < 0 }
-
-func spend(v Value, left int) int {
-	left -= 4
+// Size returns the bytes that v has, where every value has at least four, or else a
+// number above limit. Its time is bounded by limit, however much v shares.
+func Size(v Value, limit int) int {
+	const least = 4
+	size := least
 	switch v := v.(type) {
 	case types.String:
-		left -= max(len(v)-4, 0)
+		size = max(len(v), least)
+	case types.Bytes:
+		size = max(len(v), least)
 	case *Object:
-		for i := 0; i < len(v.Values) && left >= 0; i++ {
-			left = spend(v.Values[i], left)
+		for i := 0; i < len(v.Values) && size <= limit; i++ {
+			size += Size(v.Keys[i], limit) + Size(v.Values[i], limit-size)
 		}
 	case traits.Lister:
-		for i, n := 0, Len(v); i < n && left >= 0; i++ {
-			left = spend(v.Get(types.Int(i)), left)
+		for i, n := 0, Len(v); i < n && size <= limit; i++ {
+			size += Size(v.Get(types.Int(i)), limit-size)
 		}
 	}
-	return left
+	return size
 }
 
 // An Input is one firing of an effect.
