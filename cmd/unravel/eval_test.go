@@ -73,6 +73,8 @@ func TestEvalExitCodesAndOutput(t *testing.T) {
 		{good, "", 0, "effect  inputs  sent  failed  skipped\ne       3 ", "", true},
 		{good, "--stdout --limit 2", 0, `{"id":1,"effect":"e","timestamp":"`, "effect  inputs  sent  failed  skipped\ne       2 ", true},
 		{good, "--spec .rngo/spec.yml --realtime", 0, "effect", "", true},
+		{good + "prototypes: {p: {scenarios: {tiny: {}}}}", "--scenario tiny", 0, "effect", "", true},
+		{good, "--scenario tiny", 1, "", `.rngo/spec.yml:1: unknown scenario "tiny"`, false},
 		{good, "--dry-run", 0, "", "", false},
 		{good, "--limit 0", 1, "", "unravel: --limit must be positive", false},
 		{good, "--spec missing.yml", 1, "", "missing.yml: no such file", false},

@@ -128,8 +128,12 @@ func portableLine(line string) string {
 	if statement, err := strconv.Unquote(line); err == nil && line[0] == '"' {
 		line = statement
 	}
-	return oneLine(portable(line))
+	return oneLine(lineEnd.ReplaceAllString(portable(line), "\n"))
 }
+
+// lineEnd matches the end of a line, with the space that an editor may trim. If that
+// is part of a string, the rows show it.
+var lineEnd = regexp.MustCompile(`[ \t\r]+\n`)
 
 var quotedName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
@@ -140,7 +144,7 @@ func portableColumn(quoted string) string {
 	if err != nil {
 		return quoted
 	}
-	return strconv.Quote(withLF(name))
+	return strconv.Quote(lineEnd.ReplaceAllString(name, "\n"))
 }
 
 func (d document) queries() []string {

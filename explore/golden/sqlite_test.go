@@ -86,6 +86,22 @@ func TestEndlessQuery(t *testing.T) {
 	}
 }
 
+func TestTrimmedLinesAreNoChange(t *testing.T) {
+	capture := func(query string) string {
+		text, err := golden.Capture(goldentest.Scenario("s", query))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	if diff := golden.Diff(capture("SELECT id + \n1\t\nFROM t"), capture("SELECT id +\n1\nFROM t")); diff != "" {
+		t.Error(diff)
+	}
+	if diff := golden.Diff(capture("SELECT 'a \nb'"), capture("SELECT 'a\nb'")); !strings.Contains(diff, "rows changed") {
+		t.Errorf("a changed string gave %q", diff)
+	}
+}
+
 func TestHugeValues(t *testing.T) {
 	for _, query := range []string{
 		"SELECT zeroblob(999999999)",

@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -28,13 +29,13 @@ func audit(command string, stdin word) (arithmetic bool, err error) {
 	}
 	a := &auditor{
 		named: countNames(command), constants: map[string]string{},
-		run: map[string]bool{}, given: map[string]bool{},
+		run: map[string]bool{}, given: map[string]bool{}, givenWithValues: map[string]bool{},
 	}
 	if err := a.script(command, file, stdin); err != nil {
 		return false, err
 	}
-	for name := range a.run {
-		if a.writes && a.given[name] {
+	for _, name := range slices.Sorted(maps.Keys(a.run)) {
+		if a.writes && a.given[name] || a.givenWithValues[name] {
 			return false, fmt.Errorf("the command may write the file %s, and runs it as code", name)
 		}
 	}
@@ -70,9 +71,10 @@ type auditor struct {
 	arithmetic bool
 	depth      int
 
-	// Files by base name: those that are run, and those given to some other command.
-	run, given map[string]bool
-	writes     bool // it has a pipe, or redirects output to a file
+	// Files by base name: those that are run, those given to some other command, and
+	// those given to one beside values, as to sed -i.
+	run, given, givenWithValues map[string]bool
+	writes                      bool // it has a pipe, or redirects output to a file
 }
 
 // code checks text that a shell will parse.

@@ -70,6 +70,7 @@ echo {{data}} | xargs -0I% sh -c 'echo %'
 echo {{data}} | xargs -I ARG sh -c 'echo ARG'
 find {{data}} -exec sh -c 'echo {}' \;
 echo echo {{data}} > f; sh f
+sed -i s/NAME/{{data}}/ f; sh f
 echo echo {{data}} > f; sh < f
 echo echo {{data}} > f; exec < f; sh
 echo echo {{data}} | tee f; mv f g; . ./g

@@ -99,9 +99,11 @@ func (a *auditor) program(args []word, stdin word) error {
 			return a.shell(args[i+1:], stdin, i == 0 || slices.Contains(launchers, name))
 		}
 	}
+	hasValues := join(args).open
 	for _, arg := range args[1:] {
 		if base := path.Base(arg.text); base != name {
 			a.given[base] = true
+			a.givenWithValues[base] = a.givenWithValues[base] || hasValues
 		}
 	}
 	if strings.Contains(args[0].text, "/") {
