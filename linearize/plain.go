@@ -24,22 +24,27 @@ type waiting struct {
 }
 
 // searchPlainly decides the whole partition by a depth-first search that uses no hint,
-// and that tries calls in the order of their starts. It gives up after a while if there
+// and that tries calls in the order of their starts. Only nodes that led nowhere enter its
+// table, so it tries nothing that porcupine would not. It gives up after a while if there
 // are many timed-out calls, which windows prune even without hints.
 func (s *search[S, I, O]) searchPlainly() outcome {
-	const stepsPerCall = 64
+	const leastSteps, stepsPerCall = 200_000, 64
 	limit := math.MaxInt
 	if len(s.timedOut) > fewTimedOut {
-		limit = s.steps + stepsPerCall*len(s.calls)
+		limit = s.steps + leastSteps + stepsPerCall*len(s.calls)
 	}
 	list := s.listByStart()
 	s.scratch.reset()
+	s.scratch.inBlocks = true
+	s.scratch.makeRoom()
 	n := &node[S]{config: config[S]{state: s.initial}}
 	for at := list[0].next; s.steps <= limit; {
 		if at == 0 || list[at].call.from > n.pos { // no call is left to try after n
 			if n.parent == nil {
 				return exhausted
 			}
+			s.scratch.makeRoom()
+			s.scratch.insert(n)
 			at, n = n.via, n.parent
 			list[list[at].previous].next, list[list[at].next].previous = at, at
 			at = list[at].next
@@ -63,7 +68,7 @@ func (s *search[S, I, O]) searchPlainly() outcome {
 }
 
 // takePlainly returns the node after n and e, or nil if e is illegal there or the node
-// has been visited.
+// is known to lead nowhere.
 func (s *search[S, I, O]) takePlainly(n *node[S], e *entry) *node[S] {
 	state, ok := s.step(n.state, e)
 	if !ok {
@@ -77,7 +82,7 @@ func (s *search[S, I, O]) takePlainly(n *node[S], e *entry) *node[S] {
 		c.taken.flip(e.slot)
 		s.passTaken(&c)
 	}
-	return s.visit(&s.scratch, &c, n)
+	return s.unvisited(&s.scratch, &c, n)
 }
 
 func (s *search[S, I, O]) listByStart() []waiting {

@@ -26,6 +26,10 @@ type node[S any] struct {
 type table[S any] struct {
 	buckets []*node[S]
 	size    int
+	// inBlocks has nodes allocated many at a time, which is quicker. It is for a search
+	// that forgets none, since one node keeps its whole block alive.
+	inBlocks bool
+	block    []node[S] // the latest nodes, with room for more
 	// Nodes before horizon are forgotten when the table fills, which keeps
 	// its size independent of the history's length.
 	horizon int32
@@ -42,7 +46,19 @@ func (t *table[S]) reset() {
 	case t.size > 0:
 		clear(t.buckets)
 	}
-	t.size, t.horizon = 0, 0
+	t.size, t.horizon, t.inBlocks, t.block = 0, 0, false, t.block[:0]
+}
+
+func (t *table[S]) newNode() *node[S] {
+	const smallest, largest = 8, 128
+	if !t.inBlocks {
+		return new(node[S])
+	}
+	if len(t.block) == cap(t.block) {
+		t.block = make([]node[S], 0, min(max(2*cap(t.block), smallest), largest))
+	}
+	t.block = t.block[:len(t.block)+1]
+	return &t.block[len(t.block)-1]
 }
 
 func (t *table[S]) bucket(hash uint64) **node[S] {
@@ -99,12 +115,21 @@ func (t *table[S]) reopen(n *node[S]) {
 	}
 }
 
-// visit adds c to t, unless t holds a config that differs from it only in
-// having used no more timed-out calls and in being free to skip no fewer
-// overwrites, and so can do all that c can.
+// visit adds c to t and returns its node, or nil if c needs no visit.
 func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *node[S] {
-	hash := s.hash(c)
 	t.makeRoom()
+	n := s.unvisited(t, c, parent)
+	if n != nil {
+		t.insert(n)
+	}
+	return n
+}
+
+// unvisited returns a node for c, unless t holds a config that differs from it only in
+// having used no more timed-out calls and in being free to skip no fewer overwrites, and
+// so can do all that c can. The table must have buckets.
+func (s *search[S, I, O]) unvisited(t *table[S], c *config[S], parent *node[S]) *node[S] {
+	hash := s.hash(c)
 	for n := *t.bucket(hash); n != nil; n = n.next {
 		s.tick() // a bucket can be long
 		if n.hash != hash || n.pos != c.pos || n.taken != c.taken || n.anyState != c.anyState {
@@ -114,8 +139,8 @@ func (s *search[S, I, O]) visit(t *table[S], c *config[S], parent *node[S]) *nod
 			return nil
 		}
 	}
-	n := &node[S]{config: *c, parent: parent, hash: hash}
-	t.insert(n)
+	n := t.newNode()
+	*n = node[S]{config: *c, parent: parent, hash: hash}
 	return n
 }
 

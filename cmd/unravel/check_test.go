@@ -330,7 +330,8 @@ func TestCheckExitCodes(t *testing.T) {
 		{"", jepsenCalls("txn [[:append 1 1]]"), 0, "standard input: strictly serializable (1 transaction)"},
 		{"", "\xff\xfe0\x00\xe9\xdc\n\x00", 2, "line 1: the text has something that is no character"},
 		{"", "{:process 0 :type :invoke :f :write :value 1 :time 0}\n{:process 0 :type :ok :f :write :value 1 :time 9}\n" +
-			"{:process 1 :type :invoke :f :read :time 1}\n{:process 1 :type :ok :f :read :value nil :time 2}", 1, "on line 3 starts before"},
+			"{:process 1 :type :invoke :f :read :time 1}\n{:process 1 :type :ok :f :read :value nil :time 2}", 1, "on line 4 starts before"},
+		{"", jepsenCalls("read nil = 0", "write 0"), 1, "no earlier call wrote 0"},
 		{"--model register --initial 0", jepsenCalls("read nil"), 0, "not checked, as in Knossos: 1"},
 		{"--model register", jepsenCalls("read nil = \"\x1b[2J\""), 1, `read() = "\x1b[2J"`},
 		{"--model stack --timeout 10ms", hard.String(), 3, "unknown: out of time"},

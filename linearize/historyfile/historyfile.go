@@ -24,9 +24,9 @@ type File[I, O any] struct {
 	Failed linearize.History[I, O]
 	// Skipped counts the events that are part of no call, such as the nemesis's.
 	Skipped int
-	// EarlyStart is the first line on which a call starts, by its :time, before one
-	// that the file has already ended. It is zero if there is none.
-	EarlyStart int
+	// EarlyStarts holds, in order, the Start of each call that by its :time starts
+	// before one that the file has already ended.
+	EarlyStarts []int64
 }
 
 // A LineError is a fault in a file.

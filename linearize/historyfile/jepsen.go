@@ -167,8 +167,8 @@ func (p *pairing) start(e *event) error {
 		return errorAt(e.line, "process %s starts a call before its call on line %d has ended",
 			excerpt(e.process), f.Lines[caller.call])
 	}
-	if e.time != absent && e.time < p.lastEnd && f.EarlyStart == 0 {
-		f.EarlyStart = e.line
+	if e.time != absent && e.time < p.lastEnd {
+		f.EarlyStarts = append(f.EarlyStarts, p.clock)
 	}
 	caller.call = len(f.History)
 	f.Lines = append(f.Lines, e.line)

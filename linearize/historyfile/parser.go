@@ -103,6 +103,11 @@ var classes = func() (classes [256]uint8) {
 
 // more skips white space and comments, and reports whether any text is left.
 func (p *parser) more() bool {
+	return p.at < len(p.text) && classes[p.text[p.at]]&delimiter == 0 || p.skipSpace()
+}
+
+// skipSpace is the part of more that is too long to inline.
+func (p *parser) skipSpace() bool {
 	space := uint8(ednSpace)
 	if p.json {
 		space = jsonSpace

@@ -61,6 +61,9 @@ func (v Value) Text() (string, bool) {
 	if !strings.HasPrefix(string(v), `"`) {
 		return "", false
 	}
+	if last := len(v) - 1; last > 0 && v[last] == '"' && !strings.Contains(string(v), `\`) {
+		return string(v[1:last]), true
+	}
 	text, err := strconv.Unquote(string(v))
 	return text, err == nil
 }

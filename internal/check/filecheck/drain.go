@@ -18,10 +18,20 @@ type queueInput struct {
 	model.Input[value]
 	drain int // which drain, counting from 1, or zero
 	nth   int // how many of the drain's dequeues come before it
+	rank  int // of an enqueue: its turn among the enqueues, counting from 1, or zero for any
 }
+
+// neverEnqueued is the rank of an enqueue that timed out, and is not to happen.
+const neverEnqueued = -1
+
+type (
+	queueCall    = linearize.Call[queueInput, model.Output[value]]
+	queueHistory = linearize.History[queueInput, model.Output[value]]
+)
 
 type queueState struct {
 	Queue model.Sequence[value]
+	rank  int // of the last enqueue
 	// begun has an element for each drain that has begun and not ended, in their order.
 	begun []drainProgress
 }
@@ -35,7 +45,9 @@ func (s queueState) progress(in queueInput, ends bool) ([]drainProgress, bool) {
 	if in.drain == 0 {
 		return s.begun, true
 	}
-	at, found := slices.BinarySearchFunc(s.begun, in.drain, func(p drainProgress, drain int) int { return p.drain - drain })
+	at, found := slices.BinarySearchFunc(s.begun, in.drain, func(p drainProgress, drain int) int {
+		return p.drain - drain
+	})
 	if found && s.begun[at].done != in.nth || !found && in.nth != 0 {
 		return nil, false
 	}
@@ -55,15 +67,18 @@ func drainedQueue() model.Model[queueState, queueInput, model.Output[value]] {
 		if in.drain == 0 {
 			return text
 		}
-		return fmt.Sprintf("step %d of a drain: %s", in.nth+1, text)
+		return "in a drain, " + text
 	}
 	step := func(s queueState, in queueInput, out model.Output[value]) (queueState, bool) {
+		if in.rank != 0 && in.rank != s.rank+1 {
+			return s, false
+		}
 		next, legal := queue.Step(s.Queue, in.Input, out)
 		if !legal {
 			return s, false
 		}
 		begun, inTurn := s.progress(in, !out.OK)
-		return queueState{next, begun}, inTurn
+		return queueState{next, max(s.rank, in.rank), begun}, inTurn
 	}
 	return model.Model[queueState, queueInput, model.Output[value]]{
 		Init: func() queueState { return queueState{} },
@@ -74,10 +89,16 @@ func drainedQueue() model.Model[queueState, queueInput, model.Output[value]] {
 			}
 			return s
 		},
-		Allowed:       func(s queueState, in queueInput) []model.Output[value] { return queue.Allowed(s.Queue, in.Input) },
-		Equal:         func(a, b queueState) bool { return queue.Equal(a.Queue, b.Queue) && slices.Equal(a.begun, b.begun) },
-		Hash:          func(s queueState) uint64 { return queue.Hash(s.Queue) },
-		Describe:      func(in queueInput, out model.Output[value]) string { return within(in, queue.Format(in.Input, out)) },
+		Allowed: func(s queueState, in queueInput) []model.Output[value] {
+			return queue.Allowed(s.Queue, in.Input)
+		},
+		Equal: func(a, b queueState) bool {
+			return a.rank == b.rank && queue.Equal(a.Queue, b.Queue) && slices.Equal(a.begun, b.begun)
+		},
+		Hash: func(s queueState) uint64 { return queue.Hash(s.Queue) },
+		Describe: func(in queueInput, out model.Output[value]) string {
+			return within(in, queue.Format(in.Input, out))
+		},
 		DescribeInput: func(in queueInput) string { return within(in, in.Input.String()) },
 		Partition:     func(in queueInput) string { return in.Key },
 		ReadOnly: func(in queueInput, out model.Output[value]) bool {
@@ -95,8 +116,13 @@ func queue(s *source) (job, error) {
 		return nil, err
 	}
 	// A drain that timed out may have taken any of the elements that no other call returned.
-	missing := make(map[string]int)
-	for _, c := range h {
+	// The one that started first may have done all that a later one did.
+	missing, firstTimedOut := make(map[string]int), make(map[string]int)
+	for i, c := range h {
+		first, seen := firstTimedOut[c.Input.Key]
+		if c.Input.Op == drain && c.TimedOut && (!seen || c.Start < h[first].Start) {
+			firstTimedOut[c.Input.Key] = i
+		}
 		elements, isCollection := c.Output.Value.Items()
 		switch {
 		case c.Input.Op == model.Enqueue:
@@ -108,7 +134,7 @@ func queue(s *source) (job, error) {
 		}
 	}
 
-	var expanded linearize.History[queueInput, model.Output[value]]
+	var expanded queueHistory
 	var lines []int
 	for i := range h {
 		c := &h[i]
@@ -119,6 +145,7 @@ func queue(s *source) (job, error) {
 		switch drained := c.Output.Value; {
 		case c.Input.Op != drain:
 			add(queueInput{Input: c.Input}, c.Output)
+		case c.TimedOut && i != firstTimedOut[c.Input.Key]:
 		case c.TimedOut:
 			for range missing[c.Input.Key] {
 				add(queueInput{Input: dequeue}, model.Output[value]{})
@@ -126,15 +153,14 @@ func queue(s *source) (job, error) {
 		case isList(drained) || drained == historyfile.Nil:
 			elements, _ := drained.Items()
 			for nth, element := range elements {
-				add(queueInput{dequeue, i + 1, nth}, model.Output[value]{Value: element, OK: true})
+				add(queueInput{Input: dequeue, drain: i + 1, nth: nth}, model.Output[value]{Value: element, OK: true})
 			}
-			add(queueInput{dequeue, i + 1, len(elements)}, model.Output[value]{})
+			add(queueInput{Input: dequeue, drain: i + 1, nth: len(elements)}, model.Output[value]{})
 		default:
 			err := fmt.Errorf("a drain must end with the list of what it dequeued, not %s", drained)
 			return nil, &historyfile.LineError{Line: s.lines[i], Err: err}
 		}
 	}
-	s.lines = lines
 	s.note("each drain counts as the dequeues that it made, the last of which found the queue empty")
-	return fileJob(s, drainedQueue(), expanded), nil
+	return drainJob(expanded, lines, s.notes), nil
 }

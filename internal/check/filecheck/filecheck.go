@@ -79,9 +79,9 @@ func loadFile(data []byte, named *kind, initial value) (job, error) {
 		return nil, err
 	}
 
-	earlyStart := 0
+	var earlyStarts []int64
 	if f.jepsen != nil {
-		earlyStart = f.jepsen.EarlyStart
+		earlyStarts = f.jepsen.EarlyStarts
 	}
 	return func(ctx context.Context, r *Report, opts []linearize.Option) error {
 		r.Model = k.name()
@@ -89,12 +89,23 @@ func loadFile(data []byte, named *kind, initial value) (job, error) {
 			r.Notes = append(r.Notes, fmt.Sprintf("the model is %s, going by the operations", k.name()))
 		}
 		err := check(ctx, r, opts)
-		if earlyStart > 0 && r.result.Verdict == linearize.Illegal {
-			r.Notes = append(r.Notes, fmt.Sprintf("by its :time, the call on line %d starts before an earlier one ends; "+
-				":time is ignored, so if the file is out of order, sort it or give its events an :index", earlyStart))
+		if r.Violation != nil {
+			r.Notes = append(r.Notes, doubtOrder(r.Violation, earlyStarts)...)
 		}
 		return err
 	}, nil
+}
+
+// doubtOrder returns a note if a violation rests on a call whose :time puts it earlier than
+// the file does.
+func doubtOrder(v *Violation, earlyStarts []int64) []string {
+	for _, c := range v.Reduced {
+		if _, early := slices.BinarySearch(earlyStarts, c.Start); early {
+			return []string{fmt.Sprintf("by its :time, the call on %v starts before an earlier one ends; "+
+				":time is ignored, so if the file is out of order, sort it or give its events an :index", c.Place)}
+		}
+	}
+	return nil
 }
 
 // withAdvice adds to an error, and keeps its line.

@@ -58,3 +58,14 @@ func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], plac
 		return nil
 	}
 }
+
+// countCalls has the result of r count the calls of h, where it came of a part or another form of h.
+func countCalls[I, O any](r *Report, h linearize.History[I, O]) {
+	r.result.Completed, r.result.TimedOut = len(h), 0
+	for i := range h {
+		if h[i].TimedOut {
+			r.result.Completed--
+			r.result.TimedOut++
+		}
+	}
+}

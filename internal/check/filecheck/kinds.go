@@ -2,6 +2,7 @@ package filecheck
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,8 +101,41 @@ type simpleModel[S, V any] = model.Model[S, model.Input[V], model.Output[V]]
 // holding builds a model that starts with the user's value, or nil.
 func holding[S any](newModel func(value) simpleModel[S, value]) func(*source) (job, error) {
 	return func(s *source) (job, error) {
-		return simple(s, newModel(cmp.Or(s.initial, historyfile.Nil)), asIs)
+		h, err := convert(s, fillSimple(asIs))
+		check := keyed(s, newModel(cmp.Or(s.initial, historyfile.Nil)), h)
+		if s.initial != "" {
+			return check, err
+		}
+		lines := s.lines
+		return func(ctx context.Context, r *Report, opts []linearize.Option) error {
+			err := check(ctx, r, opts)
+			if r.Violation != nil {
+				r.Notes = append(r.Notes, suggestInitial(h, lines, r.Violation)...)
+			}
+			return err
+		}, err
 	}
+}
+
+// suggestInitial returns a note if the call at fault found a value that no call wrote before
+// it. A history does not say what its registers held at first, and many tests start them at 0.
+func suggestInitial(h linearize.History[model.Input[value], model.Output[value]], lines []int, v *Violation) []string {
+	var found value
+	var key string
+	for i := range h {
+		if c := &h[i]; lines[i] == v.Line && c.Start == v.Start && (c.Input.Op == read || c.Output.OK) {
+			found, key = cmp.Or(c.Input.Old, c.Output.Value), c.Input.Key
+		}
+	}
+	if isBlank(found) {
+		return nil
+	}
+	for i := range h {
+		if c := &h[i]; c.Input.Key == key && c.Input.Value == found && c.Start < v.Start {
+			return nil
+		}
+	}
+	return []string{fmt.Sprintf("no earlier call wrote %s; if that is the first value, give it as --initial", found)}
 }
 
 // empty builds a model that has no initial value.
@@ -122,7 +156,9 @@ func simple[S, V any](s *source, m simpleModel[S, V], parse func(value) (V, erro
 }
 
 // fillSimple returns the function that convert needs for a simpleModel.
-func fillSimple[V any](parse func(value) (V, error)) func([]operation, *linearize.Call[model.Input[V], model.Output[V]]) error {
+func fillSimple[V any](
+	parse func(value) (V, error),
+) func([]operation, *linearize.Call[model.Input[V], model.Output[V]]) error {
 	return func(ops []operation, c *linearize.Call[model.Input[V], model.Output[V]]) (err error) {
 		o := &ops[0]
 		c.Input.Op, c.Input.Key = o.Op, o.Key

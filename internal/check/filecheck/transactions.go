@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/check/filecheck/listorder"
@@ -62,12 +63,12 @@ func listAppend(s *source) (job, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.note("checked for strict serializability, which serializable and snapshot isolation do not promise")
+	s.note("checked for strict serializability, which is more than serializable or snapshot isolation promises")
 	m, lines, notes := model.ListAppend[value](), s.lines, s.notes
 	return func(ctx context.Context, r *Report, opts []linearize.Option) (err error) {
 		switch found := listorder.Find(h); {
 		case found.Part != nil:
-			notes := append(notes, "the reads shown leave out what other transactions appended")
+			notes := append(slices.Clip(notes), "the reads shown leave out what other transactions appended")
 			place := func(i int) Place { return Place{Line: lines[found.Origins[i]]} }
 			err = checkPart(ctx, r, opts, newJob(m, found.Part, place, notes), h)
 		case found.Order != nil:
@@ -90,14 +91,7 @@ func checkPart(ctx context.Context, r *Report, opts []linearize.Option, part job
 		r.result.Verdict = linearize.Unknown
 		r.result.Cause = errors.New("transactions that seemed to have no order have one, which is a bug in unravel")
 	}
-	r.result.Completed, r.result.TimedOut = 0, 0
-	for i := range whole {
-		if whole[i].TimedOut {
-			r.result.TimedOut++
-		} else {
-			r.result.Completed++
-		}
-	}
+	countCalls(r, whole)
 	return nil
 }
 
