@@ -9,7 +9,6 @@ import (
 	"iter"
 	"log/slog"
 	"math/rand/v2"
-	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -334,11 +333,12 @@ var sharedLocks twoLocks
 
 func TestRealIOIsNamed(t *testing.T) {
 	refused(t, explore.Func(func(t *explore.T) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		r, w, err := os.Pipe()
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, _ = listener.Accept()
+		defer w.Close()
+		_, _ = r.Read(make([]byte, 1))
 	}), says("real I/O", "explore.Stress()", "runtime_test.go:"))
 }
 

@@ -59,7 +59,7 @@ func (d *driver) traced(found subject.Outcome) subject.Outcome {
 	controlled.Stress = false
 	defer controlled.retiring.Wait()
 	out, err := controlled.searchAndConfirm(found.Case, found.Kind)
-	if out.Kind == "" || err != nil {
+	if out.Kind == "" || out.Unsimulated != "" || err != nil {
 		return found
 	}
 	out.Failure.Details = append(out.Failure.Details, "the scheduler repeated it, to show this interleaving")

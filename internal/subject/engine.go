@@ -93,6 +93,8 @@ type Outcome struct {
 	Apart bool
 	// Misfit says where the schedule stopped fitting, if it did.
 	Misfit string
+	// Unsimulated says what the execution wanted that is not simulated, which may be the cause.
+	Unsimulated string
 
 	// Complete says that the search covered all within its bound.
 	Complete bool

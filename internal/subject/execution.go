@@ -5,6 +5,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
 // An execution is one run of a plan. On real threads its lanes may outlive it, so
@@ -164,7 +165,11 @@ func (x *execution) afterClose(blocked bool) {
 		x.noteRemaining()
 		x.hung()
 	case x.traits.Cleanup && x.run != nil && x.run.Live() > 0:
-		x.run.Await(sim.ManyTicks, func() bool { return len(x.run.Remaining()) == 0 })
+		allExited := func() bool { return len(x.run.Remaining()) == 0 }
+		x.run.Await(sim.ManyTicks, allExited)
+		for !x.over() && !allExited() && network.CloseDropped() {
+			x.run.Await(sim.ManyTicks, allExited)
+		}
 		if left := len(x.run.Remaining()); left > 0 && !x.over() && !blocked {
 			x.noteRemaining()
 			x.finding.Store(x.leak(report.Count(left, "goroutine")))

@@ -1,10 +1,12 @@
 package subject
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/network"
 	"github.com/unravel-go/unravel/internal/sim/search"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
@@ -22,6 +24,7 @@ type runner struct {
 	taken       sim.Schedule
 	preemptions int
 	misfit      string
+	unsimulated string
 	trace       *trace
 }
 
@@ -43,11 +46,14 @@ func (r *runner) try(schedule sim.Schedule, strategy sim.Strategy, s *search.Sea
 		return Outcome{Misfit: r.misfit}, err
 	}
 	out := Outcome{Kind: f.Kind, Message: f.Message, Case: r.c, Preemptions: r.preemptions, Order: r.x.history.order(), Misfit: r.misfit, Dirty: dirty}
-	out.Case.Schedule = slices.Clone(r.taken)
+	out.Case.Schedule, out.Unsimulated = slices.Clone(r.taken), r.unsimulated
 	out.Doubtful = !r.c.Patient && f.Kind != report.DataRace && (r.impatient || f.Kind.Stuck())
 	if r.x.tracing {
 		if out.Failure, err = r.x.failure(f, r.trace); err != nil {
 			return Outcome{}, err
+		}
+		if out.Unsimulated != "" {
+			out.Failure.Details = append(out.Failure.Details, out.Unsimulated)
 		}
 	}
 	// What follows repeats this execution, and does not count.
@@ -91,6 +97,7 @@ func (r *runner) once(schedule sim.Schedule, strategy sim.Strategy, s *search.Se
 		r.trace = newTrace(run)
 	}
 	run.End()
+	r.unsimulated = network.Unsimulated()
 	if s != nil {
 		s.Observe(run)
 	}
@@ -107,6 +114,9 @@ func (r *runner) once(schedule sim.Schedule, strategy sim.Strategy, s *search.Se
 	r.taken, r.preemptions, r.misfit = append(r.taken[:0], run.Taken...), run.Preemptions, ""
 	if missed, fitted := run.Fitted(); !fitted && x.tracing {
 		r.misfit = r.trace.misfit(missed, len(run.Taken))
+	}
+	if err != nil && r.unsimulated != "" {
+		return nil, fmt.Errorf("%w\n%s", err, r.unsimulated)
 	}
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func TestAgreesWithRealSockets(t *testing.T) {
 		t.Setenv(transcriptsVariable, filepath.Join(t.TempDir(), "transcripts.json"))
 	}
 	path := os.Getenv(transcriptsVariable)
-	once(t, func(t *explore.T) {
+	once(t, func(*explore.T) {
 		// The scheduler would let deadlines pass during so long a run of steps.
 		sim.Mute()
 		defer sim.Unmute()

@@ -100,6 +100,7 @@ func (s *socket) Connect(remote hook.Address) error {
 	s.reading.stepAt, s.writing.stepAt = server.writing.stepAt, server.reading.stepAt
 	listener.backlog = append(listener.backlog, server)
 	listener.reading.wake()
+	track(s)
 	return nil
 }
 
@@ -130,5 +131,6 @@ func (s *socket) Accept() (any, error) {
 		// The server outlasts the execution, so a pool may keep the connection, as in plain Go.
 		server.lasting, server.peer.lasting = true, true
 	}
+	track(server)
 	return server, nil
 }

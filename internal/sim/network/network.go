@@ -47,7 +47,8 @@ func End() {
 func forget() {
 	localhost.forget()
 	clear(descriptors)
-	descriptors = descriptors[:0]
+	clear(ends)
+	descriptors, ends = descriptors[:0], ends[:0]
 }
 
 // simulator implements [hook.Network].

@@ -181,12 +181,48 @@ func TestRealServerIsOutOfReach(t *testing.T) {
 			t.Errorf("the server was only late, but the note is %q", text)
 		}
 	})
+	report := explore.Find(t, explore.Func(func(*explore.T) { must(net.Dial("tcp", address)) }))
+	if want := address + ", a server outside the simulation; explore.Stress"; !strings.Contains(report.String(), want) {
+		t.Error(report)
+	}
 	check(server.SetDeadline(time.Now().Add(10 * time.Millisecond)))
 	if _, err := server.Accept(); err == nil {
 		t.Error("an execution reached the real server")
 	}
 	explore.Check(t, explore.Func(func(*explore.T) { must(net.Dial("tcp", address)).Close() }),
 		explore.Stress(), explore.Scenarios(1), explore.Repeats(1))
+}
+
+func TestDroppedConnection(t *testing.T) {
+	// serve returns a client, and a channel that is closed once its server has seen it go.
+	serve := func() (net.Conn, chan struct{}) {
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		defer listener.Close()
+		client := must(net.Dial("tcp", listener.Addr().String()))
+		server := must(listener.Accept())
+		served := make(chan struct{})
+		go func() {
+			_, _ = io.Copy(io.Discard, server)
+			server.Close()
+			close(served)
+		}()
+		return client, served
+	}
+	search(t, func(*explore.T) { serve() })
+
+	// A connection that a goroutine still has is not garbage.
+	for _, hold := range []func(net.Conn, chan struct{}){
+		func(client net.Conn, _ chan struct{}) { _, _ = client.Read(make([]byte, 1)) },
+		func(client net.Conn, served chan struct{}) {
+			<-served
+			client.Close()
+		},
+	} {
+		report := explore.Find(t, explore.Func(func(*explore.T) { go hold(serve()) }), explore.Seed(1), explore.Scenarios(1))
+		if report.Failure == nil || report.Failure.Kind != explore.Leak {
+			t.Error(report)
+		}
+	}
 }
 
 func TestFileIsNotSimulated(t *testing.T) {

@@ -23,6 +23,7 @@ type side struct {
 
 	// wakes counts the calls of wake.
 	wakes   int
+	waiters int
 	changed chan struct{}
 	// timer is a spare one, which no waiter is using.
 	timer *time.Timer
@@ -55,11 +56,13 @@ func (d *side) wait(timed bool) {
 	if d.changed == nil {
 		d.changed = make(chan struct{})
 	}
+	d.waiters++
 	if timed && d.deadline != 0 {
 		d.waitUntilDeadline()
 	} else {
 		<-d.changed
 	}
+	d.waiters--
 	unmute()
 	step(d.stepAt)
 	mute()
@@ -133,7 +136,7 @@ func (s *socket) SetDeadline(after int64, read, write bool) error {
 	for _, d := range sides {
 		hook.Runtime.Point(kind, uintptr(d.stepAt), max(deadline, 0))
 	}
-	mute()
+	s.enter(false, false)
 	defer unmute()
 	if s.closed {
 		return syscall.EBADF

@@ -36,6 +36,8 @@ type socket struct {
 	peer *socket
 	// eof says that the peer will send no more, and gone that this end is fully closed.
 	eof, gone bool
+	// dropped says that CloseDropped took this end for garbage.
+	dropped bool
 	// senders wait for room in the inbox of a socket for datagrams.
 	senders []*socket
 
@@ -66,7 +68,7 @@ func (s *socket) wildcard() ip {
 	return ip{}
 }
 
-// enter takes a step on one side or both, and mutes the caller.
+// enter takes a step on each side that is named, and mutes the caller.
 func (s *socket) enter(read, write bool) {
 	if read {
 		step(s.reading.stepAt)
@@ -75,6 +77,9 @@ func (s *socket) enter(read, write bool) {
 		step(s.writing.stepAt)
 	}
 	mute()
+	if s.dropped && s.execution == execution {
+		<-make(chan struct{})
+	}
 	if s.peer != nil && !s.lasting && s.execution != 0 && s.execution != execution {
 		// A pool has kept a connection to a server of an earlier execution.
 		s.reset()

@@ -23,7 +23,7 @@ type note struct {
 
 var notes []note
 
-// Unsimulated returns a sentence on what the current or last execution wanted that is not
+// Unsimulated says what the current or last execution wanted that is not
 // simulated, such as a server outside the simulation, or "" if there was nothing. The
 // execution got an error for it, so a failure may be no fault of the subject.
 func Unsimulated() string {
@@ -34,7 +34,7 @@ func Unsimulated() string {
 	for _, n := range notes[:min(len(notes), 3)] {
 		texts = append(texts, n.text)
 	}
-	return "The execution " + strings.Join(texts, ", and ") + "; " + advice + "."
+	return "the execution " + strings.Join(texts, ", and ") + "; " + advice
 }
 
 func remember(p port, text string) {
