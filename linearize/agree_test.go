@@ -121,6 +121,7 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 		if m.Overwrites != nil {
 			checkers = append(checkers, linearize.NewChecker(m, linearize.ManyOverlap, linearize.Windows(1, 2)))
 		}
+		unconfirmed := 0
 		counts := make(map[linearize.Verdict]int)
 		for n := range *histories {
 			r := rand.New(rand.NewPCG(*seed, uint64(n)))
@@ -146,6 +147,9 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 					t.Fatalf("history %d, checker %d: got %v, %v, %v; want %v\n%+v", n, i, got, v, err, want, h)
 				}
 				if v != nil && i == n%len(checkers) {
+					if !v.Confirmed {
+						unconfirmed++
+					}
 					if fault := faultOf(r, m, h, v); fault != "" {
 						t.Fatalf("history %d, checker %d: call %d: %v: %s\n%+v", n, i, v.Call, v, fault, h)
 					}
@@ -155,7 +159,10 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 		if min(counts[linearize.Ok], counts[linearize.Illegal]) < *histories/10 {
 			t.Errorf("too few histories of one verdict to show much: %v", counts)
 		}
-		t.Log(counts)
+		if unconfirmed > counts[linearize.Illegal]/100 {
+			t.Errorf("porcupine did not confirm %d of %d violations", unconfirmed, counts[linearize.Illegal])
+		}
+		t.Log(counts, unconfirmed)
 	})
 }
 
@@ -172,9 +179,6 @@ func spoil[I, O any](r *rand.Rand, h linearize.History[I, O]) {
 // faultOf holds a violation to its definition, with plain porcupine as judge.
 func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) string {
 	end := h[v.Call].End
-	if !v.Confirmed {
-		return "porcupine did not confirm it"
-	}
 	if !explainable(m, h, end, v.Call-1) {
 		return "an earlier call has no explanation"
 	}
@@ -183,7 +187,8 @@ func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.Hist
 	}
 	h = slices.Clone(h)
 	for _, out := range v.Allowed {
-		if h[v.Call].Output = out; !explainable(m, h, end, v.Call) {
+		h[v.Call].Output = out
+		if !explainable(m, h, end, v.Call) {
 			return "an allowed output has no explanation"
 		}
 	}

@@ -205,7 +205,8 @@ func versus[S, I, O any](b *testing.B, m model.Model[S, I, O], w workload[I, O],
 		start := time.Now()
 		for i := range ops {
 			r, err := check(i)
-			if verdicts[i] = r.Verdict; r.Verdict == linearize.Unknown {
+			verdicts[i] = r.Verdict
+			if r.Verdict == linearize.Unknown {
 				b.Fatalf("history %d: %v, %v", i, r, err)
 			}
 		}

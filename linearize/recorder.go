@@ -35,7 +35,8 @@ const discarded = -1
 func (r *Recorder[I, O]) Begin(client int, in I) *Pending[I, O] {
 	p := &Pending[I, O]{recorder: r, client: client, input: in, start: r.clock.Add(1)}
 	for {
-		if p.previous = r.latest.Load(); r.latest.CompareAndSwap(p.previous, p) {
+		p.previous = r.latest.Load()
+		if r.latest.CompareAndSwap(p.previous, p) {
 			return p
 		}
 	}

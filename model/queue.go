@@ -14,7 +14,9 @@ func Stack[V comparable]() Model[Sequence[V], Input[V], Output[V]] {
 	return container("stack", Push, Pop, Sequence[V].takeLast)
 }
 
-func container[V comparable](name string, put, get Op, take func(Sequence[V]) (Sequence[V], V)) Model[Sequence[V], Input[V], Output[V]] {
+func container[V comparable](
+	name string, put, get Op, take func(Sequence[V]) (Sequence[V], V),
+) Model[Sequence[V], Input[V], Output[V]] {
 	m := deterministic(Sequence[V]{}, func(s Sequence[V], in Input[V]) (Sequence[V], Output[V]) {
 		switch {
 		case in.Op == put:

@@ -50,8 +50,10 @@ const none = -1
 // steps that keep a legal history legal. It keeps the failing object, cuts off
 // the end and, in a long history, all before some overwrite, deletes calls that
 // change nothing, and forgets results. What is left is illegal for the system's
-// fault, and never for the reduction's.
-func History[S, I, O any](ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) (*Reduction[I, O], error) {
+// fault, and never for the reduction's. If it is short, porcupine confirms that too.
+func History[S, I, O any](
+	ctx context.Context, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O],
+) (*Reduction[I, O], error) {
 	if v == nil || v.Call < 0 || v.Call >= len(h) || h[v.Call].TimedOut {
 		return nil, errors.New("a reduction needs the violation that linearize.Explain found in the same history")
 	}
@@ -101,12 +103,24 @@ func (r *reducer[S, I, O]) reduce() (_ *Reduction[I, O], err error) {
 	if len(r.origins) > long { // to delete is quick, and to forget may not be
 		r.dropResults(deleted)
 	}
-	r.checker = linearize.NewChecker(r.model, linearize.Timeout(candidateTime+time.Duration(len(r.origins))*timePerCall))
+	limit := candidateTime + time.Duration(len(r.origins))*timePerCall
+	r.checker = linearize.NewChecker(r.model, linearize.Timeout(limit))
 	r.dropResults(deleted, forgotten)
+	if r.err == nil && len(r.origins) <= long {
+		r.err = r.confirm()
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
 	return r.result(), nil
+}
+
+// confirm returns [linearize.ErrDisputed] if porcupine finds an order for what is left.
+func (r *reducer[S, I, O]) confirm() error {
+	m := r.model
+	m.Allowed = nil // which would only cost time
+	_, _, err := linearize.Explain(r.ctx, m, r.apply(r.fates))
+	return err
 }
 
 // keepObject starts from the calls on the same object as the culprit.

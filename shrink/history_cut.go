@@ -36,7 +36,8 @@ func (r *reducer[S, I, O]) cutEnd() {
 	for ; high < len(times) && !r.illegal(at(times[high])); high = min(2*high+1, len(times)) {
 		low = high + 1
 	}
-	if high = low + sort.Search(high-low, func(k int) bool { return r.illegal(at(times[low+k])) }); high < len(times) {
+	high = low + sort.Search(high-low, func(k int) bool { return r.illegal(at(times[low+k])) })
+	if high < len(times) {
 		r.fates = at(times[high])
 		r.compact()
 	}
@@ -89,7 +90,8 @@ func (r *reducer[S, I, O]) anchors() (anchors []int) {
 	slices.SortStableFunc(all, func(a, b int) int { return cmp.Compare(r.history[b].Start, r.history[a].Start) })
 	if enables := r.model.Enables; enables != nil {
 		recent := all[:min(len(all), long)]
-		if n := slices.IndexFunc(recent, func(i int) bool { return enables(r.history[i].Input, culprit.Input, culprit.Output) }); n >= 0 {
+		explains := func(i int) bool { return enables(r.history[i].Input, culprit.Input, culprit.Output) }
+		if n := slices.IndexFunc(recent, explains); n >= 0 {
 			anchors = append(anchors, recent[n])
 		}
 	}
@@ -116,7 +118,8 @@ func (r *reducer[S, I, O]) from(anchor int) ([]fate, bool) {
 		case c.End < first.Start:
 			fates[k] = deleted
 		case !r.overwrites(i):
-			if fates[k] = r.weaken(i); fates[k] == kept {
+			fates[k] = r.weaken(i)
+			if fates[k] == kept {
 				return nil, false
 			}
 		}

@@ -16,7 +16,8 @@ const (
 
 func (r *reducer[S, I, O]) result() *Reduction[I, O] {
 	out := &Reduction[I, O]{
-		Calls: slices.Clone(r.apply(r.fates)), Origins: slices.Clone(r.origins), Minimal: r.minimal, culprit: r.culprit, anchor: r.anchor,
+		Calls: slices.Clone(r.apply(r.fates)), Origins: slices.Clone(r.origins), Minimal: r.minimal,
+		culprit: r.culprit, anchor: r.anchor,
 	}
 	for k, c := range out.Calls {
 		text := r.model.FormatInput(c.Input)
@@ -82,7 +83,8 @@ func (r *Reduction[I, O]) Format(name func(origin int) string) string {
 		list("even if each of these took effect at any time after its start, or never:", without, mostWithout)
 	}
 	if r.anchor != none {
-		fmt.Fprintf(table, "(calls that ended before %s began are left out, since it overwrites what they did)\n", name(r.anchor))
+		fmt.Fprintf(table, "(calls that ended before %s began are left out, since it overwrites what they did)\n",
+			name(r.anchor))
 	}
 	if !r.Minimal {
 		fmt.Fprintln(table, "(the reduction stopped early, so fewer results may be enough)")

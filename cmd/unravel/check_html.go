@@ -44,7 +44,8 @@ func (p *pages) write(cmd *cobra.Command, r *filecheck.Report) error {
 	if !p.isFile() {
 		path = filepath.Join(path, p.name(filepath.Base(r.File)))
 	}
-	if err := (page.Page{Title: r.File, Failure: r.Failure(cmd.Context()), Text: r.String()}).WriteFile(path); err != nil {
+	content := page.Page{Title: r.File, Failure: r.Failure(cmd.Context()), Text: r.String()}
+	if err := content.WriteFile(path); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "page:", path)

@@ -68,20 +68,6 @@ func (p *parser) appendEDNCompound() error {
 	return p.appendTagged(p.token())
 }
 
-func (p *parser) appendList(closing byte) error {
-	p.out = append(p.out, '[')
-	for start := len(p.out); ; {
-		if found, err := p.hasElement(closing, "a list"); !found {
-			p.out = append(p.out, ']')
-			return err
-		}
-		p.separate(start)
-		if err := p.appendValue(); err != nil {
-			return err
-		}
-	}
-}
-
 func (p *parser) appendSet() error {
 	p.out = append(p.out, "#{"...)
 	for start, first := len(p.out), len(p.members); ; {

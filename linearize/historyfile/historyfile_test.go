@@ -132,6 +132,8 @@ func TestEachFormOfAJepsenHistoryReadsTheSame(t *testing.T) {
 		"history.txt":    bare,
 		"whole log":      "$ lein run test\n" + testMap + prefixed("INFO [jepsen worker 0] jepsen.util: ") + results,
 		"log with times": testMap + prefixed("INFO [jepsen worker 0] jepsen.util: [ 2109497754 ] ") + results,
+		"in colour":      strings.ReplaceAll(prefixed("\x1b[1;32mINFO\x1b[0m jepsen.util - \x1b[2m"), "\n", "\x1b[0m\n"),
+		"from CI":        testMap + prefixed(strings.Repeat("2024-01-02T03:04:05Z ", 3)+"INFO jepsen.util - "),
 		"JSON":           jepsenJSON,
 		"JSON lines":     strings.NewReplacer("[{", "{", "},\n", "}\n", "}]\n", "}").Replace(jepsenJSON),
 		"by index":       byIndex,

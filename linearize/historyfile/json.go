@@ -82,7 +82,7 @@ func (p *parser) plainJSONKey() []byte {
 
 func (p *parser) appendJSONCompound() error {
 	if p.skip('[') {
-		return p.appendJSONArray()
+		return p.appendList(']')
 	}
 	if !p.skip('{') {
 		return p.errorf("unexpected %q", p.text[p.at])
@@ -104,20 +104,6 @@ func (p *parser) appendJSONCompound() error {
 			return err
 		}
 		p.members = append(p.members, member{key, keyEnd, len(p.out)})
-	}
-}
-
-func (p *parser) appendJSONArray() error {
-	p.out = append(p.out, '[')
-	for start := len(p.out); ; {
-		if found, err := p.hasJSONElement(']', len(p.out) == start); !found {
-			p.out = append(p.out, ']')
-			return err
-		}
-		p.separate(start)
-		if err := p.appendValue(); err != nil {
-			return err
-		}
 	}
 }
 

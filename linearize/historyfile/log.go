@@ -21,6 +21,8 @@ var (
 	// eventAfterError is a bare event where a line might also continue a message.
 	eventAfterError = regexp.MustCompile(`\A(?:\d+\s+:[^\s,]+\s+:|[\w:-]+\s+:(?:invoke|ok|fail|info)\s+:)`)
 	anotherEvent    = regexp.MustCompile(`(?:\A|\d\s+):(?:invoke|ok|fail|info)\s+:`)
+	// colour matches what a console adds to a log, or as its group a string, which is to stay as it is.
+	colour = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|\x1b\[[\d;]*m`)
 )
 
 // startOfRun is what Jepsen logs just before the first event of a test.
@@ -42,6 +44,9 @@ func scanLog(data []byte, visit func(*event) error) error {
 	p, e, number := newParser(nil, false), new(event), 0
 	for raw := range bytes.Lines(data) {
 		number++
+		if bytes.IndexByte(raw, '\x1b') >= 0 {
+			raw = colour.ReplaceAll(raw, []byte("$1"))
+		}
 		line := bytes.TrimSpace(raw)
 		if len(line) == 0 {
 			continue
@@ -86,7 +91,8 @@ func (s *logScanner) eventStart(line []byte) int {
 	if start > 0 || start == 0 && !s.hasLogger {
 		return start
 	}
-	if s.inMessage && !messageStart.Match(line) {
+	namesLogger := bytes.Contains(line, []byte("jepsen.")) && anotherEvent.Match(line)
+	if s.inMessage && !namesLogger && !messageStart.Match(line) {
 		if !s.hasLogger && eventAfterError.Match(line) && !bytes.HasPrefix(line, []byte(":type")) {
 			return 0
 		}
@@ -150,7 +156,8 @@ func (p *parser) loggedEvent(e *event, line int) (err error) {
 	*e = event{line: line, index: absent, time: absent}
 	for _, field := range [...]*Value{&e.process, &e.kind, &e.f, &e.value} {
 		if !p.more() {
-			return errorAt(line, "an event needs a process, a type, a function and a value, but this is %s", excerpt(p.text))
+			return errorAt(line, "an event needs a process, a type, a function and a value, but this is %s",
+				excerpt(p.text))
 		}
 		*field, err = p.value()
 		if err != nil || e.process == ":nemesis" { // whose values are free text

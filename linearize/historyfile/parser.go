@@ -263,6 +263,28 @@ func (p *parser) appendValue() error {
 	return p.appendEDNCompound()
 }
 
+// appendList reads the rest of a list, a vector or an array.
+func (p *parser) appendList(closing byte) error {
+	p.out = append(p.out, '[')
+	for start := len(p.out); ; {
+		var found bool
+		var err error
+		if p.json {
+			found, err = p.hasJSONElement(closing, len(p.out) == start)
+		} else {
+			found, err = p.hasElement(closing, "a list")
+		}
+		if !found {
+			p.out = append(p.out, ']')
+			return err
+		}
+		p.separate(start)
+		if err := p.appendValue(); err != nil {
+			return err
+		}
+	}
+}
+
 // separate appends the space before an element, unless it is the first after start.
 func (p *parser) separate(start int) {
 	if len(p.out) > start {

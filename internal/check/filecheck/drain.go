@@ -99,7 +99,7 @@ func drainedQueue() model.Model[queueState, queueInput, model.Output[value]] {
 		Describe: func(in queueInput, out model.Output[value]) string {
 			return within(in, queue.Format(in.Input, out))
 		},
-		DescribeInput: func(in queueInput) string { return within(in, in.Input.String()) },
+		DescribeInput: func(in queueInput) string { return within(in, in.String()) },
 		Partition:     func(in queueInput) string { return in.Key },
 		ReadOnly: func(in queueInput, out model.Output[value]) bool {
 			return in.drain == 0 && queue.ReadOnly(in.Input, out)

@@ -108,7 +108,8 @@ func findElements(h queueHistory) (queues map[string][]*element, suspects []int,
 	firstTimedOut := make(map[string]int64) // the start of a dequeue that may have taken anything
 	for i := range h {
 		c := &h[i]
-		if start, seen := firstTimedOut[c.Input.Key]; c.Input.Op == model.Dequeue && c.TimedOut && (!seen || c.Start < start) {
+		start, seen := firstTimedOut[c.Input.Key]
+		if c.Input.Op == model.Dequeue && c.TimedOut && (!seen || c.Start < start) {
 			firstTimedOut[c.Input.Key] = c.Start
 		}
 		if c.Input.Op != model.Enqueue {
@@ -157,10 +158,13 @@ func rank(h queueHistory, elements []*element) (suspects []int) {
 		return e.inBy == never
 	})
 	sortedBy := func(time func(*element) int64) []*element {
-		return slices.SortedStableFunc(slices.Values(elements), func(a, b *element) int { return cmp.Compare(time(a), time(b)) })
+		return slices.SortedStableFunc(slices.Values(elements), func(a, b *element) int {
+			return cmp.Compare(time(a), time(b))
+		})
 	}
 	notStarted := sortedBy(func(e *element) int64 { return e.inFrom })
-	dueIn, dueOut := sortedBy(func(e *element) int64 { return e.inBy }), sortedBy(func(e *element) int64 { return e.outBy })
+	dueIn := sortedBy(func(e *element) int64 { return e.inBy })
+	dueOut := sortedBy(func(e *element) int64 { return e.outBy })
 	var started []*element
 	for turn := range elements {
 		for dueIn[0].placed {
@@ -180,7 +184,8 @@ func rank(h queueHistory, elements []*element) (suspects []int) {
 			}
 		}
 		if next == nil {
-			return []int{dueIn[0].enqueue, dueOut[0].enqueue, dueIn[0].firstWaiting().enqueue, dueOut[0].firstWaiting().enqueue}
+			in, out := dueIn[0], dueOut[0]
+			return []int{in.enqueue, out.enqueue, in.firstWaiting().enqueue, out.firstWaiting().enqueue}
 		}
 		next.placed = true
 		started = slices.DeleteFunc(started, func(e *element) bool { return e.placed })

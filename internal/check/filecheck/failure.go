@@ -66,7 +66,9 @@ func timelineOf[S, I, O any](
 			clear(evidence)
 		}
 		for i, c := range h {
-			call := report.Call{Lane: lanes[c.Client], Start: c.Start, End: c.Start, Open: c.TimedOut, Origin: place(i).String()}
+			call := report.Call{
+				Lane: lanes[c.Client], Start: c.Start, End: c.Start, Open: c.TimedOut, Origin: place(i).String(),
+			}
 			if c.TimedOut {
 				call.Text = m.FormatInput(c.Input)
 			} else {

@@ -133,10 +133,12 @@ func ForSpec(s *spec.Spec, settle int) *Checker {
 		h := make(linearize.History[spec.Call, spec.Answer], len(ops))
 		for i, op := range ops {
 			if !op.TimedOut && op.End < op.Start {
-				return nil, fmt.Errorf("operation %q returns at %d, before it is invoked at %d", op.ID, op.End, op.Start)
+				return nil, fmt.Errorf("operation %q returns at %d, before it is invoked at %d",
+					op.ID, op.End, op.Start)
 			}
 			h[i] = linearize.Call[spec.Call, spec.Answer]{
-				Client: op.Client, Input: op.Input, Output: op.Output, Start: op.Start, End: op.End, TimedOut: op.TimedOut,
+				Client: op.Client, Input: op.Input, Output: op.Output,
+				Start: op.Start, End: op.End, TimedOut: op.TimedOut,
 			}
 		}
 		return newJob(s.Model(), h, func(i int) Place { return Place{OperationID: ops[i].ID} }, nil), nil

@@ -138,7 +138,8 @@ func (s *source) fromJepsen(ops []operation, c *jepsenCall) ([]operation, error)
 		var resultKey value
 		key, argument = splitKey(op, argument)
 		resultKey, result = splitKey(op, result)
-		needsResultKey := !c.TimedOut && givesValue(op) && !(takesOut(op) && s.meansEmpty(result))
+		foundNothing := takesOut(op) && s.meansEmpty(result)
+		needsResultKey := !c.TimedOut && givesValue(op) && !foundNothing
 		if key == "" || resultKey != key && (resultKey != "" || needsResultKey) {
 			return nil, errors.New("the call needs a :key, or values of the form [key value] with one key")
 		}

@@ -54,7 +54,8 @@ func newJob[S, I, O any](m model.Model[S, I, O], h linearize.History[I, O], plac
 		if !v.Confirmed {
 			r.Notes = append(r.Notes, "this violation was too hard for porcupine to confirm")
 		}
-		r.text = fmt.Sprintf("\n%v: %v\n%s", place(v.Call), v, reduction.Format(func(i int) string { return place(i).String() }))
+		listing := reduction.Format(func(i int) string { return place(i).String() })
+		r.text = fmt.Sprintf("\n%v: %v\n%s", place(v.Call), v, listing)
 		return nil
 	}
 }

@@ -48,11 +48,17 @@ var kinds = []*kind{
 		names: []string{"key-value", "kv"}, ops: []model.Op{read, write, cas, model.Delete, model.Append},
 		needsKeys: true, build: keyValue,
 	},
-	{names: []string{"set"}, ops: []model.Op{model.Add, model.Remove, model.Contains, read}, readsAll: true, build: set},
+	{
+		names: []string{"set"}, ops: []model.Op{model.Add, model.Remove, model.Contains, read},
+		readsAll: true, build: set,
+	},
 	{names: []string{"counter"}, ops: []model.Op{model.Add, read}, build: counter},
 	{names: []string{"queue", "fifo-queue"}, ops: []model.Op{model.Enqueue, model.Dequeue, drain}, build: queue},
 	{names: []string{"stack"}, ops: []model.Op{model.Push, model.Pop}, build: empty(model.Stack[value](), asIs)},
-	{names: []string{"lock", "mutex"}, ops: []model.Op{model.Acquire, model.Release}, build: empty(model.Lock(), nothing)},
+	{
+		names: []string{"lock", "mutex"}, ops: []model.Op{model.Acquire, model.Release},
+		build: empty(model.Lock(), nothing),
+	},
 }
 
 // Models returns the names of the ready models.

@@ -113,7 +113,8 @@ func (s *source) note(format string, args ...any) {
 
 // readCalls sets s to give the calls of a file.
 func readCalls[I any](
-	s *source, f *historyfile.File[I, value], operations func([]operation, *linearize.Call[I, value]) ([]operation, error),
+	s *source, f *historyfile.File[I, value],
+	operations func([]operation, *linearize.Call[I, value]) ([]operation, error),
 ) {
 	var ops []operation
 	s.lines = f.Lines
@@ -124,12 +125,16 @@ func readCalls[I any](
 }
 
 func retype[I, O, J, P any](c *linearize.Call[I, O], in J, out P) linearize.Call[J, P] {
-	return linearize.Call[J, P]{Client: c.Client, Input: in, Output: out, Start: c.Start, End: c.End, TimedOut: c.TimedOut}
+	return linearize.Call[J, P]{
+		Client: c.Client, Input: in, Output: out, Start: c.Start, End: c.End, TimedOut: c.TimedOut,
+	}
 }
 
 // convert returns the history of s in a model's own types, and leaves its lines in s. The
 // function fills in the input and the output of each call.
-func convert[I, O any](s *source, fill func([]operation, *linearize.Call[I, O]) error) (linearize.History[I, O], error) {
+func convert[I, O any](
+	s *source, fill func([]operation, *linearize.Call[I, O]) error,
+) (linearize.History[I, O], error) {
 	h, lines, kept := make(linearize.History[I, O], len(s.lines)), s.lines, 0
 	if s.skipsNil {
 		s.lines = slices.Clone(lines) // the file's own may yet be read for another model
@@ -167,7 +172,8 @@ func (s *source) keyName(key value) (string, error) {
 	case !seen:
 		s.keys[name] = key
 	case other != key:
-		return "", fmt.Errorf("the keys %s and %s may or may not be the same; spell them one way, or rename one", other, key)
+		return "", fmt.Errorf("the keys %s and %s may or may not be the same; spell them one way, or rename one",
+			other, key)
 	}
 	return name, nil
 }

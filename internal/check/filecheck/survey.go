@@ -1,7 +1,6 @@
 package filecheck
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +74,8 @@ func (s *survey) inferKind() (*kind, error) {
 		for _, k := range fitting {
 			names = append(names, k.name())
 		}
-		return nil, errors.New("the operations do not settle the model: give --model with one of " + strings.Join(names, ", "))
+		return nil, fmt.Errorf("the operations do not settle the model: give --model with one of %s",
+			strings.Join(names, ", "))
 	}
 	return fitting[0], nil
 }

@@ -83,7 +83,9 @@ func listAppend(s *source) (job, error) {
 }
 
 // checkPart reports on the whole of a history from the check of a part that should be illegal.
-func checkPart(ctx context.Context, r *Report, opts []linearize.Option, part job, whole listorder.History[value]) error {
+func checkPart(
+	ctx context.Context, r *Report, opts []linearize.Option, part job, whole listorder.History[value],
+) error {
 	if err := part(ctx, r, opts); err != nil {
 		return err
 	}

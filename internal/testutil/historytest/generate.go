@@ -26,7 +26,9 @@ type Shape struct {
 // Generate returns a linearizable history, and the order in which its calls
 // took effect. Each client pauses for up to 0.2, and then calls for a time
 // that is exponential with mean 1. The effect falls uniformly within the call.
-func Generate[S, I, O any](r *rand.Rand, m model.Model[S, I, O], input func(*rand.Rand) I, shape Shape) (linearize.History[I, O], []int) {
+func Generate[S, I, O any](
+	r *rand.Rand, m model.Model[S, I, O], input func(*rand.Rand) I, shape Shape,
+) (linearize.History[I, O], []int) {
 	type effect struct {
 		at   float64
 		call int
@@ -39,7 +41,9 @@ func Generate[S, I, O any](r *rand.Rand, m model.Model[S, I, O], input func(*ran
 		client := slices.Index(free, slices.Min(free))
 		start, length := free[client]+0.2*r.Float64(), r.ExpFloat64()
 		free[client] = start + length
-		h[i] = linearize.Call[I, O]{Client: client, Input: input(r), Start: int64(start * ticks), End: int64(free[client] * ticks)}
+		h[i] = linearize.Call[I, O]{
+			Client: client, Input: input(r), Start: int64(start * ticks), End: int64(free[client] * ticks),
+		}
 		effects[i] = effect{start + length*r.Float64(), i}
 	}
 
@@ -51,7 +55,8 @@ func Generate[S, I, O any](r *rand.Rand, m model.Model[S, I, O], input func(*ran
 		}
 		h[i].TimedOut = true
 		effects[i].at += 5 * r.ExpFloat64()
-		if left--; r.IntN(2) == 0 {
+		left--
+		if r.IntN(2) == 0 {
 			effects[i].at = never
 		}
 	}
