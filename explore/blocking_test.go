@@ -133,7 +133,7 @@ func (f *forgetful) Leave() {
 }
 
 func TestGoroutinesLeftOnOneSemaphore(t *testing.T) {
-	passesFor(t, 40_000, explore.Methods(newOf[forgetful]))
+	passesFor(t, 40_000, explore.Methods(newOf[forgetful]), explore.IgnoreRaces()) // it adds while others wait
 }
 
 // A seat is taken until the context of its taker ends.

@@ -67,6 +67,6 @@ type Calls[Sys, S, I, O any] struct {
 	First []Scenario[I]
 }
 
-func (c Calls[Sys, S, I, O]) program() (subject.Program, error) {
-	return typed.New(typed.Setup[Sys, S, I, O](c))
+func (c Calls[Sys, S, I, O]) subject() (subject.Subject, error) {
+	return subject.OfProgram(typed.New(typed.Setup[Sys, S, I, O](c)))
 }

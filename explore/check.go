@@ -9,13 +9,14 @@ import (
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report/saved"
+	runs "github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // A Subject is what is tested. [Methods], [Func] and [Calls] make one.
 type Subject interface {
-	// program checks the set-up. Each check has a program of its own.
-	program() (subject.Program, error)
+	// subject checks the set-up. Each check has a subject of its own.
+	subject() (subject.Subject, error)
 }
 
 // Check searches for a failure of the subject. If it finds one it fails the test,
@@ -51,9 +52,13 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	if worker.Is() {
 		return inWorker(t, id, subject, opts)
 	}
-	report, err := recorded(t, id, save, func() (Report, check.Result, error) {
+	report, err := recorded(t, id, save, func() (r Report, result check.Result, err error) {
 		t.Helper()
-		return search(t, id, subject, opts, save)
+		onRealClock(t, func() {
+			t.Helper()
+			r, result, err = search(t, id, subject, opts, save)
+		})
+		return r, result, err
 	})
 	remember(id, report, err)
 	if err != nil {
@@ -62,22 +67,22 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	return report
 }
 
-func prepare(t testing.TB, subject Subject, opts []Option) (subject.Program, check.Config, error) {
-	if subject == nil {
+func prepare(t testing.TB, s Subject, opts []Option) (subject.Subject, check.Config, error) {
+	if s == nil {
 		return nil, check.Config{}, errors.New("the subject is nil")
 	}
-	program, err := subject.program()
+	program, err := s.subject()
 	if err != nil {
 		return nil, check.Config{}, err
 	}
-	config, err := configure(t, program.Outline().Whole, opts)
+	config, err := configure(t, program.Outline().Function, opts)
 	return program, config, err
 }
 
 // A preparedCheck is a call of Check, Find or Fuzz, ready to run.
 type preparedCheck struct {
 	id      checkID
-	program subject.Program
+	program subject.Subject
 	config  check.Config
 	earlier []saved.Failure
 	spawn   func() (*worker.Process, error)
@@ -93,7 +98,7 @@ func newCheck(t testing.TB, id checkID, s Subject, opts []Option) (c *preparedCh
 	}
 	if !c.config.Stress {
 		if _, err := instrument.TestBinary(); err != nil {
-			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, subject.UseStress)
+			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, runs.UseStress)
 		}
 	}
 	return c, nil

@@ -14,13 +14,15 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	runs "github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // configure combines the defaults, the options and the flags, in rising order.
-func configure(t testing.TB, whole bool, opts []Option) (check.Config, error) {
+func configure(t testing.TB, function bool, opts []Option) (check.Config, error) {
 	o := options{Config: check.Config{
-		Settings:   subject.Settings{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000},
+		Settings:   subject.Settings{Options: runs.Defaults()},
 		Repeats:    100,
 		Short:      testing.Short(),
 		ShrinkTime: rapidFlag[time.Duration]("shrinktime"),
@@ -48,7 +50,7 @@ func configure(t testing.TB, whole bool, opts []Option) (check.Config, error) {
 	if err != nil {
 		return o.Config, err
 	}
-	if whole && o.Exhaustive && s != nil && s.Count > 1 {
+	if function && o.Exhaustive && s != nil && s.Count > 1 {
 		// There is just one search to do, so the shards share it, and its seed.
 		o.Seed, o.Part, o.Parts = max(o.Seed, 1), s.Index, s.Count
 	}
@@ -58,8 +60,8 @@ func configure(t testing.TB, whole bool, opts []Option) (check.Config, error) {
 	if s != nil && o.Parts == 0 {
 		o.Seed = s.Seed(o.Seed)
 	}
-	if test, ok := t.(*testing.T); ok {
-		o.Deadline, _ = test.Deadline()
+	if !worker.Debugged() { // there the test's clock is not the real one
+		o.Deadline, _ = deadline(t)
 	}
 	return o.Config, o.err
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/unravel-go/unravel/internal/run/function"
 	"github.com/unravel-go/unravel/internal/subject"
-	"github.com/unravel-go/unravel/internal/subject/body"
 )
 
 // Func returns a subject that runs f, which starts goroutines of its own, under many
@@ -17,17 +17,17 @@ func Func(f func(t *T)) Subject { return funcSubject(f) }
 
 type funcSubject func(*T)
 
-func (f funcSubject) program() (subject.Program, error) {
+func (f funcSubject) subject() (subject.Subject, error) {
 	if f == nil {
 		return nil, errors.New("Func needs a function, not nil")
 	}
-	return body.Program(func(state *body.State) { f(&T{state}) }), nil
+	return subject.OfFunction(function.WithState(func(state *function.State) { f(&T{state}) })), nil
 }
 
 // A T is to one execution of a [Func] what a testing.T is to a test, and serves
 // assertion libraries such as testify. Every method may be called from any goroutine.
 // What it logs is shown only with a failure.
-type T struct{ state *body.State }
+type T struct{ state *function.State }
 
 // Log formats its arguments as fmt.Println does, and logs them.
 func (t *T) Log(args ...any) { t.state.Log(false, func() string { return fmt.Sprintln(args...) }) }

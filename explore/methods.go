@@ -109,4 +109,4 @@ func (m MethodSet) Cleanup(f any) MethodSet {
 	return m
 }
 
-func (m MethodSet) program() (subject.Program, error) { return methods.New(m.setup) }
+func (m MethodSet) subject() (subject.Subject, error) { return subject.OfProgram(methods.New(m.setup)) }

@@ -30,7 +30,6 @@ func Replay(failure string) Option {
 	return func(o *options) {
 		record, err := saved.Parse([]byte(failure))
 		o.require(err == nil, fmt.Sprint("Replay cannot read its failure: ", err))
-		o.require(len(record.Scenario.Calls()) > 0, "the failure given to Replay has no calls")
 		o.require(o.Only == nil, "Replay can be given only once")
 		o.Only = &record
 	}
@@ -56,7 +55,7 @@ func withRegression(f *Failure) string {
 
 // debugHere runs a failure in this process if it is under unravel debug. The search
 // and the shrinking ran in workers, so breakpoints are hit in this execution alone.
-func debugHere(t testing.TB, program subject.Program, config check.Config, result check.Result) {
+func debugHere(t testing.TB, program subject.Subject, config check.Config, result check.Result) {
 	t.Helper()
 	if !worker.Debugged() || result.Failure == nil || config.Stress {
 		return

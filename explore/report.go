@@ -15,6 +15,11 @@ type Report struct {
 	Failure *Failure
 	// Executions and Scenarios count those that were checked, up to the failure.
 	Executions, Scenarios int
+	// Among the executions, Unjudged counts those whose results could not be held to the model,
+	// OutOfSteps those that [MaxSteps] ended while livelocks are ignored, and OutOfTime those
+	// in which timers were still keeping a function going. Notes has the reasons. A check
+	// ends with an error if that leaves less than one execution in twenty.
+	Unjudged, OutOfSteps, OutOfTime int
 	// Seed repeats the check, as -rapid.seed.
 	Seed uint64
 	// SearchTime is the CPU time of the search, summed over its workers, and
@@ -31,7 +36,12 @@ func (r Report) String() string {
 	if r.Failure != nil {
 		return r.Failure.String()
 	}
-	passed := fmt.Sprintf("passed %s of %s (-rapid.seed=%d)", report.Count(r.Executions, "execution"), report.Count(r.Scenarios, "scenario"), r.Seed)
+	judged := r.Executions - r.Unjudged - r.OutOfSteps - r.OutOfTime
+	passed := fmt.Sprintf("passed %s of %s", report.Count(judged, "execution"), report.Count(r.Scenarios, "scenario"))
+	if judged < r.Executions {
+		passed += fmt.Sprintf(", and %d more showed nothing", r.Executions-judged)
+	}
+	passed += fmt.Sprintf(" (-rapid.seed=%d)", r.Seed)
 	return strings.Join(append([]string{passed}, r.Notes...), "\n")
 }
 
@@ -55,6 +65,7 @@ func (f *Failure) String() string { return f.Text }
 func (c *preparedCheck) newReport(result check.Result, save bool) Report {
 	r := Report{
 		Executions: result.Executions, Scenarios: result.Scenarios, Seed: c.config.Seed,
+		Unjudged: result.AllUnjudged(), OutOfSteps: result.OutOfSteps, OutOfTime: result.OutOfTime,
 		SearchTime: result.Time, ShrinkTime: result.Shrinking, Notes: result.Notes, Labels: result.Labels,
 	}
 	if f := result.Failure; f != nil {

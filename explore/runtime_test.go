@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 	_ "unsafe" // for linkname
 
@@ -92,11 +93,21 @@ func TestPoolIsEmptyInEachExecution(t *testing.T) {
 		}
 		c <- 1
 		channels.Put(c)
-		if channels.Get() != c {
-			t.Error("the pool forgot")
-		}
-		channels.Put(c)
 	}))
+}
+
+func TestPoolMayKeepOrDropAnItem(t *testing.T) {
+	for message, kept := range map[string]bool{"kept": true, "dropped": false} {
+		t.Run(message, func(t *testing.T) {
+			fails(t, explore.Func(func(t *explore.T) {
+				c := make(chan int)
+				channels.Put(c)
+				if (channels.Get() == c) == kept {
+					t.Error(message)
+				}
+			}), explore.Assertion, says(message))
+		})
+	}
 }
 
 func TestCoroutinesAreScheduled(t *testing.T) {
@@ -119,13 +130,14 @@ func TestCoroutinesAreScheduled(t *testing.T) {
 func TestCollectorThreadsAndFinalizers(t *testing.T) {
 	passes(t, explore.Func(func(t *explore.T) {
 		var p atomic.Pointer[[]byte]
+		var finalized atomic.Int32
 		work := func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			big := make([]byte, 1<<16)
 			big[0] = 7
 			runtime.AddCleanup(&big, func(timer *time.Timer) { timer.Stop() }, time.NewTimer(time.Hour))
-			runtime.SetFinalizer(new([64]byte), func(*[64]byte) { panic("finalized") })
+			runtime.SetFinalizer(new([64]byte), func(*[64]byte) { finalized.Add(1) })
 			p.Store(&big)
 			runtime.GC()
 			if (*p.Load())[0] != 7 {
@@ -133,6 +145,10 @@ func TestCollectorThreadsAndFinalizers(t *testing.T) {
 			}
 		}
 		both(work, work)
+		synctest.Wait()
+		if finalized.Load() != 2 {
+			t.Errorf("%d finalizers ran", finalized.Load())
+		}
 	}), explore.Scenarios(3))
 }
 
@@ -325,7 +341,7 @@ func TestPackageLevelState(t *testing.T) {
 	})
 	t.Run("a goroutine from init", func(t *testing.T) {
 		passes(t, explore.Func(func(*explore.T) { runOn(jobsFromInit, func() { time.Sleep(time.Millisecond) }) }), explore.Scenarios(4))
-		refused(t, explore.Func(func(*explore.T) { runOn(deafFromInit, func() {}) }), says("explore_test.init", "beyond the scheduler's control", "explore.Stress()"))
+		fails(t, explore.Func(func(*explore.T) { runOn(deafFromInit, func() {}) }), explore.Deadlock, nil)
 	})
 }
 

@@ -33,7 +33,7 @@ func (c *preparedCheck) footer(result check.Result, save bool) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "found in %s", report.Count(record.Executions, "execution"))
 	switch {
-	case c.program.Outline().Whole:
+	case c.program.Outline().Function:
 	case f.Calls < record.Calls:
 		fmt.Fprintf(&b, "; shrunk from %d calls to %d", record.Calls, f.Calls)
 	default:

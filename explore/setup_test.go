@@ -118,9 +118,9 @@ func TestWorkerTrouble(t *testing.T) {
 	t.Run("fails the outer test", func(t *testing.T) {
 		refused(t, explore.Func(func(*explore.T) { t.Error("wrong T") }), says("the test's own *testing.T", "wrong T"))
 	})
-	t.Run("diverges", func(t *testing.T) {
+	t.Run("needs the executions before it", func(t *testing.T) {
 		// Only a process that has run it many times has the steps to switch at.
-		refused(t, explore.Func(func(t *explore.T) {
+		fails(t, explore.Func(func(t *explore.T) {
 			account, veteran := bank.NewAccount(), nextID.Add(1) > 200
 			deposit := func() {
 				if veteran {
@@ -130,14 +130,25 @@ func TestWorkerTrouble(t *testing.T) {
 			if both(deposit, deposit); veteran && account.Balance() != 2 {
 				t.Error("lost")
 			}
-		}), says("does not fail again in a fresh process: switch ", " was due at decision", ".go:"))
+		}), explore.Assertion, says("lost"))
 	})
-	t.Run("does not replay", func(t *testing.T) {
-		refused(t, explore.Func(func(t *explore.T) {
+	t.Run("cannot run again", func(t *testing.T) {
+		report := passes(t, explore.Func(func(t *explore.T) {
 			if nextID.Add(1)%9 == 0 {
 				t.Error("worn out")
 			}
-		}), says("does not fail again in a fresh process", "package-level state"))
+		}))
+		contains(t, report.String(), "had a process of its own", "worn out")
+	})
+	t.Run("does not replay", func(t *testing.T) {
+		// A lost update spoils the package-level count for the next execution, and not for its own.
+		refused(t, explore.Func(func(t *explore.T) {
+			if nextID.Load()%2 != 0 {
+				t.Error("left odd")
+			}
+			add := func() { nextID.Store(nextID.Load() + 1) }
+			both(add, add)
+		}), says("does not fail again in a fresh process", "package-level state"), explore.Scenarios(3))
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
@@ -155,7 +156,7 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option) Report {
 	}
 	program, config, err := prepare(t, subject, opts)
 	if err != nil {
-		err = check.Refuse(err)
+		err = serve.Refuse(err)
 	} else {
 		err = check.Serve(program, config, t.Failed)
 	}

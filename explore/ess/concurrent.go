@@ -17,6 +17,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/run"
 	engine "github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/typed"
 	"github.com/unravel-go/unravel/model/spec"
@@ -107,12 +108,12 @@ func ExploreConcurrent(s *spec.Spec, newTarget func() Target, opts ConcurrentOpt
 // stress is explore.Find with explore.Stress, for a caller without a test, whom
 // ESS allows. It has the same engine and report, with fewer repeats.
 func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
-	program, err := typed.New(typed.Setup[*session, interp.State, gen.Step, *result](c))
+	program, err := engine.OfProgram(typed.New(typed.Setup[*session, interp.State, gen.Step, *result](c)))
 	if err != nil {
 		return explore.Report{}, err
 	}
 	config := check.Config{
-		Settings: engine.Settings{Stress: true, Timeout: 10 * time.Second},
+		Settings: engine.Settings{Stress: true, Options: run.Defaults()},
 		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
 	}
 	done, err := check.Run(program, config, nil, nil)

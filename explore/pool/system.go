@@ -43,7 +43,7 @@ type task struct {
 func newSystem(limit int) *system {
 	sim.Mute()
 	defer sim.Unmute()
-	return &system{limit: limit, virtual: time.Now().UnixNano() == sim.Epoch}
+	return &system{limit: limit, virtual: sim.Controlled()}
 }
 
 // sleep sleeps without a trace in reports.

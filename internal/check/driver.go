@@ -1,14 +1,20 @@
+// Package check runs a whole check: it spreads scenarios over workers, makes sure
+// of a failure in a fresh process, shrinks it and describes it.
+//
+// The driver runs in the test's own process, and a server in each worker. A function counts as a
+// subject whose scenarios differ only in their seeds.
 package check
 
 import (
-	"fmt"
-	"sync"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
 // A Result is what a check came to.
@@ -24,65 +30,102 @@ type Result struct {
 	Notes     []string
 }
 
+// A Spawner starts a process that serves a check.
+type Spawner func() (*worker.Process, error)
+
 type driver struct {
-	Config
-	program subject.Program
-	spawn   func() (*worker.Process, error)
-	local   *server // does the work of workers, on real threads
-	input   []byte  // what the failure in hand was drawn from, if a fuzzer found it
+	config  Config
+	subject subject.Subject
+	outline subject.Outline
+	budget  budget
+	venue   venue
+	// local draws scenarios in this process.
+	local *server
+	input []byte // what the failure in hand was drawn from, if a fuzzer found it
 
 	started        time.Time
 	searchDeadline time.Time
 	tally          Tally
 	retried        Tally // the work of searching known scenarios again
 	notes          []string
-	retiring       sync.WaitGroup
+	// pace is what the first scenario of a function has shown, which the rest start from.
+	pace run.Pace
+	// isolated says that each execution needs a process of its own.
+	isolated bool
+}
+
+// A venue is where a check's executions run: in workers under the scheduler, or on real threads
+// in this process.
+type venue interface {
+	// fresh handles one request from as clean a start as there is.
+	fresh(req request) (reply, error)
+	// open returns something that handles one request after another, and is to be closed.
+	open(set *workerSet) session
+	// replay runs a case once, if that is possible.
+	replay(c scenario.Case) (serve.Found, error)
+	// confirm returns a failure as it is to be reported, or no failure if it does not recur.
+	// Unless want is "", it must be of that kind.
+	confirm(found serve.Found, want report.Kind) (serve.Found, error)
+	// searchElsewhere looks for a failure of a case where a search does not.
+	searchElsewhere(c scenario.Case, kind report.Kind) (serve.Found, error)
+	// explain returns a failure that has been shrunk, with a trace if it lacks one and can get one.
+	explain(found serve.Found) serve.Found
+	// wait returns when all its processes have ended.
+	wait()
+}
+
+type session interface {
+	serve(req request) (reply, error)
+	close()
 }
 
 // Run runs a check: first the failures that were saved, then a search. Unless it
 // is on real threads, spawn starts a process that calls [Serve] for the same check.
 // When Run returns, all those processes have ended.
-func Run(program subject.Program, config Config, earlier []saved.Failure, spawn func() (*worker.Process, error)) (Result, error) {
+func Run(s subject.Subject, config Config, earlier []saved.Failure, spawn Spawner) (Result, error) {
 	if inject := config.Faults; inject != nil {
 		config.Faults = nil
-		return withFaults(inject, func() (Result, error) { return Run(program, config, earlier, spawn) })
+		return withFaults(inject, func() (Result, error) { return Run(s, config, earlier, spawn) })
 	}
-	d := newDriver(program, config, spawn)
-	defer d.retiring.Wait()
-	if !d.Deadline.IsZero() {
+	d := newDriver(s, config, spawn)
+	defer d.venue.wait()
+	if !config.Deadline.IsZero() {
 		// Leave time to shrink, and for the tests that follow.
-		d.searchDeadline = d.started.Add(time.Until(d.Deadline) * 3 / 4)
+		d.searchDeadline = d.started.Add(time.Until(config.Deadline) * 3 / 4)
 	}
-	if end := d.started.Add(d.Budget); d.Budget > 0 && (d.searchDeadline.IsZero() || end.Before(d.searchDeadline)) {
+	if end := d.started.Add(config.Budget); config.Budget > 0 && (d.searchDeadline.IsZero() || end.Before(d.searchDeadline)) {
 		d.searchDeadline = end
 	}
-	if d.Only != nil {
-		return d.only(*d.Only)
+	if config.Only != nil {
+		return d.only(*config.Only)
 	}
-	if result, err := d.rerunAll(earlier); result.Failure != nil || err != nil {
-		return result, err
+	for _, record := range earlier {
+		if result, err := d.rerun(record); result.Failure != nil || err != nil {
+			return result, err
+		}
 	}
 	return d.find()
 }
 
-func newDriver(program subject.Program, config Config, spawn func() (*worker.Process, error)) *driver {
-	config.outline = program.Outline()
-	d := &driver{Config: config, program: program, spawn: spawn, started: time.Now()}
-	if d.Stress {
-		d.local, d.Workers = newServer(program, config), 1
+func newDriver(s subject.Subject, config Config, spawn Spawner) *driver {
+	d := &driver{config: config, subject: s, outline: s.Outline(), local: newServer(s, config), started: time.Now()}
+	d.budget, d.venue = d.local.budget, &inWorkers{driver: d, spawn: spawn}
+	if config.Stress {
+		d.venue, d.config.Workers = &onThreads{driver: d, spawn: spawn}, 1
 	}
 	return d
 }
 
-// maxUnconfirmed is how many failures may fail to recur in a fresh process, with no
-// cause known, before the subject is held to be beyond replay.
-const maxUnconfirmed = 3
+func (d *driver) late() bool { return !d.searchDeadline.IsZero() && time.Now().After(d.searchDeadline) }
 
+// find searches until a failure is confirmed, or there has been enough.
 func (d *driver) find() (Result, error) {
+	// maxUnconfirmed is how many failures may fail to recur in a fresh process, with no
+	// cause known, before the subject is held to be beyond replay.
+	const maxUnconfirmed = 3
 	var unconfirmed []error
-	stale := 0
-	for from := 0; ; from = d.tally.Scenarios {
-		rep, err := d.search(from)
+	for len(unconfirmed) < maxUnconfirmed {
+		rep, err := d.search()
 		if err != nil {
 			return Result{}, err
 		}
@@ -90,33 +133,45 @@ func (d *driver) find() (Result, error) {
 			break
 		}
 		since := time.Now()
-		out, err := d.confirm(rep.Found, "")
+		found, err := d.venue.confirm(rep.Found, "")
 		if err != nil {
 			return Result{}, err
 		}
-		if out.Kind != "" {
-			return d.conclude(out, since)
+		if found.Kind == "" && !found.Unrepeatable && !rep.stale() {
+			unconfirmed = append(unconfirmed, divergence(rep.Found, found.Misfit))
 		}
-		if rep.stale() {
-			stale++
-		} else {
-			unconfirmed = append(unconfirmed, divergence(rep.Found, out.Misfit))
+		if found.Kind == "" && !d.isolated {
+			if found, err = d.isolate(rep.Found); err != nil {
+				return Result{}, err
+			}
 		}
-		if len(unconfirmed) == maxUnconfirmed || d.enough(d.tally, time.Since(d.started)) || d.late() {
+		if found.Kind != "" {
+			return d.conclude(found, since)
+		}
+		if d.enough() || d.late() {
 			break
 		}
 	}
 	if len(unconfirmed) > 0 {
 		return Result{}, unconfirmed[len(unconfirmed)-1]
 	}
-	if stale > 0 {
-		d.notes = append(d.notes, fmt.Sprintf("the search of %s was cut short by package-level state that an earlier execution had left behind",
-			report.Count(stale, "scenario")))
-	}
-	if out, err := d.firstUse(); err != nil {
+	found, err := d.firstUse()
+	switch {
+	case err != nil:
 		return Result{}, err
-	} else if out.Kind != "" {
-		return d.conclude(out, time.Now())
+	case found.Kind != "":
+		return d.conclude(found, time.Now())
 	}
 	return d.pass()
+}
+
+// describe returns c with the text of each call filled in.
+func (d *driver) describe(c scenario.Case) scenario.Case {
+	if seen, err := d.subject.Inspect(c, d.config.Settings); err == nil && len(seen.Calls) > 0 {
+		c.Scenario = scenario.Map(c.Scenario, func(n int, call scenario.Call) scenario.Call {
+			call.Text = seen.Calls[n]
+			return call
+		})
+	}
+	return c
 }

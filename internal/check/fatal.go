@@ -9,7 +9,6 @@ import (
 
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
@@ -34,11 +33,11 @@ func (d *driver) fatal(output string, c scenario.Case) *report.Failure {
 	}
 	stack := report.Split(frames)
 	f.Details = []string{"the process died at" + stack.String()}
-	if script, err := d.program.Bind(c, &subject.Env{Settings: d.Settings}); err == nil && len(stack.User) > 0 {
+	if seen, err := d.subject.Inspect(c, d.config.Settings); err == nil && len(stack.User) > 0 {
 		dies := report.Step{Role: report.SwitchRow, Call: -1, Text: "ends the process", Stack: slices.Compact(stack.User), Fault: true}
-		f.Timeline = &report.Timeline{Lanes: []string{"a goroutine"}, Steps: []report.Step{dies}, Private: script.Traits().DescribePanic != nil}
+		f.Timeline = &report.Timeline{Lanes: []string{"a goroutine"}, Steps: []report.Step{dies}, Private: seen.Private}
 	}
-	if d.Whole {
+	if d.outline.Function {
 		return f
 	}
 	// The order of the steps died with the process, so each lane stands whole.

@@ -7,27 +7,28 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/feedback"
-	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
 // A Fuzzer runs a check whose scenarios are drawn from a fuzzer's inputs, one at
 // a time.
 type Fuzzer struct {
-	d    *driver
-	seat seat
+	d       *driver
+	session session
 }
 
 // NewFuzzer takes what [Run] does.
-func NewFuzzer(program subject.Program, config Config, spawn func() (*worker.Process, error)) *Fuzzer {
-	d := newDriver(program, config, spawn)
-	return &Fuzzer{d, seat{driver: d, crew: new(crew)}}
+func NewFuzzer(s subject.Subject, config Config, spawn Spawner) *Fuzzer {
+	d := newDriver(s, config, spawn)
+	return &Fuzzer{d, d.venue.open(new(workerSet))}
 }
 
 // Close waits until all workers have ended.
 func (f *Fuzzer) Close() {
-	f.seat.leave()
-	f.d.retiring.Wait()
+	f.session.close()
+	f.d.venue.wait()
 }
 
 // A Lead is a failure that is confirmed but not yet shrunk. It survives JSON.
@@ -37,7 +38,7 @@ type Lead struct {
 	Input  []byte
 	Seed   uint64
 	Number int
-	Found  subject.Outcome
+	Found  serve.Found
 	Tally  Tally
 }
 
@@ -51,38 +52,38 @@ const freshScenarios = 4
 func (f *Fuzzer) Try(input []byte) (*Lead, error) {
 	input = append([]byte{}, input[:min(len(input), bytesPerDraw*maxDraws)]...)
 	before := f.d.tally.Scenarios
-	lead, err := f.try(request{Op: fuzzOp, Input: input})
+	lead, err := f.try(request{Request: serve.Request{Op: fuzzOp}, Input: input}, false)
 	// An input that drew nothing new should cost nothing, and only scenarios that the
 	// scheduler searches briefly are worth adding.
-	if lead != nil || err != nil || f.d.tally.Scenarios == before || f.d.Exhaustive || f.d.Whole || f.d.Stress {
+	if _, brief := f.d.budget.(scenarioBudget); !brief || lead != nil || err != nil || f.d.tally.Scenarios == before {
 		return lead, err
 	}
 	seed := uint64(crc32.ChecksumIEEE(input))
-	first := len(f.d.First) + usualScenarios + int(seed%1024)
-	return f.try(request{Op: exploreOp, Seed: seed, First: first, End: first + freshScenarios})
+	first := len(f.d.outline.First) + usualScenarios + int(seed%1024)
+	return f.try(request{Request: serve.Request{Op: exploreOp}, Seed: seed, First: first, End: first + freshScenarios}, false)
 }
 
-func (f *Fuzzer) try(req request) (*Lead, error) {
-	rep, err := f.seat.serve(req)
+func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
+	rep, err := f.session.serve(req)
 	if err != nil {
 		return nil, err
 	}
-	f.d.tally.add(rep.Tally)
+	f.d.tally.add(rep.tally())
 	if rep.Features != nil {
 		rep.Features.Show()
 	}
 	if rep.Found.Kind == "" {
 		return nil, nil
 	}
-	f.seat.leave() // the failure may have spoilt the process
-	out, err := f.d.confirm(rep.Found, "")
+	f.session.close() // the failure may have spoilt the process
+	out, err := f.d.venue.confirm(rep.Found, "")
 	switch {
 	case err != nil:
 		return nil, err
 	case out.Kind != "":
-		return &Lead{Input: req.Input, Seed: req.Seed, Number: req.First + rep.Scenarios - 1, Found: out, Tally: f.d.tally}, nil
-	case rep.stale() && req.Op == fuzzOp:
-		return f.try(req) // a fresh worker has nothing left over
+		return &Lead{Input: req.Input, Seed: req.Seed, Number: req.First + rep.Coverage.Scenarios - 1, Found: out, Tally: f.d.tally}, nil
+	case rep.stale() && req.Op == fuzzOp && !retried:
+		return f.try(req, true) // a fresh worker has nothing left over
 	case rep.stale():
 		return nil, nil
 	}
@@ -91,7 +92,7 @@ func (f *Fuzzer) try(req request) (*Lead, error) {
 
 // Shrink shrinks and describes a failure that any Fuzzer of the check has found.
 func (f *Fuzzer) Shrink(lead *Lead) (Result, error) {
-	f.d.tally, f.d.input, f.d.Seed = lead.Tally, lead.Input, lead.Seed
+	f.d.tally, f.d.input, f.d.config.Seed = lead.Tally, lead.Input, lead.Seed
 	f.d.tally.Scenarios = lead.Number + 1 // by which conclude draws it again
 	result, err := f.d.conclude(lead.Found, time.Now())
 	result.Scenarios = lead.Tally.Scenarios
@@ -116,12 +117,15 @@ func (s *server) fuzz(req request, rep *reply) error {
 		return nil
 	}
 	rep.Features = new(feedback.Set)
-	s.After = rep.Features.Observe
-	defer func() { s.After = nil }()
+	scheduler, repeatable := s.cases.Runner.(*run.Scheduler)
+	if repeatable {
+		scheduler.After = rep.Features.Observe
+		defer func() { scheduler.After = nil }()
+	}
 	req.Effort.Deadline = time.Now().Add(2 * time.Second) // which bounds an exhaustive search too
 	s.config.Parts = 0                                    // no other shard has this input
 	d.LongTurns = d.Number%4 == 1
-	if err := s.examine(d.Case, d.Number, req, rep); err != nil || rep.Found.Kind != "" || s.Stress {
+	if err := s.examine(d.Case, d.Number, req, rep); err != nil || rep.Found.Kind != "" || !repeatable {
 		return err
 	}
 	if s.fuzzed == nil || len(s.fuzzed) == maxFuzzed {

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -71,7 +72,7 @@ func (s *server) fromInput(input []byte) (drawn, error) {
 func (s *server) fromWords(words []byte) (d drawn, err error) {
 	cases := rapid.Custom(func(t *rapid.T) struct{} { // within which draws are not logged
 		d.Number = subject.Uniform(t, 256)
-		d.Case = s.Cases(s.config.size(d.Number)).Draw(t, "case")
+		d.Case = s.generator(s.config.size(d.Number)).Draw(t, "case")
 		return struct{}{}
 	})
 	draw := rapid.MakeFuzz(func(t *rapid.T) {
@@ -87,7 +88,8 @@ func (s *server) fromWords(words []byte) (d drawn, err error) {
 	var t testing.T
 	var drawing sync.WaitGroup
 	drawing.Go(func() { draw(&t, words) })
-	if drawing.Wait(); t.Skipped() {
+	drawing.Wait()
+	if t.Skipped() {
 		err = errNoScenario
 	}
 	d.words = words
@@ -96,7 +98,8 @@ func (s *server) fromWords(words []byte) (d drawn, err error) {
 
 // withInput does for a fuzzer's input what withRapid does for a seed, since rapid's
 // shrinker cannot be handed one. Smaller words give simpler values.
-func (sh *shrinker) withInput(s *server, input []byte) {
+func (sh *shrinker) withInput(input []byte) {
+	s := sh.server
 	d, err := s.fromInput(input)
 	if err != nil {
 		return
@@ -104,13 +107,13 @@ func (sh *shrinker) withInput(s *server, input []byte) {
 	words := d.words
 	const drawCost = 5_000
 	sh.budget = 2 * rapidCost
-	sh.tried = map[string]subject.Outcome{key(sh.best.Case.Scenario, sh.best.Case.Seed): sh.best}
+	sh.tried = map[string]serve.Found{key(sh.best.Case): sh.best}
 	lower := func(at int, word uint64) bool {
 		candidate := slices.Clone(words)
 		binary.LittleEndian.PutUint64(candidate[at:], word)
 		sh.budget -= drawCost
 		c, err := s.fromWords(candidate)
-		if err != nil || len(c.Scenario.Calls()) > len(sh.best.Case.Scenario.Calls()) || !sh.retry(c.Scenario, sh.best.Case.Seed, 100) {
+		if err != nil || len(c.Scenario.Calls()) > len(sh.best.Case.Scenario.Calls()) || !sh.retry(sh.withScenario(c.Scenario), 100) {
 			return false
 		}
 		words = candidate

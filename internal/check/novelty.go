@@ -3,7 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
@@ -30,40 +31,40 @@ func (u *usual) add(i int, sites []uintptr) {
 // search searches scenario i. Unless the user has said how many there are to be, many
 // shallow searches find more than few deep ones. So only a scenario that reaches an
 // unusual conflict, and one in eight of the rest, gets a deep one.
-func (s *server) search(req request, i int, c scenario.Case) (subject.Outcome, error) {
-	deep := s.config.effort(i, req.Effort.Deadline)
+func (s *server) search(req request, i int, c scenario.Case) (serve.Found, error) {
+	deep := effortFor(s.budget, i, run.Pace{}, req.Effort.Deadline)
 	deep.Random = deep.Random && !req.Announce // which could not be repeated
-	if !s.config.adaptive() || req.Op == fuzzOp || i >= usualScenarios && i%8 == 0 {
-		return s.Explore(c, deep)
+	_, usualBudget := s.budget.(scenarioBudget)
+	adaptive := usualBudget && s.config.Scenarios == 0 && s.config.Goroutines == 0
+	if !adaptive || req.Op == fuzzOp || i >= usualScenarios && i%8 == 0 {
+		return s.cases.Search(c, deep)
 	}
-	shallow := subject.Effort{Executions: 60, Cost: deep.Cost, Bound: 1, Shallow: true, Deadline: deep.Deadline}
+	shallow := run.Effort{Executions: 60, Cost: deep.Cost, Bound: 1, Shallow: true, Deadline: deep.Deadline}
 	if i >= usualScenarios {
-		s.learnUsual(req.Seed, shallow)
+		s.env.Uncounted(func() { s.learnUsual(req.Seed, shallow) })
 	}
-	out, err := s.Explore(c, shallow)
+	found, err := s.cases.Search(c, shallow)
 	switch {
-	case out.Kind != "" || err != nil:
+	case found.Kind != "" || err != nil:
 	case i < usualScenarios:
-		s.usual.add(i, out.Conflicts)
-	case slices.ContainsFunc(out.Conflicts, func(site uintptr) bool { return !s.usual.sites[site] }):
-		return s.Explore(c, deep)
+		s.usual.add(i, found.Conflicts)
+	case slices.ContainsFunc(found.Conflicts, func(site uintptr) bool { return !s.usual.sites[site] }):
+		return s.cases.Search(c, deep)
 	}
-	return out, err
+	return found, err
 }
 
 // learnUsual searches those of the first scenarios that other workers were given. They
 // count there, and so does what goes wrong in them.
-func (s *server) learnUsual(seed uint64, effort subject.Effort) {
-	executions, contended, undecided, cost := s.Executions, s.Contended, s.Undecided, s.Cost
+func (s *server) learnUsual(seed uint64, effort run.Effort) {
 	for i, seen := range s.usual.seen {
 		if seen {
 			continue
 		}
-		var out subject.Outcome
+		var found serve.Found
 		if c, err := s.draw(seed, i); err == nil {
-			out, _ = s.Explore(c, effort)
+			found, _ = s.cases.Search(c, effort)
 		}
-		s.usual.add(i, out.Conflicts)
+		s.usual.add(i, found.Conflicts)
 	}
-	s.Executions, s.Contended, s.Undecided, s.Cost = executions, contended, undecided, cost
 }

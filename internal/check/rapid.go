@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"flag"
 	"strconv"
 	"testing"
@@ -8,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
@@ -17,7 +18,7 @@ import (
 // for a worker.
 func (sh *shrinker) withRapid(cases *rapid.Generator[scenario.Case], seed int) {
 	sh.budget = rapidCost
-	sh.tried = map[string]subject.Outcome{key(sh.best.Case.Scenario, sh.best.Case.Seed): sh.best}
+	sh.tried = map[string]serve.Found{key(sh.best.Case): sh.best}
 	for name, value := range map[string]string{
 		"seed": strconv.Itoa(seed), "checks": "5", "nofailfile": "true", "failfile": "", "shrinktime": time.Until(sh.deadline).String(),
 		"log": "false", "v": "false", "debug": "false", "debugvis": "false",
@@ -25,7 +26,7 @@ func (sh *shrinker) withRapid(cases *rapid.Generator[scenario.Case], seed int) {
 		_ = flag.Set("rapid."+name, value) // the names and values are rapid's
 	}
 	rapid.Check(silent{}, func(t *rapid.T) {
-		if c := cases.Draw(t, "case"); sh.retry(c.Scenario, c.Seed, 100) {
+		if c := cases.Draw(t, "case"); sh.retry(c, 100) {
 			t.Fatal("fails")
 		}
 	})
@@ -43,5 +44,8 @@ func (silent) Logf(string, ...any) {}
 func (silent) Log(...any) {}
 
 func (silent) Errorf(string, ...any) {}
+
+// Context is for a generator that asks rapid.T for one.
+func (silent) Context() context.Context { return context.Background() }
 
 func (silent) Failed() bool { return false }

@@ -1,14 +1,16 @@
-// Package check runs a whole check: it spreads scenarios over workers, makes sure
-// of a failure in a fresh process, shrinks it and describes it.
 package check
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/unravel-go/unravel/internal/check/feedback"
-	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -16,43 +18,61 @@ import (
 
 // A server does the work: in a worker, or for real threads in the test's process.
 type server struct {
-	*subject.Engine
-	config Config
-	usual  usual
-	fuzzed map[string]*feedback.Set // cases that passed
+	subject subject.Subject
+	outline subject.Outline
+	config  Config
+	budget  budget
+	env     *subject.Env
+	// cases does the work on cases that have been drawn.
+	cases      serve.Server
+	generators [subject.MaxSize + 1]*rapid.Generator[scenario.Case]
+	usual      usual
+	fuzzed     map[string]*feedback.Set // cases that passed
 }
 
-func newServer(program subject.Program, config Config) *server {
-	config.outline = program.Outline()
-	return &server{Engine: &subject.Engine{Program: program, Env: subject.Env{Settings: config.Settings}}, config: config}
+func newServer(tested subject.Subject, config Config) *server {
+	s := &server{subject: tested, outline: tested.Outline(), config: config, env: &subject.Env{Settings: config.Settings}}
+	s.budget = newBudget(&s.config, s.outline)
+	s.cases = serve.Server{
+		Runner: s.env.Runner(), Counts: &s.env.Counts,
+		Binder: func(c scenario.Case) run.Binder { return tested.Binder(c, s.env) },
+	}
+	return s
+}
+
+var errOwnT = errors.New("the subject failed the test's own *testing.T, which cannot be replayed or shrunk: " +
+	"use the explore.T of explore.Func, or an Invariant")
+
+// Serve makes this worker serve its parent until it is dismissed. The test that it
+// runs in has failed if failed reports true.
+func Serve(tested subject.Subject, config Config, failed func() bool) error {
+	config.Stress = false // a worker for a check on real threads repeats its failure
+	s, failedBefore := newServer(tested, config), failed()
+	return serve.Loop(func(req request) reply {
+		rep := s.handle(req)
+		if !failedBefore && failed() {
+			rep.Err = errOwnT.Error()
+		}
+		return rep
+	})
 }
 
 func (s *server) handle(req request) (rep reply) {
-	start := worker.CPUTime()
-	s.Executions, s.Contended, s.Undecided, s.Cost = 0, 0, 0, 0
-	var err error
-	switch req.Op {
-	case exploreOp:
-		err = s.explore(req, &rep)
-	case fuzzOp:
-		err = s.fuzz(req, &rep)
-	case replayOp:
-		rep.Found, err = s.Replay(req.Found.Case)
-	case retryOp:
-		rep.Found, err = s.retry(req.Found.Case, req.Effort)
-	case firstUseOp:
-		rep.Schedules, err = s.FirstUse(req.Found.Case)
-	case shrinkOp:
-		rep.Found, err = s.shrink(req)
-	}
-	if err != nil {
-		rep.Err = err.Error()
-	}
-	rep.Executions, rep.Contended, rep.Undecided = s.Executions, s.Contended, s.Undecided
-	rep.Cost, rep.Time = s.Cost, worker.CPUTime()-start
-	rep.Labels, s.Labels = s.Labels, nil
-	rep.Called, s.Called = s.Called, nil
-	rep.Remarks, s.Remarks = s.Remarks, nil
+	s.cases.Handle(req.Request, &rep.Reply, func() (err error) {
+		switch req.Op {
+		case exploreOp:
+			return s.explore(req, &rep)
+		case fuzzOp:
+			return s.fuzz(req, &rep)
+		case shrinkOp:
+			rep.Found = s.shrink(req)
+			return nil
+		}
+		return s.cases.Do(req.Request, &rep.Reply)
+	})
+	env := s.env
+	rep.Coverage.Labels, rep.Coverage.Called, rep.Coverage.Remarks = env.Labels, env.Called, env.Remarks
+	env.Labels, env.Called, env.Remarks = nil, nil, nil
 	return rep
 }
 
@@ -74,19 +94,24 @@ func (s *server) explore(req request, rep *reply) error {
 
 // examine searches c as scenario number i, and adds the result to rep.
 func (s *server) examine(c scenario.Case, i int, req request, rep *reply) error {
-	rep.Dirty = !s.Stress && sim.Dirty()
-	out, err := s.search(req, i, c)
-	if rep.Scenarios++; out.Kind != "" || err != nil {
-		rep.Found, rep.Dirty = out, rep.Dirty || out.Dirty
-		return err
+	found, err := s.search(req, i, c)
+	rep.Coverage.count(c, found.Outcome, req.NonBlocking && i < 4*maxNonBlocking && err == nil)
+	if found.Kind != "" {
+		rep.Found = found
 	}
-	if out.Complete {
-		rep.Complete++
+	return err
+}
+
+// generator returns the generator of cases of one size.
+func (s *server) generator(size int) *rapid.Generator[scenario.Case] {
+	if s.generators[size] == nil {
+		s.generators[size] = rapid.Custom(func(t *rapid.T) scenario.Case {
+			c := s.subject.Draw(t, s.env, size)
+			c.Drawn = subject.Preemptions.Draw(t, "preemptions")
+			return c
+		})
 	}
-	if req.Prompt && !out.Waited && i < 4*maxPrompt {
-		rep.Prompt = append(rep.Prompt, c)
-	}
-	return nil
+	return s.generators[size]
 }
 
 // scenarioSeed is the seed from which rapid draws scenario i. It is never 0,
@@ -99,19 +124,10 @@ func (s *server) draw(seed uint64, i int) (c scenario.Case, err error) {
 			err = fmt.Errorf("drawing a scenario: %v", cause)
 		}
 	}()
-	if i < len(s.config.First) {
-		return scenario.Case{Scenario: s.config.First[i], Seed: uint64(scenarioSeed(seed, i)) % (1 << 20)}, nil
+	if first := s.outline.First; i < len(first) {
+		return scenario.Case{Scenario: first[i], Plan: run.Plan{Seed: uint64(scenarioSeed(seed, i)) % (1 << 20)}}, nil
 	}
-	c = s.Cases(s.config.size(i)).Example(scenarioSeed(seed, i))
+	c = s.generator(s.config.size(i)).Example(scenarioSeed(seed, i))
 	c.LongTurns = i%4 == 1
 	return c, nil
-}
-
-func (s *server) retry(c scenario.Case, effort subject.Effort) (subject.Outcome, error) {
-	if c.Warm && !s.Stress {
-		if ok, err := s.WarmUp(c); !ok {
-			return subject.Outcome{}, err
-		}
-	}
-	return s.Explore(c, effort)
 }

@@ -5,94 +5,106 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
-	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/shrink"
 )
 
-// What shrinking may cost, in the units of subject.Env.Cost: a limit that is
+// What shrinking may cost, in the units of run.Counts.Cost: a limit that is
 // counted gives the same result on every run.
 const (
 	rapidCost  = 15_000_000
 	shrinkCost = 100_000_000
+	// minScheduleTries is how many schedules are tried whatever they cost.
+	minScheduleTries = 60
 )
 
 // A shrinker makes a failure smaller.
 type shrinker struct {
-	program subject.Program
-	config  *Config
-	// explore searches a candidate, and returns what it cost.
-	explore  func(scenario.Case, subject.Effort) (subject.Outcome, int, error)
+	server *server
+	// search searches a candidate, and returns what it cost.
+	search   func(scenario.Case, run.Effort) (serve.Found, int, error)
 	deadline time.Time
 
-	best   subject.Outcome
+	best   serve.Found
 	budget int
 	// spare is how many preemptions a candidate may have if the best has none.
 	spare int
-	tried map[string]subject.Outcome
+	tried map[string]serve.Found
 }
 
-func (s *server) shrink(req request) (subject.Outcome, error) {
-	sh := shrinker{program: s.Program, config: &s.config, deadline: req.Effort.Deadline, best: req.Found}
-	sh.explore = func(c scenario.Case, effort subject.Effort) (subject.Outcome, int, error) {
-		before := s.Cost
-		out, err := s.Explore(c, effort)
-		return out, s.Cost - before, err
+func (s *server) newShrinker(found serve.Found, deadline time.Time) *shrinker {
+	sh := &shrinker{server: s, deadline: deadline, best: found}
+	sh.search = func(c scenario.Case, effort run.Effort) (serve.Found, int, error) {
+		before, warm := s.env.Cost, c.Warm
+		c.Warm = false // by now this process is
+		found, err := s.cases.Search(c, effort)
+		found.Case.Warm = warm
+		return found, s.env.Cost - before, err
 	}
-	if req.Found.Case.Warm {
-		if ok, err := s.WarmUp(req.Found.Case); !ok {
-			return req.Found, err
+	return sh
+}
+
+func (s *server) shrink(req request) serve.Found {
+	sh := s.newShrinker(req.Found, req.Effort.Deadline)
+	if c := req.Found.Case; c.Warm {
+		c.Schedule = nil
+		if _, err := s.cases.Search(c, run.Effort{}); err != nil {
+			return req.Found
 		}
 	}
-	// On real threads a failure need not recur, which rapid takes for an error.
-	switch {
-	case s.Stress || s.config.Whole:
+	switch _, repeatable := s.cases.Runner.(*run.Scheduler); {
+	case !repeatable: // rapid takes a failure that does not recur for an error
 	case req.Input != nil:
-		sh.withInput(s, req.Input)
-	case req.First >= len(s.config.First):
-		sh.withRapid(s.Cases(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
+		sh.withInput(req.Input)
+	case req.First >= len(s.outline.First):
+		sh.withRapid(s.generator(s.config.size(req.First)), scenarioSeed(req.Seed, req.First))
 	}
-	return sh.run(), nil
+	return sh.run()
 }
 
 func (sh *shrinker) spent() bool { return sh.budget <= 0 || time.Now().After(sh.deadline) }
 
-// search looks for the same kind of failure in a case, with at most this many
+// try looks for the same kind of failure in a case, with at most this many
 // preemptions. An error means only that the candidate is no good.
-func (sh *shrinker) search(c scenario.Case, executions, bound int) (out subject.Outcome, found bool) {
+func (sh *shrinker) try(c scenario.Case, executions, bound int) (found serve.Found, fails bool) {
 	if sh.spent() {
-		return out, false
+		return found, false
 	}
-	effort := subject.Effort{Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Hasty: true, Deadline: sh.deadline}
-	if sh.config.Stress {
-		effort.Executions, effort.Deadline = 2000, time.Now().Add(100*time.Millisecond)
-	}
-	c.LongTurns, c.Patient, c.Warm = sh.best.Case.LongTurns, sh.best.Case.Patient, sh.best.Case.Warm
-	c.Contracts = sh.best.Case.Contracts
-	out, cost, err := sh.explore(c, effort)
+	effort := run.Effort{Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Unsure: true, Deadline: sh.deadline}
+	found, cost, err := sh.search(c, sh.server.budget.retry(effort, true))
 	sh.budget -= cost
-	return out, err == nil && out.Kind != "" && (sh.best.Doubtful || !out.Doubtful)
+	return found, err == nil && found.Kind != "" && (sh.best.NeedsPatience || !found.NeedsPatience)
 }
 
-// retry is search for a new scenario, which first gets the schedule in hand. The
-// scenario becomes the best if it fails.
-func (sh *shrinker) retry(s scenario.Scenario, seed uint64, executions int) bool {
-	s = resalt(s)
-	k := key(s, seed)
-	out, known := sh.tried[k]
+// retry is try for a new scenario, seed and drawn preemptions, which first get the schedule in hand.
+// The case becomes the best if it fails.
+func (sh *shrinker) retry(drawn scenario.Case, executions int) bool {
+	c := sh.best.Case
+	c.Scenario, c.Seed, c.Drawn = resalt(drawn.Scenario), drawn.Seed, drawn.Drawn
+	k := key(c)
+	found, known := sh.tried[k]
 	if !known {
-		var found bool
-		c := scenario.Case{Scenario: s, Seed: seed, Schedule: sh.best.Case.Schedule}
-		if out, found = sh.search(c, executions*max(sh.best.Preemptions, 1), max(sh.best.Preemptions, sh.spare)); !found {
-			out = subject.Outcome{}
+		var fails bool
+		found, fails = sh.try(c, executions*max(sh.best.Preemptions, 1), max(sh.best.Preemptions, sh.spare))
+		if !fails {
+			found = serve.Found{}
 		}
-		sh.tried[k] = out
+		sh.tried[k] = found
 	}
-	if out.Kind != "" {
-		sh.best = out
+	if found.Kind != "" {
+		sh.best = found
 	}
-	return out.Kind != ""
+	return found.Kind != ""
+}
+
+// withScenario returns the best case with other calls.
+func (sh *shrinker) withScenario(s scenario.Scenario) scenario.Case {
+	c := sh.best.Case
+	c.Scenario = s
+	return c
 }
 
 // resalt gives each copy of a call a salt of its own. With the same salt two calls
@@ -112,49 +124,97 @@ func resalt(s scenario.Scenario) scenario.Scenario {
 	})
 }
 
-func key(s scenario.Scenario, seed uint64) string {
-	text, _ := json.Marshal(scenario.Case{Scenario: s, Seed: seed}) // it has come through JSON, or could
+// key is the same for cases that were drawn alike.
+func key(c scenario.Case) string {
+	drawn := scenario.Case{Scenario: c.Scenario, Plan: run.Plan{Seed: c.Seed, Drawn: c.Drawn}}
+	text, _ := json.Marshal(drawn) // it has come through JSON, or could
 	return string(text)
 }
 
+func sameCase(a, b scenario.Case) bool {
+	return key(a) == key(b) && slices.Equal(a.Schedule, b.Schedule)
+}
+
 // run shrinks what rapid has left: calls, goroutines, arguments, then preemptions.
-func (sh *shrinker) run() subject.Outcome {
-	sh.budget, sh.tried = shrinkCost, map[string]subject.Outcome{}
-	sh.fewerSwitches(200)
+func (sh *shrinker) run() serve.Found {
+	sh.budget, sh.tried = shrinkCost, map[string]serve.Found{}
+	if sh.server.outline.Function {
+		sh.fewerChoices(3000)
+		return sh.best
+	}
+	sh.fewerChoices(200)
 	calls := shrink.Shrinker[scenario.Call]{
-		Retry:      func(s scenario.Scenario) bool { return !sh.spent() && sh.retry(s, sh.best.Case.Seed, 400) },
+		Retry:      func(s scenario.Scenario) bool { return !sh.spent() && sh.retry(sh.withScenario(s), 400) },
 		Order:      func() []int { return sh.best.Order },
 		Concurrent: func(c scenario.Call) bool { return c.Times == 0 },
-		Simpler:    sh.program.Simpler,
-		Alphabet:   sh.config.Alphabet,
+		Simpler:    sh.server.subject.Simpler,
+		Alphabet:   sh.server.outline.Alphabet,
 	}
 	// A preemption is worth it to cut a long scenario down.
-	if small := calls.Shrink(sh.best.Case.Scenario); len(small.Calls()) > 5 && sh.best.Preemptions == 0 && !sh.config.Exhaustive {
-		sh.spare, sh.tried = 1, map[string]subject.Outcome{}
+	small := calls.Shrink(sh.best.Case.Scenario)
+	if len(small.Calls()) > 5 && sh.best.Preemptions == 0 && !sh.server.config.Exhaustive {
+		sh.spare, sh.tried = 1, map[string]serve.Found{}
 		calls.Shrink(small)
 	}
 	sh.budget = max(sh.budget, shrinkCost/5)
-	sh.fewerSwitches(3000)
+	sh.fewerChoices(3000)
 	return sh.best
 }
 
-func (sh *shrinker) fewerSwitches(executions int) {
-	if sh.config.Stress {
+// fewerChoices shrinks the schedule: it drops choices, searches for one with fewer preemptions, and
+// drops choices again.
+func (sh *shrinker) fewerChoices(executions int) {
+	if len(sh.best.Case.Schedule) == 0 {
 		return
 	}
+	sh.dropChoices()
+	sh.holdInstead()
+	before := sh.best.Case.Schedule
 	c := sh.best.Case
 	c.Schedule = nil
 	for bound := 0; bound < min(sh.best.Preemptions, 4); bound++ {
-		if out, found := sh.search(c, executions, bound); found {
-			sh.best = out
+		if found, fails := sh.try(c, executions, bound); fails && found.Preemptions < sh.best.Preemptions {
+			sh.best = found
 		}
 	}
+	if !slices.Equal(before, sh.best.Case.Schedule) {
+		sh.dropChoices()
+	}
+}
+
+// trySchedule makes a schedule the best's if it still fails, with no more preemptions.
+func (sh *shrinker) trySchedule(schedule sim.Schedule) bool {
+	c := sh.best.Case
+	c.Schedule = slices.Clone(schedule)
+	found, fails := sh.try(c, max(1-len(schedule), 0), 0)
+	if !fails || found.Preemptions > sh.best.Preemptions {
+		return false
+	}
+	sh.best = found
+	return true
+}
+
+// dropChoices leaves out as many as it can. Each is named by its own place, so the rest still hold.
+func (sh *shrinker) dropChoices() {
+	tries := 0
 	shrink.List(sh.best.Case.Schedule, func(schedule sim.Schedule) bool {
-		c.Schedule = slices.Clone(schedule)
-		out, found := sh.search(c, max(1-len(schedule), 0), 0)
-		if found = found && out.Preemptions <= sh.best.Preemptions; found {
-			sh.best = out
+		tries++
+		if tries <= minScheduleTries {
+			sh.budget = max(sh.budget, 1)
 		}
-		return found
+		return sh.trySchedule(schedule)
 	})
+}
+
+// holdInstead tries one hold in place of several preemptions. A run of them often does no more than
+// keep one goroutine back.
+func (sh *shrinker) holdInstead() {
+	const mostTries = 16
+	schedule := sh.best.Case.Schedule
+	for i := len(schedule) - 1; i >= max(len(schedule)-mostTries, 0) && sh.best.Preemptions > 1; i-- {
+		hold := sim.Choice{Point: schedule[i].Point, Departure: sim.Departure{Hold: true}}
+		if sh.trySchedule(sim.Schedule{hold}) {
+			return
+		}
+	}
 }

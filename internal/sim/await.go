@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"runtime"
+	"cmp"
 	"time"
 )
 
@@ -10,128 +10,167 @@ import (
 const (
 	FewTicks  = 32
 	ManyTicks = 2000
-	// A patient execution waits for more, and for most if a goroutine sleeps,
-	// since that may be a long loop. Then the clock leaps, to reach far timers.
-	patientTicks = 20_000
-	sleepTicks   = 500_000
-	leaps        = 36
+	// Asked for many, a patient execution waits for patientFactor times as many, and for sleepTicks
+	// if a goroutine sleeps, since that may be a long loop. Then the clock leaps, to reach far timers.
+	patientFactor = 10
+	sleepTicks    = 500_000
+	leaps         = 36
 )
+
+// busy reports whether any goroutine waits for the turn.
+func (r *Run) busy() bool { return len(r.ready.ids) > 0 }
 
 // Settle runs the goroutines until none can run, all are spinning, or they have
 // been busy for long. It moves the clock only for a stall. Only the root may call
 // it.
 func (r *Run) Settle() {
+	f := &r.fairness
 	for !r.stopped {
-		r.busyUntil, r.sliceStart, r.spun = r.Steps+r.busyLimit(), r.Steps, 0
-		if len(r.ready) > 0 {
-			r.choose()
+		f.busyUntil, f.sliceStart, f.spun = r.Steps+r.busyLimit(), r.Steps, 0
+		if r.busy() {
+			r.passOn()
 			link.Switch()
 		}
 		switch {
 		case r.stopped:
 		case r.stall > 0:
 			r.grantStall()
-		case r.meetOutsiders(0), r.hurried && r.hurry(), r.resumeQuiet():
+		case r.admitStrays(), r.releaseHold(), r.hurried && r.hurry(), r.resumeQuiet():
 		default:
-			r.Impatient = r.Impatient || r.serial && len(r.ready) > 0
+			r.Impatient = r.Impatient || r.serial && r.busy()
 			r.cameToRest()
 			return
 		}
 	}
 }
 
-func (r *Run) resumeQuiet() (resumed bool) {
-	for _, g := range r.goroutines[1:] {
-		if g.state == quiet {
-			r.Impatient = r.Impatient || len(r.ready) > 0
-			r.enqueue(g)
-			resumed = true
-		}
+// admitStrays makes runnable the goroutines that were woken out of turn, and reports whether there
+// were any. That waits until the others are at rest, so that real time has little say.
+func (r *Run) admitStrays() bool {
+	before := len(r.ready.ids)
+	link.Strays()
+	return len(r.ready.ids) > before
+}
+
+// WaitQuiet holds the calling goroutine until no other can run, and no timer is due.
+func (r *Run) WaitQuiet() {
+	g := r.current
+	r.running = link.Turn
+	if r.busy() || len(r.holds) > 0 || r.hurried && r.live > 1 || r.timerIsDue() {
+		r.leave(g, quiet)
+		r.quiet = append(r.quiet, g)
+		r.passOn()
+		link.Switch()
 	}
-	return resumed
+	r.observe(&Event{Kind: Rested, G: g.id})
+}
+
+// timerIsDue reports whether a function has a timer that is to go off at this instant. A scenario
+// leaves those to its next wait, as its model does.
+func (r *Run) timerIsDue() bool {
+	if !r.config.Function && link.Executing {
+		return false
+	}
+	next := link.Next()
+	return next != 0 && next <= r.Now()
+}
+
+// resumeQuiet lets those go on that wait for the others to come to rest, and reports whether
+// anything can run as a result.
+func (r *Run) resumeQuiet() bool {
+	switch {
+	case len(r.quiet) == 0 || len(r.holds) > 0:
+		return false
+	case r.timerIsDue():
+		link.Fire()
+		return true
+	case r.busy() && link.Bubbles > 0: // synctest.Wait waits however long they work
+		return true
+	}
+	r.Impatient = r.Impatient || r.busy()
+	for _, g := range r.quiet {
+		r.enqueue(g)
+	}
+	r.quiet = r.quiet[:0]
+	return true
 }
 
 // Await runs the goroutines and the clock until all is quiet and done reports
 // true, or until nothing more is going to happen. Only the root may call it.
 func (r *Run) Await(ticks int, done func() bool) {
-	final := r.config.Patient && ticks == ManyTicks
-	r.ticks = 0
+	final := r.config.Patient && ticks >= ManyTicks
+	r.Ticks = 0
 	for leapt := 0; ; {
+		before := r.Steps
 		r.Settle()
-		busy := len(r.ready) > 0
-		if r.stopped || done() {
+		busy := r.busy()
+		if r.stopped || done() && len(r.holds) == 0 {
 			r.Impatient = r.Impatient || busy
 			return
 		}
-		if r.Outsider != 0 && r.meetOutsiders(r.outsiderWait()) {
-			continue
-		}
 		next := r.nextInstant(busy)
 		switch {
-		case next != 0 && (r.ticks < ticks || next <= r.sleepUntil || final && r.ticks < r.patience()):
+		case !busy && r.awaitOutside(next):
+		case busy && r.keepsSteadyClock():
+			r.drift(next, r.Steps-before)
+		case next != 0 && (r.Ticks < ticks || next <= r.sleepUntil || len(r.holds) > 0 || final && r.Ticks < r.patience(ticks)):
 			r.Impatient = r.Impatient || busy
-			r.ticks++
+			r.Ticks++
+			r.AllTicks++
 			r.move(next, false)
 		case next != 0 && final && leapt < leaps:
-			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never), true)
+			r.Leapt = cmp.Or(r.Leapt, r.Now())
+			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never()), true)
 			leapt++
 		case busy && !r.allSpinning(): // until it ends, or is a livelock
-		case final && r.meetOutsiders(100*time.Millisecond):
 		default:
 			r.Impatient = r.Impatient || busy || next != 0
 			return
 		}
+		if !busy {
+			r.fairness.rested = r.Steps
+		}
 	}
 }
 
-func (r *Run) patience() int {
-	if r.ticks >= patientTicks && r.ticks-r.slept < 100 {
-		return sleepTicks
+// keepsSteadyClock reports whether the goroutines that are busy must be left to work, where the
+// clock could jump. Those that spin wait for time, or for nothing.
+func (r *Run) keepsSteadyClock() bool {
+	return (r.config.SteadyClock || link.Bubbles > 0) && !r.allSpinning()
+}
+
+// drift moves the clock by what the last steps took, but not past the next instant.
+func (r *Run) drift(next int64, steps int) {
+	if took := r.busyTime(steps); took > 0 && next != 0 && link.Bubbles == 0 {
+		r.Drifted = true
+		r.move(min(next, r.Now()+took), false)
 	}
-	return patientTicks
+}
+
+func (r *Run) patience(ticks int) int {
+	limit := patientFactor * ticks
+	if r.Ticks >= limit && r.Ticks-r.slept < 100 {
+		return max(limit, sleepTicks)
+	}
+	return limit
 }
 
 // nextInstant returns when something can next happen, or 0.
 func (r *Run) nextInstant(busy bool) int64 {
-	next := link.Next()
-	if next == 0 {
-		next = never
+	next := never()
+	for _, when := range [...]int64{link.Next(), r.nextRelease()} {
+		if when != 0 {
+			next = min(next, when)
+		}
 	}
 	if busy && len(r.deadlines) > 0 { // a timer that is polled is in no heap
 		next = min(next, r.deadlines[0])
 	}
 	if busy && r.polled {
-		next = min(next, r.Now()+int64(time.Millisecond)<<min(r.ticks, 20))
+		next = min(next, r.Now()+int64(time.Millisecond)<<min(r.Ticks, 20))
 	}
-	if next >= never {
+	if next >= never() {
 		return 0
 	}
 	return max(next, r.Now())
-}
-
-func (r *Run) outsiderWait() time.Duration {
-	if r.config.Patient && r.Outsider != 0 {
-		return time.Second
-	}
-	return 10 * time.Millisecond
-}
-
-// meetOutsiders lets goroutines that are not controlled run, for up to wait in
-// real time, and reports whether they woke any that are.
-func (r *Run) meetOutsiders(wait time.Duration) bool {
-	if link.Outsider != 0 {
-		r.Outsider, link.Outsider = link.Outsider, 0
-		runtime.Gosched()
-	}
-	before := len(r.ready)
-	link.Strays()
-	for pause := 50 * time.Microsecond; wait > 0 && len(r.ready) == before; pause, wait = pause*2, wait-pause {
-		time.Sleep(min(pause, wait))
-		link.Strays()
-	}
-	if len(r.ready) == before {
-		return false
-	}
-	r.Outsider = max(r.Outsider, 1)
-	return true
 }

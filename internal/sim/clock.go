@@ -7,11 +7,14 @@ import (
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
-// Epoch is when each execution starts: midnight UTC on 1 January 2000.
-const Epoch int64 = 946684800e9
+// Epoch is when the first execution of this process starts, and each that has a model. It is a
+// whole second, just after the midnight UTC that follows the real time.
+var Epoch int64
+
+const year = 365 * 24 * int64(time.Hour)
 
 // never is later than any timer that is meant to go off.
-const never = Epoch + 100*365*24*int64(time.Hour)
+func never() int64 { return Epoch + 100*year }
 
 // A Move is a move of the clock, or several with no stamp taken between them.
 type Move struct {
@@ -31,8 +34,21 @@ func (m *Move) During(stamp int64) bool {
 	return m.Woken > 0 && m.Stamp < stamp && (m.Quiet == 0 || stamp < m.Quiet)
 }
 
-type clock struct {
+// A Clock says how time passed in an execution.
+type Clock struct {
+	Start int64
 	Moves []Move
+	// Ticks counts the moves since the last progress, or the start of the last wait.
+	Ticks int
+	// AllTicks counts them all. Leapt is when a patient wait first leapt, or 0.
+	AllTicks int
+	Leapt    int64
+	// Drifted says that a steady clock had to move while goroutines were busy.
+	Drifted bool
+	// Held says that a choice held a goroutine. Stalled is the time that choices have let pass,
+	// and Overstalled says that this is more than they may. Only a data race then counts.
+	Held, Overstalled bool
+	Stalled           time.Duration
 	// ReadClock says that the subject looked at the time, and Timers has the
 	// first few lengths of its timers.
 	ReadClock bool
@@ -46,14 +62,13 @@ type clock struct {
 	// the call used the clock again or met a second stall, or the work was a goroutine of the subject's.
 	SeveralInstants bool
 
-	deadlines      []int64
-	fired          []ID          // those that the last FireAndHold held
-	stall, stalled time.Duration // asked for, and granted so far
-	ticks          int           // moves since the last progress
-	slept          int           // ticks, when a goroutine last went to sleep
-	sleepUntil     int64
-	hurried        bool
-	polled         bool // the clock was read since it last moved
+	deadlines  []int64
+	fired      []ID          // those that the last FireAndHold held
+	stall      time.Duration // asked for, and not yet granted
+	slept      int           // Ticks, when a goroutine last went to sleep
+	sleepUntil int64
+	hurried    bool
+	polled     bool // the clock was read since it last moved
 }
 
 // Now returns the virtual time, in nanoseconds since 1970.
@@ -72,6 +87,7 @@ func (r *Run) Sleep(d time.Duration) {
 // expect notes a timer that no step shows.
 func (r *Run) expect(when int64) {
 	if r.addDeadline(when) {
+		link.Frame = 0
 		r.record(&Event{Kind: hook.Timer, G: r.current.id, Arg: when})
 	}
 }
@@ -84,7 +100,7 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 		r.polled = true
 		return
 	}
-	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never {
+	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never() {
 		if len(r.Timers) < 8 && !slices.Contains(r.Timers, d) {
 			r.Timers = append(r.Timers, d)
 		}
@@ -101,8 +117,8 @@ func (r *Run) addDeadline(when int64) bool {
 	return !known
 }
 
-// untilDeadline returns the time until a timer is next due, or 0.
-func (r *Run) untilDeadline() time.Duration {
+// UntilDeadline returns the time until a timer is next due, or 0.
+func (r *Run) UntilDeadline() time.Duration {
 	if len(r.deadlines) == 0 {
 		return 0
 	}
@@ -110,29 +126,38 @@ func (r *Run) untilDeadline() time.Duration {
 }
 
 func (r *Run) canStall() bool {
-	return len(r.deadlines) > 0 && r.stalled+r.untilDeadline() <= r.config.Stall
+	return len(r.deadlines) > 0 && r.UntilDeadline() <= r.StallLeft()
+}
+
+// StallLeft returns how much more time may pass while a goroutine is runnable. None may in a
+// bubble of synctest, which promises that.
+func (r *Run) StallLeft() time.Duration {
+	if link.Bubbles > 0 {
+		return 0
+	}
+	return r.config.Stall - r.Stalled
 }
 
 // move moves the clock and runs the timers that are then due.
 func (r *Run) move(to int64, stalled bool) {
-	if last := len(r.Moves) - 1; last >= 0 && !stalled && r.Moves[last].Quiet == r.stamp && r.Moves[last].Stamp+1 == r.stamp {
-		r.Moves = r.Moves[:last]
+	if last := len(r.Moves) - 1; last >= 0 && !stalled {
+		if m := &r.Moves[last]; m.Quiet == r.stamp && m.Stamp+1 == r.stamp {
+			r.Moves = r.Moves[:last]
+		}
 	}
 	r.Moves = append(r.Moves, Move{To: to, Stamp: r.Stamp(), Stalled: stalled})
-	if !r.hidden() {
-		r.record(&Event{Kind: Advance, Arg: to})
-	}
+	r.show(&Event{Kind: Advance, Arg: to})
 	r.SetClock(to)
 	before := r.readyOfSubject()
 	link.Fire()
 	r.Moves[len(r.Moves)-1].Woken = r.readyOfSubject() - before
-	if next := link.Next(); next != 0 && next < never && r.config.Stall > 0 {
+	if next := link.Next(); next != 0 && next < never() && r.config.Stall > 0 {
 		r.expect(next) // a ticker sets itself again
 	}
 }
 
 func (r *Run) readyOfSubject() (n int) {
-	for _, id := range r.ready {
+	for _, id := range r.ready.ids {
 		if !r.goroutines[id].ours {
 			n++
 		}
@@ -146,7 +171,7 @@ func (r *Run) SetClock(to int64) {
 	passed, _ := slices.BinarySearch(r.deadlines, to+1)
 	r.deadlines = slices.Delete(r.deadlines, 0, passed)
 	r.polled = false
-	r.writes++
+	r.fairness.writes++
 }
 
 // RunTimers runs the timers that are due by the given time, in order, and lets the
@@ -162,13 +187,13 @@ func (r *Run) RunTimers(by int64) {
 // grantStall lets the time pass that a switch asked for.
 func (r *Run) grantStall() {
 	for _, g := range r.goroutines[1:] {
-		midway := g.state == runnable || g.state == blocked && g.describe().OnMutex()
+		midway := g.state == runnable || g.state == blocked && r.Describe(g.id).OnMutex()
 		r.Torn = r.Torn || g.calling && g.readClock || !g.ours && midway
 		r.SeveralInstants = r.SeveralInstants || g.calling && g.stalled || !g.ours && midway
 		g.stalled = g.calling && g.readClock
 	}
 	stall := r.stall
-	r.stall, r.stalled = 0, r.stalled+stall
+	r.stall, r.Stalled = 0, r.Stalled+stall
 	r.move(r.Now()+int64(stall), true)
 }
 
@@ -191,11 +216,11 @@ func (r *Run) hurry() bool {
 		limit = sleepTicks
 	}
 	next := link.Next()
-	if next == 0 || next >= never || r.ticks >= limit {
+	if next == 0 || next >= never() || r.Ticks >= limit {
 		r.Impatient = r.Impatient || next != 0
 		return false
 	}
-	r.ticks++
+	r.Ticks++
 	r.SetClock(max(next, r.Now()))
 	link.Fire()
 	return true

@@ -1,38 +1,43 @@
 package sim
 
-import (
-	"slices"
-
-	"github.com/unravel-go/unravel/internal/instrument/hook"
-)
+import "github.com/unravel-go/unravel/internal/instrument/hook"
 
 // The scheduler adds these kinds of event to the runtime's.
 const (
 	Start   hook.Kind = hook.Choose + 1 + iota // call number Arg begins
 	Return                                     // call number Arg has returned
-	Wake                                       // goroutine Arg was started or became runnable
+	Wake                                       // goroutine Arg became runnable; see below
+	Rested                                     // G has waited until all the others had come to rest
 	Preempt                                    // G could have gone on, but the turn went to Arg
 	Pass                                       // G yielded, spun or used its slice, and the turn went to Arg
 	Block                                      // G blocked or exited, and the turn went to Arg
-	Stall                                      // G could have gone on, but time passed
+	Stall                                      // G could have gone on, but time passed; Addr is how long it was held
 	Advance                                    // the clock moved to Arg
+	Gap                                        // a trace leaves out Arg events here
 )
 
 // An Event is a step that a goroutine took, or a change of turn.
+//
+// In a Wake, Wrote says that the goroutine is new to the execution, and Addr is the name of the
+// timer that woke it, if one did.
 type Event struct {
 	Addr uintptr
+	// Site tells places apart within one binary, and more finely than Place does.
 	Site uintptr
 	Arg  int64
 	G    ID
-	// Step is the number of the decision made at this event, or 0. For a step
-	// it was to go on and take it.
-	Step  int32
+	// Place and Visit make a [Point] with the goroutine's name. Visit is 0 if no choice can be
+	// made here.
+	Place Place
+	Visit int32
 	ready int32
 	Kind  hook.Kind
 	// Wrote says that the step changed what is at Addr.
 	Wrote bool
-	// Chosen says that a Switch made the decision.
-	Chosen bool
+	// Decided says that it could have gone another way, and Chosen that a choice made it go this way.
+	Decided, Chosen bool
+	// Pinned says that the goroutine could not give up the turn since its step before.
+	Pinned bool
 }
 
 // Plain reports whether e is an access without synchronization.
@@ -41,67 +46,42 @@ func (e *Event) Plain() bool { return e.Kind <= hook.Write }
 // ChangesTurn reports whether e is a change of turn to goroutine Arg.
 func (e *Event) ChangesTurn() bool { return Preempt <= e.Kind && e.Kind <= Block }
 
-// MaxReady is the most goroutines that [Run.Ready] lists.
-const MaxReady = 12
+// PointOf returns the point of an event.
+func (r *Run) PointOf(e *Event) Point { return Point{r.goroutines[e.G].name, e.Place, e.Visit} }
 
-// Ready returns the goroutines that the turn could have gone to at the decision
-// of e, in their default order. Those that were spinning are left out.
+// TimerName returns the name of the timer that an event sets.
+func (r *Run) TimerName(e *Event) Name { return r.PointOf(e).name() }
+
+// Ready returns the goroutines that the turn could have gone to at a recorded decision,
+// in their default order. The numbers of those that were spinning are negated.
 func (r *Run) Ready(e *Event) []ID {
-	n := int32(r.readySets[e.ready])
-	return r.readySets[e.ready+1 : e.ready+1+n]
+	sets := r.recorder.readySets
+	return sets[e.ready+1:][:sets[e.ready]]
 }
 
-// readySet returns the place in readySets of a copy of the ready queue.
-func (r *Run) readySet() int32 {
-	if r.readyChanged {
-		r.readyChanged = false
-		r.lastSet = int32(len(r.readySets))
-		r.readySets = append(r.readySets, 0)
-		for _, id := range r.ready {
-			if r.readySets[r.lastSet] == MaxReady {
-				r.Truncated = true
-				break
-			}
-			if r.spinning(r.goroutines[id]) {
-				r.readyChanged = true // the next write may free it
-				continue
-			}
-			r.readySets[r.lastSet]++
-			r.readySets = append(r.readySets, id)
-		}
-	}
-	return r.lastSet
-}
+// Runnable returns the goroutines that wait for the turn now, for a [Strategy].
+func (r *Run) Runnable() []ID { return r.ready.ids }
 
-// maxEvents bounds the trace. Past it an execution runs on by default, unseen.
-const maxEvents = 1 << 16
+// Spinning reports whether a goroutine only repeats itself until another writes.
+func (r *Run) Spinning(id ID) bool { return r.spinning(r.goroutines[id]) }
 
-func (r *Run) record(e *Event) {
-	if len(r.Events) >= maxEvents {
-		r.Truncated, r.overflowed = true, true
+// show hands an event to the observer and the recorder, unless events are hidden.
+func (r *Run) show(e *Event) {
+	if r.hidden() {
 		return
 	}
-	// Field by field: a wide copy of what was just stored narrowly stalls the CPU.
-	r.Events = slices.Grow(r.Events, 1)[:len(r.Events)+1]
-	to := &r.Events[len(r.Events)-1]
-	to.Kind, to.G, to.Addr, to.Arg, to.Site = e.Kind, e.G, e.Addr, e.Arg, e.Site
-	to.Step, to.ready, to.Wrote, to.Chosen = e.Step, e.ready, e.Wrote, e.Chosen
-	if r.config.Trace {
-		r.Stacks = append(r.Stacks, r.stack(r.goroutines[e.G]))
+	if r.config.Observer != nil {
+		r.observe(e)
+	}
+	if !r.recorder.stopped {
+		r.record(e)
 	}
 }
 
-// A Stack holds return addresses, for runtime.CallersFrames.
-type Stack []uintptr
-
-func (r *Run) stack(g *goroutine) Stack {
-	if g.id == Root || g.state == exited {
-		return nil
+// observe hands an event to the observer alone.
+func (r *Run) observe(e *Event) {
+	if r.config.Observer != nil && !r.hidden() {
+		r.recorder.observed = *e
+		r.config.Observer.Observe(r, &r.recorder.observed)
 	}
-	handle := g.handle
-	if g == r.current {
-		handle = r.running
-	}
-	pcs := make([]uintptr, 48)
-	return pcs[:link.Callers(handle, pcs)]
 }

@@ -18,81 +18,109 @@ const (
 	stepTime = 10 * time.Nanosecond
 	// longTurn is how many slices a goroutine runs for with Config.LongTurns.
 	longTurn = 512
+	// In a function with a steady clock, a goroutine loses the turn only after steadyTurn steps of
+	// its own, or once another has waited for starvation. Set-up that a process does once moves
+	// the ends of slices, and would otherwise change the order of a long execution.
+	steadyTurn = 20_000
+	starvation = 200_000
 )
 
 // fairness makes sure that every runnable goroutine runs, and that the root gets
 // the turn back even if they never stop.
 type fairness struct {
-	writes     int // changes whenever anything is written
-	sliceStart int
-	slices     int
-	granted    int32 // the last value of link.Skip
-	spun       int   // steps in a row with all goroutines spinning
-	progressed int   // Steps at the last start or return of a call
-	busyUntil  int
+	writes int // changes whenever anything is written
+	// These are values of Run.Steps: when the slice and the turn began, when a call last started
+	// or returned, when all goroutines were last at rest, and when the root is due.
+	sliceStart, turnStart, progressed, rested, busyUntil int
+
+	slices  int
+	granted int32 // the last value of link.Skip
+	spun    int   // steps in a row with all goroutines spinning
 }
 
 // fair counts the step e of g, and returns who is to run by default.
 func (r *Run) fair(g *goroutine, e *Event) *goroutine {
+	f := &r.fairness
 	r.Steps++
 	r.Watched++
-	if r.granted != 0 {
+	if f.granted != 0 {
 		r.countSkipped()
 	}
-	g.spin.observe(uint64(e.Site^e.Addr<<7), r.writes)
+	if !r.config.SyncOnly || !e.Plain() {
+		g.spin.observe(uint64(e.Site^e.Addr<<7), f.writes)
+	}
+	if g.grace > 0 {
+		r.useGrace(g)
+	}
 	// The length varies, lest it fall in step with a loop that holds a lock.
-	if r.Steps-r.sliceStart > slice+r.slices%97 {
+	if r.Steps-f.sliceStart > slice+f.slices%97 {
 		return r.endSlice(g)
 	}
-	spinning := g.spin.repeats >= spinRepeats
+	spinning := g.spin.repeats >= spinRepeats && g.grace == 0
 	if spinning || e.Kind == hook.Yield {
-		for _, id := range r.ready {
+		for _, id := range r.ready.ids {
 			if other := r.goroutines[id]; !r.spinning(other) {
-				r.spun = 0
+				f.spun = 0
 				return other
 			}
 		}
 	}
 	if !spinning {
-		r.spun = 0
+		f.spun = 0
 		if r.hidden() {
-			r.skip()
+			r.skip(hook.Swap, glance)
+		} else if r.config.SyncOnly {
+			r.skip(hook.Write, 0)
 		}
-	} else if r.spun++; r.spun > spinLimit && (!r.config.Patient || r.serial && r.allWaiting(e)) {
+		return g
+	}
+	f.spun++
+	if f.spun > spinLimit && (!r.config.Patient || len(r.holds) > 0 || r.serial && r.allWaiting(e)) {
 		return r.goroutines[Root]
 	}
 	return g
 }
 
 func (r *Run) endSlice(g *goroutine) *goroutine {
+	f := &r.fairness
 	r.endSkip()
-	r.sliceStart = r.Steps
-	r.slices++
-	limit := max(hastyMax, 4*slice*r.turnLength())
-	if r.config.Patient {
-		limit = r.config.MaxSteps
-	}
-	if r.Steps-r.progressed > limit {
+	f.sliceStart = r.Steps
+	f.slices++
+	if r.Steps-f.progressed > r.stepLimit() {
 		r.Livelock, r.stopped = true, true
 		r.Impatient = r.Impatient || !r.config.Patient
 	}
-	if r.stopped || r.Steps > r.busyUntil {
+	if r.stopped || r.Steps > f.busyUntil {
 		return r.goroutines[Root]
 	}
-	if r.canStall() && r.untilDeadline() <= slice*stepTime {
-		r.stall = r.untilDeadline()
+	steady := r.config.Function && r.config.SteadyClock
+	if !steady && r.canStall() && r.UntilDeadline() <= slice*stepTime {
+		r.stall = r.UntilDeadline()
 		return r.goroutines[Root]
 	}
-	if r.slices%r.turnLength() != 0 {
+	r.releaseOverdue()
+	if f.slices%r.turnLength() != 0 || len(r.ready.ids) == 0 {
 		return g
 	}
-	next := g
-	for _, id := range r.ready {
-		if other := r.goroutines[id]; next == g || other.since < next.since {
+	// Each part of the queue is in the order of arrival, so one of their heads has waited longest.
+	next := r.head()
+	if r.ready.demoted > 0 {
+		if other := r.goroutines[r.ready.ids[len(r.ready.ids)-r.ready.demoted]]; other.since < next.since {
 			next = other
 		}
 	}
+	if steady && r.Steps-f.turnStart < steadyTurn && r.Steps-next.since < starvation {
+		return g
+	}
 	return next
+}
+
+// stepLimit is how many steps without progress end the execution.
+func (r *Run) stepLimit() int {
+	if r.config.Patient {
+		return r.config.MaxSteps
+	}
+	return max(hastyMax, 4*slice*r.turnLength(), r.config.HastySteps)
 }
 
 func (r *Run) turnLength() int {
@@ -103,43 +131,65 @@ func (r *Run) turnLength() int {
 }
 
 func (r *Run) progress() {
+	f := &r.fairness
 	r.endSkip()
-	r.progressed, r.sliceStart, r.ticks = r.Steps, r.Steps, 0
-	r.writes++
-	r.busyUntil = r.Steps + r.busyLimit()
+	f.progressed, f.rested, f.sliceStart, r.Ticks = r.Steps, r.Steps, r.Steps, 0
+	f.writes++
+	f.busyUntil = r.Steps + r.busyLimit()
 }
 
-// busyLimit is how long goroutines may run before time has to pass. A patient
-// execution grants a long stretch first, so that a long computation does not run
-// into a generous timeout.
+// busyShares divides Config.MaxSteps into the stretches by which a steady clock goes. It stands
+// still for the first, so that computing takes no time. In the second a step takes 2 ns, as on a
+// fast machine. In each after that it takes twice as long, so that goroutines which work until a
+// timer stops them come to an end.
+const busyShares = 16
+
+func (r *Run) busyShare() int { return max(r.config.MaxSteps/busyShares, slice) }
+
+// busyLimit is how long goroutines may run before the root looks at the clock.
 func (r *Run) busyLimit() int {
-	if r.config.Patient {
-		return max(r.config.MaxSteps/4-(r.Steps-r.progressed), slice)
+	limit := max(busyLimit, slice*r.turnLength())
+	if r.config.SteadyClock {
+		return max(limit, r.busyShare()-(r.Steps-r.fairness.rested))
 	}
-	return max(busyLimit, slice*r.turnLength())
+	return limit
 }
 
-// skip tells the runtime not to show the steps of most of this slice. The rest of
-// it is enough to see whether the goroutine spins.
-func (r *Run) skip() {
-	if n := slice - glance - (r.Steps - r.sliceStart); n <= 0 {
+// busyTime returns how long the last steps took by a steady clock.
+func (r *Run) busyTime(steps int) int64 {
+	const slowest = 30
+	share := r.busyShare()
+	busy := r.Steps - r.fairness.rested
+	return int64(max(min(steps, busy-share), 0)) << min(busy/share, slowest)
+}
+
+// skip tells the runtime not to show steps, up to a kind, until so many are left of the slice.
+// Those are enough to see whether the goroutine spins.
+func (r *Run) skip(upTo hook.Kind, watched int) {
+	f := &r.fairness
+	if n := slice - watched - (r.Steps - f.sliceStart); n <= 0 {
 		r.endSkip() // steps that are never skipped have used up the slice too
-	} else if link.Skip == 0 && len(r.paused) == 0 {
-		link.Skip, r.granted = int32(n), int32(n)
+	} else if link.Skip == 0 && len(r.races.paused) == 0 {
+		link.Skip, link.SkipUpTo, f.granted = int32(n), upTo, int32(n)
 	}
 }
 
 func (r *Run) countSkipped() {
-	if link.Skip != r.granted {
-		r.Steps += int(r.granted - link.Skip)
-		r.granted = link.Skip
-		r.writes++ // for all we know
+	f := &r.fairness
+	if link.Skip == f.granted {
+		return
 	}
+	r.Steps += int(f.granted - link.Skip)
+	f.granted = link.Skip
+	if link.SkippedWrite || link.SkipUpTo != hook.Write { // a skipped atomic may have written
+		f.writes++
+	}
+	link.SkippedWrite = false
 }
 
 func (r *Run) endSkip() {
 	r.countSkipped()
-	link.Skip, r.granted = 0, 0
+	link.Skip, r.fairness.granted = 0, 0
 }
 
 // StepsSoFar is Steps, for use while the execution runs.

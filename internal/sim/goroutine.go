@@ -5,73 +5,132 @@ import (
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
-	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
 type state uint8
 
 const (
-	runnable state = iota // it has the turn, or is in the ready queue
-	blocked
-	quiet // in WaitQuiet
-	held  // runnable, but kept out of the ready queue
+	runnable  state = iota // it has the turn, or is in the ready queue
+	blocked                // the runtime has parked it
+	quiet                  // in WaitQuiet
+	held                   // by a choice
+	suspended              // for a model's sake; see suspend.go
+	crashed                // it ended the execution
 	exited
 )
 
 type goroutine struct {
 	id     ID
+	name   Name
 	handle hook.G
 	state  state
 	reason string // why it is blocked
-	steps  int32  // decisions that it has come to
 	rand   uint64
-	since  int // Run.Steps when it joined the ready queue
+	visits visits
+	// since is Run.Steps when it joined the ready queue, and lastTick is Run.Ticks when it last got the turn.
+	since, lastTick int
+	lastChild       ID
 
 	ours     bool // started by the root
-	resident bool // left by an earlier execution
-	demoted  bool // it lost the turn while runnable, and waits behind those that did not
-	onHold   bool
-	calling  bool // between Call and Returned
+	resident bool // this execution did not start it, or a timer that lasts did
+	lasting  bool // see hook.State
+	// suspendWhenWoken is set by Suspend.
+	suspendWhenWoken bool
+	calling          bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
 	stalled   bool // a stall has fallen within its call since
 	spawned   bool // its call has started a goroutine
 
-	// next is the step that it stands before, if pending.
+	// next is the step that it stands before if pending, and otherwise its last.
 	next    Event
 	pending bool
 	spin    spin
+	grace   int // steps left for which it is not taken to spin
 }
 
-func (r *Run) newGoroutine(handle hook.G, seed uint64) *goroutine {
+func (r *Run) newGoroutine(handle hook.G, name Name, seed uint64) *goroutine {
 	id := len(r.goroutines)
-	r.goroutines = slices.Grow(r.goroutines, 1)[:id+1]
+	if last := len(r.free) - 1; last >= 0 {
+		id, r.free = int(r.free[last]), r.free[:last]
+	} else {
+		r.goroutines = slices.Grow(r.goroutines, 1)[:id+1]
+	}
 	if r.goroutines[id] == nil {
 		r.goroutines[id] = new(goroutine)
 	}
 	g := r.goroutines[id]
-	*g = goroutine{id: ID(id), handle: handle, rand: seed}
+	*g = goroutine{id: ID(id), name: name, handle: handle, rand: seed, visits: g.visits.emptied()}
 	return g
 }
 
 // wake is called by the runtime when a goroutine is started or made runnable.
-func (r *Run) wake(handle hook.G, id int32) int32 {
-	var g *goroutine
-	if id > 0 && int(id) < len(r.goroutines) && r.goroutines[id].handle == handle && r.goroutines[id].state == blocked {
-		g = r.goroutines[id]
-	} else {
-		r.current.rand = Mix(r.current.rand, 0)
-		g = r.newGoroutine(handle, Mix(r.current.rand, 1))
-		g.resident, r.current.spawned = id != 0, true
-		r.live++
+func (r *Run) wake(handle hook.G, state *hook.State) {
+	g := r.blockedAs(handle, ID(state.ID))
+	isNew := g == nil
+	if isNew {
+		g = r.admit(handle, state)
+	} else if g.reason == hook.Outside {
+		r.outside.waiting--
 	}
 	r.running = link.Turn
 	r.notAlone()
 	r.enqueue(g)
-	if !r.hidden() {
-		r.record(&Event{Kind: Wake, G: r.current.id, Arg: int64(g.id)})
+	r.show(&Event{Kind: Wake, G: r.current.id, Arg: int64(g.id), Addr: uintptr(link.Firing), Wrote: isNew})
+}
+
+// blockedAs returns the goroutine with this handle and ID, if it has blocked in this execution.
+func (r *Run) blockedAs(handle hook.G, id ID) *goroutine {
+	if id <= Root || int(id) >= len(r.goroutines) {
+		return nil
 	}
-	return int32(g.id)
+	if g := r.goroutines[id]; g.handle == handle && g.state == blocked {
+		return g
+	}
+	return nil
+}
+
+// admit adds a goroutine that is new, or that was there before this execution.
+func (r *Run) admit(handle hook.G, state *hook.State) *goroutine {
+	parent := r.current
+	resident := state.Name != 0 || state.Lasting
+	if state.Name == 0 {
+		state.Name = uint32(parent.childName(handle))
+	}
+	var seed uint64
+	if resident {
+		seed = Mix(r.config.Seed, uint64(state.Name)) // the others' random numbers do not depend on it
+	} else {
+		parent.rand = Mix(parent.rand, 0)
+		seed = Mix(parent.rand, 1)
+		parent.spawned = true
+		r.own++
+	}
+	g := r.newGoroutine(handle, Name(state.Name), seed)
+	g.resident, g.lasting = resident, state.Lasting
+	state.ID, parent.lastChild = int32(g.id), g.id
+	r.live++
+	r.Started++
+	return g
+}
+
+// childName names a goroutine that g starts, or that a timer does while g has the turn.
+func (g *goroutine) childName(child hook.G) Name {
+	if link.Firing != 0 {
+		return Name(link.Firing)
+	}
+	var place Place
+	if origin := link.Origin(child); origin != 0 {
+		if at := locate(origin); at.owner != Machinery {
+			place = at.place
+		}
+	}
+	return Point{g.name, place, g.visits.add(place)}.name()
+}
+
+// name returns a name for what is started at a point. It is never 0.
+func (p Point) name() Name {
+	return Name(Mix(uint64(p.Goroutine)<<32|uint64(p.Place), uint64(p.Visit))) | 1
 }
 
 func (r *Run) notAlone() {
@@ -81,19 +140,14 @@ func (r *Run) notAlone() {
 	}
 }
 
-// enqueue puts g last among those that are demoted, or among those that are not.
+// enqueue makes g runnable. If it stands before a step, it has lost the turn.
 func (r *Run) enqueue(g *goroutine) {
-	if g.onHold {
-		g.state = held
+	if g.suspendWhenWoken {
+		g.state = suspended
 		return
 	}
 	g.state, g.since = runnable, r.Steps
-	at := len(r.ready)
-	r.ready = append(r.ready, g.id)
-	for ; !g.demoted && at > 0 && r.goroutines[r.ready[at-1]].demoted; at-- {
-		r.ready[at-1], r.ready[at] = r.ready[at], r.ready[at-1]
-	}
-	r.readyChanged = true
+	r.ready.add(g.id, g.pending)
 }
 
 // block is called by the runtime when the current goroutine blocks or exits.
@@ -101,15 +155,28 @@ func (r *Run) block(reason string) {
 	g := r.current
 	r.running, g.reason = link.Turn, reason
 	if reason == "" {
-		r.leave(g, exited)
-		r.live--
+		r.exit(g)
 	} else {
 		r.leave(g, blocked)
-		if reason == "sleep" {
-			r.slept = r.ticks
-		}
 	}
-	r.choose()
+	switch reason {
+	case "sleep":
+		r.slept = r.Ticks
+	case hook.Outside:
+		r.outside.waiting++
+	}
+	r.passOn()
+}
+
+func (r *Run) exit(g *goroutine) {
+	r.leave(g, exited)
+	r.live--
+	if !g.resident {
+		r.own--
+	}
+	if !g.ours && r.recorder.stopped {
+		r.free = append(r.free, g.id)
+	}
 }
 
 func (r *Run) leave(g *goroutine, s state) {
@@ -119,19 +186,25 @@ func (r *Run) leave(g *goroutine, s state) {
 
 // hand gives the turn to g, which then takes the step that it stands before.
 func (r *Run) hand(g *goroutine) {
-	if at := slices.Index(r.ready, g.id); at >= 0 {
-		r.ready = slices.Delete(r.ready, at, at+1)
-		r.readyChanged = true
+	if g.id != Root {
+		r.ready.remove(g.id)
 	}
-	g.demoted = false
 	r.current, r.running = g, g.handle
+	g.lastTick, r.fairness.turnStart = r.Ticks, r.Steps
 	link.Turn, link.Rand = g.handle, &g.rand
 	if g.pending {
-		g.pending = false
-		if at := slices.Index(r.paused, g); at >= 0 {
-			r.paused = slices.Delete(r.paused, at, at+1)
-		}
-		r.take(&g.next)
+		g.pending, link.Frame = false, 0 // the frame in hand is another goroutine's
+		r.races.resume(g)
+		r.take(g)
+	}
+}
+
+// coroutine is called by the runtime when a coroutine is made or has ended.
+func (r *Run) coroutine(handle hook.G, alive bool) {
+	if alive && link.Executing {
+		r.coroutines = append(r.coroutines, handle)
+	} else if at := slices.Index(r.coroutines, handle); at >= 0 {
+		r.coroutines = slices.Delete(r.coroutines, at, at+1)
 	}
 }
 
@@ -143,51 +216,80 @@ type Goroutine struct {
 	// Reason is what it is blocked on, in the runtime's words, or "" if it is
 	// runnable.
 	Reason string
+	// Polling says that timers have kept waking it up to the end of the last wait.
+	Polling bool
+	// Origin is the go statement that started it, and Started is the place of that.
+	Origin  uintptr
+	Started Place
+	// Stack is set if the execution is traced.
+	Stack Stack
 }
 
 // OnMutex reports whether the goroutine waits for a Mutex or RWMutex.
 func (g Goroutine) OnMutex() bool { return strings.Contains(g.Reason, "Mutex") }
 
-// Live returns how many goroutines have not exited.
-func (r *Run) Live() int { return r.live }
+// Outside reports whether the goroutine waits for real I/O or for another process.
+func (g Goroutine) Outside() bool { return g.Reason == hook.Outside }
+
+// Left returns how many goroutines [Run.Remaining] would describe.
+func (r *Run) Left() int { return r.own + len(r.coroutines) }
+
+// maxStacks is how many of the remaining goroutines get a stack.
+const maxStacks = 256
 
 // Remaining describes the goroutines that were started in this execution and have
-// not exited.
+// not exited. A coroutine that was never stopped is one too.
 func (r *Run) Remaining() []Goroutine {
 	var remaining []Goroutine
+	add := func(d Goroutine, handle hook.G) {
+		d.Origin = link.Origin(handle)
+		d.Started = locate(d.Origin + 1).place
+		if r.config.Trace && len(remaining) < maxStacks {
+			d.Stack = stackOf(handle)
+		}
+		remaining = append(remaining, d)
+	}
+	idle := slices.Clone(r.coroutines)
 	for _, g := range r.goroutines[1:] {
 		if g.state != exited && !g.resident {
-			remaining = append(remaining, g.describe())
+			add(r.Describe(g.id), g.handle)
+			idle = slices.DeleteFunc(idle, func(handle hook.G) bool { return handle == g.handle })
 		}
+	}
+	for i, handle := range idle {
+		add(Goroutine{ID: ID(len(r.goroutines) + i), Reason: "an iter.Pull that was never stopped"}, handle)
 	}
 	return remaining
 }
 
-// Describe describes a goroutine that has not exited.
-func (r *Run) Describe(id ID) Goroutine { return r.goroutines[id].describe() }
-
-func (g *goroutine) describe() Goroutine {
-	d := Goroutine{ID: g.id, Ours: g.ours}
+// Describe describes a goroutine that has not exited, without its stack.
+func (r *Run) Describe(id ID) Goroutine {
+	g := r.goroutines[id]
+	d := Goroutine{ID: g.id, Ours: g.ours, Polling: 2*g.lastTick > r.Ticks}
 	if g.state == blocked {
 		d.Reason = strings.TrimSuffix(g.reason, " (durable)")
 	}
 	return d
 }
 
-// Where returns the stack of a goroutine that has not exited, and the go statement
-// that started it.
-func (r *Run) Where(id ID) (stack Stack, origin uintptr) {
-	g := r.goroutines[id]
-	return r.stack(g), link.Origin(g.handle)
+// A Mark says where a goroutine is in an execution.
+type Mark struct {
+	G        ID
+	Position int
+	// Spawned says that its last call started a goroutine.
+	Spawned bool
 }
+
+// Mark returns the calling goroutine's.
+func (r *Run) Mark() Mark { return Mark{r.current.id, r.Position(), r.current.spawned} }
 
 // Self returns the calling goroutine.
 func (r *Run) Self() ID { return r.current.id }
 
-// Spawned reports whether the caller's last call started a goroutine.
-func (r *Run) Spawned() bool { return r.current.spawned }
+// Name returns the name of a goroutine.
+func (r *Run) Name(id ID) Name { return r.goroutines[id].name }
 
-// Goroutines returns how many goroutines there have been, the root included.
+// Goroutines returns a number above every ID, the root's included.
 func (r *Run) Goroutines() int { return len(r.goroutines) }
 
 // Working reports whether a goroutine is runnable and is not spinning.
@@ -196,71 +298,5 @@ func (r *Run) Working(id ID) bool {
 	return !r.stopped && g.state == runnable && !r.spinning(g)
 }
 
-// FireAndHold runs the timers that are due, and keeps the goroutines of the subject
-// that they wake from running until Release. It reports whether there are any.
-func (r *Run) FireAndHold() bool {
-	link.Fire()
-	r.fired = nil
-	r.ready = slices.DeleteFunc(r.ready, func(id ID) bool {
-		g := r.goroutines[id]
-		if !g.ours {
-			g.state, r.fired = held, append(r.fired, id)
-		}
-		return !g.ours
-	})
-	return slices.ContainsFunc(r.goroutines, func(g *goroutine) bool { return g.state == held && !g.ours })
-}
-
-// Release undoes FireAndHold.
-func (r *Run) Release() {
-	for _, g := range r.goroutines {
-		if g.state == held {
-			r.enqueue(g)
-		}
-	}
-}
-
-// ReleaseOne does so for the n-th goroutine that it held, if there is one.
-func (r *Run) ReleaseOne(n int) {
-	if n < len(r.fired) && r.goroutines[r.fired[n]].state == held {
-		r.enqueue(r.goroutines[r.fired[n]])
-	}
-}
-
-// Hold says whether a goroutine that is blocked stays put when it is woken.
-func (r *Run) Hold(id ID, on bool) {
-	g := r.goroutines[id]
-	if g.onHold = on; g.state == held {
-		r.enqueue(g)
-	}
-}
-
-// End ends the execution. Goroutines of the subject that wait for another stay,
-// since they may be package-level workers; the collector removes those that
-// nothing can wake. The rest are disposed of at once, and their locks opened. Their
-// deferred calls do not run, so other package-level state may be left broken: see
-// [Dirty].
-func (r *Run) End() {
-	defer r.openLocks()
-	network.End()
-	if r.live == 0 {
-		return
-	}
-	r.serial, dirty = true, true
-	link.Strays()
-	for i := 1; i < len(r.goroutines); i++ { // disposing may wake a resident
-		switch g := r.goroutines[i]; {
-		case g.state == exited:
-		case g.state == blocked && !g.ours && g.reason != "sleep" && !r.hasClaim(g.id):
-			kept++
-		default:
-			link.Dispose(g.handle)
-			g.state = exited
-		}
-	}
-}
-
-var dirty bool
-
-// Dirty reports whether an execution in this process has left goroutines behind.
-func Dirty() bool { return dirty }
+// Exited reports whether a goroutine has.
+func (r *Run) Exited(id ID) bool { return r.goroutines[id].state == exited }

@@ -38,10 +38,16 @@ func (r *Run) hasClaim(g ID) bool {
 	return slices.ContainsFunc(r.claims, func(c claim) bool { return c.g == g })
 }
 
-// openLocks resets the locks that are still claimed, whose goroutines have gone.
+// openLocks resets the locks that are still claimed, unless a goroutine of the process has a claim too.
 func (r *Run) openLocks() {
 	for _, c := range r.claims {
-		clear(unsafe.Slice((*byte)(c.lock), c.size))
+		stillThere := func(other claim) bool {
+			g := r.goroutines[other.g]
+			return other.lock == c.lock && g.lasting && g.state != exited
+		}
+		if r.live == r.own || !slices.ContainsFunc(r.claims, stillThere) {
+			clear(unsafe.Slice((*byte)(c.lock), c.size))
+		}
 	}
 	clear(r.claims)
 }

@@ -14,23 +14,41 @@ type Config struct {
 	// and of timers that tie, and the case that a select takes by default.
 	Seed     uint64
 	Schedule Schedule
-	// Strategy decides once the schedule is used up. Nil means the default.
+	// Strategy and Observer may be nil.
 	Strategy Strategy
+	Observer Observer
+
+	// Function says that no model will be run beside this execution. Its clock then goes on
+	// from the last one's, and the runtime's own freedoms are choices. Otherwise it starts at
+	// [Epoch], so that a model can be run at the same instants.
+	Function bool
+	// SyncOnly decides only at synchronization. Plain accesses are counted and not looked at,
+	// which is several times faster and shows no data race.
+	SyncOnly bool
+	// IgnoreRaces looks for none.
+	IgnoreRaces bool
 	// Stall is the most time that may pass while a goroutine is runnable.
 	Stall time.Duration
 	// LongTurns lets a goroutine run far longer before others do, as when
 	// they get no CPU.
 	LongTurns bool
+	// SteadyClock moves the clock of busy goroutines only as a real machine's would move.
+	// Otherwise it soon jumps to the next timer. Patient implies it.
+	SteadyClock bool
 	// Patient waits far longer before it decides that nothing more will
 	// happen. See [Run.Impatient].
 	Patient bool
-	// MaxSteps is how many steps without progress a patient execution takes
-	// to be a livelock.
-	MaxSteps int
+	// MaxSteps is how many steps without progress a patient execution takes to be a
+	// livelock. HastySteps, if it is more than the default, is that number for any other.
+	MaxSteps, HastySteps int
 	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
 	// serial work.
 	Shuffle uint64
-	// Trace keeps a stack for each event.
+
+	// Record is the most events to record: [DefaultRecord] if it is 0, and none if it is negative.
+	Record int
+	// Trace keeps a stack for each event. Of a long execution it keeps the events around each
+	// choice and call, and the last.
 	Trace bool
 }
 
@@ -41,7 +59,7 @@ type Run struct {
 	// Stacks is where, if the execution was traced.
 	Events []Event
 	Stacks []Stack
-	// Truncated says that Events or Ready leave something out.
+	// Truncated says that Events leaves something out.
 	Truncated bool
 	// Taken is the schedule that repeats this execution.
 	Taken Schedule
@@ -49,8 +67,14 @@ type Run struct {
 	Steps int
 	// Watched counts the steps that the scheduler looked at, which are dearer.
 	Watched int
+	// Decisions counts the points at which there was a choice.
+	Decisions int
 	// Preemptions counts switches away from a goroutine that could go on.
 	Preemptions int
+	// Futile says that a choice gave the turn to a goroutine which did no more than spin.
+	Futile bool
+	// Started counts the goroutines.
+	Started int
 
 	// Race is the first data race, if there was one.
 	Race *Race
@@ -61,36 +85,33 @@ type Run struct {
 	// might yet have happened, or moved the clock to end a long busy stretch.
 	// A failure then means nothing until a patient execution repeats it.
 	Impatient bool
-	// Outsider is the entry point of a goroutine that took part but is not
-	// controlled, 1 if it is not known which, or 0 if there was none.
-	Outsider uintptr
 
-	clock
+	Clock
 	config Config
 
 	goroutines []*goroutine // by ID; the capacity holds spare ones
+	free       []ID         // those that have exited, if their numbers may be used again
 	current    *goroutine
 	running    hook.G // what current runs on, which a coroutine changes
 	live       int    // goroutines that have not exited, the root aside
-	ready      []ID   // runnable goroutines, next first
-	paused     []*goroutine
+	own        int    // those among them that this execution started
+	ready      queue
+	quiet      []*goroutine // in WaitQuiet
+	holds      []hold
+	coroutines []hook.G
 	claims     []claim
-	plan       Schedule // the switches still to come
+	plan       plan
 	stamp      int64
 	stopped    bool
+	// No decision is made or event shown while either of these is set.
+	serial, alone bool
 
-	readySets    []ID
-	lastSet      int32
-	readyChanged bool
-
-	// No decision is made or event recorded while any of these is set.
-	serial, alone, overflowed bool
-
-	fairness
-	selection
-	// contexts has the channels of contexts that serial work has seen.
-	contexts []uintptr
-	ranks    map[unsafe.Pointer]int
+	fairness  fairness
+	recorder  recorder
+	selection selection
+	races     races
+	outside   outside
+	ranks     map[unsafe.Pointer]int
 }
 
 var theRun Run
@@ -98,41 +119,55 @@ var theRun Run
 // Available reports whether this program has the scheduler built in.
 func Available() bool { return link != nil }
 
-// Begin starts an execution, with the caller as its root.
+// Begin starts an execution. Only the goroutine that has called [Drive] may call it.
 func Begin(config Config) *Run {
-	r := &theRun
-	if link.Step == nil {
-		link.Step, link.Ready, link.Blocked = r.step, r.wake, r.block
-		link.Panic, link.Rank = r.panicked, r.rank
-	}
 	collect()
-	clear(r.Stacks)
-	*r = Run{
-		Events: r.Events[:0], Stacks: r.Stacks[:0], Taken: r.Taken[:0],
-		clock:  clock{Moves: r.Moves[:0], Timers: r.Timers[:0], deadlines: r.deadlines[:0]},
-		config: config, plan: config.Schedule,
-		goroutines: r.goroutines[:0], ready: r.ready[:0], paused: r.paused[:0], claims: r.claims[:0],
-		readySets: append(r.readySets[:0], 0),
-		selection: selection{cases: r.cases[:0]},
+	start := Epoch
+	if config.Function {
+		const second = int64(time.Second)
+		start = max(start, (*link.Now+second-1)/second*second)
 	}
-	r.current = r.newGoroutine(link.Self(), config.Seed)
-	r.running, link.Turn = r.current.handle, r.current.handle
-	link.Rand, link.Skip, link.Outsider = &r.current.rand, 0, 0
-	link.Epoch++
-	*link.Now = Epoch
-	link.Reset()
+	r := begin(config, link.Self(), start)
+	link.Executing, link.Bubbles, link.Children = true, 0, 0
 	network.Begin()
+	return r
+}
+
+func begin(config Config, root hook.G, start int64) *Run {
+	r := &theRun
+	clear(r.Stacks)
+	config.SteadyClock = config.SteadyClock || config.Patient
+	*r = Run{
+		Events: r.Events[:0], Stacks: r.Stacks[:0], Taken: r.Taken[:0], config: config, plan: r.plan,
+		Clock:      Clock{Start: start, Moves: r.Moves[:0], Timers: r.Timers[:0], deadlines: r.deadlines[:0]},
+		goroutines: r.goroutines[:0], ready: r.ready.emptied(), quiet: r.quiet[:0], claims: r.claims[:0],
+		recorder:  newRecorder(&config, r.recorder.readySets),
+		selection: selection{cases: r.selection.cases[:0]},
+		races:     races{paused: r.races.paused[:0]},
+	}
+	r.plan.reset(config.Schedule)
+	r.current = r.newGoroutine(root, 1, config.Seed)
+	r.running, link.Turn = root, root
+	link.Rand, link.Skip = &r.current.rand, 0
+	link.Epoch++
+	link.Reset(start)
 	return r
 }
 
 // Go starts f, muted, in a controlled goroutine. Only the root may call it.
 func (r *Run) Go(f func()) ID {
 	link.Go(f)
-	g := r.goroutines[len(r.goroutines)-1]
+	g := r.goroutines[r.current.lastChild]
 	g.ours = true
 	r.alone = r.live == 1
 	return g.id
 }
+
+// Together does nothing: goroutines that the root starts do not run before it waits.
+func (r *Run) Together(int) {}
+
+// Exact is true: the scheduler knows when a goroutine is blocked for good.
+func (r *Run) Exact() bool { return true }
 
 // Over reports whether the execution was cut short, and can only be ended.
 func (r *Run) Over() bool { return r.stopped }
@@ -141,18 +176,9 @@ func (r *Run) Over() bool { return r.stopped }
 func (r *Run) Stop() {
 	r.running = link.Turn
 	r.stopped = true
-	r.leave(r.current, held)
+	r.leave(r.current, crashed)
 	r.hand(r.goroutines[Root])
 	link.Switch()
-}
-
-// Fitted reports whether every switch of the schedule was made, and if not
-// returns the first that was not.
-func (r *Run) Fitted() (Switch, bool) {
-	if len(r.plan) > 0 {
-		return r.plan[0], false
-	}
-	return Switch{}, true
 }
 
 // Serial turns decisions and recording off or on, for work whose interleavings
@@ -163,7 +189,7 @@ func (r *Run) Serial(on bool) {
 	r.endSkip()
 }
 
-func (r *Run) hidden() bool { return r.serial || r.alone || r.overflowed }
+func (r *Run) hidden() bool { return r.serial || r.alone }
 
 // Stamp returns the next number of a counter that orders calls and clock moves.
 func (r *Run) Stamp() int64 {
@@ -174,10 +200,11 @@ func (r *Run) Stamp() int64 {
 // Call marks the start of a call, where the goroutine may be preempted, and gives
 // it random numbers that do not depend on the calls before it.
 func (r *Run) Call(n int, seed uint64) {
-	link.Kind, link.Addr, link.Arg, link.Site = Start, 0, int64(n), 0
+	link.Kind, link.Addr, link.Arg, link.Site, link.Frame, link.Pinned = Start, 0, int64(n), 0, 0, false
 	g := r.current
 	r.progress()
-	if r.step(); r.current != g {
+	r.step()
+	if r.current != g {
 		link.Switch()
 	}
 	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
@@ -189,19 +216,7 @@ func (r *Run) Returned(n int) {
 	r.running = link.Turn
 	r.current.calling = false
 	r.progress()
-	if !r.hidden() {
-		r.record(&Event{Kind: Return, G: r.current.id, Arg: int64(n)})
-	}
-}
-
-// WaitQuiet holds the calling goroutine until no other can run.
-func (r *Run) WaitQuiet() {
-	if len(r.ready) > 0 || r.hurried && r.live > 1 {
-		r.running = link.Turn
-		r.leave(r.current, quiet)
-		r.choose()
-		link.Switch()
-	}
+	r.show(&Event{Kind: Return, G: r.current.id, Arg: int64(n)})
 }
 
 // A Panic is a panic that nothing recovered, or a fatal misuse of a lock.
@@ -217,6 +232,7 @@ func (r *Run) panicked(value any) {
 	r.Stop()
 }
 
+// rank numbers pointers in the order that maps are given them as keys.
 func (r *Run) rank(key unsafe.Pointer) int {
 	if r.ranks == nil {
 		r.ranks = map[unsafe.Pointer]int{}
@@ -229,6 +245,9 @@ func (r *Run) rank(key unsafe.Pointer) int {
 	return rank
 }
 
+// golden is 2⁶⁴ divided by the golden ratio, which spreads what it multiplies.
+const golden = 0x9e3779b97f4a7c15
+
 // mix is the finalizer of SplitMix64.
 func mix(z uint64) uint64 {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
@@ -237,4 +256,7 @@ func mix(z uint64) uint64 {
 }
 
 // Mix returns a well-spread number that depends on both a and b.
-func Mix(a, b uint64) uint64 { return mix(a*0x9e3779b97f4a7c15 + b + 1) }
+func Mix(a, b uint64) uint64 { return mix(a*golden + b + 1) }
+
+// Seed returns the execution's.
+func (r *Run) Seed() uint64 { return r.config.Seed }

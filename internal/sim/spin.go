@@ -35,11 +35,25 @@ func (s *spin) observe(step uint64, writes int) {
 }
 
 func (r *Run) spinning(g *goroutine) bool {
-	return g.spin.repeats >= spinRepeats && g.spin.writes == r.writes
+	return g.spin.repeats >= spinRepeats && g.spin.writes == r.fairness.writes && g.grace == 0
+}
+
+// grace is how many steps a goroutine that seems to spin may take when a choice gives it the turn. A
+// loop that reads the same thing a few times, and then ends, looks no different until it does.
+const grace = 500
+
+// useGrace counts a step of g against its grace.
+func (r *Run) useGrace(g *goroutine) {
+	g.grace--
+	if g.spin.repeats < spinRepeats {
+		g.grace = 0
+	} else if g.grace == 0 {
+		r.Futile = true
+	}
 }
 
 func (r *Run) allSpinning() bool {
-	for _, id := range r.ready {
+	for _, id := range r.ready.ids {
 		if !r.spinning(r.goroutines[id]) {
 			return false
 		}
@@ -54,9 +68,10 @@ var endless = map[uintptr]bool{}
 // allWaiting reports whether the step e, and those that the runnable goroutines stand
 // before, are in such loops. All of them are spinning.
 func (r *Run) allWaiting(e *Event) bool {
-	if r.spun > r.config.MaxSteps/8 && !endless[e.Site] {
+	if r.fairness.spun > r.config.MaxSteps/8 && !endless[e.Site] {
 		endless[e.Site] = true
 		return false // the rest of the loop comes first
 	}
-	return endless[e.Site] && !slices.ContainsFunc(r.ready, func(id ID) bool { return !endless[r.goroutines[id].next.Site] })
+	mayEnd := func(id ID) bool { return !endless[r.goroutines[id].next.Site] }
+	return endless[e.Site] && !slices.ContainsFunc(r.ready.ids, mayEnd)
 }

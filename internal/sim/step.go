@@ -1,63 +1,77 @@
 package sim
 
-import (
-	"slices"
-
-	"github.com/unravel-go/unravel/internal/instrument/hook"
-)
+import "github.com/unravel-go/unravel/internal/instrument/hook"
 
 // step is called by the runtime before the current goroutine takes a step. It
 // runs on the system stack.
 func (r *Run) step() {
-	g := r.current
+	g, kind := r.current, link.Kind
 	r.running = link.Turn
-	if kind := link.Kind; hook.Changed <= kind && kind <= hook.Choose {
+	if hook.Changed <= kind && kind <= hook.Choose {
 		r.addToStep(g, kind)
 		return
 	}
 	e := &g.next
-	e.Kind, e.G, e.Addr, e.Arg, e.Site = link.Kind, g.id, link.Addr, link.Arg, link.Site
-	e.Step, e.ready, e.Wrote, e.Chosen = 0, 0, false, false
-	if e.Kind == hook.Clock || e.Kind == hook.Timer {
+	e.Kind, e.G, e.Addr, e.Arg, e.Site = kind, g.id, link.Addr, link.Arg, link.Site
+	e.Visit, e.ready, e.Decided, e.Wrote, e.Chosen, e.Pinned = 0, 0, false, false, false, link.Pinned
+	if kind == hook.Clock || kind == hook.Timer {
 		r.usesClock(g, e)
 	}
-	if len(r.paused) > 0 && e.Kind <= hook.Swap {
-		r.checkRace(g, e, writes[e.Kind])
+	if len(r.races.paused) > 0 {
+		r.checkRace(g, e, racesAsWrite[kind])
 	}
-	next := r.fair(g, e)
-	kind := Preempt
-	if next != g {
-		kind = Pass
+	if e.Pinned {
+		r.take(g)
+		return
 	}
-	if !r.hidden() && next.id != Root && (len(r.ready) > 0 || r.canStall()) {
-		g.steps++
-		e.Step, e.ready = g.steps, r.readySet()
-		if len(r.plan) > 0 || r.config.Strategy != nil {
-			next = r.override(g, e, next)
+	named := !r.hidden() && (!e.Plain() || !r.config.SyncOnly)
+	if named {
+		e.Place = locateStep(e.Plain()).place
+		e.Visit = g.visits.add(e.Place)
+	}
+	usual := r.fair(g, e)
+	next, departure := usual, Departure{}
+	if r.stopped {
+		next = r.goroutines[Root]
+	} else if named && usual.id != Root {
+		r.noteDecision(e, len(r.ready.ids) > 0 || r.canStall())
+		if e.Decided && r.config.Strategy != nil || len(r.plan.choices) > 0 {
+			next, departure = r.decide(g, e, usual)
 		}
 	}
 	if next == g {
-		r.take(e)
+		r.take(g)
 		return
 	}
+	r.yield(g, next, departure, usual == g && !r.stopped)
+}
 
-	turn := Event{Kind: kind, G: g.id, Step: e.Step, ready: e.ready, Chosen: e.Chosen, Arg: int64(next.id), Site: e.Site}
-	if r.stall > 0 && e.Chosen {
+// yield leaves the step of g pending, and hands the turn to next.
+func (r *Run) yield(g, next *goroutine, departure Departure, couldGoOn bool) {
+	e := &g.next
+	turn := *e
+	turn.Kind, turn.Addr, turn.Arg = Pass, 0, int64(next.id)
+	switch {
+	case departure.Stall > 0:
 		turn.Kind = Stall
+	case couldGoOn || departure.Hold:
+		turn.Kind = Preempt
+	}
+	if departure.Hold {
+		turn.Addr = uintptr(departure.Stall)
 	}
 	if turn.Kind != Pass {
 		r.Preemptions++
 	}
-	if !r.hidden() {
-		r.record(&turn)
+	r.show(&turn)
+	e.Decided, e.Chosen, g.pending = false, false, true
+	r.pause(g)
+	if departure.Hold {
+		r.hold(g, departure.Stall)
+	} else {
+		r.leave(g, runnable)
+		r.enqueue(g)
 	}
-	e.Step, e.Chosen = 0, false
-	g.pending, g.demoted = true, true
-	if e.Kind <= hook.Swap {
-		r.paused = append(r.paused, g)
-	}
-	r.leave(g, runnable)
-	r.enqueue(g)
 	r.hand(next)
 }
 
@@ -68,75 +82,134 @@ var writes = [256]bool{
 }
 
 // take notes that a goroutine goes ahead with its step.
-func (r *Run) take(e *Event) {
+func (r *Run) take(g *goroutine) {
+	e := &g.next
 	if writes[e.Kind] {
 		e.Wrote = true
-		r.writes++
-	} else if hook.Lock <= e.Kind && e.Kind <= hook.RUnlock {
-		r.trackLock(e)
+		r.fairness.writes++
 	}
-	if !r.hidden() || e.Kind == hook.Timer {
-		r.record(e)
+	switch {
+	case e.Kind <= hook.Write && r.config.SyncOnly:
+		return
+	case e.Kind <= hook.Swap:
+	case e.Kind <= hook.RUnlock:
+		r.trackLock(e)
+	case e.Kind == hook.Send:
+		r.checkSend(g, e.Addr)
+	case e.Kind == hook.Close:
+		r.noteClose(g)
+	case e.Kind == hook.Timer:
+		link.TimerName = uint32(r.TimerName(e))
+		if r.hidden() {
+			r.record(e) // a later stall may be for this timer
+		}
+	}
+	r.show(e)
+}
+
+// noteDecision marks e as a decision, if there is more than one way to go on from it.
+func (r *Run) noteDecision(e *Event, open bool) {
+	if open {
+		r.Decisions++
+		e.Decided, e.ready = true, r.readySet()
 	}
 }
 
-// override returns who runs next at a decision of g, where the default is usual.
-// The event is a step that g could take, or a Block.
-func (r *Run) override(g *goroutine, e *Event, usual *goroutine) *goroutine {
-	s := Switch{G: g.id, Step: g.steps, To: usual.id}
-	switch {
-	case len(r.plan) > 0:
-		if r.plan[0].G != s.G || r.plan[0].Step != s.Step {
-			return usual
-		}
-		s = r.plan[0]
-	case e.Kind == Block:
-		s.To = r.config.Strategy.Pick(nil, r.Ready(e))
-	case usual == g: // fairness comes before strategy
-		if s.To = r.config.Strategy.Pick(e, r.Ready(e)); s.To == Root {
-			s.Stall = r.untilDeadline()
-		}
+// choose returns the departure that the schedule or the strategy has for an event, and its
+// index in the schedule or -1.
+func (r *Run) choose(g *goroutine, e *Event, usual ID) (Departure, int) {
+	if planned := r.plan.find(Point{g.name, e.Place, e.Visit}); planned >= 0 {
+		return r.plan.choices[planned].Departure, planned
 	}
-	switch {
-	case s.Stall > 0 && e.Kind != Block && r.stalled+s.Stall <= r.config.Stall:
-		r.stall = s.Stall
-	case s.To == g.id && e.Kind != Block, slices.Contains(r.ready, s.To):
-	default:
-		return usual
+	if e.Decided && r.config.Strategy != nil {
+		return r.config.Strategy.Decide(r, e, usual), -1
 	}
-	if len(r.plan) > 0 {
-		r.plan = r.plan[1:]
-	} else if s.To == usual.id {
-		return usual
+	return Departure{}, -1
+}
+
+// chosen notes that a departure is made.
+func (r *Run) chosen(g *goroutine, e *Event, departure Departure, planned int) {
+	if planned >= 0 {
+		r.plan.made[planned] = true
 	}
 	e.Chosen = true
-	r.Taken = append(r.Taken, s)
-	return r.goroutines[s.To]
+	r.Taken = append(r.Taken, Choice{Point{g.name, e.Place, e.Visit}, departure})
 }
 
-// choose passes the turn on from a goroutine that cannot keep it.
-func (r *Run) choose() {
-	g, next := r.current, r.goroutines[Root]
-	if len(r.ready) > 0 {
-		next = r.goroutines[r.ready[0]]
+// decide returns who runs next at a step of g or at its Block, and the departure from the usual
+// that was made, if any.
+func (r *Run) decide(g *goroutine, e *Event, usual *goroutine) (*goroutine, Departure) {
+	departure, planned := r.choose(g, e, usual.id)
+	var next *goroutine
+	switch {
+	case departure.To != 0:
+		next = r.runnableNamed(departure.To)
+	case e.Kind == Block:
+	case departure.Hold:
+		if departure.Stall == 0 || link.Bubbles == 0 {
+			next = r.head()
+		}
+	case departure.Stall > 0 && departure.Stall <= r.StallLeft():
+		r.stall, next = departure.Stall, r.goroutines[Root]
 	}
-	if len(r.ready) > 1 && r.serial && r.config.Shuffle != 0 {
+	if next == nil || next == usual && planned < 0 && !departure.Hold {
+		return usual, Departure{}
+	}
+	if departure.To != 0 && r.spinning(next) {
+		next.grace = grace
+	}
+	r.chosen(g, e, departure, planned)
+	return next, departure
+}
+
+func (r *Run) runnableNamed(name Name) *goroutine {
+	if r.current.name == name && r.current.state == runnable {
+		return r.current
+	}
+	for _, id := range r.ready.ids {
+		if g := r.goroutines[id]; g.name == name {
+			return g
+		}
+	}
+	return nil
+}
+
+// head returns who is next in the ready queue, or the root.
+func (r *Run) head() *goroutine {
+	if len(r.ready.ids) == 0 {
+		return r.goroutines[Root]
+	}
+	return r.goroutines[r.ready.ids[0]]
+}
+
+// passOn passes the turn on from a goroutine that cannot keep it.
+func (r *Run) passOn() {
+	g, next := r.current, r.head()
+	ready := r.ready.ids
+	if len(ready) > 1 && r.serial && r.config.Shuffle != 0 {
 		r.config.Shuffle = Mix(r.config.Shuffle, 0)
-		next = r.goroutines[r.ready[r.config.Shuffle%uint64(len(r.ready))]]
+		next = r.goroutines[ready[r.config.Shuffle%uint64(len(ready))]]
 	}
 	if r.alone && g.state == blocked && !r.serial {
 		r.record(&Event{Kind: Block, G: g.id}) // for the report
 	} else if !r.hidden() {
-		e := Event{Kind: Block, G: g.id}
-		if len(r.ready) > 1 {
-			g.steps++
-			e.Step, e.ready = g.steps, r.readySet()
-			if len(r.plan) > 0 || r.config.Strategy != nil && len(r.Ready(&e)) > 0 {
-				next = r.override(g, &e, next)
-			}
+		e := &r.recorder.deciding
+		*e = Event{Kind: Block, G: g.id, Place: g.placeAfterStep(Block)}
+		e.Visit = g.visits.add(e.Place)
+		r.noteDecision(e, len(ready) > 1)
+		if e.Decided && (r.config.Strategy != nil || len(r.plan.choices) > 0) {
+			next, _ = r.decide(g, e, next)
 		}
 		e.Arg = int64(next.id)
-		r.record(&e)
+		r.show(e)
 	}
 	r.hand(next)
+}
+
+// placeAfterStep returns the place of an event that follows from the last step of g.
+func (g *goroutine) placeAfterStep(kind hook.Kind) Place {
+	if g.state == exited {
+		return Place(kind)
+	}
+	return g.next.Place + Place(kind)
 }

@@ -4,45 +4,51 @@ import (
 	"sync/atomic"
 
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
-	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
-// An execution is one run of a plan. On real threads its lanes may outlive it, so
+// An execution is one run of a scenario. On real threads its lanes may outlive it, so
 // what they share with the root is atomic.
 type execution struct {
-	*plan
-	env *Env
-	w   World
-	run *sim.Run // the same as w, or nil on real threads
+	env     *Env
+	script  Script
+	traits  Traits
+	lanes   *lanes
+	seed    uint64
+	patient bool
+	// starts has the function of each lane's goroutine, and then that of the clean-up's.
+	starts   []func()
+	finished func() bool
 
-	inst     Instance
-	made     atomic.Bool // inst is set
+	world    World
+	instance Instance
+	made     atomic.Bool // instance is set
 	records  []Record
-	lanes    []func()
 	running  atomic.Int32 // lanes that have not ended
 	closing  atomic.Bool  // no more calls start
 	finding  atomic.Pointer[Finding]
 	mistake  atomic.Pointer[error]
 	inside   atomic.Pointer[string] // the part of the set-up that is running
-	finished func() bool
 
 	history History
-	// cleaner is the goroutine of the clean-up, if that began, at cleanupEvent.
-	cleaner      sim.ID
-	cleanupEvent int
-	// remaining has the goroutines that the finding is about.
-	remaining []remnant
-	tracing   bool
-	patient   bool
+	// cleanup is where the clean-up began, if it did.
+	cleanup sim.Mark
+	// stuck has the goroutines that were left when a call or the set-up did not return.
+	stuck []sim.Goroutine
+	// modelsFinding is the finding if it is about the history, and nothing that came after.
+	modelsFinding *Finding
 }
 
-func newExecution(p *plan, env *Env) *execution {
-	x := &execution{plan: p, env: env, records: make([]Record, len(p.calls))}
-	x.history.Calls = make([]Record, len(p.calls))
+func newExecution(b *body) *execution {
+	x := &execution{
+		env: b.env, script: b.script, traits: b.script.Traits(), lanes: &b.lanes, seed: b.c.Seed, patient: b.c.Patient,
+		records: make([]Record, len(b.lanes.calls)),
+	}
+	x.history.Calls = make([]Record, len(x.records))
 	x.finished = func() bool { return x.running.Load() == 0 || x.failed() }
-	for i := range p.suffix() + 2 {
-		x.lanes = append(x.lanes, func() { x.lane(i) })
+	for i := range x.lanes.suffix() + 2 {
+		x.starts = append(x.starts, func() { x.lane(i) })
 	}
 	return x
 }
@@ -56,9 +62,7 @@ func (x *execution) fail(kind report.Kind, call int, message string) {
 // perform runs the phases in w: each starts when the one before has ended, or is
 // blocked for good.
 func (x *execution) perform(w World) {
-	x.w = w
-	x.run, _ = w.(*sim.Run)
-	x.remaining, x.cleaner = nil, sim.Root
+	x.world, x.stuck, x.cleanup, x.modelsFinding = w, nil, sim.Mark{}, nil
 	clear(x.records)
 	x.made.Store(false)
 	x.closing.Store(false)
@@ -66,24 +70,7 @@ func (x *execution) perform(w World) {
 	x.finding.Store(nil)
 	x.inside.Store(nil)
 
-	ticks := sim.ManyTicks
-	if x.traits.MayBlock {
-		ticks = sim.FewTicks
-	}
-	last := x.suffix()
-	x.phase(ticks, 0, 1)
-	if !x.made.Load() && !x.over() {
-		w.Await(sim.ManyTicks, x.finished)
-	}
-	if x.made.Load() && !x.closing.Load() {
-		x.phase(ticks, 1, last)
-		if x.bounds[last] < x.bounds[last+1] {
-			x.phase(ticks, last, last+1)
-		}
-	}
-	if !x.over() && x.running.Load() > 0 && x.traits.MayBlock && !x.closing.Load() {
-		x.waitLonger()
-	}
+	x.makeCalls()
 	if x.closing.Load() { // the last lane has gone on to the clean-up
 		w.Await(sim.ManyTicks, x.finished)
 		x.afterClose(false)
@@ -95,48 +82,72 @@ func (x *execution) perform(w World) {
 		return
 	}
 	if x.running.Load() > 0 {
-		x.noteRemaining()
 		x.hung()
 	}
-	if x.made.Load() && (x.traits.Invariant || x.traits.Cleanup || x.traits.MayBlock && x.run == nil) {
+	// Real threads that stay blocked would pile up, so they are let go even if there is no clean-up.
+	if x.made.Load() && (x.traits.Invariant || x.traits.Cleanup || x.traits.MayBlock && !w.Exact()) {
 		x.close()
 	}
 }
 
-func (x *execution) over() bool { return x.w.Over() || x.failed() }
+func (x *execution) makeCalls() {
+	ticks := sim.ManyTicks
+	if x.traits.MayBlock {
+		ticks = sim.FewTicks
+	}
+	suffix, bounds := x.lanes.suffix(), x.lanes.bounds
+	x.phase(ticks, 0, 1)
+	if !x.made.Load() && !x.over() {
+		x.world.Await(sim.ManyTicks, x.finished)
+	}
+	if x.made.Load() && !x.closing.Load() {
+		x.phase(ticks, 1, suffix)
+		if bounds[suffix] < bounds[suffix+1] {
+			x.phase(ticks, suffix, suffix+1)
+		}
+	}
+	if !x.over() && x.running.Load() > 0 && x.traits.MayBlock && !x.closing.Load() {
+		x.waitLonger()
+	}
+}
 
+func (x *execution) over() bool { return x.world.Over() || x.failed() }
+
+// phase runs the lanes from one up to another.
 func (x *execution) phase(ticks, from, to int) {
 	if x.over() || from == to {
 		return
 	}
-	if t, ok := x.w.(*threads); ok {
-		t.together(to - from)
-	}
+	x.world.Together(to - from)
 	x.running.Add(int32(to - from))
-	for _, lane := range x.lanes[from:to] {
-		x.w.Go(lane)
+	for _, start := range x.starts[from:to] {
+		x.world.Go(start)
 	}
-	x.w.Await(ticks, x.finished)
+	x.world.Await(ticks, x.finished)
 }
 
 // waitLonger gives blocked calls more time before they are judged. Real threads
 // get it only if they are about to be blamed, since real time is dear.
 func (x *execution) waitLonger() {
-	if x.run == nil {
+	if !x.world.Exact() {
 		x.snapshot()
-		if f, err := x.script.Judge(&x.history, x.inst); f == nil && err == nil {
+		if f, err := x.script.Judge(&x.history, x.instance); f == nil && err == nil {
 			return
 		}
 	} else if !x.patient {
 		return
 	}
-	x.w.Await(sim.ManyTicks, x.finished)
+	x.world.Await(sim.ManyTicks, x.finished)
 }
 
-// hung fails the execution if it is the set-up that has not returned.
+// hung notes who is left, and fails the execution if it is the set-up that has not returned.
 func (x *execution) hung() {
+	if x.stuck == nil {
+		x.stuck = x.world.Remaining()
+	}
 	if part := x.inside.Load(); part != nil {
-		x.finding.CompareAndSwap(nil, &Finding{Kind: report.Deadlock, Call: -1, Message: *part + " never returned", InCleanup: part == &theCleanup})
+		f := &Finding{Kind: report.Deadlock, Call: -1, Message: *part + " never returned", InCleanup: part == &theCleanup}
+		x.finding.CompareAndSwap(nil, f)
 	}
 }
 
@@ -148,31 +159,27 @@ func (x *execution) close() {
 	}
 	blocked := x.running.Load() > 0
 	if blocked {
-		x.w.Go(x.inst.Unblock)
-		if x.w.Settle(); x.running.Load() > 0 {
+		x.world.Go(x.instance.Unblock)
+		x.world.Settle()
+		if x.running.Load() > 0 {
 			return
 		}
 	}
-	last := len(x.lanes) - 1
+	last := len(x.starts) - 1
 	x.phase(sim.ManyTicks, last, last+1)
 	x.afterClose(blocked)
 }
 
 func (x *execution) afterClose(blocked bool) {
+	w := x.world
 	switch {
 	case x.over():
 	case x.running.Load() > 0:
-		x.noteRemaining()
 		x.hung()
-	case x.traits.Cleanup && x.run != nil && x.run.Live() > 0:
-		allExited := func() bool { return len(x.run.Remaining()) == 0 }
-		x.run.Await(sim.ManyTicks, allExited)
-		for !x.over() && !allExited() && network.CloseDropped() {
-			x.run.Await(sim.ManyTicks, allExited)
-		}
-		if left := len(x.run.Remaining()); left > 0 && !x.over() && !blocked {
-			x.noteRemaining()
-			x.finding.Store(x.leak(report.Count(left, "goroutine")))
+	case x.traits.Cleanup && w.Left() > 0:
+		run.AwaitExits(w, func() bool { return w.Left() == 0 })
+		if w.Left() > 0 && !x.over() && !blocked {
+			x.finding.Store(run.LeakFinding(w.Remaining(), theCleanup))
 		}
 	}
 }

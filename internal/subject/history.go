@@ -24,7 +24,7 @@ type History struct {
 	// Preempted says that some goroutine was.
 	Preempted bool
 
-	events int // how many there had been when it ended
+	position int // among the events, when it ended
 }
 
 // A Record says when a call ran. Start is 0 if it did not, and End is 0 if it
@@ -36,8 +36,7 @@ type Record struct {
 	// Spawned says that it started a goroutine.
 	Spawned bool
 
-	g                    sim.ID
-	startEvent, endEvent int
+	start, end sim.Mark
 }
 
 // Pending reports whether the call started and never returned.
@@ -77,34 +76,43 @@ func (h *History) order() []int {
 	return order
 }
 
+// StalledInCall is why a history that is Torn is not judged.
+const StalledInCall = "time passed within a call that had read the clock, which explore.Stall would have judged"
+
 // snapshot copies the history so far.
 func (x *execution) snapshot() {
 	h := &x.history
-	if x.run == nil {
-		// A call that ends during the copy may have been seen by one that has
-		// been copied, so the history is cut at one instant.
-		h.Last = x.w.Stamp()
-		for n := range x.records {
-			start, end := atomic.LoadInt64(&x.records[n].Start), atomic.LoadInt64(&x.records[n].End)
-			h.Calls[n] = Record{Start: start, End: end}
-			if end > h.Last {
-				h.Calls[n].End = 0
-			}
-			if start > h.Last {
-				h.Calls[n].Start = 0
-			}
-		}
+	r, scheduled := x.world.(*sim.Run)
+	if !scheduled {
+		x.cutHistory()
 		return
 	}
 	copy(h.Calls, x.records)
-	h.events = len(x.run.Events)
-	h.Moves, h.Last = append(h.Moves[:0], x.run.Moves...), x.run.Stamp()
-	h.SeveralInstants = x.run.SeveralInstants
-	h.Timeless = x.run.ReadClock && !x.run.Timed
-	h.Torn, h.Preempted = x.run.Torn && x.run.Timed && !x.env.JudgeStalls, x.run.Preemptions > 0
+	h.position = r.Position()
+	h.Moves, h.Last = append(h.Moves[:0], r.Moves...), r.Stamp()
+	h.SeveralInstants = r.SeveralInstants
+	h.Timeless = r.ReadClock && !r.Timed
+	h.Torn, h.Preempted = r.Torn && r.Timed && !x.env.JudgeStalls, r.Preemptions > 0
 	for n := range h.Calls {
-		if c := &h.Calls[n]; c.End > c.Start+1 {
-			c.Early = tookEffectEarly(x.run.Events[c.startEvent:c.endEvent], c.g)
+		if c := &h.Calls[n]; c.End > c.Start+1 && !r.Truncated {
+			c.Early = tookEffectEarly(r.Events[c.start.Position:c.end.Position], c.start.G)
+		}
+	}
+}
+
+// cutHistory is snapshot on real threads. A call that ends during the copy may have been seen by
+// one that has been copied, so the history is cut at one instant.
+func (x *execution) cutHistory() {
+	h := &x.history
+	h.Last = x.world.Stamp()
+	for n := range x.records {
+		start, end := atomic.LoadInt64(&x.records[n].Start), atomic.LoadInt64(&x.records[n].End)
+		h.Calls[n] = Record{Start: start, End: end}
+		if end > h.Last {
+			h.Calls[n].End = 0
+		}
+		if start > h.Last {
+			h.Calls[n].Start = 0
 		}
 	}
 }

@@ -12,8 +12,8 @@ type PanicJudge interface {
 // expectedPanic reports whether f is a panic that the script allows.
 func (x *execution) expectedPanic(f *Finding) (bool, error) {
 	judge, ok := x.script.(PanicJudge)
-	if !ok || f == nil || f.Kind != report.Panic || !x.made.Load() || x.env.Unjudged {
+	if !ok || f == nil || f.Kind != report.Panic || !x.made.Load() {
 		return false, nil
 	}
-	return judge.ExpectsPanic(f, &x.history, x.inst)
+	return judge.ExpectsPanic(f, &x.history, x.instance)
 }

@@ -1,19 +1,16 @@
-// Package subject runs executions of any subject and judges them, under the
-// scheduler or on real threads.
 package subject
 
 import (
 	"iter"
-	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// A Program is a subject whose set-up has been checked.
+// A Program is a subject that takes calls, and whose set-up has been checked.
 type Program interface {
 	Outline() Outline
 	// Draw draws a case, but not its schedule. Size is from 0 to MaxSize.
@@ -26,8 +23,8 @@ type Program interface {
 
 // An Outline is what is known of a program without running it.
 type Outline struct {
-	// Whole says that each scenario is the same one call, which starts the goroutines.
-	Whole bool
+	// Function says that the subject is one function, which takes no calls.
+	Function bool
 	// OwnModel says that the subject is its own model, and so no real service.
 	OwnModel bool
 	// Methods names those that scenarios call.
@@ -68,8 +65,6 @@ type Traits struct {
 	Cleanup bool
 	// MayBlock says that a call that never returns can be legal.
 	MayBlock bool
-	// Whole says that the scenario is one call, which starts the goroutines.
-	Whole bool
 	// DescribePanic writes the value of a panic. Nil means fmt.Sprint.
 	DescribePanic func(value any) string
 }
@@ -97,49 +92,13 @@ type Instance interface {
 }
 
 // A Finding is a broken rule.
-type Finding struct {
-	Kind    report.Kind
-	Message string
-	// Call is the call at fault, or -1, and Mark goes beside it.
-	Call    int
-	Mark    string
-	Details []string
-	// Advice ends the report.
-	Advice []string
-	// Sequential says that it needs no concurrency, and InCleanup that it is the
-	// clean-up that hung, panicked or left goroutines.
-	Sequential, InCleanup bool
-	// Panic is the text of the value, if the finding is a panic.
-	Panic string
-	// judged says that it is about the history, and nothing that came after.
-	judged bool
-}
+type Finding = run.Finding
 
-// A World runs the goroutines of one execution. The methods are those of
-// [sim.Run], which real threads imitate as far as they can.
-type World interface {
-	Go(f func()) sim.ID
-	Self() sim.ID
-	Settle()
-	Await(ticks int, done func() bool)
-	Over() bool
-	End()
+// A World runs the goroutines of one execution.
+type World = run.World
 
-	Stamp() int64
-	Call(n int, seed uint64)
-	Returned(n int)
-	WaitQuiet()
-	Serial(on bool)
-
-	Sleep(d time.Duration)
-	SetClock(to int64)
-	RunTimers(by int64)
-
-	Describe(id sim.ID) sim.Goroutine
-	Working(id sim.ID) bool
-	FireAndHold() bool
-	Release()
-	ReleaseOne(n int)
-	Hold(id sim.ID, on bool)
-	Hurry()
+// An Accountant is a [Script] that can give its model's side of the history that
+// it has just explained as not linearizable. Calls go by their numbers.
+type Accountant interface {
+	Account() report.Account
 }

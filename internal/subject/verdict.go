@@ -2,61 +2,71 @@ package subject
 
 import (
 	"fmt"
-	"runtime"
+	"slices"
+	"time"
 
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/layout"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// UseStress ends the message of each error that real threads would avoid.
-const UseStress = "pass explore.Stress() to run on real threads instead"
-
-// A remnant is a goroutine that has not exited.
-type remnant struct {
-	sim.Goroutine
-	stack  sim.Stack
-	origin uintptr
+// verdict returns what was wrong with the execution, unless that is set aside.
+func (x *execution) verdict(res *run.Result) (*Finding, error) {
+	f, err := x.observed(res)
+	if err != nil {
+		return nil, err
+	}
+	if expected, err := x.expectedPanic(f); expected || err != nil {
+		res.Panic = nil // it was judged
+		return nil, err
+	}
+	if f == nil {
+		if f, err = x.judged(); err != nil {
+			return nil, err
+		}
+	}
+	if f == nil || x.env.Ignores(f.Kind) {
+		return nil, nil
+	}
+	if f.Kind == report.Deadlock {
+		f.Remaining = x.stuck
+		if slices.ContainsFunc(x.stuck, func(g sim.Goroutine) bool { return g.Ours && g.Reason == "" }) {
+			f.Kind = report.Livelock
+		}
+	}
+	return f, nil
 }
 
-func (x *execution) noteRemaining() {
-	if x.run == nil || x.remaining != nil {
-		return
+// observed returns what was wrong that needs no model.
+func (x *execution) observed(res *run.Result) (*Finding, error) {
+	if f := res.RaceFinding(); f != nil {
+		return f, nil
 	}
-	for _, g := range x.run.Remaining() {
-		r := remnant{Goroutine: g}
-		if x.tracing && len(x.remaining) < 64 {
-			r.stack, r.origin = x.run.Where(g.ID)
-		}
-		x.remaining = append(x.remaining, r)
-	}
-}
-
-// observed returns what was wrong that needs no model. It must be called before
-// the next execution begins.
-func (x *execution) observed() (*Finding, error) {
-	var p *sim.Panic
-	if x.run == nil {
-		p = x.w.(*threads).panic.Load()
-	} else {
-		if race := x.run.Race; race != nil && !x.env.Ignores(report.DataRace) {
-			return x.raceFinding(race), nil
-		}
-		p = x.run.Panic
-	}
-	if p != nil {
-		return x.panicFinding(p)
+	if res.Panic != nil {
+		return x.panicFinding(res)
 	}
 	if err := x.mistake.Load(); err != nil {
 		return nil, *err
 	}
-	if x.run != nil && x.run.Livelock {
-		x.noteRemaining()
-		return &Finding{Kind: report.Livelock, Call: -1, Message: x.unfinished() + " under a fair schedule"}, nil
+	if res.Livelock {
+		return res.LivelockFinding(x.unfinished()), nil
 	}
 	if f := x.finding.Load(); f != nil && f.Kind != report.Leak {
 		return f, nil
 	}
 	return nil, nil
+}
+
+// judged returns the model's finding, or else a leak.
+func (x *execution) judged() (*Finding, error) {
+	f, err := x.script.Judge(&x.history, x.instance)
+	if f == nil || x.env.Ignores(f.Kind) {
+		return x.finding.Load(), err
+	}
+	x.modelsFinding = f
+	return f, err
 }
 
 func (x *execution) unfinished() string {
@@ -71,96 +81,67 @@ func (x *execution) unfinished() string {
 	return "a goroutine never stopped"
 }
 
-// judged completes the verdict with the model's.
-func (x *execution) judged(f *Finding, outsider uintptr) (_ *Finding, err error) {
-	if expected, err := x.expectedPanic(f); expected || err != nil {
-		return nil, err
-	}
-	if f == nil && !x.env.Unjudged {
-		if f, err = x.script.Judge(&x.history, x.inst); err != nil {
-			return nil, err
-		}
-		if f == nil || x.env.Ignores(f.Kind) {
-			f = x.finding.Load()
-		} else {
-			f.judged = !x.traits.Whole
-		}
-	}
-	if f != nil && x.env.Ignores(f.Kind) {
-		return nil, nil
-	}
-	if f == nil || !f.Kind.Stuck() {
-		return f, nil
-	}
-	if outsider != 0 && x.patient {
-		return nil, outsiderError(f, outsider)
-	}
-	for _, g := range x.remaining {
-		if f.Kind == report.Deadlock && g.Reason == "" && (g.Ours || x.traits.Whole) {
-			f.Kind = report.Livelock
-		}
-	}
-	return f, nil
-}
-
-func outsiderError(f *Finding, entry uintptr) error {
-	who := "a goroutine"
-	if fn := runtime.FuncForPC(entry); fn != nil {
-		who = "the goroutine of " + fn.Name()
-	}
-	return fmt.Errorf("%s, but that depends on %s, which was started outside the execution and is beyond the scheduler's control: start it in the constructor, or %s",
-		f.Message, who, UseStress)
-}
-
-func (x *execution) raceFinding(race *sim.Race) *Finding {
-	f := &Finding{Kind: report.DataRace, Call: -1}
-	if !x.tracing {
-		return f
-	}
-	var sides [2]string
-	for i, a := range race.Accesses {
-		stack := report.Resolve(a.Stack)
-		what := "read"
-		if a.Write {
-			what = "write"
-		}
-		if a.Atomic {
-			what = "atomic " + what
-		}
-		if len(stack.User) == 0 {
-			sides[i] = "caller's " + what + " of a result"
-			continue
-		}
-		sides[i] = fmt.Sprintf("%s at %s", what, stack.Top())
-		f.Details = append(f.Details, what+stack.String())
-	}
-	f.Message = fmt.Sprintf("the %s and the %s can happen at the same moment", sides[0], sides[1])
-	return f
-}
-
-func (x *execution) panicFinding(p *sim.Panic) (*Finding, error) {
-	stack := report.Resolve(p.Stack)
+func (x *execution) panicFinding(res *run.Result) (*Finding, error) {
+	p := res.Panic
 	text := fmt.Sprint(p.Value)
 	if describe := x.traits.DescribePanic; describe != nil {
 		text = describe(p.Value)
 	}
-	if x.inside.Load() == &theConstructor && (x.run == nil || x.run.Preemptions == 0 && p.G == 1) {
-		return nil, fmt.Errorf("the constructor panicked: %s%s", text, stack)
+	// Real threads do not say which goroutine it was.
+	known := x.world.Exact()
+	if x.inside.Load() == &theConstructor && (!known || res.Preemptions == 0 && p.G == 1) {
+		return nil, fmt.Errorf("the constructor panicked: %s%s", text, report.Resolve(p.Stack))
 	}
-	f := &Finding{Kind: report.Panic, Call: -1, Message: text, Panic: text, InCleanup: x.run != nil && x.cleaner == p.G}
-	f.Details = []string{"panicked at" + stack.String()}
+	f := res.PanicFinding(text)
+	f.InCleanup = known && x.cleanup.G == p.G
 	for n := range x.history.Calls {
-		if c := &x.history.Calls[n]; c.Pending() && x.run != nil && c.g == p.G {
+		if c := &x.history.Calls[n]; c.Pending() && known && c.start.G == p.G {
 			f.Call = n
 		}
 	}
-	if !x.traits.Whole && x.sequential() && (f.Call >= 0 || x.run == nil) {
+	undisturbed := x.lanes.suffix() == 1 && res.Preemptions == 0 && !x.history.Overlaps()
+	if undisturbed && (f.Call >= 0 || !known) {
 		f.Message, f.Sequential = f.Message+" (this also happens sequentially)", true
 	}
 	return f, nil
 }
 
-// sequential reports whether the calls ran one after another, undisturbed.
-func (x *execution) sequential() bool {
-	return x.suffix() == 1 && (x.run == nil || x.run.Preemptions == 0) && !x.history.Overlaps()
+// describe writes the report of a finding.
+func (x *execution) describe(f *Finding, res *run.Result) (*report.Failure, error) {
+	if x.made.Load() {
+		if err := x.script.Explain(f, &x.history, x.instance); err != nil {
+			return nil, err
+		}
+	}
+	out := &layout.Execution{Finding: f, Result: res, Suffix: x.lanes.suffix(), Private: x.traits.DescribePanic != nil}
+	if x.traits.Cleanup {
+		out.Cleanup = x.cleanup
+	}
+	if f == x.modelsFinding {
+		out.Until = x.history.position
+	}
+	if script, ok := x.script.(Accountant); ok && f.Kind == report.NotLinearizable {
+		out.Account = script.Account()
+	}
+	for n := range x.history.Calls {
+		out.Calls = append(out.Calls, x.describeCall(n))
+	}
+	return layout.Failure(out), nil
+}
+
+func (x *execution) describeCall(n int) layout.Call {
+	call, record := &x.lanes.calls[n], &x.history.Calls[n]
+	described := layout.Call{
+		Lane: x.lanes.of(n), Sleep: call.Method == scenario.Sleep, Fill: call.Times > 0, Start: record.Start, End: record.End,
+		G: record.start.G, StartEvent: record.start.Position, EndEvent: record.end.Position,
+	}
+	if described.Sleep {
+		described.Text = fmt.Sprintf("sleep %v", time.Duration(call.Args[0].N))
+		return described
+	}
+	described.Text = x.script.Describe(n)
+	if record.End != 0 {
+		described.Result = x.instance.Result(n)
+	}
+	return described
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 const marker = "\x00unravel "
@@ -41,7 +42,7 @@ func init() {
 	}
 	// These have locks of their own, which the subject can never hold.
 	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), os.NewFile(os.Stdout.Fd(), "replies")
-	go beat()
+	sim.Uncontrolled(beat)
 }
 
 // beat ends the process soon after its parent has gone, however that went.

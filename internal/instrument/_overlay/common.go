@@ -15,3 +15,6 @@ func unravelMute(delta int32)
 
 //go:linkname unravelPoint runtime.unravelPoint
 func unravelPoint(kind unravelKind, addr uintptr, arg int64)
+
+//go:linkname unravelChooseRare runtime.unravelChooseRare
+func unravelChooseRare() bool

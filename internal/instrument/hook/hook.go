@@ -38,45 +38,94 @@ const (
 	Changed  // the step wrote
 	Acquired // the Lock or RLock returned
 	Done     // the channel at Addr is that of a context
-	Case     // the select waits on the channel at Addr; Arg is 1 if that is ready
+	Publish  // what the goroutine has done happens before a later Observe of Addr
+	Observe  // see Publish
+	Freedom  // the runtime may act in either of two ways; the scheduler is to set Arg to 0 or 1
+	Case     // the select waits on the channel at Addr; Arg has the bits CaseReady and CaseSends
 	Choose   // the scheduler is to set Arg to the index of the Case to take, or -1
+)
+
+// The bits of the Arg of a Case.
+const (
+	CaseReady = 1
+	CaseSends = 2
 )
 
 // A G is a goroutine of the runtime.
 type G uintptr
 
+// A State is the part of a goroutine that belongs to the scheduler. It has no
+// pointers, since the runtime changes it where write barriers are not allowed.
+type State struct {
+	// ID and Name are the scheduler's. Name is 0 until it has seen the goroutine.
+	ID   int32
+	Name uint32
+	// Muted counts the calls of [Link.Mute], and Armed is set by [Link.Arm].
+	Muted int32
+	Armed bool
+	// Lasting says that the goroutine belongs to the process and to no execution:
+	// it was started between executions, or by a timer that lasts.
+	Lasting bool
+	Lineage Lineage
+}
+
+// A Lineage is what a goroutine inherits from the one that started it, or that
+// set the timer which did.
+type Lineage struct {
+	// Bubble numbers the call of synctest.Test that it runs in, or is 0.
+	Bubble int32
+	// ClockOffset is added to the wall time that it reads.
+	ClockOffset int64
+}
+
 // A Link joins the runtime to the scheduler. Only the goroutine whose turn it
 // is may use it.
 type Link struct {
-	// The step in hand. Site tells apart the places that steps are taken from.
-	Kind Kind
-	Addr uintptr
-	Arg  int64 // the size of a plain access or of a lock, or as Kind says
-	Site uintptr
+	// The step in hand. Site tells apart the places that steps are taken from,
+	// and Frame is the frame pointer from which it was worked out.
+	Kind  Kind
+	Addr  uintptr
+	Arg   int64 // the size of a plain access or of a lock, or as Kind says
+	Site  uintptr
+	Frame uintptr
+	// Pinned says that the goroutine cannot give up the turn at this step.
+	Pinned bool
 
 	// Turn is the only controlled goroutine that may run. The scheduler
 	// passes the turn on by setting it in Step or Blocked.
 	Turn G
-	// Skip counts down steps that the scheduler does not want to see.
-	Skip int32
+	// Skip counts down steps that the scheduler does not want to see: those of the
+	// kinds up to SkipUpTo. SkippedWrite is set when one is a plain write.
+	Skip         int32
+	SkipUpTo     Kind
+	SkippedWrite bool
 	// Rand is the random state of the goroutine whose turn it is.
 	Rand *uint64
 	// Now is the virtual clock, in nanoseconds since 1970.
 	Now *int64
-	// Epoch numbers the execution. A sync.Pool forgets earlier ones.
+	// Executing says that an execution is under way. At other times chance is real,
+	// and a panic ends the process.
+	Executing bool
+	// Epoch changes with each execution and each runtime.GC. A sync.Pool forgets
+	// what it was given in another.
 	Epoch uint64
-	// Outsider is set to the entry point of a goroutine that is not
-	// controlled, when it wakes one that is or is woken by one.
-	Outsider uintptr
+	// TimerName is given to the timer that is being set, and Firing is the name of
+	// the one that is going off, during a call of Ready.
+	TimerName, Firing uint32
+	// Bubbles counts the calls of synctest.Test that are under way, and Children
+	// the processes that have been started and not waited for.
+	Bubbles, Children int32
 
-	// The scheduler's side. The first three run on the system stack, where
+	// The scheduler's side. The first four run on the system stack, where
 	// they must neither block nor panic.
 
-	Step    func()
-	Ready   func(g G, id int32) int32 // g became runnable; returns its new id
-	Blocked func(reason string)       // the reason is "" for an exit
-	Panic   func(value any)           // nothing recovered value; does not return
-	Rank    func(key unsafe.Pointer) int
+	Step      func()
+	Ready     func(g G, state *State) // g became runnable
+	Blocked   func(reason string)     // the reason is "" for an exit
+	Coroutine func(g G, alive bool)   // a coroutine of iter.Pull was made, or has ended
+	Panic     func(value any)         // nothing recovered value; does not return
+	Rank      func(key unsafe.Pointer) int
+	Quiet     func() // returns when no other goroutine can run
 
 	// These are set by package reflect. See sim.Prepare for the type of the
 	// first. The second is the dynamic type of a reflect.Type.
@@ -86,19 +135,29 @@ type Link struct {
 	// The runtime's side.
 
 	Self    func() G
+	State   func(g G) *State
 	Point   func(kind Kind, addr uintptr, arg int64) // takes a step, unless the caller is muted
 	Go      func(f func())                           // starts a controlled goroutine
 	Switch  func()                                   // runs Turn, holding the caller until its next turn
 	Mute    func(delta int32)                        // steps are taken only while the sum is zero
 	Arm     func()                                   // unmutes for the length of the next reflect call
+	Control func(on bool) (was bool)                 // says whether the caller, and those it starts, are controlled
 	Fire    func()                                   // runs the timers that are due
 	Next    func() int64                             // when the next timer is due, or 0
-	Reset   func()                                   // drops all timers
-	Strays  func()                                   // hands to Ready those woken by outsiders
+	Reset   func(now int64)                          // sets the clock, moves the timers that last with it, and drops the rest
+	Poll    func()                                   // lets goroutines run whose real I/O is ready
+	Strays  func()                                   // hands to Ready those that were woken out of turn
+	Stray   func(g G)                                // adds g, which is runnable, to those
 	Dispose func(g G)                                // ends g where it stands, without its deferred calls
 	Collect func()                                   // collects garbage, and disposes of goroutines that nothing can wake
+	Cycles  *uint32                                  // counts the collections that have ended
 	Callers func(g G, pcs []uintptr) int
-	Origin  func(g G) uintptr // the go statement that started g
-	Heap    func() uint64     // bytes in use
-	Waiting func() string     // what the goroutine that has the turn waits for
+	Origin  func(g G) uintptr                             // the go statement that started g
+	Locate  func(pc uintptr) (name string, entry uintptr) // the function that a return address is in
+	Heap    func() uint64                                 // bytes in use
+	Waiting func() string                                 // what the goroutine that has the turn waits for
 }
+
+// Outside is the reason with which a goroutine blocks while it waits for real I/O
+// or for another process. It comes back through [Link.Strays].
+const Outside = "real I/O"

@@ -3,6 +3,7 @@ package main
 import (
 	"go/version"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +15,11 @@ const muted = "unravelMute(1); defer unravelMute(-1)"
 
 // patches lists every place where pkg calls the overlay.
 func patches(pkg string) []patch {
+	return slices.Concat(schedulerPatches(pkg), processPatches(pkg))
+}
+
+// schedulerPatches lists those for turns, steps, time and chance.
+func schedulerPatches(pkg string) []patch {
 	release, _, _ := strings.Cut(runtime.Version(), " ")
 	hashInMaps := version.Compare(version.Lang(release), "go1.26") != 0
 	switch pkg {
@@ -42,6 +48,9 @@ func patches(pkg string) []patch {
 			wrapped("RWMutex.RLock"), wrapped("RWMutex.TryRLock"), wrapped("RWMutex.RUnlock"),
 			prepend("Cond.Wait", cond), prepend("Cond.Signal", cond), prepend("Cond.Broadcast", cond),
 			prepend("Map.Load", cache), prepend("Map.Store", cache), prepend("Map.LoadOrStore", cache),
+			respelled(map[string]string{
+				"race.Enabled": "unravelLive()", "race.Read": "unravelReadAt", "race.Write": "unravelWriteAt",
+			}, "waitgroup.go"),
 			field("Pool", "unravel unravelItems"),
 			prepend("Pool.Get", "if unravelLive() { return $0.unravelGet() }"),
 			prepend("Pool.Put", "if unravelLive() { $0.unravelPut($1); return }"),
@@ -74,7 +83,9 @@ func runtimePatches() []patch {
 		prepend("synctest_isInBubble", "if unravelInside() { return false }"),
 		prepend("coroswitch_m", "unravelCoroswitch($0)"),
 		prepend("Gosched", "if unravelLive() { unravelPoint(unravelYield, 0, 0); return }"),
-		prepend("GC", muted),
+		prepend("GC", "if unravelInside() { unravelCollectNow(); return }"),
+		prepend("synctestRun", "if unravelInside() { unravelSynctestRun($0); return }"),
+		prepend("synctestWait", "if unravelInside() { unravel.Quiet(); return }"),
 		prepend("gcComputeStartingStackSize", "if unravelWorker { return }"),
 		redirect("gopanic", "preprintpanics", "unravelPreprintpanics("),
 		prepend("sync_fatal", fatal),
@@ -105,24 +116,27 @@ func runtimePatches() []patch {
 		redirect("selectgo", "cheaprandn", "unravelPollOrder(i, unravelChosen, "),
 
 		// Time.
-		prepend("time_runtimeNow", clock),
+		field("timer", "unravel unravelTimerState"),
+		prepend("timer.modify", "unravelOwnTimer($0)"),
+		prepend("timer.unlockAndRun", "if $0.isFake { unravelFiring = $0.unravel }"),
+		prepend("time_runtimeNow", "if unravelInside() { return unravelNow() }"),
 		prepend("time_runtimeNano", clock),
 		prepend("internal_sync_nanotime", "if unravelInside() { return unravelBubble.now }"),
 		prepend("timeSleep", "if $0 > 0 { unravelPoint(unravelTimer, 0, unravelBubble.now+$0) }"),
-		prepend("newTimer", "unravelNewTimer($0, $4)"),
-		prepend("resetTimer", "unravelSetTimer($0, $1)"),
+		prepend("newTimer", "$0 = unravelNewTimer($0, $4)"),
+		prepend("resetTimer", "$1 = unravelSetTimer($0, $1)"),
 		prepend("stopTimer", "unravelSetTimer($0, 0)"),
 		hidden("nanotime"),
 
 		// Chance.
 		prepend("rand", "if state := unravelSeeded(); state != nil { return unravelDraw(state) }"),
-		prepend("maps_rand", "if unravelWorker && !unravelLive() { return 1 }"),
+		prepend("maps_rand", "if unravelWorker && !(unravelLive() && unravel.Executing) { return 1 }"),
 		redirect("timer.maybeAdd", "cheaprand", "unravelTimerRand("),
 		hidden("cheaprand"), hidden("cheaprand64"), hidden("cheaprandn"),
 		prepend("GOMAXPROCS", inWorker),
 		prepend("NumCPU", inWorker),
-		prepend("SetFinalizer", "if $1 != nil && unravelDropFinalizer() { return }"),
-		prepend("AddCleanup", "if unravelDropFinalizer() { return Cleanup{} }"),
+		prepend("SetFinalizer", "$1 = unravelDeferFinalizer(unravelNumberFinalizer(), $1)"),
+		prepend("AddCleanup", "$1 = unravelDeferCleanup(unravelNumberFinalizer(), $1)"),
 	}
 }
 

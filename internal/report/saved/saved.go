@@ -20,7 +20,10 @@ import (
 
 // Format names the layout of a file. A change to it needs a new number, and Read
 // must go on reading the old.
-const Format = "unravel-failure/1"
+const Format = "unravel-failure/2"
+
+// formatOne numbers its choices by steps, which run.Plan.Numbered holds, and gives a function one call.
+const formatOne = "unravel-failure/1"
 
 // A Failure is the content of a file.
 type Failure struct {
@@ -88,7 +91,8 @@ func Read(root, path string) (Failure, error) {
 		return Failure{}, err
 	}
 	f, err := Parse(text)
-	if f.Path = path; err != nil {
+	f.Path = path
+	if err != nil {
 		return f, fmt.Errorf("cannot read the saved failure %s: %w", path, err)
 	}
 	return f, nil
@@ -98,11 +102,14 @@ func Read(root, path string) (Failure, error) {
 func Parse(text []byte) (f Failure, err error) {
 	f.Check = 1 // or a file without that field would belong to none, and never run
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &f)
-	if f.Format != Format && (f.Format != "" || err == nil) {
+	if f.Format != Format && f.Format != formatOne && (f.Format != "" || err == nil) {
 		err = fmt.Errorf("its format is %q, and this release of unravel reads %q", f.Format, Format)
 	}
 	if err != nil {
 		return f, err
+	}
+	if calls := f.Scenario.Calls(); len(calls) == 1 && calls[0].Method == "func" {
+		f.Scenario = scenario.Scenario{}
 	}
 	return f, checkSize(f.Scenario)
 }

@@ -22,7 +22,7 @@ const (
 	racy      = 1 << iota // a later step of another goroutine conflicts, and could have come first
 	timed                 // likewise, had time passed
 	overtaken             // it starts a call, and a call of another goroutine returns later
-	yielded               // it is a change of turn at runtime.Gosched
+	suspect               // it would be a data race with a later step, if it waited for that
 )
 
 // An analysis works out the happens-before order of an execution, in which each
@@ -40,26 +40,31 @@ type analysis struct {
 	goroutines []progress
 	memory     memory
 	advanced   int32 // the last move of the clock
+	now        int64
+	// large has the accesses that are too long to note word by word.
+	large []int32
+	// suspectUntil has the time of the later step, for each event that is suspect.
+	suspectUntil map[int32]int64
 }
 
 type progress struct {
 	clock   int32
 	hash    uint64
-	step    int32   // its last event that was a step
+	step    int32   // its last event that was a step of synchronization
+	free    int32   // its last step before which it could give up the turn
 	holding []int32 // its acquisitions that have not been released
 }
 
 // maxClocks bounds the memory for an execution with very many goroutines.
-const maxClocks = 1 << 22
+const maxClocks = 1 << 24
 
 // run fills in notes, and reports whether it could for every event.
-func (a *analysis) run(r *sim.Run, opts Options) (complete bool) {
+func (a *analysis) run(r *sim.Run, opts Options) bool {
 	a.reset(r, opts)
-	complete = true
 	var returned, now uint64
 	byTimer := false
 	for i := range a.events {
-		if len(a.clocks) > maxClocks {
+		if len(a.clocks) > maxClocks || len(a.large) > maxLarge {
 			return false
 		}
 		i := int32(i)
@@ -78,7 +83,7 @@ func (a *analysis) run(r *sim.Run, opts Options) (complete bool) {
 		case sim.Return:
 			returned += sim.Mix(uint64(e.Arg), 0)
 		case sim.Advance:
-			a.advanced, byTimer, now = i, true, uint64(e.Arg)
+			a.advanced, byTimer, a.now, now = i, true, e.Arg, uint64(e.Arg-r.Start)
 		case sim.Wake:
 			if e.G == sim.Root && !byTimer {
 				a.learnAll(g, i) // the root starts goroutines when all is quiet
@@ -91,18 +96,22 @@ func (a *analysis) run(r *sim.Run, opts Options) (complete bool) {
 			n.decider = g.step
 			hash += a.touch(i, e.Addr)
 		case hook.Read, hook.Write:
-			first, last := e.Addr>>3, (e.Addr+uintptr(e.Arg)-1)>>3
-			if last-first > maxWords {
-				last, complete = first+maxWords, false
-			}
-			for word := first; word <= last; word++ {
-				hash += a.touch(i, word<<3)
-			}
+			g.free = i
+			hash += a.access(i)
 		default:
+			if e.Pinned {
+				n.decider = g.free
+			} else {
+				g.free = i
+			}
 			a.pairLocks(g, i)
-			if g.step = i; e.Addr != 0 {
+			g.step = i
+			if e.Addr != 0 {
 				hash += a.touch(i, e.Addr)
 			}
+		}
+		if len(a.large) > 0 && e.TouchesMemory() {
+			hash += a.meetLarge(i)
 		}
 		g.hash = sim.Mix(hash, uint64(e.Kind))
 		n.hash, n.clock = g.hash, g.clock
@@ -112,15 +121,53 @@ func (a *analysis) run(r *sim.Run, opts Options) (complete bool) {
 		}
 	}
 	a.lookBack()
-	return complete
+	return true
 }
 
-// maxWords is how much of a large copy is looked at.
-const maxWords = 512
+// An access of more than maxWords is large, and an execution may have maxLarge of those.
+const (
+	maxWords = 512
+	maxLarge = 256
+)
+
+// access orders a plain access after the events that it conflicts with, and returns a hash of them.
+func (a *analysis) access(i int32) (hash uint64) {
+	e := &a.events[i]
+	first, last := e.Addr>>3, (e.Addr+uintptr(e.Arg)-1)>>3
+	if last-first <= maxWords {
+		for word := first; word <= last; word++ {
+			hash += a.touch(i, word<<3)
+		}
+		return hash
+	}
+	for earlier := range i {
+		hash += a.meet(earlier, i)
+	}
+	a.large = append(a.large, i)
+	return hash
+}
+
+func (a *analysis) meetLarge(i int32) (hash uint64) {
+	for _, earlier := range a.large {
+		hash += a.meet(earlier, i)
+	}
+	return hash
+}
+
+// meet orders two events if they conflict, and then returns the hash of the earlier.
+func (a *analysis) meet(earlier, later int32) uint64 {
+	if earlier == later || !a.events[earlier].Overlaps(&a.events[later]) || !a.writes(earlier) && !a.writes(later) {
+		return 0
+	}
+	a.conflict(earlier, later)
+	a.learn(&a.goroutines[a.events[later].G], earlier)
+	return a.notes[earlier].hash
+}
 
 func (a *analysis) reset(r *sim.Run, opts Options) {
 	a.events, a.notes, a.exhaustive = r.Events, a.notes[:0], opts.Exhaustive
-	a.width, a.advanced = int32(r.Goroutines()), -1
+	a.width, a.advanced, a.now, a.large = int32(r.Goroutines()), -1, r.Start, a.large[:0]
+	a.suspectUntil = nil
 	a.clocks = append(a.clocks[:0], make([]int32, a.width)...)
 	for len(a.goroutines) < int(a.width) {
 		a.goroutines = append(a.goroutines, progress{})
@@ -131,15 +178,11 @@ func (a *analysis) reset(r *sim.Run, opts Options) {
 	a.memory.reset()
 }
 
-// lookBack sets the flags that depend on what a goroutine does next.
+// lookBack flags the calls that are overtaken.
 func (a *analysis) lookBack() {
-	for i := range a.goroutines[:a.width] {
-		a.goroutines[i].step = -1
-	}
 	returner, several := sim.Root, false
 	for i := len(a.notes) - 1; i >= 0; i-- {
 		e := &a.events[i]
-		g := &a.goroutines[e.G]
 		switch {
 		case e.Kind == sim.Wake && e.G == sim.Root && int32(i) > a.advanced:
 			returner, several = sim.Root, false
@@ -148,10 +191,7 @@ func (a *analysis) lookBack() {
 			returner = e.G
 		case e.Kind == sim.Start && (several || returner != sim.Root && returner != e.G):
 			a.notes[i].flags |= overtaken
-		case e.Kind == sim.Pass && g.step >= 0 && a.events[g.step].Kind == hook.Yield:
-			a.notes[i].flags |= yielded
 		}
-		g.step = int32(i)
 	}
 }
 
@@ -223,6 +263,9 @@ func (a *analysis) conflict(earlier, later int32) {
 	if e.G == l.G || a.knows(g, earlier) {
 		return
 	}
+	if e.Overlaps(l) || l.Kind == hook.Close && (e.Kind == hook.Send || e.Kind == hook.Case && e.Arg&hook.CaseSends != 0) {
+		a.suspect(earlier)
+	}
 	flag := uint8(racy)
 	if a.advanced > earlier {
 		flag = timed
@@ -235,6 +278,20 @@ func (a *analysis) conflict(earlier, later int32) {
 	if decider := a.notes[earlier].decider; !a.knows(g, decider) {
 		a.notes[decider].flags |= flag
 	}
+}
+
+func (a *analysis) suspect(i int32) {
+	if a.events[i].Kind == hook.Case {
+		i = a.notes[i].decider
+	}
+	if a.notes[i].flags&suspect != 0 {
+		return
+	}
+	a.notes[i].flags |= suspect
+	if a.suspectUntil == nil {
+		a.suspectUntil = map[int32]int64{}
+	}
+	a.suspectUntil[i] = a.now
 }
 
 // knows reports whether event i happens before what g does next.

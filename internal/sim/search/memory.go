@@ -20,7 +20,8 @@ type read struct{ event, next int32 }
 
 func (m *memory) reset() {
 	m.used, m.reads = 0, m.reads[:0]
-	if m.epoch++; m.cells == nil || m.epoch == 0 {
+	m.epoch++
+	if m.cells == nil || m.epoch == 0 {
 		m.cells, m.epoch = make([]cell, 256), 1
 	}
 }

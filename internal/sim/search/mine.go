@@ -8,14 +8,20 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
-// A miner walks an analysed execution and offers the candidates in it.
+// A miner walks an analysed execution and offers the candidates in it to a search.
 type miner struct {
-	*Search
-	run   *sim.Run
-	taken sim.Schedule // a copy of the run's, which candidates share
+	search *Search
+	opts   *Options
+	run    *sim.Run
+	taken  sim.Schedule // a copy of the run's, which candidates share
 
-	// As of the event in hand.
-	switches    int
+	// The rest is as of the event in hand.
+
+	// order is a hash of the happens-before order of all events so far, and chains has one of
+	// the history of each goroutine.
+	order       uint64
+	chains      []uint64
+	choices     int
 	preemptions int
 	cost        int32
 	now         int64
@@ -25,25 +31,25 @@ type miner struct {
 }
 
 func (m *miner) mine() {
-	a := &m.analysis
-	m.now = sim.Epoch
+	a := &m.search.analysis
+	m.now = m.run.Start
 	m.chains = append(m.chains[:0], make([]uint64, m.run.Goroutines())...)
-	chains := m.chains
-	order := uint64(0) // the happens-before order of all events so far
 	stalling := false
 	for i := range a.notes {
 		e, note := &m.run.Events[i], &a.notes[i]
 		if m.opts.Unpruned {
 			note.flags |= racy | timed
+		} else if note.flags&suspect != 0 && e.Visit != 0 && !m.opts.IgnoreRaces {
+			m.race(e, a.suspectUntil[int32(i)])
 		}
-		if e.Step != 0 {
-			m.decision(e, note, order, chains)
+		if e.Decided {
+			m.decision(e, note)
 		}
 		if !e.Plain() {
 			m.lastSync = e.Kind
 		}
 		if e.Chosen {
-			m.switches++
+			m.choices++
 			m.cost += choiceCost
 		}
 		switch e.Kind {
@@ -52,7 +58,7 @@ func (m *miner) mine() {
 			m.cost += preemptCost - choiceCost
 			stalling = e.Kind == sim.Stall
 		case sim.Wake:
-			chains[e.Arg] = sim.Mix(chains[e.Arg], note.hash)
+			m.chains[e.Arg] = sim.Mix(m.chains[e.Arg], note.hash)
 		case sim.Advance:
 			if stalling {
 				m.stalled += time.Duration(e.Arg - m.now)
@@ -65,36 +71,49 @@ func (m *miner) mine() {
 			}
 		}
 		if m.opts.Unpruned {
-			order = sim.Mix(order, note.hash+uint64(e.G))
+			m.order = sim.Mix(m.order, note.hash+uint64(e.G))
 		} else {
-			order += note.hash
+			m.order += note.hash
 		}
 		if note.hash != 0 {
-			chains[e.G] = note.hash
+			m.chains[e.G] = note.hash
 		}
 	}
 }
 
 const maxConflicts = 64
 
+// An alternative is another way to decide at an event.
+type alternative struct {
+	sim.Departure
+	// state is a hash of where it leads, by which those that lead to the same are dropped.
+	state    uint64
+	preempts bool
+	// extra is added to its cost.
+	extra int32
+	// place says where in the code it departs, and to what.
+	place uint64
+}
+
+// race offers to hold a goroutine before a step until a later one that would race with it has come.
+// Any other switch there might be dropped for reaching the same order, with no two accesses side by side.
+func (m *miner) race(e *sim.Event, until int64) {
+	hold := sim.Departure{Hold: true, Stall: time.Duration(until - m.now)}
+	state := sim.Mix(m.order, ^m.chains[e.G]+uint64(e.G))
+	m.offer(e, alternative{Departure: hold, state: state, preempts: true, extra: -choiceCost, place: uint64(e.Site)})
+}
+
 // decision offers the alternatives to what was decided at e.
-func (m *miner) decision(e *sim.Event, note *note, order uint64, chains []uint64) {
-	at := sim.Switch{G: e.G, Step: e.Step}
-	others := func(except sim.ID, preempts bool, extra int32) {
-		for _, id := range m.run.Ready(e) {
-			if at.To = id; id != except {
-				m.offer(sim.Mix(order, chains[id]), at, preempts, extra, uint64(e.Site)+uint64(e.G)<<8+uint64(id))
-			}
-		}
-		at.To = 0
-	}
+func (m *miner) decision(e *sim.Event, note *note) {
+	s := m.search
 	switch {
 	case e.Kind == hook.Choose:
-		choice := sim.Mix(order, chains[e.G])
-		m.first(sim.Mix(choice, uint64(e.Arg)), m.preemptions)
+		state := sim.Mix(m.order, m.chains[e.G])
+		s.first(sim.Mix(state, uint64(e.Arg)), m.preemptions)
 		for c := range int32(64) {
-			if at.Case = c + 1; e.Addr&(1<<c) != 0 {
-				m.offer(sim.Mix(choice, uint64(c)), at, false, 0, uint64(e.Site)+uint64(c))
+			if e.Addr&(1<<c) != 0 {
+				other := sim.Departure{Case: c + 1}
+				m.offer(e, alternative{Departure: other, state: sim.Mix(state, uint64(c)), place: uint64(e.Site) + uint64(c)})
 			}
 		}
 
@@ -105,40 +124,65 @@ func (m *miner) decision(e *sim.Event, note *note, order uint64, chains []uint64
 		if preempts {
 			price++
 		}
-		m.first(sim.Mix(order, chains[e.Arg]), price)
-		others(sim.ID(e.Arg), preempts, 0)
-		if e.Kind == sim.Pass && note.flags&yielded != 0 { // Gosched need not switch
-			at.To = e.G
-			m.offer(sim.Mix(order, chains[e.G]), at, true, weakCost, uint64(e.Site))
+		s.first(m.stateAfter(sim.ID(e.Arg)), price)
+		m.others(e, sim.ID(e.Arg), preempts, 0)
+		if e.Kind == sim.Pass { // neither Gosched nor a loop that seems to spin need switch
+			goOn := sim.Departure{To: m.run.Name(e.G)}
+			m.offer(e, alternative{Departure: goOn, state: m.stateAfter(e.G), preempts: true, extra: weakCost, place: uint64(e.Site)})
 		}
 
 	default:
-		if note.flags&racy != 0 && m.opts.Shallow && len(m.Conflicts) < maxConflicts && !slices.Contains(m.Conflicts, e.Site) {
-			m.Conflicts = append(m.Conflicts, e.Site)
+		isNew := m.opts.Shallow && len(s.Conflicts) < maxConflicts
+		if note.flags&racy != 0 && isNew && !slices.Contains(s.Conflicts, e.Site) {
+			s.Conflicts = append(s.Conflicts, e.Site)
 		}
 		if note.flags&(racy|overtaken) != 0 {
-			m.first(sim.Mix(order, chains[e.G]), m.preemptions)
-			others(sim.Root, true, weakUnless(note.flags&racy != 0))
+			s.first(m.stateAfter(e.G), m.preemptions)
+			m.others(e, sim.Root, true, weakUnless(note.flags&racy != 0))
 		}
 		if len(m.deadlines) > 0 && (note.flags&timed != 0 || !e.Plain()) {
-			m.stalls(at, e, order, weakUnless(note.flags&timed != 0 || m.lastSync == hook.Clock))
+			m.stalls(e, weakUnless(note.flags&timed != 0 || m.lastSync == hook.Clock))
+		}
+	}
+}
+
+// stateAfter is a hash of the state in which a goroutine runs next.
+func (m *miner) stateAfter(next sim.ID) uint64 { return sim.Mix(m.order, m.chains[next]) }
+
+// others offers the turn to each goroutine that could have had it, but one.
+func (m *miner) others(e *sim.Event, except sim.ID, preempts bool, extra int32) {
+	for _, id := range m.run.Ready(e) {
+		alt := alternative{preempts: preempts, extra: extra}
+		if id < 0 {
+			if e.ChangesTurn() { // it gets the turn anyway once the others have nothing to do
+				alt.preempts = true
+			}
+			id, alt.extra = -id, weakCost
+		}
+		if id != except {
+			alt.To, alt.state, alt.place = m.run.Name(id), m.stateAfter(id), uint64(e.Site)+uint64(e.G)<<8+uint64(id)
+			m.offer(e, alt)
 		}
 	}
 }
 
 // stalls offers to let time pass until the first timer, and the last in reach.
-func (m *miner) stalls(at sim.Switch, e *sim.Event, order uint64, extra int32) {
+func (m *miner) stalls(e *sim.Event, extra int32) {
 	var first, last time.Duration
 	for _, deadline := range m.deadlines {
 		if d := time.Duration(deadline - m.now); m.stalled+d <= m.opts.Stall {
-			if last = max(last, d); first == 0 || d < first {
+			last = max(last, d)
+			if first == 0 || d < first {
 				first = d
 			}
 		}
 	}
-	for _, at.Stall = range [...]time.Duration{first, last} {
-		if at.Stall > 0 {
-			m.offer(sim.Mix(order, uint64(at.Stall)), at, true, extra, uint64(e.Site)+uint64(at.Stall))
+	for _, d := range [...]time.Duration{first, last} {
+		if d > 0 {
+			m.offer(e, alternative{
+				Departure: sim.Departure{Stall: d}, state: sim.Mix(m.order, uint64(d)), preempts: true, extra: extra,
+				place: uint64(e.Site) + uint64(d),
+			})
 		}
 	}
 }
@@ -150,22 +194,25 @@ func weakUnless(strong bool) int32 {
 	return weakCost
 }
 
-// offer queues a candidate, unless its choice has been made as cheaply before.
-func (m *miner) offer(choice uint64, last sim.Switch, preempts bool, extra int32, place uint64) {
-	preemptions, cost := m.preemptions, m.cost+choiceCost+extra
-	if preempts {
-		preemptions, cost = preemptions+1, m.cost+preemptCost+extra
+// offer queues a candidate, unless its state has been reached as cheaply before.
+func (m *miner) offer(e *sim.Event, alt alternative) {
+	s := m.search
+	preemptions, cost := m.preemptions, m.cost+choiceCost+alt.extra
+	if alt.preempts {
+		preemptions, cost = preemptions+1, m.cost+preemptCost+alt.extra
 	}
 	// A long queue will not get as far as a second preemption.
-	if preemptions > m.opts.Bound || m.opts.Shallow && extra >= weakCost || !m.opts.Exhaustive && preemptions > 1 && len(m.queue) > 256 {
-		m.beyond = true
+	tooDeep := !m.opts.Exhaustive && preemptions > 1 && len(s.queue) > 256
+	if preemptions > m.opts.Bound || m.opts.Shallow && alt.extra >= weakCost || tooDeep {
+		s.beyond = true
 		return
 	}
-	if !m.first(choice, preemptions) {
+	if !s.first(alt.state, preemptions) {
 		return
 	}
-	if m.opts.Parts > 0 && m.count == 1 {
-		if m.dealt++; m.dealt%m.opts.Parts != m.opts.Part {
+	if m.opts.Parts > 0 && s.count == 1 {
+		s.dealt++
+		if s.dealt%m.opts.Parts != m.opts.Part {
 			return
 		}
 	}
@@ -175,7 +222,11 @@ func (m *miner) offer(choice uint64, last sim.Switch, preempts bool, extra int32
 	if m.taken == nil {
 		m.taken = slices.Clone(m.run.Taken)
 	}
-	c := candidate{prefix: m.taken[:m.switches], last: last, place: sim.Mix(place, uint64(m.preemptions)), cost: cost, tie: uint32(m.draw())}
-	c.score = m.score(&c)
-	m.queue.push(c)
+	s.offered++
+	c := candidate{
+		prefix: m.taken[:m.choices], last: sim.Choice{Point: m.run.PointOf(e), Departure: alt.Departure},
+		place: sim.Mix(alt.place, uint64(m.preemptions)), cost: cost, tie: uint32(s.random.draw()), number: s.offered,
+	}
+	c.score = s.score(&c)
+	s.queue.push(c)
 }

@@ -15,7 +15,7 @@ func (q queue) Less(i, j int) bool {
 	return q[i].score < q[j].score || q[i].score == q[j].score && q[i].tie < q[j].tie
 }
 
-// Push and Pop would allocate, so push and pop use heap.Fix instead.
+// Push and Pop would allocate, so push and take use heap.Fix instead.
 func (*queue) Push(any) { panic("unused") }
 
 func (*queue) Pop() any { panic("unused") }
@@ -25,11 +25,12 @@ func (q *queue) push(c candidate) {
 	heap.Fix(q, len(*q)-1)
 }
 
-func (q *queue) pop() candidate {
-	head, last := (*q)[0], len(*q)-1
-	(*q)[0] = (*q)[last]
-	if *q = (*q)[:last]; last > 0 {
-		heap.Fix(q, 0)
+func (q *queue) take(at int) candidate {
+	taken, last := (*q)[at], len(*q)-1
+	(*q)[at] = (*q)[last]
+	*q = (*q)[:last]
+	if at < last {
+		heap.Fix(q, at)
 	}
-	return head
+	return taken
 }

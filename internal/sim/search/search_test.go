@@ -1,11 +1,12 @@
 package search_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -13,43 +14,29 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/sim/search"
+	"github.com/unravel-go/unravel/internal/testutil/workertest"
 )
-
-// inWorker reports whether this process can run executions. If not, it has run the
-// test in one that can.
-func inWorker(t *testing.T) bool {
-	if os.Getenv(instrument.WorkerVariable) != "" {
-		return true
-	}
-	binary, err := instrument.TestBinary()
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.Command(binary, "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=5m", fmt.Sprint("-test.short=", testing.Short()))
-	cmd.Env = append(os.Environ(), instrument.WorkerVariable+"=1", "GOMAXPROCS=1")
-	output, err := cmd.CombinedOutput()
-	if t.Logf("\n%s", output); err != nil {
-		t.Fail()
-	}
-	return false
-}
 
 // A program is a list of calls for each goroutine.
 type program [][]call
 
 type call struct{ op, on int }
 
-const ops = 15
+const ops = 27
 
 type shared struct {
-	atomics [2]atomic.Int64
-	plain   [2]int64
-	locks   [2]sync.Mutex
-	rw      sync.RWMutex
-	chans   [2]chan int64
+	atomics  [2]atomic.Int64
+	plain    [2]int64
+	locks    [2]sync.Mutex
+	rw       sync.RWMutex
+	chans    [2]chan int64
+	values   [2]atomic.Value
+	pointers [2]atomic.Pointer[int64]
+	contexts [2]context.Context
+	cancels  [2]context.CancelFunc
+	paths    [2]string
 }
 
 func (s *shared) do(c call, value int64) int64 {
@@ -108,32 +95,100 @@ func (s *shared) do(c call, value int64) int64 {
 		go a.Add(value)
 	case 14:
 		runtime.Gosched()
+	case 15:
+		return s.plain[c.on]
+	case 16:
+		return a.Swap(value)
+	case 17:
+		return a.Or(1<<(value%8)) + s.atomics[1-c.on].And(^value)
+	case 18:
+		if s.values[c.on].Load() == nil {
+			s.values[c.on].Store(value)
+			return 1
+		}
+	case 19:
+		if old, ok := s.values[c.on].Swap(value).(int64); ok && s.values[1-c.on].CompareAndSwap(nil, value) {
+			return old
+		}
+	case 20:
+		if !s.pointers[c.on].CompareAndSwap(nil, &value) {
+			return *s.pointers[c.on].Swap(&value)
+		}
+	case 21:
+		s.cancels[c.on]()
+	case 22:
+		return truth(s.contexts[c.on].Err() != nil)
+	case 23:
+		select {
+		case <-s.contexts[c.on].Done():
+			return 1
+		default:
+		}
+	case 24:
+		_, err := os.Stat(s.paths[c.on])
+		return truth(err != nil && os.Mkdir(s.paths[c.on], 0o700) == nil)
+	case 25:
+		return truth(os.Remove(s.paths[c.on]) == nil)
+	case 26:
+		for range 6 { // it looks like a spin until it ends
+			a.Load()
+		}
+		a.Store(a.Load() + value)
 	}
 	return 0
 }
 
-// tooMany is the number of executions at which a program is given up.
-const tooMany = 10_000
+func truth(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
 
-// outcomes runs every schedule that a search yields. An outcome has the results and
-// the final state.
-func (p program) outcomes(opts search.Options) (outcomes map[string]sim.Schedule, executions int) {
+func (p program) usesFiles() bool {
+	return slices.ContainsFunc(slices.Concat(p...), func(c call) bool { return c.op == 24 || c.op == 25 })
+}
+
+func (p program) newState(dir string) *shared {
+	s := &shared{chans: [2]chan int64{make(chan int64), make(chan int64, 1)}}
+	for i := range 2 {
+		s.contexts[i], s.cancels[i] = context.WithCancel(context.Background())
+		s.paths[i] = filepath.Join(dir, fmt.Sprint(i))
+		if p.usesFiles() {
+			_ = os.Remove(s.paths[i]) // the last execution may not have made it
+		}
+	}
+	return s
+}
+
+// tooMany is the number of executions at which a program is given up.
+const tooMany = 5000
+
+// race is the outcome of an execution that has one.
+const race = "data race"
+
+// outcomes runs every schedule that a search yields. An outcome has the results and the final state.
+// Unless races are ignored, only they are outcomes. Calls that are marked give the search more to go by.
+func (p program) outcomes(dir string, opts search.Options, marked bool) (outcomes map[string]sim.Schedule, executions int) {
 	outcomes = map[string]sim.Schedule{}
 	var s search.Search
 	s.Reset(opts)
-	for schedule, _, more := s.Next(); more && executions < tooMany; schedule, _, more = s.Next() {
-		state := &shared{chans: [2]chan int64{make(chan int64), make(chan int64, 1)}}
-		results := make([][]int64, len(p))
-		r := sim.Begin(sim.Config{Schedule: schedule, Stall: time.Second})
+	for attempt, more := s.Next(); more && executions < tooMany && outcomes[race] == nil; attempt, more = s.Next() {
+		state, results := p.newState(dir), make([][]int64, len(p))
+		r := sim.Begin(sim.Config{Schedule: attempt.Schedule, Stall: time.Second, IgnoreRaces: opts.IgnoreRaces})
 		for g, calls := range p {
 			r.Go(func() {
 				for i, c := range calls {
 					n := 10*g + i
-					r.Call(n, 0)
+					if marked {
+						r.Call(n, 0)
+					}
 					sim.Unmute()
 					result := state.do(c, int64(n+1))
 					sim.Mute()
-					r.Returned(n)
+					if marked {
+						r.Returned(n)
+					}
 					results[g] = append(results[g], result)
 				}
 			})
@@ -141,57 +196,128 @@ func (p program) outcomes(opts search.Options) (outcomes map[string]sim.Schedule
 		r.Settle()
 		r.End()
 		s.Observe(r)
-		outcomes[fmt.Sprint(results, state.atomics[0].Load(), state.atomics[1].Load(), state.plain)] = slices.Clone(r.Taken)
 		executions++
+		if opts.IgnoreRaces {
+			outcomes[fmt.Sprint(results, state.atomics[0].Load(), state.atomics[1].Load(), state.plain)] = slices.Clone(r.Taken)
+		} else if r.Race != nil {
+			outcomes[race] = append(sim.Schedule{}, r.Taken...)
+		}
 	}
 	return outcomes, executions
 }
 
-func TestPruningLosesNoOutcome(t *testing.T) {
-	if !inWorker(t) {
-		return
+func randomProgram(random *rand.Rand, always ...int) program {
+	p := make(program, 2+random.IntN(2))
+	kinds := append(random.Perm(ops)[:2+random.IntN(4)], always...)
+	for g := range p {
+		for range 1 + random.IntN(5-len(p)) {
+			p[g] = append(p[g], call{kinds[random.IntN(len(kinds))], random.IntN(2)})
+		}
 	}
-	programs := 400
+	return p
+}
+
+func programs(n int) int {
 	if testing.Short() {
-		programs = 60
+		return n / 8
 	}
-	random := rand.New(rand.NewPCG(1, 2))
-	pruned, all := 0, 0
-	for range programs {
-		p := make(program, 2+random.IntN(2))
-		kinds := random.Perm(ops)[:2+random.IntN(4)]
-		for g := range p {
-			for range 1 + random.IntN(5-len(p)) {
-				p[g] = append(p[g], call{kinds[random.IntN(len(kinds))], random.IntN(2)})
+	return n
+}
+
+func TestPruningLosesNoOutcome(t *testing.T) {
+	workertest.Run(t, func() {
+		dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+		pruned, all := 0, 0
+		for i := range programs(480) {
+			p, marked := randomProgram(random), i%2 == 0
+			opts := search.Options{Bound: random.IntN(3), Exhaustive: true, IgnoreRaces: true}
+			got, some := p.outcomes(dir, opts, marked)
+			inParts := map[string]sim.Schedule{}
+			for part := range 3 {
+				opts := opts
+				opts.Part, opts.Parts = part, 3
+				outcomes, _ := p.outcomes(dir, opts, marked)
+				maps.Copy(inParts, outcomes)
+			}
+			if some < tooMany && len(inParts) != len(got) {
+				t.Errorf("program %v: its parts find %d outcomes, and the whole search %d", p, len(inParts), len(got))
+			}
+			opts.Unpruned = true
+			want, every := p.outcomes(dir, opts, marked)
+			if every == tooMany {
+				continue
+			}
+			pruned, all = pruned+some, all+every
+			for _, outcome := range slices.Sorted(maps.Keys(want)) {
+				if _, ok := got[outcome]; !ok {
+					t.Errorf("program %v with %d preemptions: pruning loses %s, of schedule %v", p, opts.Bound, outcome, want[outcome])
+					break
+				}
+			}
+			if len(got) > len(want) {
+				t.Errorf("program %v: pruning finds %d outcomes, and enumeration only %d", p, len(got), len(want))
 			}
 		}
-		opts := search.Options{Bound: random.IntN(3), Exhaustive: true}
-		got, some := p.outcomes(opts)
-		shared := map[string]sim.Schedule{}
-		for part := range 3 {
-			outcomes, _ := p.outcomes(search.Options{Bound: opts.Bound, Exhaustive: true, Part: part, Parts: 3})
-			maps.Copy(shared, outcomes)
+		t.Logf("%d executions with pruning, %d without", pruned, all)
+		if pruned*2 > all {
+			t.Error("pruning prunes little")
 		}
-		if some < tooMany && len(shared) != len(got) {
-			t.Errorf("program %v: its parts find %d outcomes, and the whole search %d", p, len(shared), len(got))
+	})
+}
+
+func TestPruningLosesNoRace(t *testing.T) {
+	workertest.Run(t, func() {
+		dir, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
+		racy, total := 0, programs(400)
+		for i := range total {
+			p, marked := randomProgram(random, 4, 15), i%2 == 0
+			opts := search.Options{Bound: 1 + random.IntN(2), Exhaustive: true}
+			got, _ := p.outcomes(dir, opts, marked)
+			opts.Unpruned = true
+			want, _ := p.outcomes(dir, opts, marked)
+			if len(got) < len(want) {
+				t.Errorf("program %v with %d preemptions: pruning loses the race of schedule %v", p, opts.Bound, want[race])
+			}
+			racy += len(want)
 		}
-		opts.Unpruned = true
-		want, every := p.outcomes(opts)
-		if every == tooMany {
-			continue
+		if racy < total/10 || racy > total*9/10 {
+			t.Errorf("%d of %d programs have a race, so one kind is hardly tested", racy, total)
 		}
-		pruned, all = pruned+some, all+every
-		for _, outcome := range slices.Sorted(maps.Keys(want)) {
-			if _, ok := got[outcome]; !ok {
-				t.Errorf("program %v with %d preemptions: pruning loses %s, of schedule %v", p, opts.Bound, outcome, want[outcome])
-				break
+	})
+}
+
+func TestDrawnPreemptionsFit(t *testing.T) {
+	workertest.Run(t, func() {
+		var n atomic.Int64
+		add := func() {
+			sim.Unmute()
+			n.Store(n.Load() + 1)
+			n.Store(n.Load() + 1)
+			sim.Mute()
+		}
+		places := map[sim.Point]bool{}
+		for draw := range 256 {
+			var s search.Search
+			s.Reset(search.Options{Bound: 2, Drawn: []search.Draw{search.Draw(draw)}})
+			for range 2 {
+				attempt, _ := s.Next()
+				r := sim.Begin(sim.Config{Schedule: attempt.Schedule})
+				r.Go(add)
+				r.Go(add)
+				r.Go(add)
+				r.Settle()
+				r.End()
+				s.Observe(r)
+				if !slices.Equal(r.Taken, attempt.Schedule) {
+					t.Errorf("draw %d gave %v, of which %v fitted", draw, attempt.Schedule, r.Taken)
+				}
+				for _, choice := range r.Taken {
+					places[choice.Point] = true
+				}
 			}
 		}
-		if len(got) > len(want) {
-			t.Errorf("program %v: pruning finds %d outcomes, and enumeration only %d", p, len(got), len(want))
+		if len(places) < 3 {
+			t.Errorf("the draws reach only %d points", len(places))
 		}
-	}
-	if t.Logf("%d executions with pruning, %d without", pruned, all); pruned*2 > all {
-		t.Error("pruning prunes little")
-	}
+	})
 }

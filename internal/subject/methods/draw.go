@@ -57,7 +57,7 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 	}
 	if size == 0 && env.Goroutines == 0 && p.subject.cleansUp() && subject.Uniform(t, 8) == 7 {
 		// The clean-up then meets goroutines that the constructor has only just started.
-		return scenario.Case{Scenario: scenario.Scenario{Prefix: []scenario.Call{d.callOf(t, pick(t, pool))}}, Seed: subject.DrawSeed(t)}
+		return scenario.Case{Scenario: scenario.Scenario{Prefix: []scenario.Call{d.callOf(t, pick(t, pool))}}, Plan: subject.DrawPlan(t)}
 	}
 	s := subject.Lay(t, env, size, d.call)
 	if slices.Contains(d.steps, scenario.Sleep) && env.Goroutines == 0 && subject.Uniform(t, 2) == 1 {
@@ -65,7 +65,7 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 		sleep := scenario.Call{Method: scenario.Sleep, Args: []scenario.Arg{{N: int64(pick(t, profile.sleeps))}}}
 		s.Goroutines[0] = slices.Insert(s.Goroutines[0], 0, sleep)
 	}
-	return scenario.Case{Scenario: s, Seed: subject.DrawSeed(t)}
+	return scenario.Case{Scenario: s, Plan: subject.DrawPlan(t)}
 }
 
 func pick[T any](t *rapid.T, from []T) T { return from[subject.Uniform(t, len(from))] }

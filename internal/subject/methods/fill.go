@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -127,5 +128,5 @@ func (d *drawer) drawFilled(t *rapid.T, env *subject.Env, f fill) scenario.Case 
 		}
 		s.Suffix = append(churn, s.Suffix...)
 	}
-	return scenario.Case{Scenario: s, Seed: f.seed}
+	return scenario.Case{Scenario: s, Plan: run.Plan{Seed: f.seed}}
 }

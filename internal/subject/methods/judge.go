@@ -98,12 +98,15 @@ func (s *script) Judge(h *subject.History, made subject.Instance) (*subject.Find
 	for _, pair := range j.twins {
 		key = sim.Mix(key, uint64(pair.first)<<8|uint64(pair.second))
 	}
+	if h.Torn {
+		s.env.NotJudged(subject.StalledInCall)
+	}
 	if h.Torn || j.legal[key] || j.blind && !h.Blocked() {
 		return nil, nil
 	}
 	kind, err := j.verdict(h, inst)
 	if errors.Is(err, errUndecided) {
-		s.env.Undecided++
+		s.env.NotJudged("there were too many orders to try")
 		kind, err, j.err = "", nil, nil
 	}
 	if kind == "" {

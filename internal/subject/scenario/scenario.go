@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/run"
 )
 
 // Of is a scenario with calls of type C: a sequential prefix, a list for each
@@ -102,15 +102,9 @@ type Arg struct {
 
 // A Case is all that it takes to repeat an execution.
 type Case struct {
-	Scenario Scenario     `json:"scenario"`
-	Seed     uint64       `json:"seed"`
-	Schedule sim.Schedule `json:"schedule,omitempty"`
-	// LongTurns and Patient are as in sim.Config.
-	LongTurns bool `json:"longTurns,omitempty"`
-	Patient   bool `json:"patient,omitempty"`
-	// Warm says that the schedule fits only once the scenario has run in the
-	// process, because its first run sets something up.
-	Warm bool `json:"warm,omitempty"`
+	// Scenario has no calls if the subject is a function.
+	Scenario Scenario `json:"scenario,omitzero"`
+	run.Plan
 	// Contracts is what a subject has inferred about its methods. It goes with every variant
 	// of the case, so that a fresh process can run one without calling the subject first.
 	Contracts json.RawMessage `json:"contracts,omitempty"`

@@ -79,6 +79,7 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 		}
 	}
 	if h.Torn {
+		s.env.NotJudged(subject.StalledInCall)
 		return nil, nil
 	}
 	s.label()
@@ -86,8 +87,10 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 	switch {
 	case err != nil:
 		return nil, err
-	case result.Verdict == linearize.Unknown || result.Completed == 0 && result.TimedOut > 0:
-		s.env.Undecided++
+	case result.Verdict == linearize.Unknown:
+		s.env.NotJudged("there were too many orders to try")
+	case result.Completed == 0 && result.TimedOut > 0:
+		s.env.NotJudged("no call had a known result")
 		if errors.Is(result.Cause, model.ErrCannotJudge) {
 			s.env.Count("not checked: " + result.Cause.Error())
 		}

@@ -79,7 +79,7 @@ func (p *Program[Sys, S, I, O]) Draw(t *rapid.T, env *subject.Env, size int) sce
 	if err != nil {
 		panic(err) // as a generator does
 	}
-	return scenario.Case{Scenario: calls, Seed: subject.DrawSeed(t)}
+	return scenario.Case{Scenario: calls, Plan: subject.DrawPlan(t)}
 }
 
 // Simpler implements subject.Program.

@@ -2,10 +2,7 @@ package runtime
 
 // This file removes what would differ between two runs of one schedule.
 
-import (
-	"internal/stringslite"
-	_ "unsafe"
-)
+import _ "unsafe"
 
 // unravelProcs is the number of CPUs that a worker claims to have.
 const unravelProcs = 4
@@ -13,7 +10,7 @@ const unravelProcs = 4
 var unravelInitRand uint64
 
 // unravelSeeded returns the random state that the caller draws from, if any:
-// its own under the scheduler, and a fixed one while a worker initializes its
+// its own in an execution, and a fixed one while a worker initializes its
 // packages, whose hash seeds last for all executions.
 //
 //go:nosplit
@@ -22,7 +19,7 @@ func unravelSeeded() *uint64 {
 	switch {
 	case !unravelWorker || gp.m.locks != 0:
 		return nil
-	case unravelLive():
+	case unravelLive() && unravel.Executing:
 		return unravel.Rand
 	case gp.goid == 1 && gp.lockedm != 0:
 		return &unravelInitRand
@@ -68,7 +65,7 @@ func unravelTimerRand() uint32 {
 
 //go:linkname unravelRandRead
 func unravelRandRead(b []byte) bool {
-	if !unravelLive() {
+	if !unravelLive() || !unravel.Executing {
 		return false
 	}
 	var bits uint64
@@ -79,19 +76,4 @@ func unravelRandRead(b []byte) bool {
 		b[i] = byte(bits >> (i % 8 * 8))
 	}
 	return true
-}
-
-// unravelDropFinalizer reports whether to ignore a finalizer or clean-up that
-// is being set. It would run outside the scheduler, on an execution that is
-// over. Files and sockets keep theirs, or descriptors would run out.
-//
-//go:noinline
-func unravelDropFinalizer() bool {
-	if !unravelLive() {
-		return false
-	}
-	var pc [1]uintptr
-	callers(2, pc[:])
-	name := funcname(findfunc(pc[0]))
-	return !stringslite.HasPrefix(name, "os.") && !stringslite.HasPrefix(name, "net.")
 }

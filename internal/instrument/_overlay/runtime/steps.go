@@ -96,7 +96,7 @@ func unravelCasUintptr(p *uintptr, old, v uintptr) bool {
 func makechan(t *chantype, size int) *hchan {
 	c := unravelRealmakechan(t, size)
 	if c.bubble == &unravelBubble {
-		c.bubble = nil // it may be kept for later, or shared with an outsider
+		c.bubble = nil // it may be shared with a goroutine that is not controlled
 	}
 	return c
 }
@@ -130,11 +130,14 @@ func unravelSelectgo(first *scase, nsends, nrecvs int, block bool) int {
 	cases := unsafe.Slice(first, nsends+nrecvs)
 	unravelPoint(unravelSelect, 0, 0)
 	for i, sc := range cases {
-		ready := int64(0)
-		if sc.c != nil && unravelChanReady(sc.c, i < nsends) {
-			ready = 1
+		bits := int64(0)
+		if i < nsends {
+			bits |= unravelCaseSends
 		}
-		unravelPoint(unravelCase, uintptr(unsafe.Pointer(sc.c)), ready)
+		if sc.c != nil && unravelChanReady(sc.c, i < nsends) {
+			bits |= unravelCaseReady
+		}
+		unravelPoint(unravelCase, uintptr(unsafe.Pointer(sc.c)), bits)
 	}
 	unravelPoint(unravelChoose, 0, 0)
 	chosen := int(unravel.Arg)

@@ -9,13 +9,6 @@ import (
 	"unsafe"
 )
 
-// unravelState is the part of a g that belongs to the scheduler.
-type unravelState struct {
-	id    int32
-	muted int32
-	armed bool
-}
-
 var (
 	//go:linkname unravel
 	unravel       unravelLink
@@ -25,7 +18,8 @@ var (
 )
 
 func init() {
-	if unravelWorker = gogetenv("UNRAVEL_WORKER") != ""; unravelWorker {
+	unravelWorker = gogetenv("UNRAVEL_WORKER") != ""
+	if unravelWorker {
 		// A held goroutine may be between taking the address of a local as a
 		// uintptr and using it, so its stack has to stay where it is.
 		debug.gcshrinkstackoff = 1
@@ -34,6 +28,7 @@ func init() {
 	}
 	u := &unravel
 	u.Self = func() unravelG { return unravelHandle(getg()) }
+	u.State = func(g unravelG) *unravelState { return &unravelGoroutine(g).unravel }
 	u.Go = func(f func()) {
 		gp := getg()
 		outer := gp.bubble
@@ -41,17 +36,28 @@ func init() {
 			gp.bubble = &unravelBubble
 			newg := newproc1(*(**funcval)(unsafe.Pointer(&f)), gp, 0, false, waitReasonZero)
 			gp.bubble = outer
-			newg.unravel.muted = 1
+			newg.unravel = unravelState{Muted: 1}
 			runqput(gp.m.p.ptr(), newg, true)
 		})
 	}
 	u.Switch = func() { mcall(unravelSwitch) }
 	u.Point, u.Mute = unravelPoint, unravelMute
-	u.Arm = func() { getg().unravel.armed = true }
+	u.Arm = func() { getg().unravel.Armed = true }
 	u.Strays = func() {
 		for gp := unravelStrays.pop(); gp != nil; gp = unravelStrays.pop() {
-			gp.unravel.id = unravel.Ready(unravelHandle(gp), gp.unravel.id)
+			unravel.Firing = 0
+			unravel.Ready(unravelHandle(gp), &gp.unravel)
 		}
+	}
+	u.Stray = func(g unravelG) { unravelStrays.pushBack(unravelGoroutine(g)) }
+	u.Control, u.Poll = unravelControl, unravelPoll
+	u.Cycles = &memstats.numgc
+	u.Locate = func(pc uintptr) (string, uintptr) {
+		f := findfunc(pc - 1)
+		if !f.valid() {
+			return "", pc
+		}
+		return funcname(f), f.entry()
 	}
 	u.Callers = func(g unravelG, pcs []uintptr) (n int) {
 		systemstack(func() { n = gcallers(unravelGoroutine(g), 0, pcs) })
@@ -87,23 +93,28 @@ func unravelGoroutine(h unravelG) *g { return guintptr(h).ptr() }
 //go:nosplit
 func unravelInside() bool { return getg().bubble == &unravelBubble }
 
+// unravelExecuting reports whether the caller takes part in an execution.
+//
+//go:nosplit
+func unravelExecuting() bool { return unravelInside() && unravel.Executing }
+
 // unravelLive reports whether the caller takes steps.
 //
 //go:linkname unravelLive
 //go:nosplit
 func unravelLive() bool {
 	gp := getg()
-	return gp.bubble == &unravelBubble && gp.unravel.muted == 0
+	return gp.bubble == &unravelBubble && gp.unravel.Muted == 0
 }
 
 //go:linkname unravelMute
 //go:nosplit
-func unravelMute(delta int32) { getg().unravel.muted += delta }
+func unravelMute(delta int32) { getg().unravel.Muted += delta }
 
 //go:linkname unravelDisarm
 func unravelDisarm() (armed bool) {
 	gp := getg()
-	armed, gp.unravel.armed = gp.unravel.armed, false
+	armed, gp.unravel.Armed = gp.unravel.Armed, false
 	return armed
 }
 
@@ -115,17 +126,25 @@ func unravelDisarm() (armed bool) {
 //go:noinline
 func unravelPoint(kind unravelKind, addr uintptr, arg int64) {
 	gp, u := getg(), &unravel
-	if gp.bubble != &unravelBubble || gp.unravel.muted != 0 || addr-gp.stack.lo < gp.stack.hi-gp.stack.lo {
+	if gp.bubble != &unravelBubble || gp.unravel.Muted != 0 || addr-gp.stack.lo < gp.stack.hi-gp.stack.lo {
 		return
 	}
-	if mp := gp.m; mp.locks != 0 || mp.curg != gp || mp.mallocing != 0 || mp.preemptoff != "" {
+	if u.Skip > 0 && gp.m.locks == 0 && !unravelIsCounter(addr) {
+		addsToAtomic := kind == unravelChanged && arg == 0 || kind == unravelAcquired
+		if kind <= u.SkipUpTo || addsToAtomic && u.SkipUpTo == unravelSwap {
+			u.Skip--
+			u.SkippedWrite = u.SkippedWrite || kind == unravelWrite
+			return
+		}
+	}
+	mp := gp.m
+	if mp.curg != gp || mp.mallocing != 0 || mp.preemptoff != "" || unravelIsCounter(addr) {
 		return
 	}
-	if md := &firstmoduledata; addr-md.covctrs < md.ecovctrs-md.covctrs {
-		return
-	}
-	if u.Skip > 0 && (kind <= unravelSwap || kind == unravelChanged && arg == 0 || kind == unravelAcquired) {
-		u.Skip--
+	// The runtime's own locks hide plain accesses. An atomic operation under one is
+	// in code that has pinned itself to its P, as atomic.Value does.
+	u.Pinned = mp.locks != 0
+	if u.Pinned && (kind < unravelLoad || kind > unravelSwap) && kind != unravelChanged {
 		return
 	}
 	// Library functions lie between the user's code and most hooks.
@@ -137,11 +156,29 @@ func unravelPoint(kind unravelKind, addr uintptr, arg int64) {
 	for fp := getfp(); fp != 0 && depth > 0; fp, depth = *(*uintptr)(unsafe.Pointer(fp)), depth-1 {
 		site = site*31 + *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - firstmoduledata.text
 	}
-	u.Kind, u.Addr, u.Arg, u.Site = kind, addr, arg, site
+	u.Kind, u.Addr, u.Arg, u.Site, u.Frame = kind, addr, arg, site, getfp()
 	systemstack(unravelStep)
 	if u.Turn != unravelHandle(gp) {
 		mcall(unravelSwitch)
 	}
+}
+
+// unravelIsCounter reports whether addr is that of a counter of go test -cover.
+//
+//go:nosplit
+func unravelIsCounter(addr uintptr) bool {
+	return addr-firstmoduledata.covctrs < firstmoduledata.ecovctrs-firstmoduledata.covctrs
+}
+
+// unravelChooseRare reports whether the runtime is to do the less usual of two things that it may.
+//
+//go:linkname unravelChooseRare
+func unravelChooseRare() bool {
+	if !unravelLive() || getg().m.locks != 0 {
+		return false
+	}
+	unravelPoint(unravelFreedom, 0, 0)
+	return unravel.Arg == 1
 }
 
 func unravelStep() { unravel.Step() }
@@ -161,32 +198,43 @@ func unravelSwitch(gp *g) {
 // unravelHold reports whether gp, which has become runnable, must wait.
 func unravelHold(gp *g) bool {
 	u := &unravel
-	if u.Turn == 0 || u.Turn == unravelHandle(gp) {
+	if gp.bubble != &unravelBubble || u.Turn == unravelHandle(gp) {
 		return false
 	}
-	waker := getg().m.curg
-	switch inTurn := u.Turn == unravelHandle(waker); {
-	case gp.bubble != &unravelBubble:
-		if inTurn && waker.bubble == &unravelBubble && waker.unravel.muted == 0 && !isSystemGoroutine(gp, false) {
-			u.Outsider = gp.startpc
-		}
-		return false
-	case inTurn:
-		gp.unravel.id = u.Ready(unravelHandle(gp), gp.unravel.id)
-	default:
-		if unravelStrays.pushBack(gp); waker != nil {
-			u.Outsider = waker.startpc
-		}
+	if u.Turn != unravelHandle(getg().m.curg) {
+		unravelStrays.pushBack(gp)
+		return true
 	}
+	u.Firing = 0
+	if unravelInTimer() {
+		u.Firing = unravelFiring.name
+	}
+	u.Ready(unravelHandle(gp), &gp.unravel)
 	return true
 }
 
+// unravelInherit gives a new goroutine its state.
+func unravelInherit(gp *g) {
+	gp.unravel = unravelState{Lasting: !unravel.Executing}
+	if unravelInTimer() {
+		gp.unravel.Lineage = unravelFiring.lineage
+		gp.unravel.Lasting = gp.unravel.Lasting || unravelFiring.lasting
+	} else if parent := getg().m.curg; parent != nil {
+		gp.unravel.Lineage = parent.unravel.Lineage
+	}
+}
+
 // unravelStatus passes the turn on when its holder blocks or exits. A wait for
-// the collector, the network or a system call keeps the turn.
+// the collector or a system call keeps the turn.
 func unravelStatus(gp *g, oldval, newval uint32) {
 	u := &unravel
-	if newval == _Gdead {
+	switch {
+	case newval == _Gdead:
 		gp.unravel = unravelState{}
+	case oldval == _Gdead && newval == _Grunnable:
+		unravelInherit(gp)
+	case oldval == _Gdead && newval == _Gwaiting:
+		u.Coroutine(unravelHandle(gp), true)
 	}
 	if oldval != _Grunning || u.Turn != unravelHandle(gp) {
 		return
@@ -204,6 +252,9 @@ func unravelStatus(gp *g, oldval, newval uint32) {
 
 // unravelCoroswitch makes a coroutine and its caller one goroutine to the scheduler.
 func unravelCoroswitch(gp *g) {
+	if gp.coroexit && gp.bubble == &unravelBubble {
+		unravel.Coroutine(unravelHandle(gp), false)
+	}
 	if next := gp.coroarg.gp.ptr(); next != nil && unravel.Turn == unravelHandle(gp) {
 		next.unravel, next.bubble = gp.unravel, gp.bubble
 		unravel.Turn = unravelHandle(next)
@@ -212,14 +263,14 @@ func unravelCoroswitch(gp *g) {
 
 // unravelFatal ends the execution, where the runtime would end the process.
 func unravelFatal(value any) {
-	if gp := getg(); unravelInside() && gp.m.locks == 0 {
-		gp.unravel.muted = 1
+	if gp := getg(); unravelExecuting() && gp.m.locks == 0 {
+		gp.unravel.Muted = 1
 		unravel.Panic(value)
 	}
 }
 
 func unravelPreprintpanics(p *_panic) {
-	if unravelInside() && getg().m.locks == 0 {
+	if unravelExecuting() && getg().m.locks == 0 {
 		runningPanicDefers.Add(-1)
 		unravelFatal(p.arg)
 	}

@@ -2,8 +2,8 @@ package sync
 
 import "unsafe"
 
-// unravelItems is what a Pool holds for controlled goroutines. It lasts for one
-// execution, and the collector never empties it.
+// unravelItems is what a Pool holds for controlled goroutines. It lasts until the end
+// of the execution or a call of runtime.GC, so that no other collection has a say.
 type unravelItems struct {
 	epoch uint64
 	stack []any
@@ -20,6 +20,7 @@ func (p *Pool) unravelStack() *[]any {
 
 func (p *Pool) unravelPut(x any) {
 	if stack := p.unravelStack(); x != nil {
+		unravelPoint(unravelPublish, unravelItemAddress(x), 0)
 		unravelMute(1)
 		*stack = append(*stack, x)
 		unravelMute(-1)
@@ -31,8 +32,15 @@ func (p *Pool) unravelGet() (x any) {
 	if last := len(*stack) - 1; last >= 0 {
 		x, (*stack)[last] = (*stack)[last], nil
 		*stack = (*stack)[:last]
-	} else if p.New != nil {
-		x = p.New()
+		if !unravelChooseRare() { // a Pool may drop an item at any time
+			unravelPoint(unravelObserve, unravelItemAddress(x), 0)
+			return x
+		}
 	}
-	return x
+	if p.New == nil {
+		return nil
+	}
+	return p.New()
 }
+
+func unravelItemAddress(x any) uintptr { return (*[2]uintptr)(unsafe.Pointer(&x))[1] }

@@ -39,6 +39,7 @@ func (rw *RWMutex) RUnlock() {
 }
 
 func (rw *RWMutex) unravelBegin(kind unravelKind) {
+	_ = rw.writerSem // a nil lock panics here, before the scheduler has heard of it
 	unravelPoint(kind, uintptr(unsafe.Pointer(rw)), int64(unsafe.Sizeof(*rw)))
 	unravelMute(1)
 }

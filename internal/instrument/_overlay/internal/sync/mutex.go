@@ -6,8 +6,15 @@ import "unsafe"
 
 const unravelMutexSize = int64(unsafe.Sizeof(Mutex{}))
 
+//go:norace
+func (m *Mutex) unravelStep(kind unravelKind) {
+	_ = m.state // a nil lock panics here, before the scheduler has heard of it
+	unravelPoint(kind, uintptr(unsafe.Pointer(m)), unravelMutexSize)
+}
+
+//go:norace
 func (m *Mutex) Lock() {
-	unravelPoint(unravelLock, uintptr(unsafe.Pointer(m)), unravelMutexSize)
+	m.unravelStep(unravelLock)
 	contended := m.state != 0 && unravelLive()
 	unravelMute(1)
 	m.unravelRealLock()
@@ -18,7 +25,7 @@ func (m *Mutex) Lock() {
 }
 
 func (m *Mutex) TryLock() bool {
-	unravelPoint(unravelTryLock, uintptr(unsafe.Pointer(m)), unravelMutexSize)
+	m.unravelStep(unravelTryLock)
 	unravelMute(1)
 	locked := m.unravelRealTryLock()
 	unravelMute(-1)
@@ -29,7 +36,7 @@ func (m *Mutex) TryLock() bool {
 }
 
 func (m *Mutex) Unlock() {
-	unravelPoint(unravelUnlock, uintptr(unsafe.Pointer(m)), unravelMutexSize)
+	m.unravelStep(unravelUnlock)
 	unravelMute(1)
 	m.unravelRealUnlock()
 	unravelMute(-1)

@@ -1,0 +1,39 @@
+package sim
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+const (
+	// garbage is how much a small heap may grow between collections.
+	garbage = 8 << 20
+	// maxKept is how many goroutines executions may leave between collections.
+	maxKept = 512
+)
+
+var collectAt uint64
+
+// collect collects garbage now, if it is due, so that none is collected within
+// a short execution, where an address used twice would look like a conflict.
+func collect() {
+	switch {
+	case collectAt == 0:
+	case link.Heap() < collectAt && litter.kept < maxKept:
+		return
+	case litter.kept > 0:
+		link.Collect()
+	default:
+		runtime.GC()
+	}
+	live := max(link.Heap(), 4<<20)
+	collectAt, litter.kept = link.Heap()+max(live, garbage), 0
+	// Keep the runtime's own trigger far ahead.
+	debug.SetGCPercent(200 + int(100*(256<<20)/live))
+}
+
+// Heap returns the bytes in use.
+func Heap() uint64 { return link.Heap() }
+
+// Collections counts those that have ended. After one, an address may be another object's.
+func Collections() uint32 { return *link.Cycles }
