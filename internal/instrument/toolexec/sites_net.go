@@ -20,6 +20,10 @@ func networkPatches(pkg string) []patch {
 			prepend("Setsockopt", simulated+"UnravelSetsockopt"+option+"int($4)) }"),
 			prepend("Getsockopt", simulated+"UnravelGetsockopt"+option+"(*uint32)(unsafe.Pointer($4))) }"),
 		}
+	case pkg == "syscall" && build.Default.GOOS == "linux":
+		// All other calls pass through here, where there is no room on the stack to do more.
+		return append(descriptorPatches(""),
+			prepend("RawSyscall6", "if UnravelSimulated(int($1)) { unravelUnknownCall = $0 }"))
 	case pkg == "syscall":
 		return descriptorPatches("")
 	case pkg == xsysPkg && !windows:

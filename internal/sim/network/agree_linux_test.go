@@ -65,8 +65,8 @@ func TestAgreesWithRealSockets(t *testing.T) {
 				kernel = runProgram(kind, uint64(seed), simulated)
 			}
 			if !slices.Equal(kernel, simulated) {
-				last := len(kernel) - 1
-				t.Errorf("%s, seed %d:\n%s\nbut in the simulation:\n%s", kind, seed, strings.Join(kernel, "\n"), simulated[last])
+				differing := simulated[len(kernel)-1]
+				t.Errorf("%s, seed %d:\n%s\nbut simulated:\n%s", kind, seed, strings.Join(kernel, "\n"), differing)
 				break
 			}
 		}

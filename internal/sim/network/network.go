@@ -34,7 +34,7 @@ func Begin() {
 	forget()
 	executions++
 	execution = executions
-	notes = notes[:0]
+	notes, unknownCall = notes[:0], 0
 }
 
 // End ends the execution, and forgets the sockets that it made. Those that were made

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/explore"
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/sim/network"
 )
 
@@ -218,7 +219,8 @@ func TestDroppedConnection(t *testing.T) {
 			client.Close()
 		},
 	} {
-		report := explore.Find(t, explore.Func(func(*explore.T) { go hold(serve()) }), explore.Seed(1), explore.Scenarios(1))
+		subject := explore.Func(func(*explore.T) { go hold(serve()) })
+		report := explore.Find(t, subject, explore.Seed(1), explore.Scenarios(1))
 		if report.Failure == nil || report.Failure.Kind != explore.Leak {
 			t.Error(report)
 		}
@@ -278,6 +280,29 @@ func TestBuffersFill(t *testing.T) {
 		wantError(t, err, os.ErrDeadlineExceeded)
 		if waited := time.Since(start).Round(time.Second); n != 2*(4096+2048) || waited != time.Hour {
 			t.Errorf("wrote %d bytes in %v", n, waited)
+		}
+	})
+}
+
+func TestRoundTripAllocatesNothing(t *testing.T) {
+	once(t, func(t *explore.T) {
+		client, server := connect(t)
+		// Muted, so that what the scheduler records is not counted.
+		go func() {
+			sim.Mute()
+			defer sim.Unmute()
+			_, _ = io.Copy(server, server)
+		}()
+		sim.Mute()
+		defer sim.Unmute()
+		message := make([]byte, 100)
+		allocations := testing.AllocsPerRun(100, func() {
+			check(client.SetDeadline(time.Now().Add(time.Hour)))
+			must(client.Write(message))
+			must(client.Read(message))
+		})
+		if allocations != 0 {
+			t.Errorf("%v allocations", allocations)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	_ "unsafe" // for go:linkname
 )
 
 const advice = "explore.Stress runs on the real network"
@@ -23,16 +24,25 @@ type note struct {
 
 var notes []note
 
+// unknownCall is the number of a system call that was given a simulated descriptor and
+// went to the kernel, which refused it, or 0. Package syscall sets it.
+//
+//go:linkname unknownCall unravel.unknownCall
+var unknownCall uintptr
+
 // Unsimulated says what the current or last execution wanted that is not
 // simulated, such as a server outside the simulation, or "" if there was nothing. The
 // execution got an error for it, so a failure may be no fault of the subject.
 func Unsimulated() string {
-	if len(notes) == 0 {
-		return ""
-	}
 	var texts []string
 	for _, n := range notes[:min(len(notes), 3)] {
 		texts = append(texts, n.text)
+	}
+	if unknownCall != 0 {
+		texts = append(texts, fmt.Sprintf("used what is not simulated: system call %d on a socket", unknownCall))
+	}
+	if texts == nil {
+		return ""
 	}
 	return "the execution " + strings.Join(texts, ", and ") + "; " + advice
 }

@@ -10,7 +10,8 @@ import (
 // The simulated host is asked directly, so no real socket could be involved.
 func TestAddressOfNoHostIsUnreachable(t *testing.T) {
 	Begin()
-	_, err := localhost.find(syscall.SOCK_STREAM, syscall.AF_INET, address{}, address{ip: ipv4(192, 0, 2, 1), port: 443})
+	to := address{ip: ipv4(192, 0, 2, 1), port: 443}
+	_, err := localhost.find(syscall.SOCK_STREAM, syscall.AF_INET, address{}, to)
 	End()
 	if !errors.Is(err, syscall.ENETUNREACH) || !strings.Contains(err.Error(), "Stress") {
 		t.Errorf("the error is %v", err)

@@ -3,6 +3,7 @@ package netconform_test
 import (
 	"errors"
 	"net"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -51,6 +52,23 @@ func TestSystemCalls(t *testing.T) {
 			return err
 		})
 	})
+}
+
+func TestUnknownCallIsNamed(t *testing.T) {
+	report := explore.Find(t, explore.Func(func(t *explore.T) {
+		client, _, stop, err := pipe("tcp", "127.0.0.1:0")()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer stop()
+		control(t, client, func(fd int) error {
+			_, err := unix.IoctlGetInt(fd, unix.SIOCOUTQ)
+			return err
+		})
+	}))
+	if !strings.Contains(report.String(), "not simulated: system call") {
+		t.Error(report)
+	}
 }
 
 func TestReusePort(t *testing.T) {

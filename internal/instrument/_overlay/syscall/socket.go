@@ -8,6 +8,9 @@ import "unsafe"
 //go:linkname unravelLinkedNetwork unravel.network
 var unravelLinkedNetwork any
 
+//go:linkname unravelUnknownCall unravel.unknownCall
+var unravelUnknownCall uintptr
+
 // UnravelNetwork returns the simulated network, or nil if the program has none.
 func UnravelNetwork() unravelNetwork {
 	network, _ := unravelLinkedNetwork.(unravelNetwork)
