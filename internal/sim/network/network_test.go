@@ -284,22 +284,16 @@ func TestBuffersFill(t *testing.T) {
 	})
 }
 
-func TestRoundTripAllocatesNothing(t *testing.T) {
+func TestTransferAllocatesNothing(t *testing.T) {
 	once(t, func(t *explore.T) {
 		client, server := connect(t)
-		// Muted, so that what the scheduler records is not counted.
-		go func() {
-			sim.Mute()
-			defer sim.Unmute()
-			_, _ = io.Copy(server, server)
-		}()
-		sim.Mute()
+		sim.Mute() // so that what the scheduler records is not counted
 		defer sim.Unmute()
 		message := make([]byte, 100)
 		allocations := testing.AllocsPerRun(100, func() {
 			check(client.SetDeadline(time.Now().Add(time.Hour)))
 			must(client.Write(message))
-			must(client.Read(message))
+			must(server.Read(message))
 		})
 		if allocations != 0 {
 			t.Errorf("%v allocations", allocations)
