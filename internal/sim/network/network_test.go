@@ -163,14 +163,7 @@ func TestUnixSocketHasAFile(t *testing.T) {
 }
 
 func TestRealServerIsOutOfReach(t *testing.T) {
-	const variable = "NETWORK_TEST_SERVER"
-	var server *net.TCPListener
-	if !explore.InWorker() {
-		server = must(net.Listen("tcp", "127.0.0.1:0")).(*net.TCPListener)
-		defer server.Close()
-		t.Setenv(variable, server.Addr().String())
-	}
-	address := os.Getenv(variable)
+	server, address := realListener(t)
 	once(t, func(t *explore.T) {
 		_, err := net.Dial("tcp", address)
 		wantError(t, err, syscall.ECONNREFUSED)
