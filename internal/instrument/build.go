@@ -3,14 +3,10 @@ package instrument
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
-	"path"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -20,9 +16,8 @@ import (
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
-// WorkerVariable makes a process a worker, if it is set in its environment. The
-// instrumented runtime reads it too.
-const WorkerVariable = "UNRAVEL_WORKER"
+// WorkerVariable makes a process a worker.
+const WorkerVariable = hook.WorkerVariable
 
 // Dir is the directory that go test started this process in: the package's.
 var Dir, _ = os.Getwd()
@@ -57,15 +52,18 @@ func build() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cover, err := coverFlags()
+	inv, err := tc.findInvocation()
 	if err != nil {
-		return "", fmt.Errorf("listing the packages that this test covers: %w", err)
+		return "", err
 	}
-	keeper := exec.Command(tc.Wrapper, slices.Concat([]string{"keep", tc.Go, tc.Flag()}, buildFlags(), cover, []string{Package()})...)
-	keeper.Dir, keeper.Env = Dir, environ
+	inv = inv.alone()
+	args := slices.Concat([]string{"keep", tc.Go, tc.Flag() + " strip"}, workerFlags(inv), inv.packages)
+	keeper := exec.Command(tc.Wrapper, args...)
+	inv.prepare(keeper)
 	// go test waits for all that hold the test's output, and so for the keeper.
 	keeper.Stderr = os.Stderr
-	if built.lifeline, err = keeper.StdinPipe(); err != nil {
+	built.lifeline, err = keeper.StdinPipe()
+	if err != nil {
 		return "", err
 	}
 	stdout, err := keeper.StdoutPipe()
@@ -95,55 +93,13 @@ func Package() string {
 	return "."
 }
 
-// buildFlags returns the flags that this test was built with, less the
-// sanitizers, whose hooks the scheduler takes over.
-func buildFlags() []string {
-	flags := []string{"-vet=off", "-race=false", "-msan=false", "-asan=false"}
-	ldflags := "-w" // debug information would double the time to link
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			switch s.Key {
-			case "-tags", "-gcflags", "-asmflags", "-trimpath":
-				flags = append(flags, s.Key+"="+s.Value)
-			case "-ldflags":
-				if strings.HasPrefix(s.Value, "-") {
-					ldflags += " " + s.Value
-				} else {
-					ldflags = s.Value // it starts with a package pattern
-				}
-			}
-		}
+// workerFlags returns the flags of inv, less the sanitizers, whose hooks the scheduler takes over.
+func workerFlags(inv invocation) []string {
+	flags := append(slices.Clone(inv.flags), "-vet=off", "-race=false", "-msan=false", "-asan=false")
+	if mode := testing.CoverMode(); mode != "" {
+		flags = append(flags, "-covermode="+mode) // -race may have chosen it
 	}
-	return append(flags, "-ldflags="+ldflags)
-}
-
-// coverFlags returns the flags that cover the packages that this test covers. The
-// counters of two binaries merge only if those are the same.
-func coverFlags() ([]string, error) {
-	counters := flag.Lookup("test.gocoverdir")
-	if testing.CoverMode() == "" || counters == nil || counters.Value.String() == "" {
-		return nil, nil
-	}
-	// Nothing records -coverpkg, but an empty profile lists its files.
-	profile := filepath.Join(counters.Value.String(), "unravel.profile")
-	defer os.Remove(profile)
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	list := exec.Command(self, "-test.run=^$", "-test.coverprofile="+profile)
-	list.Dir, list.Env = Dir, append(os.Environ(), WorkerVariable+"=1")
-	if _, err := output(list); err != nil {
-		return nil, err
-	}
-	text, err := os.ReadFile(profile)
-	packages := map[string]bool{}
-	for line := range strings.Lines(string(text)) {
-		if file, _, ok := strings.Cut(line, ".go:"); ok {
-			packages[path.Dir(file)] = true
-		}
-	}
-	return []string{"-covermode=" + testing.CoverMode(), "-coverpkg=" + strings.Join(slices.Sorted(maps.Keys(packages)), ",")}, err
+	return flags
 }
 
 // RelativePackage is like Package, but as seen from the root of the main module.

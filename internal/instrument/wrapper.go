@@ -22,18 +22,45 @@ import (
 // The wrapper travels as source inside the library, because a vendor directory
 // holds only what is imported or embedded.
 //
-//go:embed toolexec/*.go hook/hook.go hook/network.go all:_overlay
+//go:embed toolexec/*.go hook/hook.go hook/network.go all:_overlay _selftest/*.go
 var source embed.FS
 
 // A Toolchain is a go command and the wrapper that it has built.
 type Toolchain struct {
 	Go      string
 	Wrapper string
+	// agent names the directory beside the wrapper that has the agent's source, if tests are to link that.
+	agent string
 }
+
+// wrapperName is that of the wrapper's executable. The go command passes long arguments
+// in a file only to a program that is named like one of its tools.
+const wrapperName = "compile.exe"
 
 // Flag returns the flag that makes the go command use the wrapper.
 func (tc Toolchain) Flag() string {
-	return `-toolexec="` + tc.Wrapper + `"`
+	flag := `-toolexec="` + tc.Wrapper + `"`
+	if tc.agent != "" {
+		flag += " agent " + tc.agent
+	}
+	return flag
+}
+
+// WithAgent returns a toolchain that links the package internal/check/agent into every test
+// binary, as if its main package had a blank import of it. Nothing in the test's module changes.
+//
+// Internal is the tree of this module's internal directory, or the part of it that the agent imports.
+// Those packages, and any standard ones that they import and the test does not, must be plain Go:
+// no assembly, cgo or embedded files. A package that the test links already is not replaced.
+func (tc Toolchain) WithAgent(internal fs.FS) (Toolchain, error) {
+	id, err := hash(internal, "")
+	if err != nil {
+		return Toolchain{}, err
+	}
+	tc.agent = "agent-" + id
+	return tc, makeWhole(filepath.Join(filepath.Dir(tc.Wrapper), tc.agent), func(draft string) error {
+		return os.CopyFS(filepath.Join(draft, "internal"), internal)
+	})
 }
 
 // Prepare finds the go command and builds the wrapper into its build cache,
@@ -55,13 +82,22 @@ func Prepare() (Toolchain, error) {
 	if !slices.Contains(platforms, platform) {
 		return Toolchain{}, fmt.Errorf("the scheduler does not work on %s, only on %s", platform, strings.Join(platforms, ", "))
 	}
-	home := filepath.Join(cache, "unravel", hash(release))
-	tc := Toolchain{Go: goTool, Wrapper: filepath.Join(home, "toolexec.exe")}
-	if _, err := os.Stat(tc.Wrapper); err == nil {
-		return tc, nil
+	id, err := hash(source, release)
+	if err != nil {
+		return Toolchain{}, err
 	}
-	if err := buildWrapper(filepath.Join(goroot, "bin", "go"), home); err != nil {
+	home := filepath.Join(cache, "unravel", id)
+	tc := Toolchain{Go: goTool, Wrapper: filepath.Join(home, wrapperName)}
+	// Outside the user's module, the go command in PATH might choose another release.
+	exact := filepath.Join(goroot, "bin", "go")
+	if err := makeWhole(home, func(draft string) error { return buildWrapper(exact, draft) }); err != nil {
 		return Toolchain{}, fmt.Errorf("building the scheduler's wrapper: %w", err)
+	}
+	if platform == runtime.GOOS+"/"+runtime.GOARCH {
+		if err := tc.selfTest(exact); err != nil {
+			return Toolchain{}, fmt.Errorf("the scheduler does not work with %s. "+
+				"Update unravel, or use Go 1.26 or 1.27: %w", release, err)
+		}
 	}
 	return tc, nil
 }
@@ -69,47 +105,81 @@ func Prepare() (Toolchain, error) {
 // platforms are those where the compiler takes -race and keeps frame pointers.
 var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64", "freebsd/amd64"}
 
-func hash(release string) string {
+// hash returns a name for a tree of files together with a text.
+func hash(tree fs.FS, text string) (string, error) {
 	h := sha256.New()
-	h.Write([]byte(release))
-	_ = fs.WalkDir(source, ".", func(path string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
-		text, _ := source.ReadFile(path)
-		fmt.Fprintln(h, path, len(text))
-		h.Write(text)
-		return nil
+	fmt.Fprintln(h, text)
+	err := fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(tree, path)
+		fmt.Fprintln(h, path, len(content))
+		h.Write(content)
+		return err
 	})
-	return hex.EncodeToString(h.Sum(nil)[:12])
+	return hex.EncodeToString(h.Sum(nil)[:12]), err
 }
 
-// buildWrapper makes home appear whole, since other tests may be racing to it.
-func buildWrapper(goTool, home string) error {
-	if err := os.MkdirAll(filepath.Dir(home), 0o777); err != nil {
+// makeWhole makes a directory, unless it is there. It appears whole, since other tests may be racing to it.
+func makeWhole(dir string, fill func(draft string) error) error {
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return err
 	}
-	draft, err := os.MkdirTemp(filepath.Dir(home), "draft-")
+	draft, err := os.MkdirTemp(filepath.Dir(dir), "draft-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(draft)
-	if err := os.CopyFS(draft, source); err != nil {
+	if err := fill(draft); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(draft, "go.mod"), []byte("module wrapper\n\ngo 1.26\n"), 0o666); err != nil {
-		return err
-	}
-	build := exec.Command(goTool, "build", "-trimpath", "-ldflags=-s", "-o", "toolexec.exe", "./toolexec")
-	build.Dir = draft
-	build.Env = append(slices.Clip(environ), "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOTOOLCHAIN=local",
-		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+draft)
-	if _, err := output(build); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, home); err != nil {
-		if _, lost := os.Stat(filepath.Join(home, "toolexec.exe")); lost != nil {
+	if err := os.Rename(draft, dir); err != nil {
+		if _, lost := os.Stat(dir); lost != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func buildWrapper(goTool, dir string) error {
+	if err := os.CopyFS(dir, source); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module wrapper\n\ngo 1.26\n"), 0o666); err != nil {
+		return err
+	}
+	return buildOwn(goTool, dir, dir, "-trimpath", "-o", wrapperName, "./toolexec")
+}
+
+// buildOwn builds a program of the wrapper's module, which is in home, free of the user's settings.
+func buildOwn(goTool, home, tmp string, args ...string) error {
+	build := exec.Command(goTool, append([]string{"build", "-ldflags=-s"}, args...)...)
+	build.Dir = home
+	build.Env = append(slices.Clip(environ), "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOTOOLCHAIN=local",
+		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+tmp)
+	_, err := output(build)
+	return err
+}
+
+// selfTest runs a program that fails if a kind of hook does not fire, unless that has passed before.
+// A place that is missing stops the build, but one that a Go release no longer reaches would not.
+func (tc Toolchain) selfTest(goTool string) error {
+	home := filepath.Dir(tc.Wrapper)
+	return makeWhole(filepath.Join(home, "tested"), func(draft string) error {
+		binary := filepath.Join(draft, "selftest.exe")
+		defer os.Remove(binary)
+		if err := buildOwn(goTool, home, draft, tc.Flag(), "-o", binary, "./_selftest"); err != nil {
+			return err
+		}
+		test := exec.Command(binary)
+		test.Dir, test.Env = draft, append(slices.Clip(environ), WorkerVariable+"=1", "GOMAXPROCS=1")
+		_, err := output(test)
+		return err
+	})
 }
 
 func output(cmd *exec.Cmd) (string, error) {

@@ -31,7 +31,7 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 		flags = append(flags, "-race", "-d=checkptr=0")
 	}
 	added, err := overlay(home, pkg)
-	changes := append(patches(pkg), networkPatches(pkg)...)
+	changes := allPatches(pkg)
 	if err != nil || len(added)+len(changes) == 0 {
 		return append(flags, files...), err
 	}
@@ -55,6 +55,10 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 	}
 	flags = slices.DeleteFunc(flags, func(f string) bool { return f == "-complete" })
 	return append(flags, files...), nil
+}
+
+func allPatches(pkg string) []patch {
+	return slices.Concat(patches(pkg), networkPatches(pkg), filePatches(pkg))
 }
 
 // instrumented reports whether the accesses of pkg are steps.
@@ -81,18 +85,23 @@ func overlay(home, pkg string) ([]string, error) {
 		text, err := os.ReadFile(filepath.Join(root, "hook", "link.go"))
 		return []string{"//line unravel/link.go:1\n" + string(text)}, err
 	}
-	if len(patches(pkg))+len(networkPatches(pkg)) == 0 || pkg == xsysPkg {
+	if len(allPatches(pkg)) == 0 || pkg == xsysPkg {
 		return nil, nil
 	}
 	entries, _ := os.ReadDir(filepath.Join(root, pkg)) // some need only the common files
 	var paths []string
 	for _, e := range entries {
-		if forTarget, _ := build.Default.MatchFile(filepath.Join(root, pkg), e.Name()); forTarget {
+		// As in any package, a file's name or build constraint may limit it to some platforms.
+		matches, err := build.Default.MatchFile(filepath.Join(root, pkg), e.Name())
+		if err != nil {
+			return nil, err
+		}
+		if matches {
 			paths = append(paths, filepath.Join(root, pkg, e.Name()))
 		}
 	}
 	if pkg != "runtime" {
-		paths = append(paths, filepath.Join(root, "common.go"))
+		paths = append(paths, filepath.Join(root, "common.go"), filepath.Join(root, "access.go"))
 	}
 	shared := []string{filepath.Join(home, "hook", "hook.go"), filepath.Join(home, "hook", "network.go")}
 	var texts []string

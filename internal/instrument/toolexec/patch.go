@@ -102,9 +102,11 @@ func hidden(name string) patch {
 	}}
 }
 
-// respelled replaces names throughout the files that match the patterns.
+// respelled replaces names throughout the files that match the patterns. It counts
+// as found only once each pattern has matched a file that uses one of the names.
 func respelled(names map[string]string, patterns ...string) patch {
-	return patch{"race annotations in " + patterns[0], func(file string, s *source) (n int) {
+	missing := slices.Clone(patterns)
+	return patch{"race annotations in each of " + strings.Join(patterns, ", "), func(file string, s *source) (n int) {
 		matches := func(pattern string) bool { ok, _ := filepath.Match(pattern, file); return ok }
 		if !slices.ContainsFunc(patterns, matches) {
 			return 0
@@ -112,12 +114,16 @@ func respelled(names map[string]string, patterns ...string) patch {
 		s.uses(s.tree, func(used string, use ast.Expr) {
 			if text, ok := names[used]; ok {
 				s.replace(use, text)
+				missing = slices.DeleteFunc(missing, matches)
 				n++
 				if strings.Contains(used, ".") {
 					s.tail = "\nconst _ = race.Enabled\n" // keeps the import in use
 				}
 			}
 		})
+		if len(missing) > 0 {
+			return 0
+		}
 		return n
 	}}
 }
