@@ -50,7 +50,7 @@ func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	t.Helper()
 	id := identify(t, subject)
 	if worker.Is() {
-		return inWorker(t, id, subject, opts)
+		return inWorker(t, id, subject, opts, save)
 	}
 	report, err := recorded(t, id, save, func() (r Report, result check.Result, err error) {
 		t.Helper()
@@ -85,11 +85,13 @@ type preparedCheck struct {
 	program subject.Subject
 	config  check.Config
 	earlier []saved.Failure
+	workers *team
 	spawn   func() (*worker.Process, error)
 }
 
 func newCheck(t testing.TB, id checkID, s Subject, opts []Option) (c *preparedCheck, err error) {
-	c = &preparedCheck{id: id, spawn: spawner(t, id)}
+	c = &preparedCheck{id: id, workers: newTeam(id, s, opts)}
+	c.spawn = c.workers.spawn
 	if c.program, c.config, err = prepare(t, s, opts); err != nil {
 		return nil, err
 	}
@@ -121,10 +123,9 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	if err != nil {
 		return Report{}, check.Result{}, err
 	}
-	littered := watchForLitter(subject)
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
-	if err := littered(); err != nil {
-		return Report{}, check.Result{}, err
+	if err == nil && result.Failure == nil {
+		err = c.workers.failure()
 	}
 	if err != nil {
 		return Report{}, result, fmt.Errorf("%w (-rapid.seed=%d)", err, c.config.Seed)

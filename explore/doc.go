@@ -20,7 +20,7 @@
 //
 // The first Check in a test binary builds that binary again, with a hook before
 // every access to shared memory, and runs the same test in worker processes. There
-// one goroutine runs at a time, and time is virtual. TestMain and the code before
+// one goroutine runs at a time, and time is virtual. TestMain and the code around
 // Check therefore run in each worker too: put set-up in the subject's constructor,
 // and guard what must happen only once with [InWorker].
 //

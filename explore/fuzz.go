@@ -36,7 +36,7 @@ func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 	f.Helper()
 	id := identify(f, subject)
 	if worker.Is() {
-		inWorker(f, id, subject, opts)
+		inWorker(f, id, subject, opts, false)
 		f.SkipNow()
 	}
 	c, err := newCheck(f, id, subject, opts)
@@ -77,6 +77,9 @@ func testFlag(name string) string { return flag.Lookup("test." + name).Value.Str
 func (c *preparedCheck) fuzz(f *testing.F) (check.Result, error) {
 	f.Helper()
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
+	if err == nil && result.Failure == nil {
+		err = c.workers.failure()
+	}
 	if result.Failure != nil || err != nil {
 		return result, err
 	}

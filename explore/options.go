@@ -13,7 +13,8 @@ type Option func(*options)
 
 type options struct {
 	check.Config
-	err error
+	writable []string
+	err      error
 }
 
 func (o *options) require(ok bool, what string) {

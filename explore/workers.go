@@ -1,168 +1,174 @@
 package explore
 
-import (
-	"cmp"
-	"fmt"
-	"path"
-	"reflect"
-	"runtime"
-	"slices"
-	"strings"
-	"sync"
-	"testing"
+// This file is a parent's side of its workers: it starts them, and tells them which check they are for.
 
-	"github.com/unravel-go/unravel/internal/check"
-	"github.com/unravel-go/unravel/internal/check/serve"
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
 	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/check/worker/likeness"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
 )
 
-// This file lets a worker, which runs the same test as its parent, find the check
-// that it is for. The checks before that one give it the reports that they gave
-// the parent, so that the test takes the same course.
-
-// A checkID names a call of Check or Find.
-type checkID struct {
-	checkKey
-	Number int // within the test, from 1
-}
-
-// A checkKey finds a check in another run of its test, even if the checks of a table
-// come in another order there.
-type checkKey struct {
-	Test    string
-	Site    string // where the user's code made it
-	Subject string
-	Repeat  int // how many checks before it had all the rest alike
-}
-
-// A pastCheck is a check that the parent has finished.
-type pastCheck struct {
-	checkID
-	Report Report
-	Err    string
-}
-
 // A greeting is the first thing that a worker reads.
 type greeting struct {
-	Target checkID
-	Past   []pastCheck
+	Target checkKey
+	// Ask has the worker send an offer at each row of the target's table, and read whether to serve there.
+	Ask bool
+	// Past gives the checks before the target the reports that they had in the parent,
+	// so that the test takes the same course.
+	Past []pastCheck
 }
 
-// checks holds those of each test that is running.
-var checks struct {
-	sync.Mutex
-	begun map[string][]checkKey
-	past  []pastCheck
+// An offer describes a row of a table, as a worker has it.
+type offer struct {
+	Row   int
+	Facts []likeness.Fact
 }
 
-func identify(t testing.TB, subject Subject) checkID {
-	var pcs [16]uintptr
-	id := checkID{checkKey: checkKey{Test: t.Name(), Site: report.Resolve(pcs[:runtime.Callers(2, pcs[:])]).Top().String(), Subject: sketch(subject)}}
-	checks.Lock()
-	if checks.begun == nil {
-		checks.begun = map[string][]checkKey{}
-	}
-	for slices.Contains(checks.begun[id.Test], id.checkKey) {
-		id.Repeat++
-	}
-	checks.begun[id.Test] = append(checks.begun[id.Test], id.checkKey)
-	id.Number = len(checks.begun[id.Test])
-	checks.Unlock()
-	if id.Number == 1 {
-		t.Cleanup(func() { // with -count the test runs again
-			checks.Lock()
-			defer checks.Unlock()
-			delete(checks.begun, id.Test)
-			checks.past = slices.DeleteFunc(checks.past, func(c pastCheck) bool { return c.Test == id.Test })
-		})
-	}
-	return id
+// A match is a worker's row, and how much it differs from a check of the parent.
+type match struct{ row, differences int }
+
+// arguments are those of a check, which are all that the rows of a table differ in.
+type arguments struct {
+	subject Subject
+	opts    []Option
 }
 
-// sketch tells subjects apart, as far as their types and functions do.
-func sketch(subject Subject) string {
-	name := func(f any) string {
-		if v := reflect.ValueOf(f); v.Kind() == reflect.Func {
-			// The two builds inline differently, so a closure keeps only its line.
-			if fn := runtime.FuncForPC(v.Pointer()); fn != nil {
-				file, line := fn.FileLine(fn.Entry())
-				return fmt.Sprint(v.Type(), path.Base(file), line)
-			}
+// A team is the workers of one check.
+type team struct {
+	id   checkID
+	args *arguments
+	past []pastCheck
+
+	mu      sync.Mutex
+	target  *checkKey // as workers have it; nil until the first has found it
+	members []*worker.Process
+}
+
+func newTeam(id checkID, subject Subject, opts []Option) *team {
+	t := &team{id: id, args: &arguments{subject, opts}, past: pastChecks(id.Test)}
+	inLoop := func(p report.Place) bool { return likeness.MayBeInRangeLoop(p.File, p.Line) }
+	if !slices.ContainsFunc(callers(), inLoop) {
+		t.target = &id.checkKey
+	}
+	return t
+}
+
+// spawn starts a worker that will serve the check.
+func (t *team) spawn() (*worker.Process, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.target == nil {
+		if p, err := t.findRow(); p != nil || err != nil {
+			return p, err
 		}
-		return ""
 	}
-	switch s := subject.(type) {
-	case MethodSet:
-		return fmt.Sprint(name(s.setup.Constructor), name(*cmp.Or(s.setup.Model, new(any))), s.setup.Names, s.setup.Include, s.setup.Except, s.setup.Loose)
-	case funcSubject:
-		return name(s)
-	}
-	return fmt.Sprintf("%T", subject)
+	return t.start(greeting{Target: *t.target, Past: t.past})
 }
 
-func remember(id checkID, r Report, err error) {
-	past := pastCheck{checkID: id, Report: r}
+func (t *team) start(hello greeting) (*worker.Process, error) {
+	binary, err := instrument.TestBinary()
 	if err != nil {
-		past.Err = err.Error()
+		return nil, err
 	}
-	checks.Lock()
-	defer checks.Unlock()
-	checks.past = append(checks.past, past)
+	p, err := worker.Start(binary, instrument.Dir, t.id.Test)
+	if err != nil {
+		return nil, err
+	}
+	worker.Send(p, hello)
+	t.members = append(t.members, p)
+	return p, nil
 }
 
-func spawner(t testing.TB, id checkID) func() (*worker.Process, error) {
-	hello := greeting{Target: id}
-	checks.Lock()
-	for _, past := range checks.past {
-		if past.Test == id.Test || strings.HasPrefix(id.Test, past.Test+"/") {
-			hello.Past = append(hello.Past, past)
+// failure returns an error if the test failed in a worker after the check. All workers must have ended.
+func (t *team) failure() error {
+	for _, p := range t.members {
+		if err := p.Failure(); err != nil {
+			return err
 		}
 	}
-	checks.Unlock()
-	benchmark := strings.HasPrefix(t.Name(), "Benchmark")
-	return func() (*worker.Process, error) {
-		binary, err := instrument.TestBinary()
+	return nil
+}
+
+var errRowsConfused = errors.New("workers come to the rows of this table in another order, and cannot tell them apart: " +
+	"give each row a subtest with t.Run, or keep the rows in a slice")
+
+const (
+	maxLaterRows     = 1000
+	maxTimeToNextRow = 30 * time.Second
+)
+
+// findRow sets the target. A table in a map has one order in all workers, but another in the parent, so a
+// worker offers each row that it comes to. If that is plainly the check, the worker stays to serve, and
+// is returned. Otherwise it runs to its end, and the row that differs least is taken.
+func (t *team) findRow() (*worker.Process, error) {
+	p, err := t.start(greeting{Target: t.id.checkKey, Ask: true, Past: t.past})
+	if err != nil {
+		return nil, err
+	}
+	taken := t.takenRows()
+	var best *match
+	confused := false
+	// Past the rows that it declines, the worker has empty reports, with which a test might never end.
+	overdue := time.AfterFunc(time.Hour, p.Kill)
+	defer overdue.Stop()
+	for range t.id.Row + maxLaterRows {
+		offered, err := worker.Read[offer](p)
 		if err != nil {
-			return nil, err
+			break
 		}
-		p, err := worker.Start(binary, id.Test, benchmark)
-		if err == nil {
-			worker.Send(p, hello)
+		overdue.Reset(maxTimeToNextRow)
+		m := match{offered.Row, likeness.Differences(unsafe.Pointer(t.args), offered.Facts)}
+		earlier, isTaken := taken[m.row]
+		plain := m == match{row: t.id.Row} && !isTaken
+		worker.Send(p, plain)
+		switch {
+		case plain:
+			t.settle(m)
+			return p, nil
+		case isTaken:
+			confused = confused || m.differences == 0 && earlier.differences > 0
+		case best == nil, m.differences < best.differences, m.differences == best.differences && m.row == t.id.Row:
+			best = &m
 		}
-		return p, err
 	}
+	p.Close()
+	switch {
+	case confused && (best == nil || best.differences > 0):
+		return nil, errRowsConfused
+	case best != nil:
+		t.settle(*best)
+	default:
+		// No row is left, so the next worker will not arrive either, and its output says why.
+		t.target = &checkKey{Test: t.id.Test}
+	}
+	return nil, nil
 }
 
-var greet = sync.OnceValues(worker.Receive[greeting])
+// takenRows returns the rows of the check's table that earlier checks have been matched with.
+func (t *team) takenRows() map[int]match {
+	tests.Lock()
+	defer tests.Unlock()
+	taken := map[int]match{}
+	for key, m := range tests.records[t.id.Test].matches {
+		if key.table() == t.id.table() {
+			taken[m.row] = m
+		}
+	}
+	return taken
+}
 
-// inWorker serves the parent if this is the check that it started the worker for,
-// and then ends the test. For any other check it returns at once.
-func inWorker(t testing.TB, id checkID, subject Subject, opts []Option) Report {
-	hello, err := greet()
-	if err != nil {
-		t.Fatalf("unravel: this process is marked as a worker, but has no parent to serve: %v", err)
-	}
-	if id.checkKey != hello.Target.checkKey {
-		at := slices.IndexFunc(hello.Past, func(c pastCheck) bool { return c.checkKey == id.checkKey })
-		if at < 0 {
-			return Report{}
-		}
-		if past := hello.Past[at]; past.Err != "" {
-			t.Fatalf("unravel: %s", past.Err)
-		}
-		return hello.Past[at].Report
-	}
-	program, config, err := prepare(t, subject, opts)
-	if err != nil {
-		err = serve.Refuse(err)
-	} else {
-		err = check.Serve(program, config, t.Failed)
-	}
-	if err != nil {
-		t.Logf("unravel: %v", err)
-	}
-	t.SkipNow()
-	return Report{}
+func (t *team) settle(m match) {
+	target := t.id.checkKey
+	target.Row = m.row
+	t.target = &target
+	tests.Lock()
+	defer tests.Unlock()
+	tests.records[t.id.Test].matches[t.id.checkKey] = m
 }

@@ -132,7 +132,7 @@ func (s *workerSet) dismiss(kill bool) {
 	s.over = true
 	for p := range s.members {
 		if kill {
-			p.Kill()
+			p.Interrupt()
 		}
 	}
 }

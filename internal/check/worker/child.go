@@ -1,8 +1,8 @@
 // Package worker runs the current test again in a child process, and carries
 // messages between the two.
 //
-// Requests go to the child's standard input as lines of JSON. Its replies are
-// marked lines among whatever else it writes to standard output and error.
+// Requests go to the child's standard input as lines of JSON. Its replies and notices
+// are marked lines among whatever else it writes to standard output and error.
 package worker
 
 import (
@@ -14,18 +14,30 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/fileguard"
 )
 
-const marker = "\x00unravel "
+// A marker starts each line that is meant for the parent. What follows is nothing for
+// a beat, JSON for a reply, or noticeSign and a notice.
+const (
+	marker     = "\x00unravel "
+	noticeSign = "!"
+)
+
+// These variables give a worker the name of the test that it is for, and its own temporary directory.
+const (
+	testVariable = "UNRAVEL_WORKER_TEST"
+	tempVariable = "UNRAVEL_WORKER_TEMP"
+)
 
 // Beat is how often a worker checks that its parent is still there.
 const Beat = 50 * time.Millisecond
 
 var (
-	role     = os.Getenv(instrument.WorkerVariable)
+	role     = os.Getenv(hook.WorkerVariable)
+	ownTemp  = os.Getenv(tempVariable)
 	requests *bufio.Reader
 	replies  *os.File
 	onBeat   atomic.Pointer[func()]
@@ -35,26 +47,48 @@ func init() {
 	if role == "" {
 		return
 	}
+	test := os.Getenv(testVariable)
 	// What the subject starts is no worker, and sees the machine as it is.
-	_, _ = os.Unsetenv(instrument.WorkerVariable), os.Unsetenv("GOMAXPROCS")
-	if !Is() {
+	for _, name := range []string{hook.WorkerVariable, testVariable, tempVariable, "GOMAXPROCS"} {
+		_ = os.Unsetenv(name) // the names are valid
+	}
+	if !Is() || ownTemp == "" {
+		// There is no parent to tell, but package os is to take the steps that it takes in a worker.
+		hook.OnInput = func(_, _ string) {}
 		return
 	}
 	// These have locks of their own, which the subject can never hold.
-	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), os.NewFile(os.Stdout.Fd(), "replies")
+	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), openReplies()
+	hook.OnInput = newInputLog().add
+	if test != "" {
+		fileguard.Start(ownTemp)
+		hook.SkipTest = newSelection(test).skips
+	}
 	sim.Uncontrolled(beat)
 }
 
 // beat ends the process soon after its parent has gone, however that went.
 func beat() {
-	for {
+	for !served.Load() {
 		time.Sleep(Beat)
-		if _, err := replies.WriteString(marker + "\n"); err != nil {
-			os.Exit(1)
-		}
+		checkParent()
 		if f := onBeat.Load(); f != nil {
 			(*f)()
 		}
+	}
+	beatOnTimer()
+}
+
+// beatOnTimer needs no goroutine, which the rest of the test might take for a leak.
+func beatOnTimer() {
+	checkParent()
+	time.AfterFunc(Beat, beatOnTimer)
+}
+
+func checkParent() {
+	if _, err := replies.WriteString(marker + "\n"); err != nil {
+		removeTemp(ownTemp)
+		os.Exit(1)
 	}
 }
 
@@ -70,7 +104,7 @@ func Debugged() bool { return role == debugRole && hook.Runtime != nil }
 // DebugEnv returns what to add to the environment of a test that was built through
 // the wrapper, to make [Debugged] true there.
 func DebugEnv() []string {
-	return []string{instrument.WorkerVariable + "=" + debugRole, "GOMAXPROCS=1"}
+	return []string{hook.WorkerVariable + "=" + debugRole, "GOMAXPROCS=1"}
 }
 
 // Watch has f called at every beat.
@@ -78,6 +112,9 @@ func Watch(f func()) { onBeat.Store(&f) }
 
 // Receive reads the next request. It returns io.EOF when there are no more.
 func Receive[T any]() (request T, err error) {
+	if requests == nil {
+		return request, errors.New("no test started this process")
+	}
 	line, err := requests.ReadBytes('\n')
 	if errors.Is(err, io.EOF) {
 		return request, io.EOF
@@ -92,4 +129,9 @@ func Reply[T any](reply T) error {
 		_, err = replies.WriteString(marker + string(text) + "\n")
 	}
 	return err
+}
+
+// notify sends a notice, which the parent's [Process] takes for itself.
+func notify(kind, text string) {
+	_, _ = replies.WriteString(marker + noticeSign + kind + " " + text + "\n") // the next beat fails too
 }

@@ -4,18 +4,17 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
 // A Process is a worker, as its parent sees it.
@@ -26,63 +25,56 @@ type Process struct {
 	lines  *bufio.Reader
 	output []byte // the recent part of what is not a reply
 	exited chan struct{}
+	ending ending
+	busy   atomic.Bool // a request has had no reply yet
 }
 
-// maxOutput is how much of a worker's output is kept for error messages.
-const maxOutput = 256 << 10
+const (
+	// maxOutput is how much of a worker's output is kept for error messages.
+	maxOutput = 256 << 10
+	// lastWords is how long that output is read once the worker has ended.
+	lastWords = time.Second
+)
 
-// Start runs the test of the given name in binary, with this process's flags.
-func Start(binary, test string, benchmark bool) (*Process, error) {
-	p := &Process{cmd: exec.Command(binary, arguments(test, benchmark)...), exited: make(chan struct{})}
-	p.cmd.Dir = instrument.Dir
-	p.cmd.Env = append(os.Environ(), instrument.WorkerVariable+"=1", "GOMAXPROCS=1", "PWD="+instrument.Dir)
-	pipe, end, err := os.Pipe()
+// StartCommand starts a binary that was built through the wrapper as a worker. It takes over the
+// command's input and output, and gives it a temporary directory that lasts until it ends.
+func StartCommand(cmd *exec.Cmd) (*Process, error) {
+	temp, err := makeTemp()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a worker's temporary directory: %w", err)
 	}
-	defer end.Close()
-	p.pipe, p.lines = pipe, bufio.NewReader(pipe)
-	p.cmd.Stdout, p.cmd.Stderr = end, end
-	if runtime.GOOS != "windows" {
-		// go test waits for all that hold the test's output.
-		p.cmd.ExtraFiles = []*os.File{os.Stderr}
-	}
-	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		err = p.cmd.Start()
-	}
-	if err != nil {
-		pipe.Close()
+	cmd.Env = slices.Concat(cmd.Environ(), tempEnv(temp), []string{hook.WorkerVariable + "=1", "GOMAXPROCS=1"})
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
+	if err := p.start(); err != nil {
+		removeTemp(temp)
 		return nil, fmt.Errorf("starting a worker: %w", err)
 	}
 	go func() {
-		_ = p.cmd.Wait() // the status is in ProcessState
-		// A process that the subject started may hold the pipe open.
-		_ = pipe.SetReadDeadline(time.Now().Add(time.Second))
+		_ = cmd.Wait() // the status is in ProcessState
+		removeTemp(temp)
+		endReads(p.pipe) // a process that the subject started may hold it open
 		close(p.exited)
 	}()
 	return p, nil
 }
 
-// arguments returns this process's, with those overridden that choose the tests or
-// write files.
-func arguments(test string, benchmark bool) []string {
-	parts := strings.Split(test, "/")
-	for i, part := range parts {
-		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+func (p *Process) start() error {
+	pipe, end, err := os.Pipe()
+	if err != nil {
+		return err
 	}
-	run, bench := strings.Join(parts, "/"), ""
-	if benchmark {
-		run, bench = "^$", run
+	defer end.Close()
+	p.pipe, p.lines = pipe, bufio.NewReader(pipe)
+	p.cmd.Stdout, p.cmd.Stderr = end, end
+	detach(p.cmd)
+	p.stdin, err = p.cmd.StdinPipe()
+	if err == nil {
+		err = p.cmd.Start()
 	}
-	flags := os.Args[1 : len(os.Args)-flag.NArg()]
-	args := slices.Concat(slices.DeleteFunc(slices.Clone(flags), func(arg string) bool { return arg == "--" }), []string{
-		"-test.run=" + run, "-test.bench=" + bench, "-test.count=1", "-test.timeout=0", "-test.v=true",
-		"-test.shuffle=off", "-test.paniconexit0=false", "-test.failfast=false", "-test.artifacts=false", "-test.fuzzworker=false",
-	})
-	for _, name := range strings.Fields("skip fuzz cpu testlogfile coverprofile cpuprofile memprofile blockprofile mutexprofile trace") {
-		args = append(args, "-test."+name+"=")
+	if err != nil {
+		pipe.Close()
 	}
-	return append(append(args, "--"), flag.Args()...)
+	return err
 }
 
 // An ExitError says that a worker ended before it replied.
@@ -120,24 +112,53 @@ func (p *Process) Output() string { return string(p.output) }
 
 // Send sends a request. If the worker has gone, the next Read says why.
 func Send[T any](p *Process, request T) {
+	p.busy.Store(true)
 	_ = json.NewEncoder(p.stdin).Encode(request)
 }
 
 // Read waits for the next reply.
 func Read[T any](p *Process) (reply T, err error) {
+	message, err := p.nextReply()
+	if err != nil {
+		return reply, err
+	}
+	p.busy.Store(false)
+	return reply, json.Unmarshal(message, &reply)
+}
+
+// nextReply returns the text of the next reply, or an [ExitError].
+func (p *Process) nextReply() ([]byte, error) {
 	for {
 		line, err := p.lines.ReadBytes('\n')
 		text, message, _ := bytes.Cut(line, []byte(marker))
-		if p.output = append(p.output, text...); len(p.output) > 2*maxOutput {
+		p.output = append(p.output, text...)
+		if len(p.output) > 2*maxOutput {
 			p.output = slices.Clone(p.output[len(p.output)-maxOutput:])
 		}
 		if err != nil {
 			<-p.exited
-			return reply, &ExitError{Status: p.cmd.ProcessState.String(), Output: p.Output()}
+			return nil, &ExitError{Status: p.cmd.ProcessState.String(), Output: p.Output()}
 		}
-		if len(message) > 1 {
-			return reply, json.Unmarshal(message, &reply)
+		message = bytes.TrimSuffix(message, []byte("\n"))
+		if notice, ok := bytes.CutPrefix(message, []byte(noticeSign)); ok {
+			p.heed(string(notice))
+		} else if len(message) > 0 {
+			return message, nil
 		}
+	}
+}
+
+func (p *Process) heed(notice string) {
+	switch kind, text, _ := strings.Cut(notice, " "); kind {
+	case servedNotice:
+		p.ending.served = true
+		p.output = nil // what the executions wrote would bury the test's errors
+	case cutShortNotice:
+		p.ending.cutShort = true
+	case failedNotice:
+		p.ending.failed = true
+	default:
+		repeatInput(kind, text)
 	}
 }
 
@@ -148,13 +169,21 @@ func (p *Process) Dismiss() { p.stdin.Close() }
 // Kill ends the worker at once.
 func (p *Process) Kill() { _ = p.cmd.Process.Kill() } // it may have exited
 
+// Interrupt kills the worker if it is at work on a request. One that is idle is left to end its test.
+func (p *Process) Interrupt() {
+	if p.busy.Load() {
+		p.Kill()
+	}
+}
+
 // Close lets the worker end its test, which writes its coverage and runs its
 // clean-ups.
 func (p *Process) Close() {
 	p.Dismiss()
 	overdue := time.AfterFunc(30*time.Second, p.Kill)
 	defer overdue.Stop()
-	_, _ = io.Copy(io.Discard, p.lines) // an error is an end too
-	<-p.exited
+	for err := error(nil); err == nil; {
+		_, err = p.nextReply()
+	}
 	p.pipe.Close()
 }

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/fileguard"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
@@ -72,6 +73,8 @@ func methodName(f reflect.Value) string {
 }
 
 func (m *maker) construct(env *subject.Env) []reflect.Value {
+	fileguard.Constructing(true)
+	defer fileguard.Constructing(false)
 	if t := m.constructor.Type(); m.prepared == nil && !env.Stress && t.NumIn() == 0 && t.NumOut() == 1 && t.Out(0).Kind() == reflect.Pointer {
 		m.prepared = sim.Prepare(m.constructor, nil)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/fileguard"
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/linearize"
@@ -54,9 +55,11 @@ func (s *script[Sys, S, I, O]) Describe(n int) string {
 }
 
 func (s *script[Sys, S, I, O]) New(subject.World) (subject.Instance, error) {
+	fileguard.Constructing(true)
 	sim.Unmute()
 	sys, err := s.program.New()
 	sim.Mute()
+	fileguard.Constructing(false)
 	if err != nil {
 		return nil, fmt.Errorf("New failed: %w", err)
 	}

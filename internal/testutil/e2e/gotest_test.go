@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -251,7 +250,7 @@ func (m *module) nothingLeft() {
 func (m *module) processes() (commands []string) {
 	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range paths {
-		if env, _ := os.ReadFile(path); strings.Contains(string(env), fmt.Sprintf("TMPDIR=%s\x00", m.tmp)) {
+		if env, _ := os.ReadFile(path); strings.Contains(string(env), "TMPDIR="+m.tmp) {
 			command, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
 			commands = append(commands, string(command))
 		}

@@ -1,0 +1,36 @@
+//go:build unix
+
+package worker
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// CPUTime returns the CPU time that this process has used.
+func CPUTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// detach keeps Ctrl-C from a worker, which then sees that its parent has gone and removes its files.
+func detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.ExtraFiles = []*os.File{os.Stderr} // go test waits for all that hold the test's output
+}
+
+// openReplies copies standard output. A write to the original would end the process once the parent has gone.
+func openReplies() *os.File {
+	fd, err := syscall.Dup(syscall.Stdout)
+	if err != nil {
+		panic(err) // a process that has just started has descriptors to spare
+	}
+	syscall.CloseOnExec(fd)
+	return os.NewFile(uintptr(fd), "replies")
+}
+
+// endReads makes reads of a pipe fail once it is empty, even if its other end stays open.
+func endReads(pipe *os.File) { _ = pipe.SetReadDeadline(time.Now().Add(lastWords)) } // it may be closed
