@@ -93,7 +93,7 @@ func serveCheck(t testing.TB, subject Subject, opts []Option) {
 	if err != nil {
 		err = serve.Refuse(err)
 	} else {
-		end := fileguard.Execute(fileRules(!program.Outline().Whole, opts))
+		end := fileguard.Execute(fileRules(!program.Outline().Function, opts))
 		err = check.Serve(program, config, t.Failed)
 		end()
 	}

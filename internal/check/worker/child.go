@@ -40,6 +40,7 @@ var (
 	ownTemp  = os.Getenv(tempVariable)
 	requests *bufio.Reader
 	replies  *os.File
+	notices  *os.File
 	onBeat   atomic.Pointer[func()]
 )
 
@@ -57,8 +58,10 @@ func init() {
 		hook.OnInput = func(_, _ string) {}
 		return
 	}
-	// These have locks of their own, which the subject can never hold.
-	requests, replies = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests")), openReplies()
+	// These have locks of their own, which the subject can never hold. Notices come
+	// from within executions, and so must not wait for a beat either.
+	requests = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests"))
+	replies, notices = openReplies(), openReplies()
 	hook.OnInput = newInputLog().add
 	if test != "" {
 		fileguard.Start(ownTemp)
@@ -133,5 +136,5 @@ func Reply[T any](reply T) error {
 
 // notify sends a notice, which the parent's [Process] takes for itself.
 func notify(kind, text string) {
-	_, _ = replies.WriteString(marker + noticeSign + kind + " " + text + "\n") // the next beat fails too
+	_, _ = notices.WriteString(marker + noticeSign + kind + " " + text + "\n") // the next beat fails too
 }

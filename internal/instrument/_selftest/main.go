@@ -20,22 +20,25 @@ var seen [256]bool
 func main() {
 	var random uint64
 	link.Rand = &random
-	link.Ready = func(hook.G, int32) int32 { return 0 }
 	link.Step = func() {
 		seen[link.Kind] = true
-		if link.Kind == hook.Choose {
+		switch link.Kind {
+		case hook.Choose:
 			link.Arg = -1
+		case hook.Freedom:
+			link.Arg = 0
 		}
 	}
-	link.Go(func() {
-		link.Turn = link.Self()
-		missing := slices.Concat(missingSteps(), missingControl(&random))
-		for _, name := range missing {
-			fmt.Fprintln(os.Stderr, "the scheduler does not see", name)
-		}
-		os.Exit(min(len(missing), 1))
-	})
-	select {}
+	// This goroutine is the only one under control, and keeps the turn.
+	link.Mute(1)
+	link.Turn, link.Executing = link.Self(), true
+	link.Control(true)
+	missing := slices.Concat(missingSteps(), missingControl(&random))
+	link.Control(false)
+	for _, name := range missing {
+		fmt.Fprintln(os.Stderr, "the scheduler does not see", name)
+	}
+	os.Exit(min(len(missing), 1))
 }
 
 // watched runs f as the subject's code is run.

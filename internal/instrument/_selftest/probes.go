@@ -28,6 +28,7 @@ var (
 	number  int
 	counter atomic.Int64
 	pointer atomic.Pointer[int]
+	value   atomic.Value
 	mutex   sync.Mutex
 	rwMutex sync.RWMutex
 	pool    sync.Pool
@@ -55,6 +56,7 @@ func probes() []probe {
 		{"a compare-and-swap", hook.Swap, func() { counter.CompareAndSwap(1, 2) }},
 		{"the success of a compare-and-swap", hook.Changed, func() { counter.CompareAndSwap(2, 3) }},
 		{"an atomic store of a pointer", hook.Store, func() { pointer.Store(nil) }},
+		{"the first store to an atomic.Value", hook.Store, func() { value.Store(1) }},
 		{"Mutex.Lock", hook.Lock, mutex.Lock},
 		{"Mutex.TryLock", hook.TryLock, func() { mutex.TryLock() }},
 		{"Mutex.Unlock", hook.Unlock, mutex.Unlock},
