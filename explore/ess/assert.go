@@ -20,7 +20,7 @@ type AssertOptions struct {
 
 // AssertExplored fails the test if the target broke the specification, if a
 // sequence could not be judged, or if anything that the specification declares
-// was not tested.
+// was not tested. It logs the outcomes that nothing can reach.
 func AssertExplored(t testing.TB, result ExploreResult, opts AssertOptions) {
 	t.Helper()
 	if result.Failure != nil {
@@ -39,7 +39,12 @@ func AssertExplored(t testing.TB, result ExploreResult, opts AssertOptions) {
 			gaps = append(gaps, e.Outcome+": "+e.Reason)
 		}
 	}
-	if gaps = append(gaps, result.ExcludedOutcomes...); len(gaps) > 0 && opts.AllowExcluded {
+	if len(result.Unreachable) > 0 {
+		t.Logf("nothing can reach these, since other guards come first or their own can never hold:\n  %s",
+			strings.Join(result.Unreachable, "\n  "))
+	}
+	gaps = append(gaps, result.ExcludedOutcomes...)
+	if len(gaps) > 0 && opts.AllowExcluded {
 		t.Logf("not tested:\n  %s", strings.Join(gaps, "\n  "))
 	} else if len(gaps) > 0 {
 		t.Errorf("not tested (AssertOptions.AllowExcluded accepts this):\n  %s", strings.Join(gaps, "\n  "))

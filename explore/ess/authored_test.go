@@ -63,7 +63,6 @@ assert:
 		{"ranked: true", "halts_after: 1", "does not implement ess.OrderedReader"},
 
 		{"timeline:", "timelime:", `s.yaml:7:1: unknown key of a scenario "timelime"; did you mean "timeline"?`},
-		{"timeline:", "fixtures: {}\ntimeline:", `"fixtures" in a scenario is not supported`},
 		{"outcome: ended", "outcome: ", `"outcome" has no value`},
 		{"outcome: ended", "outcome: end", `did you mean "ended"`},
 		{"00:00:21Z", "00:00:20Z", "later than that of the act before"},
@@ -102,7 +101,7 @@ assert: [{view: bank.core.Accounts, contains: {holder: ada, credits: 1, note: nu
 		{", refused: not_granted", "", "write refused: not_granted"},
 		{"bank.core.Visitor", "bank.core.Customer", "needs an actor without the grant"},
 		{"limit: 5", "limit: 0", "breaks the invariant"},
-		{"outcome: no-body", "response: {}", `"response" in an act is not supported`},
+		{"outcome: no-body", "response: {}", "has no response"},
 	}},
 	"ledger": {`
 domain: ledger.core

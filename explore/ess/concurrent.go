@@ -41,8 +41,8 @@ type ConcurrentOptions struct {
 	Clients, Calls int
 	// AllowExcluded accepts what the target does not support.
 	AllowExcluded bool
-	// Inject is the option [Inject].
-	Inject bool
+	// Inject and PlainValues are the options [Inject] and [PlainValues].
+	Inject, PlainValues bool
 }
 
 // A ConcurrentResult says what [ExploreConcurrent] did. Its lists are sorted.
@@ -85,6 +85,9 @@ func ExploreConcurrent(s *spec.Spec, newTarget func() Target, opts ConcurrentOpt
 	options := []Option{Clients(cmp.Or(opts.Clients, 3), cmp.Or(opts.Calls, 2))}
 	if opts.Inject {
 		options = append(options, Inject())
+	}
+	if opts.PlainValues {
+		options = append(options, PlainValues())
 	}
 	c, scenarios := newCalls(s, newTarget, options), cmp.Or(opts.Seeds, 200)
 	var found explore.Report

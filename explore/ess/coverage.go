@@ -12,7 +12,9 @@ import (
 
 // coverage counts what the steps of a run came to.
 type coverage struct {
-	spec *ir.Spec
+	gen *gen.Generator
+	// holdsNow says that the target has let the test choose the time.
+	holdsNow bool
 	// reached and declined are by command. The latter holds the outcomes that
 	// the model expected where the target declined.
 	reached, declined []interp.Outcomes
@@ -21,16 +23,19 @@ type coverage struct {
 	unarrangeable     map[string]string
 }
 
-func newCoverage(s *ir.Spec) *coverage {
-	n := len(s.Commands)
-	return &coverage{s, make([]interp.Outcomes, n), make([]interp.Outcomes, n), map[string]bool{}, map[[2]string]*Refusal{}, map[string]string{}}
+func newCoverage(g *gen.Generator) *coverage {
+	n := len(g.Spec.Commands)
+	return &coverage{
+		gen: g, reached: make([]interp.Outcomes, n), declined: make([]interp.Outcomes, n),
+		answered: map[string]bool{}, refusals: map[[2]string]*Refusal{}, unarrangeable: map[string]string{},
+	}
 }
 
 func (c *coverage) add(st *gen.Step, r *result, before interp.State) {
 	if st.Restart {
 		return
 	}
-	name, cmd := st.Command+st.View+st.Establish, r.call.Command
+	name, cmd := st.Name(), r.call.Command
 	switch {
 	case r.status == answered:
 		if !c.answered[name] {
@@ -65,11 +70,16 @@ func (c *coverage) fill(result *ExploreResult) {
 			excluded[r.Command] = r.Reason
 		}
 	}
-	for _, cmd := range c.spec.Commands {
+	for _, cmd := range c.gen.Spec.Commands {
 		for _, o := range cmd.Outcomes {
 			list, reach := &result.Unreached, "unreached"
 			if c.reached[cmd.Index].Has(o) {
 				list, reach = &result.Reached, "reached"
+			} else if c.gen.Unreachable(o) {
+				list, reach = &result.Unreachable, "unreachable"
+			} else if !c.holdsNow && readsCalendar(cmd) {
+				list, reach = &result.ExcludedOutcomes, "excluded"
+				excluded[o.String()] = "it depends on the day and the hour, which only a NowHolder lets a test choose"
 			} else if reason := gen.Excluded(o); reason != "" || c.declined[cmd.Index].Has(o) || excluded[cmd.Name] != "" {
 				list, reach = &result.ExcludedOutcomes, "excluded"
 				if reason != "" && !c.answered[cmd.Name] && excluded[cmd.Name] == "" {
@@ -77,7 +87,7 @@ func (c *coverage) fill(result *ExploreResult) {
 				}
 			}
 			*list = append(*list, o.String())
-			if reason := c.unarrangeable[o.String()]; reason != "" && reach != "reached" {
+			if reason := c.unarrangeable[o.String()]; reason != "" && reach != "reached" && reach != "unreachable" {
 				result.External = append(result.External, ExternalReach{o.String(), o.External, "unarrangeable", reason})
 			} else if o.External != "" {
 				result.External = append(result.External, ExternalReach{o.String(), o.External, reach, ""})
@@ -90,4 +100,18 @@ func (c *coverage) fill(result *ExploreResult) {
 	slices.Sort(result.Reached)
 	slices.Sort(result.Unreached)
 	slices.Sort(result.ExcludedOutcomes)
+	slices.Sort(result.Unreachable)
+}
+
+// readsCalendar reports whether a guard of cmd holds the present instant to a window.
+func readsCalendar(cmd *ir.Command) (reads bool) {
+	visit := func(p *ir.Predicate) { reads = reads || p.Op == ir.InWindow && p.Left.Root == ir.Now }
+	for _, o := range cmd.Outcomes {
+		o.When.Walk(visit)
+		o.WhenSubject.Walk(visit)
+		for r := o.Related; r != nil; r = r.And {
+			r.Holds.Walk(visit)
+		}
+	}
+	return reads
 }

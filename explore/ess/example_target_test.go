@@ -12,6 +12,7 @@ import (
 // A kiosk sells so many tickets for each show. A real target would call your
 // service where this one counts.
 type kiosk struct {
+	ess.Base
 	limit int
 
 	mu     sync.Mutex
@@ -32,29 +33,6 @@ func (k *kiosk) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) 
 	k.number++
 	sold := ess.ObservedEvent{Event: "kiosk.sales.Sold", Payload: map[string]ess.Node{"number": k.number}}
 	return ess.CommandResult{Outcome: "sold", DirectEvents: []ess.ObservedEvent{sold}}, nil
-}
-
-func (*kiosk) Identity() (ess.Identity, error) { return ess.Identity{Name: "kiosk", Version: "1"}, nil }
-
-func (*kiosk) BeginScenario(ess.ScenarioContext) error { return nil }
-func (*kiosk) EndScenario(ess.ScenarioContext) error   { return nil }
-
-// The specification has no views, bindings or external outcomes, so nothing asks
-// for the rest.
-
-func (*kiosk) ConfigureExternalOutcome(ess.ExternalOutcomeControl) error { return ess.ErrUnsupported }
-func (*kiosk) RedeliverEvent(ess.RedeliveryRequest) error                { return ess.ErrUnsupported }
-
-func (*kiosk) QueryView(ess.ViewRequest) (ess.ViewResult, error) {
-	return ess.ViewResult{}, ess.ErrUnsupported
-}
-
-func (*kiosk) ObserveEvents(ess.EventObservationRequest) ([]ess.ObservedEvent, error) {
-	return nil, ess.ErrUnsupported
-}
-
-func (*kiosk) ObserveInvocations(ess.InvocationObservationRequest) ([]ess.Invocation, error) {
-	return nil, ess.ErrUnsupported
 }
 
 // A whole target, for a specification that allows two tickets for each show.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/model/spec"
 )
 
@@ -18,6 +19,8 @@ type ExploreOptions struct {
 	// RestartEvery, unless zero, restarts a [RestartTarget] after that many
 	// commands, again and again.
 	RestartEvery int
+	// PlainValues is the option [PlainValues].
+	PlainValues bool
 }
 
 // An ExploreResult says what [Explore] did. Its lists are sorted, and write an
@@ -27,9 +30,10 @@ type ExploreResult struct {
 	Sequences, Steps, Executed int
 
 	// Each outcome is in one of these. It is excluded if no test can bring it
-	// about, or if the target declined where it would have answered.
-	Reached, Unreached, ExcludedOutcomes []string
-	// Excluded lists the commands and views that were never answered, with why.
+	// about, or if the target declined where it would have answered. It is
+	// unreachable if the specification itself keeps it from ever answering.
+	Reached, Unreached, ExcludedOutcomes, Unreachable []string
+	// Excluded lists the commands, views and bindings that were never answered, with why.
 	Excluded []Exclusion
 	// Refused lists where the target declined a command that it answered elsewhere.
 	Refused []Refusal
@@ -56,7 +60,7 @@ type Refusal struct {
 }
 
 // An ExternalReach says how far exploration got with an external outcome. Reach
-// is "reached", "unreached", "excluded", or "unarrangeable" with a Reason.
+// is "reached", "unreached", "excluded", "unreachable", or "unarrangeable" with a Reason.
 type ExternalReach struct{ Outcome, Cause, Reach, Reason string }
 
 // A RestartReach counts the restarts that a command followed, or says why there
@@ -86,7 +90,8 @@ func (f *ExploreFailure) String() string {
 
 // Explore runs random sequences of commands, each on a new target, aimed at the
 // boundaries of guards and at rows that exist. After each command it checks the
-// answer, the invariants and every view. It stops at the first sequence that
+// answer, the invariants, every view, and what bindings have invoked. From the 60th
+// command on, a view is read the less often the more rows it has. It stops at the first sequence that
 // breaks the specification, and shrinks it.
 //
 // The error is for a target that cannot be set up. Pass the result to
@@ -103,13 +108,15 @@ func Explore(s *spec.Spec, newTarget func() Target, opts ExploreOptions) (Explor
 	if opts.Seed != 0 {
 		first, last = opts.Seed, opts.Seed
 	}
-	x := newExplorer(newPlan(g, newTarget), cmp.Or(opts.Steps, 60), opts.RestartEvery)
-	for seed := first; seed <= last && x.result.Failure == nil && err == nil; seed++ {
-		err = x.run(seed)
+	g.Plain = opts.PlainValues
+	x := newExplorer(newPlan(g, newTarget), cmp.Or(opts.Steps, gen.DefaultLength), opts.RestartEvery)
+	var found *failure
+	for seed := first; seed <= last && found == nil && err == nil; seed++ {
+		found, err = x.run(seed)
 	}
 	x.coverage.fill(&x.result)
-	if f := x.result.Failure; f != nil && err == nil {
-		x.result.Failure = x.shorter(f, last)
+	if found != nil {
+		x.result.Failure = x.report(found, last)
 	}
 	return x.result, err
 }

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
-	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/ess/ir"
 )
 
 // An explorer runs the sequences of [Explore].
@@ -20,12 +21,12 @@ type explorer struct {
 	restartEvery int
 	coverage     *coverage
 	result       ExploreResult
-	// steps are those of the present sequence.
-	steps []gen.Step
+	// patience is that of its sessions, and needed the most that any of them needed.
+	patience, needed int
 }
 
 func newExplorer(p *plan, steps, restartEvery int) *explorer {
-	x := &explorer{plan: p, restartEvery: restartEvery, coverage: newCoverage(p.Spec), result: ExploreResult{Steps: steps}}
+	x := &explorer{plan: p, restartEvery: restartEvery, patience: attempts, coverage: newCoverage(p.Generator), result: ExploreResult{Steps: steps}}
 	if restartEvery > 0 {
 		x.result.Restarts = &RestartReach{Every: restartEvery}
 	}
@@ -33,46 +34,67 @@ func newExplorer(p *plan, steps, restartEvery int) *explorer {
 }
 
 func (x *explorer) open(seed int) (*session, error) {
-	return x.plan.open(ScenarioContext{"explore/" + strconv.Itoa(seed), correlation(x.Spec.System, seed)})
+	s, err := x.plan.open(ScenarioContext{"explore/" + strconv.Itoa(seed), correlation(x.Spec.System, seed)})
+	if err != nil {
+		return nil, err
+	}
+	s.patience = x.patience
+	if _, holds := s.target.(NowHolder); holds && len(x.Spec.NowWindows) > 0 {
+		s.now, x.coverage.holdsNow = atBoundary(x.Spec.NowWindows, seed), true
+	}
+	return s, nil
 }
 
-// run runs one sequence, and records what comes of it.
-func (x *explorer) run(seed int) error {
+// atBoundary returns an instant at which a window opens or closes, or the second
+// before. Successive seeds go through them all.
+func atBoundary(windows []*ir.Window, seed int) time.Time {
+	var boundaries []time.Time
+	for _, w := range windows {
+		boundaries = append(boundaries, w.Boundaries()...)
+	}
+	return boundaries[seed/2%len(boundaries)].Add(-time.Duration(seed%2) * time.Second)
+}
+
+func (x *explorer) close(s *session) error {
+	x.needed = max(x.needed, s.needed)
+	return s.close()
+}
+
+// run runs one sequence, records what it reaches, and returns any failure.
+func (x *explorer) run(seed int) (*failure, error) {
 	s, err := x.open(seed)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	x.result.Sequences++
-	x.steps = x.steps[:0]
-	var r *result
-	var fault error
+	f := &failure{seed: seed}
 	unfollowed := false // by a command, since a restart
-	for st := range x.Sequence(uint64(seed), x.result.Steps, x.restartEvery) {
+	for st := range x.Sequence(uint64(seed), x.result.Steps, x.restartEvery, s.now) {
 		before := s.shadow
-		x.steps = append(x.steps, st)
-		r, fault = s.check(&st)
-		x.coverage.add(&st, r, before)
-		switch {
-		case st.Restart && r.status == declined:
-			x.result.Restarts.Unsupported = r.gap
+		f.steps = append(f.steps, st)
+		f.last, f.fault = s.check(&st)
+		x.coverage.add(&st, f.last, before)
+		switch status := f.last.status; {
+		case st.Restart && status == declined:
+			x.result.Restarts.Unsupported = f.last.gap
 		case st.Restart:
 			unfollowed = true
-		case st.Command != "" && r.status == answered:
+		case st.Command != "" && status == answered:
 			x.result.Executed++
 			if unfollowed {
 				x.result.Restarts.Performed++
 			}
 			unfollowed = false
 		}
-		if fault != nil {
+		if f.fault != nil {
 			break
 		}
 	}
-	err = s.close()
-	if errors.Is(fault, interp.ErrUndetermined) {
-		x.result.Undetermined = append(x.result.Undetermined, fmt.Sprintf("sequence %d, after %d calls: %v", seed, len(x.steps), fault))
-	} else if fault != nil {
-		x.result.Failure = x.shrink(seed, r, fault)
+	err = x.close(s)
+	if errors.Is(f.fault, interp.ErrUndetermined) {
+		x.result.Undetermined = append(x.result.Undetermined, fmt.Sprintf("sequence %d, after %d calls: %v", seed, len(f.steps), f.fault))
+	} else if f.fault != nil {
+		return f, err
 	}
-	return err
+	return nil, err
 }

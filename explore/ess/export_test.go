@@ -8,8 +8,8 @@ import (
 // scenario that does not pass.
 func Outcomes(s *suite.Suite, newTarget func() Target) map[string]string {
 	outcomes := map[string]string{}
-	for id, sc := range s.Scenarios {
-		if err := runScenario(sc, ScenarioContext{id, "c"}, newTarget); err != nil {
+	for id := range s.Scenarios {
+		if err := runScenario(s, ScenarioContext{id, "c"}, newTarget); err != nil {
 			outcomes[id] = statusOf(err) + ": " + err.Error()
 		}
 	}

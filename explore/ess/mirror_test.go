@@ -1,6 +1,7 @@
 package ess_test
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"testing"
@@ -27,6 +28,8 @@ type mirror struct {
 	forced      map[string][]string
 	retained    map[string]ess.CommandResult
 	invocations map[string][]ess.Invocation
+	// context is that of the last delivery, and now the instant that is held.
+	context, now value.Value
 }
 
 func mirrorOf(s *spec.Spec, fault string) func() ess.Target {
@@ -90,7 +93,7 @@ func (m *mirror) ExecuteCommandWithoutInput(r ess.AbsentInputRequest) (ess.Comma
 
 func (m *mirror) run(call *interp.Call) ess.CommandResult {
 	cmd := call.Command
-	call.Now = value.OfTime(time.Now())
+	call.Now = cmp.Or(m.now, value.OfTime(time.Now()))
 	call.Until = call.Now
 	allowed := m.world.Allowed(call)
 	outcomes := allowed.Unforced(cmd).Of(cmd)
@@ -107,8 +110,12 @@ func (m *mirror) run(call *interp.Call) ess.CommandResult {
 	if !o.Refuses() {
 		result.Response = m.choose(cmd.Response, interp.Unknowns(len(cmd.Response)))
 	}
-	for i, e := range o.Emits {
-		payload := m.choose(e.Fields, e.Fields.Record(answer.Events[i].Payload))
+	for _, f := range o.OneTime {
+		result.Response[f.Name] = "secret " + m.mint()
+	}
+	for _, event := range answer.Events {
+		e := o.EmissionOf(event.Name)
+		payload := m.choose(e.Fields, e.Fields.Record(event.Payload))
 		for j, src := range e.Sources {
 			if src != nil && src.Kind == ir.Response {
 				result.Response[src.Name] = payload[e.Fields[j].Name]
@@ -118,14 +125,39 @@ func (m *mirror) run(call *interp.Call) ess.CommandResult {
 	}
 	for _, e := range result.DirectEvents {
 		m.log = append(m.log, e)
-		m.deliver(e)
+		m.deliver(e, value.Value{})
 	}
 	return result
 }
 
-func (m *mirror) deliver(e ess.ObservedEvent) {
+func (m *mirror) DeliverEvent(r ess.EventDeliveryRequest) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.context.IsAbsent() || !m.has("keeps the first context") {
+		m.context = must(value.From(r.Context))
+	}
+	e := ess.ObservedEvent{Event: r.Event, Payload: r.Payload}
+	m.log = append(m.log, e)
+	m.deliver(e, m.context)
+	return nil
+}
+
+func (m *mirror) FixtureValues(_ ess.ScenarioContext, contract ess.FixtureContract) (map[string]ess.Node, error) {
+	values := object{}
+	for _, f := range contract.Fields {
+		values[f.Name] = "provided " + f.Name
+	}
+	return values, nil
+}
+
+func (m *mirror) HoldNow(hold ess.NowHold) error {
+	m.now = value.OfText(hold.Instant)
+	return nil
+}
+
+func (m *mirror) deliver(e ess.ObservedEvent, context value.Value) {
 	for _, b := range ir.Find(m.spec.Events, e.Event).Bindings {
-		call, holds := interp.Invocation(b, must(value.From(e.Payload)))
+		call, holds := interp.Invocation(b, must(value.From(e.Payload)), context)
 		if holds != ir.True && !m.has("ignores the condition") || m.has("delivers nothing") {
 			continue
 		}
@@ -133,10 +165,16 @@ func (m *mirror) deliver(e ess.ObservedEvent) {
 		for attempt := 1; ; attempt++ {
 			m.invocations[b.Name] = append(m.invocations[b.Name], ess.Invocation{Command: b.Command.Name, Input: input})
 			o := b.Command.Outcome(m.run(&call).Outcome)
-			if b.Escalation != nil && o.Refuses() {
-				m.log = append(m.log, ess.ObservedEvent{Event: b.Escalation.Name, Payload: input})
+			if o == nil || !o.Refuses() {
+				break
 			}
-			if b.OnFailure != "retry" || !o.Refuses() || slices.Contains(b.Final, o) || attempt == b.Attempts && !m.has("retries for ever") {
+			policy := b.PolicyFor(o)
+			if policy.Escalation != nil {
+				m.log = append(m.log, ess.ObservedEvent{Event: policy.Escalation.Name, Payload: input})
+			}
+			const forEver = 100
+			if policy.Action != ir.Retry || slices.Contains(policy.Final, o) || attempt == forEver ||
+				attempt == policy.Attempts && !m.has("retries for ever") {
 				break
 			}
 		}
@@ -148,7 +186,7 @@ func (m *mirror) RedeliverEvent(r ess.RedeliveryRequest) error {
 	defer m.mu.Unlock()
 	for _, e := range slices.Backward(m.log) {
 		if e.Event == r.Event {
-			m.deliver(e)
+			m.deliver(e, m.context)
 			break
 		}
 	}
@@ -156,7 +194,9 @@ func (m *mirror) RedeliverEvent(r ess.RedeliveryRequest) error {
 }
 
 func (m *mirror) ObserveInvocations(r ess.InvocationObservationRequest) ([]ess.Invocation, error) {
-	return m.invocations[r.Binding], nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.invocations[r.Binding]), nil
 }
 
 func (m *mirror) ConfigureExternalOutcome(c ess.ExternalOutcomeControl) error {

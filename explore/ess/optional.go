@@ -137,3 +137,30 @@ type ScanObservation struct {
 	Produced int
 	Halted   bool
 }
+
+// A FixtureProvider gives the values that a test cannot make up, such as the
+// identity of something that is already deployed.
+type FixtureProvider interface {
+	// FixtureValues is called before BeginScenario, and returns a value for each
+	// field of the contract.
+	FixtureValues(scenario ScenarioContext, contract FixtureContract) (map[string]Node, error)
+}
+
+// A FixtureContract lists the fixtures that a scenario needs.
+type FixtureContract struct{ Fields []FixtureField }
+
+// A FixtureField is the name of a fixture, and its type as the specification writes it.
+type FixtureField struct{ Name, Type string }
+
+// An EventDeliveryTarget can take an event from outside, as the channel of a
+// binding with context_fields would bring it.
+type EventDeliveryTarget interface {
+	DeliverEvent(request EventDeliveryRequest) error
+}
+
+// An EventDeliveryRequest is one occurrence of an event, on the channel Authority.
+type EventDeliveryRequest struct {
+	Event, Authority string
+	Payload, Context map[string]Node
+	Correlation      string
+}

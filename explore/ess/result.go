@@ -37,8 +37,11 @@ type result struct {
 	redelivered []*ir.Message
 	// judged says that the shadow has already accepted it.
 	judged bool
-	// created names identities in reports.
+	// fault is what is wrong with the invocations that a binding has made.
+	fault *interp.Fault
+	// created names identities in reports, and secrets are kept out of them.
 	created []creation
+	secrets *secrets
 }
 
 // fail records the error of a request, if there is one.
@@ -47,11 +50,16 @@ func (r *result) fail(err error) {
 	case err == nil:
 	case errors.Is(err, ErrUnsupported):
 		r.status, r.gap = declined, err.Error()
-	case (errors.Is(err, ErrIndeterminate) || errors.Is(err, context.DeadlineExceeded)) && r.call != nil && r.call.Establish == nil && !r.unforced:
+	case (errors.Is(err, ErrIndeterminate) || errors.Is(err, context.DeadlineExceeded)) && r.mayTimeOut():
 		r.status, r.gap = indeterminate, err.Error()
 	default:
 		r.status, r.answer = answered, &interp.Answer{Failed: err.Error()}
 	}
+}
+
+// mayTimeOut reports whether the model can go on without the answer to r's request.
+func (r *result) mayTimeOut() bool {
+	return r.call != nil && r.call.Establish == nil && r.call.Deliver == nil && !r.unforced
 }
 
 // step returns the model's state after r. With an error, that is nil.
@@ -65,6 +73,8 @@ func (r *result) step(state interp.State) (interp.State, error) {
 		return state, nil
 	case r.call == nil:
 		return nil, errors.New("the target failed to restart: " + r.answer.Failed)
+	case r.fault != nil:
+		return nil, r.fault
 	}
 	state, err := state.Step(r.call, r.answer)
 	if err != nil {
@@ -90,12 +100,14 @@ func (r *result) rename(v value.Value) string {
 // explain is the message of an error of step.
 func (r *result) explain(err error) string {
 	if fault, ok := errors.AsType[*interp.Fault](err); ok {
-		return fault.Format(r.rename)
+		return r.secrets.hide(fault.Format(r.rename))
 	}
-	return err.Error()
+	return r.secrets.hide(err.Error())
 }
 
-func (r *result) describe(st *gen.Step) string {
+func (r *result) describe(st *gen.Step) string { return r.secrets.hide(r.format(st)) }
+
+func (r *result) format(st *gen.Step) string {
 	if r.call == nil {
 		return "restart"
 	}
@@ -108,6 +120,9 @@ func (r *result) describe(st *gen.Step) string {
 	}
 	switch r.status {
 	case notSent:
+		if r.call.Observe != nil {
+			return text + " were not checked"
+		}
 		return text + " was not sent"
 	case declined, indeterminate:
 		return text + ": " + r.gap

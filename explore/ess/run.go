@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/suite"
 	"github.com/unravel-go/unravel/model/spec"
 )
@@ -63,7 +64,7 @@ func runSuite(t *testing.T, data []byte, newTarget func() Target, defaultFormat 
 	for i, id := range slices.Sorted(maps.Keys(s.Scenarios)) {
 		t.Run(id, func(t *testing.T) {
 			t.Log(s.Scenarios[id].Purpose)
-			err := runScenario(s.Scenarios[id], ScenarioContext{id, correlation(s.Provenance.System, i+1)}, newTarget)
+			err := runScenario(s, ScenarioContext{id, correlation(s.Provenance.System, i+1)}, newTarget)
 			rep.add(id, statusOf(err))
 			if err != nil {
 				t.Errorf("%s: %v", statusOf(err), err)
@@ -113,13 +114,21 @@ func statusOf(err error) string {
 	return errored
 }
 
-func runScenario(sc *suite.Scenario, scenario ScenarioContext, newTarget func() Target) (err error) {
+func runScenario(s *suite.Suite, scenario ScenarioContext, newTarget func() Target) (err error) {
+	sc := s.Scenarios[scenario.Scenario]
 	if sc.Unreadable != nil {
 		return unimplemented(sc.Unreadable.Error())
 	}
-	target, err := begin(newTarget, scenario)
+	var wanted ir.Fields
+	if contract := sc.Steps[0].Fixtures; contract != nil {
+		wanted, err = contract.Compile()
+	}
 	if err != nil {
-		return fmt.Errorf("BeginScenario: %w", err)
+		return unimplemented(err.Error())
+	}
+	target, provided, err := begin(newTarget, scenario, wanted)
+	if err != nil {
+		return fmt.Errorf("cannot begin the scenario: %w", err)
 	}
 	defer func() {
 		if ended := target.EndScenario(scenario); ended != nil && err == nil {
@@ -127,14 +136,24 @@ func runScenario(sc *suite.Scenario, scenario ScenarioContext, newTarget func() 
 		}
 	}()
 	r := newRunner(target, scenario.Correlation)
+	r.fixtures, r.setsOfEvents = provided, s.Provenance.Version() >= suite.SetsOfEvents
 	for i := range sc.Steps {
 		r.next = &suite.Step{}
 		if i+1 < len(sc.Steps) {
 			r.next = &sc.Steps[i+1]
 		}
 		if err := r.step(&sc.Steps[i]); err != nil {
-			return fmt.Errorf("step %d (%s): %w%s", i, sc.Steps[i].Step, err, r.trace())
+			return stepError{r.secrets.hide(fmt.Sprintf("step %d (%s): %v%s", i, sc.Steps[i].Step, err, r.trace())), err}
 		}
 	}
 	return nil
 }
+
+// A stepError wraps the error of a step, with a text that is fit to print.
+type stepError struct {
+	text  string
+	cause error
+}
+
+func (e stepError) Error() string { return e.text }
+func (e stepError) Unwrap() error { return e.cause }

@@ -156,7 +156,7 @@ func TestSteps(t *testing.T) {
 		{add(1) + `{"step":"expect_event","event":"Read","shape":{"unix":{"holds":"primitive","kind":"uuid"}}}`, "", "failed"},
 		{add(1) + `{"step":"expect_publication_count","event":"Read","count":1}`, "", ""},
 		{add(1) + `{"step":"expect_no_publication","event":"Read"}`, "", "failed"},
-		{`{"step":"deliver_event"}`, "", `unsupported: step 0 (deliver_event): the step is "deliver_event", which this runner does not implement`},
+		{`{"step":"rewind_event"}`, "", `unsupported: step 0 (rewind_event): the step is "rewind_event", which this runner does not implement`},
 		{`{"step":"expect_no_events","novel":1}`, "", `unsupported: step 0 (expect_no_events): json: unknown field "novel"`},
 		{add(1) + expect(`{"expect":"changed_by"}`), "", "unsupported"},
 		{`{"step":"expect_no_events"}`, "", "error"},

@@ -20,7 +20,11 @@ type runner struct {
 	correlation string
 	now         time.Time
 	next        *suite.Step
+	// setsOfEvents says that each claim of an event needs an occurrence of its own.
+	setsOfEvents bool
 
+	fixtures  fixtures
+	secrets   secrets
 	instances map[string]value.Value
 	// seen holds the events of the whole scenario, and counted how often some
 	// had occurred before a command that must not add to them.
@@ -34,13 +38,22 @@ type runner struct {
 	token       string
 	deniedActor *string
 	awaited     value.Value
+	// oneTime names the fields in which it may issue a one-time value.
+	oneTime []string
+	// claims are the steps that have claimed one of its events.
+	claims []*suite.Step
+	// earlier is the first response to the same command and input, if this is not it.
+	// responses holds all those.
+	earlier   value.Value
+	responses map[string]value.Value
 
 	reads
 }
 
 func newRunner(target Target, correlation string) *runner {
 	return &runner{
-		target: target, correlation: correlation, now: time.Now().Truncate(time.Second), instances: map[string]value.Value{},
+		target: target, correlation: correlation, now: time.Now().Truncate(time.Second),
+		instances: map[string]value.Value{}, responses: map[string]value.Value{},
 		reads: reads{snapshots: map[string]snapshot{}},
 	}
 }
@@ -60,6 +73,10 @@ func (r *runner) step(st *suite.Step) error {
 		return r.configure(st)
 	case "redeliver_event":
 		return r.target.RedeliverEvent(RedeliveryRequest{st.Event, r.correlation})
+	case "deliver_event":
+		return r.deliver(st)
+	case "resolve_fixtures":
+		return r.fixtures.err
 	case "establish_entity":
 		return r.establish(st)
 	case "await_outcome", "expect_not_issued":
@@ -71,6 +88,15 @@ func (r *runner) step(st *suite.Step) error {
 			return errors.New("no command comes before it")
 		}
 		return r.expectOfCommand(st)
+	case "expect_direct_response", "expect_response_payload", "expect_same_response":
+		if r.last == nil {
+			return errors.New("no command comes before it")
+		}
+		return r.expectOfResponse(st)
+	case "expect_undisclosed":
+		return r.expectUndisclosed(st.Unpublished)
+	case "expect_every_invocation":
+		return r.expectEveryInvocation(st)
 	case "eventually_event":
 		return r.eventuallyEvent(st)
 	case "expect_no_publication", "expect_publication_count":
@@ -116,6 +142,7 @@ func (r *runner) execute(st *suite.Step) error {
 		return err
 	}
 	var result CommandResult
+	r.oneTime = st.OneTime
 	if st.Step == "execute_command" {
 		result, err = r.target.ExecuteCommand(CommandRequest{st.Command, st.Actor, mapOrNil(st.Caller), input.object().Map(), r.correlation})
 	} else {
@@ -141,8 +168,13 @@ func (r *runner) took(command string, input value.Value, result CommandResult) (
 	if !result.NotGranted || result.Consistency != "" {
 		r.token, r.tokenOwed = result.Consistency, result.Consistency == ""
 	}
-	r.lines = append(r.lines, fmt.Sprintf("%s %v = %s", command, input, outcome))
-	return nil
+	request := fmt.Sprintf("%s %v", command, input)
+	r.lines, r.claims, r.earlier = append(r.lines, request+" = "+outcome), nil, r.responses[request]
+	if r.earlier.IsAbsent() {
+		r.responses[request] = r.last.Response
+	}
+	r.secrets.send(input)
+	return asViolation(r.secrets.checkAnswer(r.last, r.oneTime))
 }
 
 func (r *runner) configure(st *suite.Step) error {
@@ -203,7 +235,9 @@ func (r *runner) expectOfCommand(st *suite.Step) error {
 			return violationf("%s did not emit %s", r.command, st.Event)
 		}
 		payload := got.Events[i].Payload
-		if st.Step != "capture_instance" {
+		if st.Step != "capture_instance" && r.setsOfEvents {
+			return r.claimOccurrence(st)
+		} else if st.Step != "capture_instance" {
 			return r.checkEvent(st, payload)
 		} else if at(payload, st.Field).IsAbsent() {
 			return violationf("%s does not carry %s", st.Event, st.Field)

@@ -43,6 +43,7 @@ func (r *runner) await(st *suite.Step) error {
 		return r.unpublished(st.Unpublished)
 	}
 	var c converter
+	r.oneTime = st.OneTime
 	r.awaited = c.object("the input", answer.Input)
 	if st.Identity.Text() != "" {
 		stated[st.Identity.Text()] = instance

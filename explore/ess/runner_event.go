@@ -1,9 +1,11 @@
 package ess
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/ess/interp"
@@ -33,6 +35,48 @@ func (r *runner) checkEvent(st *suite.Step, payload value.Value) error {
 	return checkShape(st.Event, st.Shape, payload)
 }
 
+// claimOccurrence requires that a claim, and each like it since the last command,
+// is met by an occurrence of its own.
+func (r *runner) claimOccurrence(st *suite.Step) (err error) {
+	r.claims = append(r.claims, st)
+	claims := slices.DeleteFunc(slices.Clone(r.claims), func(c *suite.Step) bool { return c.Step != st.Step || c.Event != st.Event })
+	events := slices.DeleteFunc(slices.Clone(r.last.Events), func(e interp.Event) bool { return e.Name != st.Event })
+	if len(events) < len(claims) {
+		return violationf("%s emitted %s %d times, but the specification gives at least %d", r.command, st.Event, len(events), len(claims))
+	}
+	unmet := interp.Unmatched(len(claims), len(events), func(i, j int) bool {
+		differs := r.checkEvent(claims[i], events[j].Payload)
+		if claims[i] == st && differs != nil {
+			err = differs
+		}
+		return differs == nil
+	})
+	if unmet < 0 {
+		return nil
+	}
+	return cmp.Or(err, violationf("no occurrence of %s is left for this claim", st.Event))
+}
+
+func (r *runner) deliver(st *suite.Step) error {
+	payload, errPayload := r.resolveAll(st.PayloadValues)
+	context, errContext := r.resolveAll(st.ContextValues)
+	if err := errors.Join(errPayload, errContext); err != nil {
+		return err
+	}
+	for name, data := range st.Payload {
+		var v value.Value
+		if err := json.Unmarshal(data, &v); err != nil {
+			return unimplemented("the payload has " + err.Error())
+		}
+		payload[name] = v
+	}
+	maps.Copy(context, st.Context)
+	r.token, r.tokenOwed = "", false
+	r.seen = append(r.seen, interp.Event{Name: st.Event, Payload: payload.object()})
+	r.lines = append(r.lines, fmt.Sprintf("deliver %s %v with the context %v", st.Event, payload.object(), context.object()))
+	return deliverEvent(r.target, EventDeliveryRequest{st.Event, st.Authority, payload.object().Map(), context.object().Map(), r.correlation})
+}
+
 // observe returns the occurrences of an event in the target's log.
 func (r *runner) observe(event string, d Deadline) ([]interp.Event, error) {
 	observed, err := r.target.ObserveEvents(EventObservationRequest{event, r.correlation, d})
@@ -43,6 +87,11 @@ func (r *runner) observe(event string, d Deadline) ([]interp.Event, error) {
 	events := slices.DeleteFunc(c.events(observed), func(e interp.Event) bool { return e.Name != event })
 	if len(events) > 0 && !slices.ContainsFunc(r.seen, func(e interp.Event) bool { return e.Name == event }) {
 		r.seen = append(r.seen, events[0])
+	}
+	for _, e := range events {
+		if err := r.secrets.check(event, e.Payload); err != nil {
+			return nil, asViolation(err)
+		}
 	}
 	return events, c.err
 }
@@ -86,17 +135,14 @@ func (r *runner) expectInvocations(st *suite.Step) error {
 	}
 	var differs error
 	count := func(d Deadline) (n int, err error) {
-		invocations, err := r.target.ObserveInvocations(InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
-		var c converter
-		for _, inv := range invocations {
-			if inv.Command != st.Command {
-				continue
-			}
-			if differs = want.differ("the input of "+st.Command, c.object("an input", inv.Input)); differs == nil {
+		inputs, err := observeInvocations(r.target, InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
+		for _, input := range inputs {
+			differs = want.differ("the input of "+st.Command, input)
+			if differs == nil {
 				n++
 			}
 		}
-		return n, errors.Join(err, c.err)
+		return n, err
 	}
 	if st.Count > 0 || st.Step == "expect_no_invocation" {
 		return expectCount(st.Binding+" invoked "+st.Command, st.Count, count)
@@ -108,6 +154,27 @@ func (r *runner) expectInvocations(st *suite.Step) error {
 			return differs
 		}
 		return violationf("%s did not invoke %s", st.Binding, st.Command)
+	})
+}
+
+// expectEveryInvocation requires an invocation of those selected, and that all of
+// them have the same input.
+func (r *runner) expectEveryInvocation(st *suite.Step) error {
+	selecting, errSelecting := r.resolveAll(st.Selecting)
+	want, errInput := r.resolveAll(st.Input)
+	if err := errors.Join(errSelecting, errInput); err != nil {
+		return err
+	}
+	return throughout(func(d Deadline) error {
+		inputs, err := observeInvocations(r.target, InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
+		inputs = slices.DeleteFunc(inputs, func(input value.Value) bool { return !selecting.within(input) })
+		for _, input := range inputs {
+			err = cmp.Or(err, want.differ("the input of "+st.Command, input))
+		}
+		if err == nil && len(inputs) == 0 && d.Attempts == 1 {
+			return violationf("%s did not invoke %s", st.Binding, st.Command)
+		}
+		return err
 	})
 }
 

@@ -31,6 +31,8 @@ func (r *runner) resolve(t suite.Term) (value.Value, error) {
 			return at(r.seen[i].Payload, t.Field), nil
 		}
 		return value.Value{}, violationf("%s has not been emitted", t.Event)
+	case "fixture":
+		return r.fixtures.values.Get(t.Fixture), nil
 	case "awaited":
 		return at(r.awaited, t.Field), nil
 	case "now_offset":
@@ -80,11 +82,22 @@ func (f fields) object() value.Value {
 // differ says where an object lacks the fields, or returns nil.
 func (f fields) differ(what string, object value.Value) error {
 	for _, path := range slices.Sorted(maps.Keys(f)) {
-		if got := at(object, path); !value.Same(got, f[path]) && !ir.Primitive(ir.Timestamp).Agrees(f[path], got) {
+		if got := at(object, path); !alike(f[path], got) {
 			return violationf("%s has %s = %v, but the specification gives %v", what, path, got, f[path])
 		}
 	}
 	return nil
+}
+
+// alike has no types, so it takes for an instant or a duration whatever reads as one.
+func alike(want, got value.Value) bool {
+	if want.Kind() == value.Text {
+		return ir.Primitive(ir.Timestamp).Agrees(want, got) || ir.Primitive(ir.Duration).Agrees(want, got)
+	}
+	if want.Kind() == value.List || want.Kind() == value.Object {
+		return want.Kind() == got.Kind() && slices.Equal(want.Keys(), got.Keys()) && slices.EqualFunc(want.Items(), got.Items(), alike)
+	}
+	return value.Same(want, got)
 }
 
 func (f fields) within(object value.Value) bool { return f.differ("", object) == nil }

@@ -1,6 +1,7 @@
 package ess
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -92,7 +93,7 @@ func (r *runner) query(st *suite.Step, token string, d Deadline) error {
 	for _, row := range result.Rows {
 		r.rows = append(r.rows, c.value("a row", row))
 	}
-	return c.err
+	return cmp.Or(c.err, asViolation(r.secrets.check("a row of "+st.View, value.OfList(r.rows))))
 }
 
 func (r *runner) expectRows(st *suite.Step) error {

@@ -23,12 +23,17 @@ type plan struct {
 	concurrent, linearizableViews, inject bool
 	// bound says of each view whether bindings write to what it shows.
 	bound []bool
+	// owedAtFirst is what the bindings owe in a new session.
+	owedAtFirst []interp.Owed
 }
 
 func newPlan(g *gen.Generator, newTarget func() Target) *plan {
 	p := &plan{Generator: g, newTarget: newTarget, initial: interp.Init(g.Spec)}
 	for _, v := range g.Spec.Views {
 		p.bound = append(p.bound, slices.ContainsFunc(g.Spec.Bindings, func(b *ir.Binding) bool { return b.Writes && b.Command.Reaches(v) }))
+	}
+	for _, b := range g.Spec.Bindings {
+		p.owedAtFirst = append(p.owedAtFirst, interp.Owed{Binding: b, Incomplete: publishedUnseen(g.Spec, b.Event)})
 	}
 	return p
 }
@@ -44,10 +49,21 @@ type session struct {
 	target   Target
 	scenario ScenarioContext
 	now      time.Time
+	fixtures fixtures
+	secrets  secrets
+	// patience is how often something that comes eventually is asked for.
+	patience int
 
 	mu sync.Mutex
-	// created holds the rows that steps created, by label.
-	created []creation
+	// created holds the rows that steps created, and identities the same by label.
+	created    []creation
+	identities map[int]value.Value
+	// owed holds what each binding has to invoke, in the order of the specification.
+	owed []interp.Owed
+	// forced holds the commands that have been told to take an external outcome.
+	forced []*ir.Command
+	// needed is the most asks that anything has taken to come.
+	needed int
 	// begun and returned count commands, and running those in between.
 	begun, returned, running int
 	// token is that of the last command to return, and fresh what it promises.
@@ -86,26 +102,45 @@ func unmutedErr(f func() error) error {
 func (p *plan) open(scenario ScenarioContext) (*session, error) {
 	sim.Mute()
 	defer sim.Unmute()
-	s := &session{plan: p, scenario: scenario, now: time.Now().Truncate(time.Second), shadow: p.initial}
-	var err error
-	if s.target, err = unmuted(func() (Target, error) { return begin(p.newTarget, scenario) }); err != nil {
+	s := &session{
+		plan: p, scenario: scenario, now: time.Now().Truncate(time.Second), patience: attempts,
+		identities: map[int]value.Value{}, owed: slices.Clone(p.owedAtFirst), shadow: p.initial,
+	}
+	err := unmutedErr(func() (err error) {
+		s.target, s.fixtures, err = begin(p.newTarget, scenario, p.Spec.Fixtures)
+		return err
+	})
+	if err != nil {
 		return nil, fmt.Errorf("cannot begin a scenario: %w", err)
 	}
 	for _, pre := range p.Spec.Preconditions {
-		request := CommandRequest{Command: pre.Command.Name, Input: pre.Input.Map(), Correlation: scenario.Correlation}
-		if pre.Actor != nil {
-			request.Actor = pre.Actor.Name
-		}
-		got, err := unmuted(func() (CommandResult, error) { return s.target.ExecuteCommand(request) })
-		if o := pre.Command.Outcome(got.Outcome); err == nil && (o == nil || o.Refuses()) {
-			err = fmt.Errorf("it answered %q", got.Outcome)
-		}
-		s.token = got.Consistency
-		if err != nil {
+		if err := s.prepare(pre); err != nil {
 			return nil, errors.Join(fmt.Errorf("the precondition %s failed: %w", pre.Command.Name, err), s.close())
 		}
 	}
 	return s, nil
+}
+
+func (s *session) prepare(pre ir.Precondition) error {
+	call := &interp.Call{Command: pre.Command, Input: pre.Command.Input.Record(pre.Input)}
+	if err := s.resolve(call); err != nil {
+		return err
+	}
+	request := CommandRequest{Command: pre.Command.Name, Input: s.spelled(call.Fields(), call.Input), Correlation: s.scenario.Correlation}
+	if pre.Actor != nil {
+		request.Actor = pre.Actor.Name
+	}
+	got, err := unmuted(func() (CommandResult, error) { return s.target.ExecuteCommand(request) })
+	if err != nil {
+		return err
+	}
+	if o := pre.Command.Outcome(got.Outcome); o == nil || o.Refuses() {
+		return fmt.Errorf("it answered %q", got.Outcome)
+	}
+	answer, err := commandAnswer(got)
+	s.token = got.Consistency
+	s.noteEvents(call, answer, err)
+	return err
 }
 
 func (s *session) close() error {
@@ -126,12 +161,16 @@ func (s *session) do(st *gen.Step) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &result{call: call}
-	switch {
-	case !s.resolve(call):
+	r := &result{call: call, secrets: &s.secrets}
+	switch err := s.resolve(call); {
+	case errors.Is(err, errNoSuchRow):
 		r.status = notSent
+	case err != nil:
+		r.fail(err)
 	case call.View != nil:
 		s.read(r)
+	case call.Observe != nil:
+		s.observe(r)
 	default:
 		s.write(st, r)
 	}
@@ -144,43 +183,57 @@ func (s *session) do(st *gen.Step) (*result, error) {
 	return r, nil
 }
 
-// resolve replaces the symbolic values of a call. It reports false if one is the
-// identity of a row that has not been created, which no client could know, or of a
-// row of another kind than the call takes.
-func (s *session) resolve(call *interp.Call) bool {
+// errNoSuchRow says that a step names a row that has not been created, whose
+// identity no client could know, or a row of another kind than it takes.
+var errNoSuchRow = errors.New("the step names a row that no step has created")
+
+// resolve replaces the symbolic values of a call.
+func (s *session) resolve(call *interp.Call) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := true
 	concrete := func(v value.Value) value.Value {
 		switch v.Kind() {
 		case value.FromNow:
 			return value.OfTime(s.now.Add(time.Duration(v.Seconds()) * time.Second))
-		case value.Ref:
-			if i := slices.IndexFunc(s.created, func(c creation) bool { return c.label == v.Label() }); i >= 0 {
-				return s.created[i].identity
+		case value.Fixture:
+			if s.fixtures.err == nil {
+				return s.fixtures.values.Get(v.FixtureName())
 			}
-			known = false
+			err = s.fixtures.err
+		case value.Ref:
+			if identity, ok := s.identities[v.Label()]; ok {
+				return identity
+			}
+			err = errNoSuchRow
 		}
 		return v
 	}
 	for i, f := range call.Fields() {
 		if v := call.Input[i]; v.Contains(value.Value.Symbolic) {
 			call.Input[i] = v.Replace(concrete)
-			known = known && f.Type.Check(call.Input[i]) == nil
+			if err == nil && f.Type.Base().Check(call.Input[i]) != nil && v.Kind() == value.Ref {
+				err = errNoSuchRow
+			}
 		}
 	}
-	call.Caller = call.Caller.Replace(concrete)
-	return known
+	call.Caller, call.Context = call.Caller.Replace(concrete), call.Context.Replace(concrete)
+	if s.Spec.UsesOneTime {
+		s.secrets.send(value.OfList(call.Input), call.Caller, call.Context)
+	}
+	return err
 }
 
 func (s *session) restart() *result {
-	r := &result{status: restarted}
+	r := &result{status: restarted, secrets: &s.secrets}
 	t, err := optional[RestartTarget](s.target)
 	if err == nil {
 		err = unmutedErr(func() error { return t.Restart(s.scenario) })
 	}
-	// The new process need not know the old one's tokens.
+	// The new process need not know the old one's tokens, nor what that invoked.
 	s.token = ""
+	for i := range s.owed {
+		s.owed[i].Excuse()
+	}
 	r.fail(err)
 	if r.answer != nil {
 		s.log = append(s.log, r)

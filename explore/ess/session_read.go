@@ -1,10 +1,13 @@
 package ess
 
 import (
+	"cmp"
 	"runtime"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/ess/interp"
+	"github.com/unravel-go/unravel/internal/ess/ir"
+	"github.com/unravel-go/unravel/internal/ess/value"
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
@@ -30,8 +33,8 @@ func (s *session) read(r *result) {
 	lags := s.bound[v.Index] || !v.ReadYourWrites && !s.linearizableViews
 	settled := *call
 	settled.Fresh = interp.Freshness{Current: true, Settled: true}
-	for left := attempts; ; left-- {
-		request.Params, request.Deadline.Attempts = s.spelled(v.Params, call.Input), left
+	came := s.poll(func(d Deadline) (done, behind bool) {
+		request.Params, request.Deadline = s.spelled(v.Params, call.Input), d
 		got, err := unmuted(func() (ViewResult, error) { return s.target.QueryView(request) })
 		if err == nil {
 			r.answer, err = viewAnswer(v, got)
@@ -39,20 +42,44 @@ func (s *session) read(r *result) {
 		if err == nil && s.Spec.UsesPresence {
 			err = checkRowPresence(v, got.Rows)
 		}
+		if err == nil && s.Spec.UsesOneTime {
+			err = s.checkUndisclosed(v, got.Rows)
+		}
 		r.fail(err)
 		if err != nil || !lags || !quiet {
-			return
+			return true, false
 		}
 		overtaken, caughtUp, trusted := s.compare(&settled, r.answer, begun)
-		switch {
-		case overtaken || caughtUp:
-			r.judged = caughtUp && !s.bound[v.Index]
-			return
-		case left == 1:
-			r.call = &settled
-			return
+		r.judged = caughtUp && !s.bound[v.Index]
+		return overtaken || caughtUp, trusted
+	})
+	if !came {
+		r.call = &settled
+	}
+}
+
+func (s *session) checkUndisclosed(v *ir.View, rows []Row) error {
+	all, err := value.From(rows)
+	return cmp.Or(err, s.secrets.check("a row of "+v.Name, all))
+}
+
+// poll asks for something that comes eventually until ask is done, and reports
+// false if the session's patience runs out first. Behind says that what ask waits
+// for is certain to be owed.
+func (s *session) poll(ask func(Deadline) (done, behind bool)) bool {
+	for asked := 1; ; asked++ {
+		left := attempts + 1 - asked
+		done, behind := ask(Deadline{left})
+		if done {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.needed = max(s.needed, asked)
+			return true
 		}
-		pause(left, trusted)
+		if asked == s.patience {
+			return false
+		}
+		pause(left, behind)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 // clockSkew is how far a target's clock may be from the test's.
 const clockSkew = 2 * time.Second
 
-// write performs a command, or establishes a row.
+// write performs a command, establishes a row or delivers an event.
 func (s *session) write(st *gen.Step, r *result) {
 	call := r.call
 	call.Redeliverable = s.inject
@@ -28,6 +29,9 @@ func (s *session) write(st *gen.Step, r *result) {
 	before := s.returned
 	s.overlapped = s.overlapped || s.running > 0
 	s.begun, s.running = s.begun+1, s.running+1
+	if st.Force != "" && !slices.Contains(s.forced, call.Command) {
+		s.forced = append(s.forced, call.Command)
+	}
 	correlation := s.scenario.Correlation
 	if s.concurrent {
 		correlation += "-" + cmp.Or(call.Request, strconv.Itoa(s.begun))
@@ -36,10 +40,9 @@ func (s *session) write(st *gen.Step, r *result) {
 
 	got, err := s.send(st, r, correlation)
 	if err == nil && r.status == answered {
-		if r.answer, err = commandAnswer(got); err == nil && s.Spec.UsesPresence {
-			err = checkAnswerPresence(s.Spec, call.Command, r.answer)
-		}
+		r.answer, err = s.accept(call.Command, got)
 	}
+	seen := r.answer
 	r.fail(err)
 	if st.Lose && err == nil && r.status == answered {
 		r.status, r.answer = lost, nil
@@ -51,10 +54,11 @@ func (s *session) write(st *gen.Step, r *result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.running--
+	s.noteEvents(call, seen, err)
 	if s.concurrent {
 		call.By.Seq = interp.Unordered
 	}
-	if r.status != answered || err != nil {
+	if r.status != answered || err != nil || call.Deliver != nil { // a delivery gives no token
 		return
 	}
 	s.returned++
@@ -70,9 +74,26 @@ func (s *session) write(st *gen.Step, r *result) {
 		if identity := r.answer.Events[o.IdentityEvent].Payload.Get(o.IdentityField.Name); !identity.IsAbsent() {
 			key := o.SuppliedIdentity()
 			chosen := key == nil || key.Eval(&ir.Env{Input: call.Input, Caller: call.Caller}).IsAbsent()
-			s.created = append(s.created, creation{st.Label, o.Entity, identity, chosen})
+			s.created, s.identities[st.Label] = append(s.created, creation{st.Label, o.Entity, identity, chosen}), identity
 		}
 	}
+}
+
+// accept converts the result of a command, which is nil for another step, and checks
+// in it what the model does not.
+func (s *session) accept(cmd *ir.Command, got CommandResult) (*interp.Answer, error) {
+	answer, err := commandAnswer(got)
+	if err == nil && s.Spec.UsesOneTime && cmd != nil {
+		var oneTime []string
+		if o := cmd.Outcome(got.Outcome); o != nil {
+			oneTime = ir.Names(o.OneTime)
+		}
+		err = s.secrets.checkAnswer(answer, oneTime)
+	}
+	if err == nil && s.Spec.UsesPresence {
+		err = checkAnswerPresence(s.Spec, cmd, answer)
+	}
+	return answer, err
 }
 
 // send makes the requests of a step that writes.
@@ -85,6 +106,11 @@ func (s *session) send(st *gen.Step, r *result, correlation string) (CommandResu
 			err = unmutedErr(func() error { return t.EstablishEntity(request) })
 		}
 		return CommandResult{}, err
+	}
+	if b := call.Deliver; b != nil {
+		payload, context := s.spelled(b.Event.Fields, call.Input), s.spelled(b.Context, b.Context.Record(call.Context))
+		request := EventDeliveryRequest{b.Event.Name, b.Authority, payload, context, correlation}
+		return CommandResult{}, unmutedErr(func() error { return deliverEvent(s.target, request) })
 	}
 	if st.Force != "" {
 		err := unmutedErr(func() error {

@@ -28,6 +28,10 @@ func LinearizableViews() Option { return func(s *subject) { s.linearizableViews 
 // replays is retried under the same Correlation, and must take effect only once.
 func Inject() Option { return func(s *subject) { s.shape.Inject = true } }
 
+// PlainValues keeps inputs to short texts, small numbers and whole hours, unless a
+// guard asks for others. It is for a system that takes less than its types say.
+func PlainValues() Option { return func(s *subject) { s.plainValues = true } }
+
 // Clients sets the most goroutines in a scenario, and the most commands of each.
 // The default is 3 and 2.
 func Clients(goroutines, calls int) Option {
@@ -40,7 +44,7 @@ func Clients(goroutines, calls int) Option {
 // Commands must be linearizable, with their outcomes, errors, events and the rows
 // that they leave. A view is judged row by row: one that is read_your_writes must
 // be as fresh as the token that it is given, and an eventual one must catch up
-// once no command runs. A pass names the outcomes that it never reached, what
+// once no command runs. By then each binding must have made its invocations. A pass names the outcomes that it never reached, what
 // the target did not support, and whether some histories could not be judged.
 func Subject(s *spec.Spec, newTarget func() Target, opts ...Option) explore.Subject {
 	return newCalls(s, newTarget, opts)
@@ -50,7 +54,8 @@ type calls = explore.Calls[*session, interp.State, gen.Step, *result]
 
 type subject struct {
 	*plan
-	shape gen.Shape
+	shape       gen.Shape
+	plainValues bool
 	// sessions tells the correlations of executions on real threads apart.
 	sessions atomic.Int64
 }
@@ -95,10 +100,11 @@ func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
 		return c
 	}
 	const duels = 48
+	g.Plain = sub.plainValues
 	c.Simplify, c.Fits, c.First = sub.Simpler, sub.Fits, sub.Duels(duels)
 	for _, cmd := range sub.Spec.Commands {
 		for _, o := range cmd.Outcomes {
-			if gen.Excluded(o) == "" {
+			if gen.Excluded(o) == "" && !sub.Unreachable(o) {
 				c.Goals = append(c.Goals, o.String())
 			}
 		}
@@ -118,20 +124,7 @@ func (sub *subject) open() (*session, error) {
 }
 
 func (sub *subject) draw(t *rapid.T) explore.Scenario[gen.Step] {
-	return sub.Scenario(rapidSource{t}, sub.shape)
-}
-
-// A rapidSource draws its choices from rapid, which can then shrink them.
-type rapidSource struct{ t *rapid.T }
-
-var rapidBits = rapid.Uint32()
-
-// IntN scatters what rapid draws, which is mostly small, and keeps 0 as 0.
-func (s rapidSource) IntN(n int) int {
-	if n == 1 {
-		return 0
-	}
-	return int(uint64(rapidBits.Draw(s.t, "choice")*2654435761) * uint64(n) >> 32)
+	return sub.Scenario(gen.FromRapid(t), sub.shape)
 }
 
 // model takes all that it needs from a result.
@@ -160,7 +153,7 @@ func (sub *subject) labels(st gen.Step, r *result) (labels []string) {
 	case r.status == declined && r.unforced:
 		labels = append(labels, labelUnsupported+st.Command+"/"+st.Force)
 	case r.status == declined:
-		labels = append(labels, labelUnsupported+st.Command+st.View+st.Establish)
+		labels = append(labels, labelUnsupported+st.Name())
 	case r.status == lost:
 		labels = append(labels, labelLost)
 	case r.status == indeterminate:

@@ -18,6 +18,7 @@ type object = map[string]ess.Node
 
 // A base is what the targets share: a lock, tokens, identities and a log.
 type base struct {
+	ess.Base
 	domain, fault string
 
 	mu      sync.Mutex
@@ -27,19 +28,6 @@ type base struct {
 }
 
 func (*base) Identity() (ess.Identity, error) { return ess.Identity{Name: "memory", Version: "1"}, nil }
-
-func (*base) BeginScenario(ess.ScenarioContext) error                   { return nil }
-func (*base) EndScenario(ess.ScenarioContext) error                     { return nil }
-func (*base) ConfigureExternalOutcome(ess.ExternalOutcomeControl) error { return ess.ErrUnsupported }
-func (*base) RedeliverEvent(ess.RedeliveryRequest) error                { return ess.ErrUnsupported }
-
-func (*base) QueryView(ess.ViewRequest) (ess.ViewResult, error) {
-	return ess.ViewResult{}, ess.ErrUnsupported
-}
-
-func (*base) ObserveInvocations(ess.InvocationObservationRequest) ([]ess.Invocation, error) {
-	return nil, ess.ErrUnsupported
-}
 
 func (b *base) ObserveEvents(ess.EventObservationRequest) ([]ess.ObservedEvent, error) {
 	b.mu.Lock()
@@ -387,7 +375,7 @@ func (b *billing) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error
 		inv = b.invoices[i]
 	}
 	if money, ok := r.Input["amount"].(object); ok {
-		amount := money["amount"].(float64)
+		amount := exact(money["amount"]).Sign()
 		stateFirst := command == "PayInvoice" && inv.state == "Draft" && b.has("checks the state before the amount")
 		if (amount < 0 || amount == 0 && !b.has("accepts an amount of zero")) && !stateFirst {
 			return b.refuse("rejected", "invoice.InvalidAmount")

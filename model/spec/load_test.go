@@ -175,7 +175,8 @@ s.yaml:17:18: unknown entity "Cart"; did you mean "shop.cart.Cart"?
 s.yaml:19:9: unknown key of an outcome "emit"; did you mean "emits"?
 s.yaml:21:15: "many" is not a value of Decimal
 s.yaml:22:9: "deletes" needs format ess/15 or later, and this is ess/14
-s.yaml:24:9: "one_time_response" in an outcome is not supported`
+s.yaml:24:9: "one_time_response" needs format ess/21 or later, and this is ess/14
+s.yaml:24:29: unknown field of the response "token"; there is none here`
 	if list, ok := errors.AsType[spec.Errors](err); !ok || err.Error() != want || list[0].Line != 7 {
 		t.Errorf("got\n%v\nwant\n%s", err, want)
 	}
@@ -195,7 +196,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"credits < 2", "{credits: {lte_: 2}}", `did you mean "lte"`},
 		{"credits < 2", "credits.count > 2", "part of Integer"},
 		{"credits < 2", strings.Repeat("not ", 40) + "credits < 2", "limit of 32"},
-		{"credits < 2", "{note: {trimmed: true}}", `"trimmed" is not supported`},
+		{"credits < 2", "{note: {trimmed: true}}", "trimmed must be a mapping"},
 		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<String>, presence: null_if_absent}", `did you mean "null_when_absent"`},
 		{"{name: note, type: Optional<String>}", "{name: note, type: String, presence: null_when_absent}", "only an Optional has a presence"},
 		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<Json>, presence: omitted_when_absent}", "null is a value of Json"},

@@ -9,7 +9,7 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
-// Next draws a command, or a row to establish. It reports false if it finds
+// Next draws a command, a row to establish or an event to deliver. It reports false if it finds
 // none that has a declared answer.
 func (w *Walk) Next(commands []*ir.Command) (Move, bool) {
 	if w.repeats == 0 && len(w.hints.bursts) > 0 && w.last.Command != "" && oneIn(w.src, 12) {
@@ -23,6 +23,9 @@ func (w *Walk) Next(commands []*ir.Command) (Move, bool) {
 			return m, true
 		}
 	}
+	if len(w.deliveries) > 0 && oneIn(w.src, 6) {
+		return w.deliver(pick(w.src, w.deliveries))
+	}
 	if len(commands) == 0 {
 		return Move{}, false
 	}
@@ -33,7 +36,7 @@ func (w *Walk) Next(commands []*ir.Command) (Move, bool) {
 		if want.Effect == ir.NoEffect {
 			want = pick(w.src, cmd.Outcomes) // favour progress
 		}
-		if i := slices.IndexFunc(cmd.Touches, func(e *ir.Entity) bool { return len(w.rows(e)) == 0 }); i >= 0 && !oneIn(w.src, 4) {
+		if i := slices.IndexFunc(cmd.Touches, func(e *ir.Entity) bool { return w.world.Count(e) == 0 }); i >= 0 && !oneIn(w.src, 4) {
 			if creators := w.creators[cmd.Touches[i].Index]; len(creators) > 0 {
 				want = pick(w.src, creators)
 			} else if m, ok := w.establish(cmd.Touches[i]); ok {
@@ -84,17 +87,16 @@ func (w *Walk) Command(want *ir.Outcome) (st Step, ok bool) {
 	if ok = w.sender(&st, cmd.Actors); !ok || st.NoInput {
 		return st, ok
 	}
-	if st.Input, ok = w.record(cmd.Input, 0); ok {
-		for _, t := range w.hints.ties[cmd] {
-			if oneIn(w.src, 2) {
-				st.Input = w.tie(cmd, &st, t)
-			}
+	st.Input, ok = w.record(cmd.Input, site{})
+	for _, t := range w.hints.ties[cmd] {
+		if ok && oneIn(w.src, 2) {
+			st.Input = w.tie(cmd, &st, t)
 		}
 	}
 	// The system chooses the input of an awaited command, but for what selects
 	// the row and the outcome.
 	for _, f := range cmd.Input {
-		if cmd.Awaited && f != cmd.Subject.Key.Field && !guarded(cmd, f.Name) {
+		if cmd.Awaited && !cmd.Decides(f) {
 			st.Input = with(st.Input, f.Name, value.OfUnknown())
 		}
 	}
@@ -113,7 +115,7 @@ func (w *Walk) sender(st *Step, actors []*ir.Actor) (ok bool) {
 	if len(actor.Attributes) == 0 || st.View != "" {
 		return true
 	}
-	st.Caller, ok = w.record(actor.Attributes, 0)
+	st.Caller, ok = w.record(actor.Attributes, site{})
 	return ok
 }
 
@@ -125,7 +127,7 @@ func (w *Walk) Caller(a *ir.Actor) value.Value {
 	if len(a.Attributes) == 0 {
 		return value.Value{}
 	}
-	caller, _ := w.record(a.Attributes, 0)
+	caller, _ := w.record(a.Attributes, site{})
 	return caller
 }
 
@@ -137,15 +139,14 @@ func (w *Walk) tie(cmd *ir.Command, st *Step, t tie) value.Value {
 	if cmd.Subject != nil {
 		env.Subject = w.world.Facts(cmd.Subject.Entity, cmd.Subject.Key.Eval(&env))
 	}
-	if t.other.Root == ir.Row {
-		rows := w.rows(t.rows)
+	if reads(t.other, ir.Row) {
 		env.Row = w.world.Facts(t.rows, w.hot[t.rows.Index])
 		if cmd.Subject != nil && cmd.Subject.Entity == t.rows && env.Subject != nil && !oneIn(w.src, 3) {
 			env.Row = env.Subject
-		} else if len(rows) == 0 {
+		} else if w.world.Count(t.rows) == 0 {
 			return st.Input
 		} else if env.Row == nil || oneIn(w.src, 3) {
-			env.Row = pick(w.src, rows)
+			env.Row = w.anyRow(t.rows)
 		}
 	}
 	other, kind := *t.other, t.input.Type.Base().Kind
@@ -193,7 +194,7 @@ func with(object value.Value, path string, v value.Value) value.Value {
 func (w *Walk) establish(e *ir.Entity) (Move, bool) {
 	identity, ok := w.fresh(e.Identity().Type, w.label+3)
 	for i := 0; ok && i < attempts; i++ {
-		facts, drawn := w.record(e.Facts[1:], 0)
+		facts, drawn := w.record(e.Facts[1:], site{})
 		facts = with(facts, e.Identity().Name, identity)
 		env := &ir.Env{Row: e.Facts.Record(facts)}
 		if drawn && !slices.ContainsFunc(e.Invariants, func(p *ir.Predicate) bool { return p.Eval(env) == ir.False }) {
@@ -215,7 +216,7 @@ func (w *Walk) Read(v *ir.View) (st Step, ok bool) {
 	if len(v.Params) == 0 {
 		return st, true
 	}
-	st.Input, ok = w.record(v.Params, 0)
+	st.Input, ok = w.record(v.Params, site{})
 	if p := v.Paging; p != nil && ok {
 		st.Input = with(st.Input, p.Page.Name, value.OfInt(int64(p.First+w.src.IntN(3)/2)))
 		st.Input = with(st.Input, p.Size.Name, value.OfInt(pick(w.src, []int64{10, 1, 2})))
@@ -224,15 +225,18 @@ func (w *Walk) Read(v *ir.View) (st Step, ok bool) {
 	return st, ok
 }
 
-func guarded(cmd *ir.Command, input string) (reads bool) {
-	for _, o := range cmd.Outcomes {
-		for _, p := range []*ir.Predicate{o.When, o.WhenSubject} {
-			p.Walk(func(p *ir.Predicate) {
-				for _, operand := range []*ir.Operand{p.Left, p.Right} {
-					reads = reads || operand != nil && operand.Root == ir.Input && operand.Head() == input
-				}
-			})
-		}
+// deliver draws an event from outside, with its context.
+func (w *Walk) deliver(b *ir.Binding) (Move, bool) {
+	payload, okPayload := w.record(b.Event.Fields, site{})
+	context, okContext := w.record(b.Context, site{})
+	if !okPayload || !okContext {
+		return Move{}, false
 	}
-	return reads
+	return w.Take(Step{Label: w.label + 1, Deliver: b.Name, Input: payload, Context: context})
+}
+
+// observe returns a step that asks what b has invoked.
+func (w *Walk) observe(b *ir.Binding) Step {
+	w.label++
+	return Step{Label: w.label, Observe: b.Name}
 }

@@ -20,7 +20,10 @@ func (g *Generator) Fits(st Step) error {
 	if !st.NoInput {
 		err = recordFits(call.Fields(), st.Input)
 	}
-	if err == nil && call.Establish == nil {
+	if err == nil && call.Deliver != nil {
+		err = recordFits(call.Deliver.Context, st.Context)
+	}
+	if err == nil {
 		err = senderFits(&st, call)
 	}
 	if err == nil && call.Command != nil {
@@ -36,6 +39,11 @@ func recordFits(fields ir.Fields, object value.Value) error {
 	for _, key := range object.Keys() {
 		if fields.Get(key) == nil {
 			return ir.Unknown("field", key, ir.Names(fields))
+		}
+	}
+	for _, f := range fields {
+		if v := object.Get(f.Name); v.Kind() == value.Fixture && v.FixtureName() != f.Fixture {
+			return fmt.Errorf("%s is not the fixture %s", f.Name, v.FixtureName())
 		}
 	}
 	return fields.Check(object)

@@ -96,7 +96,7 @@ func TestATypeWithoutValuesIsGivenUpAtOnce(t *testing.T) {
 func TestTextLengthsAtABoundaryAreDrawn(t *testing.T) {
 	g, lengths := generatorOf(t, "forms"), map[int]bool{}
 	for n := range uint64(20) {
-		for st := range g.Sequence(n, 60, 0) {
+		for st := range g.Sequence(n, 60, 0, epoch) {
 			if st.Command == "forms.entry.SetSecret" {
 				lengths[len([]rune(st.Input.Get("secret").Text()))] = true
 			}
@@ -117,9 +117,11 @@ func TestYAMLAndIRBehaveAlike(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			other := New(fromIR)
 			for n := range uint64(20) {
-				a, b := g.Walk(simplest{}), New(fromIR).Walk(simplest{})
-				for st := range g.Sequence(n, 30, 0) {
+				a, b := g.Walk(simplest{}), other.Walk(simplest{})
+				a.calendar, b.calendar = value.OfTime(epoch), value.OfTime(epoch)
+				for st := range g.Sequence(n, 30, 0, epoch) {
 					x, okA := a.Take(st)
 					y, okB := b.Take(st)
 					if !okA || !okB || x.Outcome != nil && x.Outcome.Name != y.Outcome.Name || !(interp.State{x.After}).Equal(interp.State{y.After}) {

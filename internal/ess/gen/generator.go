@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
@@ -9,7 +10,11 @@ import (
 
 // A Generator draws steps for one specification. It is safe for concurrent use.
 type Generator struct {
-	Spec  *ir.Spec
+	Spec *ir.Spec
+	// Plain keeps values short and small, unless a guard asks for others. Set it
+	// before any draw.
+	Plain bool
+
 	hints *hints
 	start *interp.World
 	// identified holds the entities that each declared type identifies.
@@ -23,7 +28,11 @@ type Generator struct {
 	// barren holds the types of which a long search found no value.
 	barren map[*ir.Type]bool
 
+	// deliveries are the bindings whose events come from outside.
+	deliveries []*ir.Binding
+
 	witnesses witnesses
+	reachable func() []interp.Outcomes
 }
 
 // New returns a generator for s.
@@ -56,9 +65,21 @@ func New(s *ir.Spec) *Generator {
 			}
 		}
 	}
+	for _, b := range s.Bindings {
+		if b.Authority != "" {
+			g.deliveries = append(g.deliveries, b)
+		}
+	}
 	g.findBarren()
+	g.addSamples()
+	g.reachable = sync.OnceValue(func() []interp.Outcomes {
+		return interp.Reachable(s, func(e *ir.Entity) bool { return len(g.creators[e.Index]) == 0 })
+	})
 	return g
 }
+
+// Unreachable reports whether the specification itself keeps an outcome from ever answering.
+func (g *Generator) Unreachable(o *ir.Outcome) bool { return !g.reachable()[o.Command.Index].Has(o) }
 
 // Excluded says why no test can bring an outcome about, or returns "".
 func Excluded(o *ir.Outcome) string {

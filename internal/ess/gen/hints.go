@@ -25,6 +25,7 @@ type class struct {
 	affixes        [3][]string // starts with, contains, ends with
 	// identifies lists the entities whose identity is in the class.
 	identifies []*ir.Entity
+	extent     extent
 }
 
 func (c *class) root() *class {
@@ -49,6 +50,13 @@ type hints struct {
 	ties        map[*ir.Command][]tie
 	// bursts are numbers of repeated calls that may reach a threshold.
 	bursts []int
+	// samples are comparisons of a stored field with what an expression makes of an input.
+	samples []sample
+}
+
+type sample struct {
+	cmd            *ir.Command
+	stored, result *ir.Operand
 }
 
 func (h *hints) class(f *ir.Field) *class {
@@ -66,12 +74,47 @@ func (h *hints) join(f, g *ir.Field) {
 	if a == b {
 		return
 	}
-	b.parent, a.guarded = a, a.guarded || b.guarded
+	b.parent, a.guarded, a.extent = a, a.guarded || b.guarded, max(a.extent, b.extent)
 	a.literals, a.identifies = append(a.literals, b.literals...), append(a.identifies, b.identifies...)
 	a.sizes, a.offsets = append(a.sizes, b.sizes...), append(a.offsets, b.offsets...)
 	for i := range a.affixes {
 		a.affixes[i] = append(a.affixes[i], b.affixes[i]...)
 	}
+}
+
+// narrow keeps the values of a field within an extent.
+func (h *hints) narrow(f *ir.Field, e extent) {
+	if f != nil {
+		h.class(f).extent = max(h.class(f).extent, e)
+	}
+}
+
+// arithmetic narrows the fields that an operand computes with.
+func (h *hints) arithmetic(o *ir.Operand) {
+	if o == nil {
+		return
+	}
+	if !o.Offset.IsAbsent() {
+		h.narrow(o.Field, summable)
+	}
+	if e := o.Expression; e != nil {
+		h.predicate(e.Condition, nil, nil)
+		for _, argument := range e.Arguments {
+			h.arithmetic(argument)
+			switch e.Function {
+			case "*", "/", "ascii":
+				argument.Paths(func(path *ir.Operand) { h.narrow(path.Field, plain) })
+			case "+", "-", "abs":
+				argument.Paths(func(path *ir.Operand) { h.narrow(path.Field, summable) })
+			}
+		}
+	}
+}
+
+// reads reports whether an operand has a path from this root.
+func reads(o *ir.Operand, root ir.Root) (found bool) {
+	o.Paths(func(path *ir.Operand) { found = found || path.Root == root })
+	return found
 }
 
 func analyse(s *ir.Spec) *hints {
@@ -98,10 +141,18 @@ func analyse(s *ir.Spec) *hints {
 			if v.Aggregated && col.Fact != nil {
 				h.class(col.Fact).guarded = true
 			}
+			h.arithmetic(col.Computed)
+			if col.Function == "sum" || col.Function == "avg" {
+				h.narrow(col.Fact, summable)
+				col.Computed.Paths(func(path *ir.Operand) { h.narrow(path.Field, summable) })
+			}
 		}
 	}
 	for _, b := range s.Bindings {
 		h.predicate(b.Where, nil, nil)
+		for _, s := range b.Selections {
+			h.predicate(s.Where, []*ir.Field{b.Lists[s.List].Operand.Field}, nil)
+		}
 		for i, src := range b.Mapping {
 			if src != nil && src.Operand != nil {
 				h.join(b.Command.Input[i], src.Operand.Field)
@@ -115,6 +166,7 @@ func analyse(s *ir.Spec) *hints {
 			o.Sources(func(f *ir.Field, src *ir.Source) {
 				if src.Kind == ir.Increment {
 					counters = append(counters, f)
+					h.narrow(f, summable)
 				}
 			})
 		}
@@ -144,7 +196,11 @@ func firstField(p *ir.Predicate) (f *ir.Field) {
 func (h *hints) outcome(o *ir.Outcome) {
 	over := func(p *ir.Predicate, rows *ir.Entity) {
 		h.predicate(p, nil, func(input, other *ir.Operand) {
-			h.ties[o.Command] = append(h.ties[o.Command], tie{input, other, rows})
+			if input.Root == ir.Input {
+				h.ties[o.Command] = append(h.ties[o.Command], tie{input, other, rows})
+			} else {
+				h.samples = append(h.samples, sample{o.Command, input, other})
+			}
 		})
 	}
 	over(o.When, nil)
@@ -155,7 +211,7 @@ func (h *hints) outcome(o *ir.Outcome) {
 	if o.Effect == ir.Creates {
 		h.join(o.Entity.Identity(), o.IdentityField)
 	}
-	if r := o.Related; r != nil {
+	for r := o.Related; r != nil; r = r.And {
 		over(r.Where, r.Entity)
 		over(r.Holds, r.Entity)
 		if r.Via != nil {
@@ -176,9 +232,12 @@ func (h *hints) outcome(o *ir.Outcome) {
 		switch src.Kind {
 		case ir.Read:
 			h.join(f, src.Operand.Field)
+			h.arithmetic(src.Operand)
 		case ir.Follow:
 			h.join(src.Hops[0].Entity.Identity(), src.Operand.Field)
+			h.join(f, src.Hops[len(src.Hops)-1].Field)
 		case ir.Select:
+			h.join(f, src.Hops[0].Field)
 			over(src.Where, src.Hops[0].Entity)
 		}
 	})
@@ -196,7 +255,12 @@ func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, 
 		}
 		return o.Field
 	}
-	if p.Left != nil && p.Left.Field != nil {
+	h.arithmetic(p.Left)
+	h.arithmetic(p.Right)
+	if p.Left != nil && p.Left.Root == ir.Computed || p.Right != nil && p.Right.Root == ir.Computed {
+		h.computed(p.Left, p.Right, tied)
+		h.computed(p.Right, p.Left, tied)
+	} else if p.Left != nil && p.Left.Field != nil {
 		c := h.class(field(p.Left))
 		c.guarded = true
 		literals := p.Values
@@ -204,6 +268,10 @@ func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, 
 		case p.Op == ir.StartsWith || p.Op == ir.Contains || p.Op == ir.EndsWith:
 			i := slices.Index([]ir.Op{ir.StartsWith, ir.Contains, ir.EndsWith}, p.Op)
 			c.affixes[i] = append(c.affixes[i], p.Values[0].Text())
+		case p.Op == ir.InWindow:
+			for _, instant := range p.Window.Boundaries() {
+				literals = append(literals, value.OfTime(instant))
+			}
 		case p.Op >= ir.ForAll:
 			ranges = append(slices.Clip(ranges), field(p.Left))
 			if r != nil && r.Field != nil {
@@ -229,11 +297,66 @@ func (h *hints) predicate(p *ir.Predicate, ranges []*ir.Field, tied func(input, 
 			} else if !p.Left.Measure {
 				c.literals = append(append(c.literals, v), neighbours(p.Op, v)...)
 			}
+			if p.Left.Trimmed { // the last of these has a space that must stay
+				for _, space := range []string{" ", "\t\n", "\u00a0"} {
+					c.literals = append(c.literals, value.OfText(space+v.Text()+space))
+				}
+			}
 		}
 	}
 	for _, kid := range p.Kids {
 		h.predicate(kid, ranges, tied)
 	}
+}
+
+// computed notes what an expression is compared with, if that is what result is.
+func (h *hints) computed(result, other *ir.Operand, tied func(path, result *ir.Operand)) {
+	if result == nil || result.Root != ir.Computed {
+		return
+	}
+	result.Paths(func(path *ir.Operand) {
+		if path.Field == nil {
+			return
+		}
+		c := h.class(path.Field)
+		c.guarded = true
+		if other == nil || other.Root != ir.Literal {
+			return
+		}
+		if n, whole := other.Const.Int(); path.Type.Base().Check(other.Const) == nil && !path.Measure {
+			c.literals = append(c.literals, other.Const)
+		} else if whole && n < maxSize {
+			c.sizes = append(c.sizes, n)
+		}
+	})
+	switch {
+	case tied == nil || other == nil || other.Field == nil || other.Measure || reads(result, ir.Variable):
+	case other.Root == ir.Input, other.Root == ir.Row && !reads(result, ir.Row):
+		h.class(other.Field).guarded = true
+		tied(other, result)
+	}
+}
+
+// addSamples lets a row hold what an expression makes of an input, such as its
+// digest, by suggesting a few inputs and their results.
+func (g *Generator) addSamples() {
+	const pairs = 2
+	for _, s := range g.hints.samples {
+		w := g.Walk(Seeded(1))
+		for range pairs {
+			input, ok := w.record(s.cmd.Input, site{})
+			env := &ir.Env{Input: s.cmd.Input.Record(input)}
+			if v := s.result.Eval(env); ok && !v.IsAbsent() && !v.Open() {
+				g.hints.suggest(s.stored.Field, v)
+				s.result.Paths(func(path *ir.Operand) { g.hints.suggest(path.Field, path.Eval(env)) })
+			}
+		}
+	}
+}
+
+func (h *hints) suggest(f *ir.Field, v value.Value) {
+	c := h.class(f)
+	c.literals = append(c.literals, v)
 }
 
 // neighbours returns the texts that tell op from plain equality with v.

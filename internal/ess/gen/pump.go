@@ -52,7 +52,7 @@ func (g *Generator) loop(goal Goal, start, cycle []Move, rounds int) []Move {
 			st, renewals = w.renew(&old, renewals)
 			m, ok := w.Take(st)
 			path = append(path, st)
-			if ok && m.Certain && goal.View == nil && m.Outcome == goal.Outcome && goal.Met(&m) {
+			if ok && m.Certain && goal.Outcome != nil && m.Outcome == goal.Outcome && goal.Met(&m) {
 				return g.shorten(path, goal)
 			} else if !ok || !m.certain() || m.Outcome != old.Outcome {
 				return nil

@@ -1,67 +1,11 @@
 package gen
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/ess/ir"
-	"github.com/unravel-go/unravel/internal/ess/value"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
-
-// Sequence yields the commands of sequential run n, from 1, each followed by a
-// read of every view, and a restart after every so many unless that is 0. Runs
-// begin in turn with the witness of each outcome, so enough of them reach every
-// outcome that has one.
-func (g *Generator) Sequence(n uint64, length, restartEvery int) iter.Seq[Step] {
-	return func(yield func(Step) bool) {
-		w := g.Walk(Seeded(n))
-		var opening []Move
-		if paths := g.findWitnesses(); n-1 < uint64(len(paths)) {
-			opening = paths[n-1]
-		} else if short := g.witnesses.short; short > 0 {
-			opening = paths[n%uint64(short)]
-		}
-		// checked yields a step and the reads after it.
-		checked := func(st Step) bool {
-			ok := yield(st)
-			for i := 0; ok && i < len(g.Spec.Views); i++ {
-				if read, drawn := w.Read(g.Spec.Views[i]); drawn {
-					ok = yield(read)
-				}
-			}
-			return ok
-		}
-		commands := w.some(g.commands)
-		for i := range max(length, len(opening)) {
-			if restartEvery > 0 && i > 0 && i%restartEvery == 0 && !checked(Step{Restart: true}) {
-				return
-			}
-			var m Move
-			var ok bool
-			if i < len(opening) {
-				m, ok = w.Take(opening[i].Step)
-			} else if m, ok = w.Next(commands); !ok {
-				commands = g.commands
-			}
-			emit := checked
-			if i >= length && i < len(opening)-2 {
-				emit = yield
-			}
-			if ok && !emit(m.Step) {
-				return
-			}
-		}
-	}
-}
-
-// some returns all the commands or, half of the time, those that bear on one.
-func (w *Walk) some(commands []*ir.Command) []*ir.Command {
-	if len(commands) == 0 || oneIn(w.src, 2) {
-		return commands
-	}
-	return w.bearingOn(Goal{Outcome: pick(w.src, commands).Outcomes[0]})
-}
 
 // A Shape bounds concurrent scenarios.
 type Shape struct {
@@ -90,6 +34,9 @@ func (g *Generator) Scenario(src Source, shape Shape) (sc scenario.Of[Step]) {
 		if !oneIn(src, 4) {
 			commands = g.bearingOn(Goal{Outcome: last.Outcome})
 		}
+	}
+	if oneIn(src, 4) {
+		w.widen()
 	}
 	for range src.IntN(6) - 2 {
 		if m, ok := w.Next(commands); ok {
@@ -181,8 +128,14 @@ func Redeliverable(event *ir.Message) bool {
 	return len(event.Bindings) > 0 && !slices.ContainsFunc(event.Bindings, func(b *ir.Binding) bool { return !b.AtLeastOnce })
 }
 
-// reads draws a read of each view that the commands can change.
+// reads asks what each binding has invoked, and reads each view that the commands
+// can change.
 func (w *Walk) reads(commands []*ir.Command) (calls []Step) {
+	for _, b := range w.Spec.Bindings {
+		if b.Event != nil {
+			calls = append(calls, w.observe(b))
+		}
+	}
 	for _, v := range w.Spec.Views {
 		if w.Spec.BindingsWrite() || slices.ContainsFunc(commands, func(cmd *ir.Command) bool { return cmd.Reaches(v) }) {
 			if st, ok := w.Read(v); ok {
@@ -192,30 +145,3 @@ func (w *Walk) reads(commands []*ir.Command) (calls []Step) {
 	}
 	return calls
 }
-
-// Simpler returns variants of a step with less injected or a simpler input.
-func (g *Generator) Simpler(st Step) (variants []Step) {
-	plain := st
-	plain.Lose, plain.Redeliver, plain.Force = false, false, ""
-	if st.Lose || st.Redeliver || st.Force != "" {
-		variants = append(variants, plain)
-	}
-	cmd := ir.Find(g.Spec.Commands, st.Command)
-	if cmd == nil || st.NoInput || cmd.Replayed() { // a retry must keep the input of its request
-		return variants
-	}
-	for _, f := range cmd.Input {
-		v := st.Input.Get(f.Name)
-		if simple, ok := g.Walk(simplest{}).Value(f.Type); ok && !v.Symbolic() && !v.Open() && !value.Same(v, simple) && g.identified[f.Type.Required()] == nil {
-			variant := st
-			variant.Input = with(st.Input, f.Name, simple)
-			variants = append(variants, variant)
-		}
-	}
-	return variants
-}
-
-// simplest always makes the simplest choice.
-type simplest struct{}
-
-func (simplest) IntN(int) int { return 0 }

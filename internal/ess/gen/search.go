@@ -11,9 +11,10 @@ import (
 
 // A Goal is something for a scenario to end in.
 type Goal struct {
-	// The last step is aimed at Outcome, or reads View.
+	// The last step is aimed at Outcome, reads View, or delivers the event of Deliver.
 	Outcome *ir.Outcome
 	View    *ir.View
+	Deliver *ir.Binding
 	// Also is another command whose rows matter, or nil.
 	Also *ir.Command
 	// Met reports whether a last step achieves the goal.
@@ -25,13 +26,14 @@ type Goal struct {
 const longPath = 64
 
 // Find returns a short scenario that ends in the goal and in which every
-// outcome is certain, or nil. The result depends only on the specification and
-// the goal.
+// outcome is certain, or nil. Its inputs differ from each other where they can. The
+// result depends only on the specification and the goal.
 func (g *Generator) Find(goal Goal) []Move {
-	if path := g.wander(goal); path != nil {
-		return path
+	path := g.wander(goal)
+	if path == nil {
+		path = g.pump(goal, g.findWitnesses())
 	}
-	return g.pump(goal, g.findWitnesses())
+	return g.distinguish(path, goal)
 }
 
 // wander walks at random among the commands that bear on the goal.
@@ -78,9 +80,11 @@ func (w *Walk) finish(path []Step, goal Goal) []Move {
 func (m *Move) certain() bool { return m.Certain || m.Outcome == nil }
 
 func (w *Walk) attempt(goal Goal) (Move, bool) {
-	if goal.View == nil {
+	if goal.Outcome != nil {
 		m, ok := w.Aim(goal.Outcome)
 		return m, ok && m.Certain
+	} else if goal.Deliver != nil {
+		return w.deliver(goal.Deliver)
 	}
 	st, ok := w.Read(goal.View)
 	if !ok {
@@ -95,7 +99,7 @@ func (g *Generator) bearingOn(goal Goal) (commands []*ir.Command) {
 	var entities []*ir.Entity
 	if goal.View != nil {
 		entities = append([]*ir.Entity{goal.View.Source}, goal.View.Joins...)
-	} else {
+	} else if goal.Outcome != nil {
 		commands, entities = []*ir.Command{goal.Outcome.Command}, slices.Clone(goal.Outcome.Command.Touches)
 	}
 	if goal.Also != nil {
@@ -156,6 +160,32 @@ func (g *Generator) Bare(path []Move) (Move, bool) {
 	return m, ok && m.Certain && m.Outcome == last.Outcome && !value.Same(st.Input, last.Input)
 }
 
+// Again returns a step after path that repeats its last, if the outcome is then certain.
+func (g *Generator) Again(path []Move) (Move, bool) {
+	w := g.after(path)
+	m, ok := w.Take(w.again(path[len(path)-1].Step))
+	return m, ok && m.Certain
+}
+
+// ReadAfter draws a read of v, of the rows that path has worked on.
+func (g *Generator) ReadAfter(path []Move, v *ir.View) (Step, bool) {
+	w := g.after(path)
+	w.src = simplest{}
+	return w.Read(v)
+}
+
+// DeliverOther returns a step after path that delivers the event of its last in
+// another context, and that is as wanted.
+func (g *Generator) DeliverOther(path []Move, wanted func(*Move) bool) (Move, bool) {
+	w, last := g.after(path), path[len(path)-1]
+	for range attempts {
+		if m, ok := w.fork().deliver(last.Call.Deliver); ok && !value.Same(m.Context, last.Context) && wanted(&m) {
+			return m, true
+		}
+	}
+	return Move{}, false
+}
+
 // Unanswered returns a step after path that addresses a row as o does, and for
 // which the specification declares no answer.
 func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value) (Move, bool) {
@@ -203,9 +233,9 @@ func relabel(path []Step) []Step {
 		return v
 	}
 	for i := range path {
-		st := &path[i]
-		labels[st.Label] = i + 1
-		st.Label, st.RetryOf, st.Input, st.Caller = i+1, labels[st.RetryOf], st.Input.Replace(renumber), st.Caller.Replace(renumber)
+		labels[path[i].Label] = i + 1
+		path[i] = path[i].replace(renumber)
+		path[i].Label, path[i].RetryOf = i+1, labels[path[i].RetryOf]
 	}
 	return path
 }

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ var (
 	// The first few of each are used where values should collide.
 	texts    = []string{"a", "b", "c", "d", "e", "f", "g", "", "Zoë's 字"}
 	integers = []int64{1, 2, 0, 3, -1, 4, 5, 7, 100}
-	// Sums of these are exact in a target that keeps decimals as floats.
+	// Sums of these are exact even in a target that keeps decimals as floats.
 	fractions = []float64{0, 0.5, 0.25}
 )
 
@@ -37,20 +38,21 @@ var (
 type site struct {
 	*class
 	depth int
+	// within is the narrowest extent of any field on the way here.
+	within extent
 	// alphabet and prefix are those of the newtypes around a text.
 	alphabet, prefix string
 }
 
-func (w *Walk) record(fields ir.Fields, depth int) (value.Value, bool) {
+func (w *Walk) record(fields ir.Fields, around site) (value.Value, bool) {
 	members := make([]value.Member, len(fields))
 	for i, f := range fields {
 		v, ok := f.Example, true
-		if v.IsAbsent() || oneIn(w.src, 2) {
-			c := w.hints.classes[f]
-			if c == nil {
-				c = noHints
-			}
-			v, ok = w.value(f.Type, site{class: c, depth: depth})
+		if f.Fixture != "" {
+			v = value.OfFixture(f.Fixture)
+		} else if v.IsAbsent() || oneIn(w.src, 2) {
+			c := cmp.Or(w.hints.classes[f], noHints)
+			v, ok = w.value(f.Type, site{class: c, depth: around.depth, within: max(around.within, c.extent)})
 		}
 		if !ok {
 			return v, false
@@ -106,11 +108,11 @@ func (w *Walk) identity(t *ir.Type, at site) (value.Value, bool) {
 		return value.Value{}, false
 	}
 	e := pick(w.src, entities)
-	rows, v := w.rows(e), w.hot[e.Index]
+	v := w.hot[e.Index]
 	switch choice := w.src.IntN(8); {
 	case choice < 4 && !v.IsAbsent():
-	case choice < 7 && len(rows) > 0:
-		v = pick(w.src, rows)[0]
+	case choice < 7 && w.world.Count(e) > 0:
+		v = w.anyRow(e)[0]
 	case w.chosenByTarget[e.Index]:
 		return w.fresh(t, 0)
 	default:
@@ -118,6 +120,9 @@ func (w *Walk) identity(t *ir.Type, at site) (value.Value, bool) {
 	}
 	if w.chosenByCaller[e.Index] && oneIn(w.src, 3) || v.Open() {
 		return w.fresh(t, w.label%3)
+	}
+	if !w.chosenByTarget[e.Index] && t.Base().Kind != ir.Timestamp {
+		v = w.mayMiss(v, t.Base().Kind, at)
 	}
 	return v, t.Check(v) == nil
 }
@@ -183,14 +188,15 @@ func (w *Walk) unchecked(t *ir.Type, at site) (value.Value, bool) {
 	case ir.List, ir.Map:
 		return w.collection(t, at)
 	case ir.Record:
-		return w.record(t.Fields, at.depth+1)
+		at.depth++
+		return w.record(t.Fields, at)
 	case ir.Enum:
 		return value.OfText(pick(w.src, t.Variants).Name), true
 	case ir.Union:
 		variant := pick(w.src, t.Variants)
 		members, ok := []value.Member{{Key: t.Tag, Value: value.OfText(variant.Name)}, {Key: t.ContentKey()}}, true
 		if variant.Type != nil {
-			members[1].Value, ok = w.value(variant.Type, site{class: noHints, depth: at.depth + 1})
+			members[1].Value, ok = w.value(variant.Type, site{class: noHints, depth: at.depth + 1, within: at.within})
 		}
 		return value.OfObject(members), ok
 	}
@@ -208,6 +214,8 @@ func (w *Walk) collection(t *ir.Type, at site) (value.Value, bool) {
 		n = max(0, w.near(at.sizes))
 	} else if at.depth >= maxDepth {
 		n = 0
+	} else if w.wide != nil && at.depth == 0 && at.identifies == nil && oneIn(w.src, 16) {
+		n = w.near(longCollections[:1+w.src.IntN(len(longCollections))])
 	}
 	at.depth++
 	items, members := make([]value.Value, n), make([]value.Member, n)
@@ -217,7 +225,7 @@ func (w *Walk) collection(t *ir.Type, at site) (value.Value, bool) {
 			return value.Value{}, false
 		}
 		if t.Kind == ir.Map {
-			members[i] = value.Member{Key: mapKey(t.Key.Kind, i), Value: items[i]}
+			members[i] = value.Member{Key: w.mapKey(t.Key.Kind, i), Value: items[i]}
 		}
 	}
 	if t.Kind == ir.Map {
@@ -226,7 +234,17 @@ func (w *Walk) collection(t *ir.Type, at site) (value.Value, bool) {
 	return value.OfList(items), true
 }
 
-func mapKey(kind ir.Kind, i int) string {
+// mapKey returns the i'th key of a map. Where a value has several spellings, it
+// keeps to those that a target would give back unchanged.
+func (w *Walk) mapKey(kind ir.Kind, i int) string {
+	if kind == ir.String || kind == ir.Integer {
+		key, ok := w.widened(kind, site{class: noHints})
+		if ok && kind == ir.Integer {
+			return key.String()
+		} else if ok && !strings.HasPrefix(key.Text(), "$") { // such keys stand for symbolic values in JSON
+			return key.Text()
+		}
+	}
 	switch kind {
 	case ir.String:
 		return "k" + strconv.Itoa(i)
@@ -268,7 +286,7 @@ func (w *Walk) primitive(kind ir.Kind, at site) value.Value {
 	case ir.Integer, ir.Decimal, ir.Binary64:
 		return w.number(kind, at)
 	case ir.JSON:
-		leaf := w.primitive(pick(w.src, []ir.Kind{ir.String, ir.Integer, ir.Boolean}), site{class: noHints})
+		leaf := w.primitive(pick(w.src, []ir.Kind{ir.String, ir.Integer, ir.Boolean}), site{class: noHints, within: at.within})
 		return pick(w.src, []value.Value{leaf, value.OfList([]value.Value{leaf}), value.OfObject([]value.Member{{Key: "k", Value: leaf}})})
 	}
 	if kind == ir.Timestamp && len(at.offsets) > 0 {
@@ -278,6 +296,9 @@ func (w *Walk) primitive(kind ir.Kind, at site) value.Value {
 		if v := w.nudge(pick(w.src, at.literals), kind); ir.Primitive(kind).Check(v) == nil {
 			return v
 		}
+	}
+	if v, ok := w.widened(kind, at); ok {
+		return v
 	}
 	return nth(kind, w.choice(at, 5))
 }
@@ -294,7 +315,7 @@ func (w *Walk) nudge(v value.Value, kind ir.Kind) value.Value {
 		}
 		return value.Add(v, value.OfInt(by))
 	} else if kind == ir.Timestamp {
-		return later(v, by)
+		return w.mayRespell(later(v, by))
 	}
 	return v
 }
@@ -322,6 +343,9 @@ func (w *Walk) number(kind ir.Kind, at site) value.Value {
 			return v
 		}
 	}
+	if v, ok := w.widened(kind, at); ok {
+		return v
+	}
 	n := integers[w.choice(at, len(integers))]
 	if kind == ir.Integer {
 		return value.OfInt(n)
@@ -332,13 +356,18 @@ func (w *Walk) number(kind ir.Kind, at site) value.Value {
 
 func (w *Walk) text(at site) string {
 	if len(at.literals) > 0 && oneIn(w.src, 2) {
-		return pick(w.src, at.literals).Text()
+		return w.mayMiss(pick(w.src, at.literals), ir.String, at).Text()
 	}
 	body, filler := texts[w.choice(at, len(texts))], "a"
 	if at.alphabet != "" {
 		letters := strings.Split(at.alphabet, "")
 		body = letters[w.choice(at, len(letters))%len(letters)]
 		filler = body
+		for w.wide != nil && oneIn(w.src, 2) {
+			body += pick(w.src, letters)
+		}
+	} else if v, ok := w.widened(ir.String, at); ok {
+		body = v.Text()
 	}
 	parts := [3]string{at.prefix, body, ""}
 	all := slices.ContainsFunc(at.affixes[:], func(a []string) bool { return a != nil }) && oneIn(w.src, 3)

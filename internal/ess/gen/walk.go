@@ -32,51 +32,46 @@ type Walk struct {
 	// the steps whose result a retry gets.
 	created  map[int]bool
 	retained []Step
-	// listed caches the rows of each entity in listedIn.
-	listed   [][][]value.Value
-	listedIn []*interp.World
+	// wide is nil while values are to be plain.
+	wide *palette
+	// calendar is the instant at which the steps will run, or absent if that is not known.
+	calendar value.Value
 
 	last    Step
 	repeats int
 }
 
-// Walk starts from a new system.
+// Walk starts from a new system, and draws plain values.
 func (g *Generator) Walk(src Source) *Walk {
-	n := len(g.Spec.Entities)
-	return &Walk{
-		Generator: g, src: src, world: g.start, created: map[int]bool{},
-		hot: make([]value.Value, n), listed: make([][][]value.Value, n), listedIn: make([]*interp.World, n),
-	}
+	return &Walk{Generator: g, src: src, world: g.start, created: map[int]bool{}, hot: make([]value.Value, len(g.Spec.Entities))}
 }
 
 // fork returns a walk that goes on from here without changing w.
 func (w *Walk) fork() *Walk {
 	f := *w
 	f.hot, f.created, f.retained = slices.Clone(w.hot), maps.Clone(w.created), slices.Clip(w.retained)
-	f.listed, f.listedIn = make([][][]value.Value, len(w.hot)), make([]*interp.World, len(w.hot))
 	return &f
 }
 
-func (w *Walk) rows(e *ir.Entity) [][]value.Value {
-	if i := e.Index; w.listedIn[i] != w.world {
-		w.listed[i], w.listedIn[i] = slices.AppendSeq(w.listed[i][:0], w.world.Rows(e)), w.world
-	}
-	return w.listed[e.Index]
+// anyRow returns the facts of a row of e, which must have one.
+func (w *Walk) anyRow(e *ir.Entity) []value.Value {
+	return w.world.Nth(e, w.src.IntN(w.world.Count(e)))
 }
 
 // predict returns what the model expects of a step. It reports false if the
 // step refers to a row that no earlier step created, or has no declared answer.
 func (w *Walk) predict(st Step) (Move, bool) {
 	call, err := st.Call(w.Spec)
-	if err != nil || st.Input.Contains(w.unbound) || st.Caller.Contains(w.unbound) {
+	if err != nil || st.Input.Contains(w.unbound) || st.Caller.Contains(w.unbound) || st.Context.Contains(w.unbound) {
 		return Move{}, false
 	}
 	m := Move{Step: st, Call: call, Before: w.world, After: w.world}
 	cmd := call.Command
 	if cmd == nil {
-		return m, call.View != nil || w.world.Facts(call.Establish, call.Input[0]) == nil
+		return m, call.Establish == nil || w.world.Facts(call.Establish, call.Input[0]) == nil
 	}
 	call.Now, call.Until = value.OfFromNow(-clockMargin/2), value.OfFromNow(clockMargin/2)
+	call.Calendar = w.calendar
 	allowed := w.world.Allowed(call)
 	expected := allowed.Unforced(cmd)
 	if st.Force != "" {
@@ -105,6 +100,8 @@ func (w *Walk) unbound(v value.Value) bool { return v.Kind() == value.Ref && !w.
 func (w *Walk) commit(m *Move) bool {
 	if e := m.Call.Establish; e != nil {
 		m.After, w.hot[e.Index] = w.world.Establish(m.Call), m.Call.Input[0]
+	} else if m.Call.Deliver != nil {
+		m.After = w.world.Deliver(m.Call).Settle()
 	} else if o := m.Outcome; o != nil {
 		var broken *interp.Fault
 		if o.SetsOffWrites() {

@@ -12,34 +12,38 @@ import (
 type witnesses struct {
 	once sync.Once
 	of   map[*ir.Outcome][]Move
+	// goals holds what each was found for.
+	goals map[*ir.Outcome]Goal
 	// paths lists them, and all but the first short ones are long.
 	paths [][]Move
 	short int
 }
 
-// Witness returns a short scenario that ends in o, or nil.
+// Witness returns a short scenario that ends in o, as Find does, or nil.
 func (g *Generator) Witness(o *ir.Outcome) []Move {
 	g.findWitnesses()
-	return g.witnesses.of[o]
+	return g.distinguish(g.witnesses.of[o], g.witnesses.goals[o])
 }
 
 func (g *Generator) findWitnesses() [][]Move {
 	ws := &g.witnesses
 	ws.once.Do(func() {
-		ws.of = map[*ir.Outcome][]Move{}
+		ws.of, ws.goals = map[*ir.Outcome][]Move{}, map[*ir.Outcome]Goal{}
 		var distant []Goal
 		for _, cmd := range g.commands {
 			for _, o := range cmd.Outcomes {
-				if Excluded(o) != "" {
+				if Excluded(o) != "" || g.Unreachable(o) {
 					continue
 				}
 				// An outcome that reads a row is best shown on one that exists.
 				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent && (o != cmd.NotFound || o == cmd.WrongState)
-				path := g.wander(Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }})
-				goal := Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o }}
+				goal := Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }}
+				path := g.wander(goal)
 				if path == nil {
+					goal.Met = func(m *Move) bool { return m.Outcome == o }
 					path = g.wander(goal)
 				}
+				ws.goals[o] = goal
 				if path != nil {
 					ws.of[o], ws.paths = path, append(ws.paths, path)
 				} else {

@@ -59,16 +59,14 @@ func (rd *reading) checkAggregates() *Fault {
 func (rd *reading) compareGroups(rows [][]value.Value) *Fault {
 	want, known := rd.aggregate(rows)
 	got := rd.got.Rows
-	fits := func(i, j int) bool {
-		return !slices.ContainsFunc(rd.view.Fields, func(f *ir.Field) bool { return !f.Type.Agrees(want[i][f.Index], got[j][f.Index]) })
-	}
+	fits := func(i, j int) bool { return recordsAgree(rd.view.Fields, want[i], got[j]) }
 	if !known {
 		return nil
 	}
-	if i := unmatched(len(want), len(got), fits); i >= 0 {
+	if i := Unmatched(len(want), len(got), fits); i >= 0 {
 		return faultf("the view lacks %v", rd.object(want[i]))
 	}
-	if j := unmatched(len(got), len(want), func(j, i int) bool { return fits(i, j) }); j >= 0 {
+	if j := Unmatched(len(got), len(want), func(j, i int) bool { return fits(i, j) }); j >= 0 {
 		return faultf("the view shows %v, which does not belong in it", rd.object(got[j]))
 	}
 	return nil
@@ -83,7 +81,7 @@ func (rd *reading) aggregate(rows [][]value.Value) (records [][]value.Value, kno
 		var key []value.Value
 		for i := range columns {
 			if columns[i].Function == "" {
-				key = append(key, rd.cell(&columns[i], facts))
+				key = append(key, canonical(columns[i].Type(), rd.cell(&columns[i], facts)))
 			}
 		}
 		if value.OfList(key).Contains(value.Value.Open) {
@@ -117,7 +115,7 @@ func (rd *reading) measure(col *ir.Column, group [][]value.Value) value.Value {
 	var values []value.Value
 	for _, facts := range group {
 		v := value.OfBool(true)
-		if col.Fact != nil {
+		if col.Type() != nil {
 			v = rd.cell(col, facts)
 		}
 		rd.env.Row = facts
@@ -135,10 +133,7 @@ func (rd *reading) measure(col *ir.Column, group [][]value.Value) value.Value {
 	case "count_distinct":
 		distinct := map[string]bool{}
 		for _, v := range values {
-			if t, ok := v.Instant(); ok && col.Fact.Type.Base().Kind == ir.Timestamp {
-				v = value.OfTime(t)
-			}
-			distinct[v.Key()] = true
+			distinct[canonical(col.Type(), v).Key()] = true
 		}
 		return value.OfInt(int64(len(distinct)))
 	}
@@ -152,7 +147,7 @@ func (rd *reading) measure(col *ir.Column, group [][]value.Value) value.Value {
 	for _, v := range values[1:] {
 		if col.Function == "sum" || col.Function == "avg" {
 			result = value.Add(result, v)
-		} else if c, ok := col.Fact.Type.Compare(v, result); !ok {
+		} else if c, ok := col.Type().Compare(v, result); !ok {
 			return value.OfUnknown()
 		} else if (c < 0) == (col.Function == "min") {
 			result = v
@@ -161,5 +156,15 @@ func (rd *reading) measure(col *ir.Column, group [][]value.Value) value.Value {
 	if col.Function == "avg" {
 		return value.Mean(result, len(values))
 	}
-	return result
+	return within(col.Type(), result)
+}
+
+// canonical gives all the spellings of an instant one form.
+func canonical(t *ir.Type, v value.Value) value.Value {
+	if t.Base().Kind == ir.Timestamp {
+		if instant, ok := v.Instant(); ok {
+			return value.OfTime(instant)
+		}
+	}
+	return v
 }

@@ -17,7 +17,10 @@ type application struct {
 	response      value.Value
 	// created is the identity of the row that the outcome creates.
 	created value.Value
-	changed value.Value
+	// changed is how many rows an outcome with instances changes, and changedRows
+	// are their facts from before.
+	changed     value.Value
+	changedRows [][]value.Value
 	// broken is an invariant that the outcome breaks.
 	broken *Fault
 }
@@ -52,7 +55,7 @@ func (a *application) eval(s *ir.Source, old value.Value) value.Value {
 	case ir.Cleared:
 		return value.Value{}
 	case ir.Increment:
-		return value.Add(old, s.Operand.Const)
+		return within(s.Operand.Type, value.Add(old, s.Operand.Const))
 	case ir.Struct:
 		members := make([]value.Member, len(s.Members))
 		for i, m := range s.Members {
@@ -79,6 +82,15 @@ func (a *application) eval(s *ir.Source, old value.Value) value.Value {
 		}
 	}
 	return value.OfUnknown()
+}
+
+// within returns a sum, or the unknown value if that is too large for an Integer,
+// since nothing says what a target does then.
+func within(t *ir.Type, sum value.Value) value.Value {
+	if _, fits := sum.Int(); !fits && sum.Kind() == value.Number && t.Base().Kind == ir.Integer {
+		return value.OfUnknown()
+	}
+	return sum
 }
 
 func (a *application) follow(s *ir.Source) value.Value {
@@ -152,6 +164,9 @@ func (a *application) changeAll(ch *ir.Change, except []value.Value) value.Value
 		if member.May() && facts != nil && (except == nil || !value.Same(except[0], facts[0])) {
 			a.change(ch, facts, member)
 			count, certain = count+1, certain && member == ir.True
+			if ch == &a.outcome.Change && a.outcome.EmitsEach() {
+				a.changedRows = append(a.changedRows, r.facts)
+			}
 		}
 	}
 	if !certain {
@@ -243,16 +258,58 @@ func (a *application) expected(i int, f *ir.Field) value.Value {
 	return a.eval(o.Emits[i].Sources[f.Index], value.Value{})
 }
 
+// eachPayload returns those of the i'th event, which occurs for each changed row,
+// in the order of the rows' identities. If the model cannot tell which rows those
+// are, one payload stands for all.
+func (a *application) eachPayload(i int) (payloads []value.Value) {
+	e, facts := a.outcome.Emits[i], a.outcome.Entity.Facts
+	add := func(row value.Value) {
+		a.env.Variables = []value.Value{row}
+		payloads = append(payloads, a.payload(i))
+	}
+	if !a.knowsChanged() {
+		add(value.OfUnknown())
+		return payloads
+	}
+	slices.SortStableFunc(a.changedRows, func(x, y []value.Value) int {
+		order, _ := facts[0].Type.Compare(x[0], y[0])
+		return order
+	})
+	for _, row := range a.changedRows {
+		if e.States == nil || inStates(row, e.States) == ir.True {
+			add(facts.Object(row))
+		}
+	}
+	return payloads
+}
+
+// knowsChanged reports whether the model knows the changed rows and their states.
+func (a *application) knowsChanged() bool {
+	return !a.changed.Open() && !slices.ContainsFunc(a.changedRows, func(row []value.Value) bool { return row[len(row)-1].Open() })
+}
+
+func (a *application) payload(i int) value.Value {
+	fields := a.outcome.Emits[i].Fields
+	record := make([]value.Value, len(fields))
+	for _, f := range fields {
+		record[f.Index] = a.expected(i, f)
+	}
+	return fields.Object(record)
+}
+
 // answer returns what the target must say, with unknown values where it chooses.
 func (a *application) answer() *Answer {
 	o := a.outcome
 	answer := &Answer{Outcome: o.Name, Created: a.created, Response: a.response}
 	for i, e := range o.Emits {
-		record := make([]value.Value, len(e.Fields))
-		for _, f := range e.Fields {
-			record[f.Index] = a.expected(i, f)
+		if !e.Each {
+			answer.Events = append(answer.Events, Event{e.Name, a.payload(i)})
+			continue
 		}
-		answer.Events = append(answer.Events, Event{e.Name, e.Fields.Object(record)})
+		answer.Uncertain = !a.knowsChanged()
+		for _, payload := range a.eachPayload(i) {
+			answer.Events = append(answer.Events, Event{e.Name, payload})
+		}
 	}
 	if o.Refuses() {
 		record := make([]value.Value, len(o.Error.Fields))
@@ -287,9 +344,9 @@ func (w *World) Advance(call *Call, o *ir.Outcome, chosen value.Value) (*World, 
 // publish records what bindings owe for the events of answer, and what a retry
 // must get.
 func (a *application) publish(answer *Answer) {
-	for i, e := range a.outcome.Emits {
-		if e.Writes() {
-			a.writable().owe(e.Message, answer.Events[i].Payload, a.call)
+	for _, event := range answer.Events {
+		if e := a.outcome.EmissionOf(event.Name); e.Writes() {
+			a.writable().owe(e.Message, event.Payload, a.call)
 		}
 	}
 	if key := a.call.Request; key != "" && a.outcome.Retained {

@@ -23,9 +23,15 @@ func sameInvocation(a, b *invocation) bool {
 }
 
 // Invocation returns the command that b invokes for an event, and whether its
-// condition holds.
-func Invocation(b *ir.Binding, payload value.Value) (Call, ir.Truth) {
+// condition holds. The context is absent unless the event came from outside.
+func Invocation(b *ir.Binding, payload, context value.Value) (Call, ir.Truth) {
 	a := application{env: ir.Env{Input: b.Event.Fields.Record(payload)}}
+	holds := b.Where.Eval(&a.env)
+	lists := make([]value.Value, len(b.Lists))
+	for i, s := range b.Lists {
+		lists[i] = a.eval(s, value.Value{})
+	}
+	a.env.Variables = append([]value.Value{context}, b.Select(lists)...)
 	call := Call{Command: b.Command, Caller: value.OfUnknown(), Now: value.OfUnknown(), Until: value.OfUnknown()}
 	call.Input = make([]value.Value, len(b.Mapping))
 	for i, s := range b.Mapping {
@@ -33,15 +39,27 @@ func Invocation(b *ir.Binding, payload value.Value) (Call, ir.Truth) {
 			call.Input[i] = a.eval(s, value.Value{})
 		}
 	}
-	return call, b.Where.Eval(&a.env)
+	return call, holds
+}
+
+// Hears reports whether a binding of an event gets it when this call is its cause.
+func (c *Call) Hears(b *ir.Binding) bool {
+	return b.Authority == "" || c.Deliver != nil && c.Deliver.Authority == b.Authority
+}
+
+// Deliver returns w after the event that call delivers.
+func (w *World) Deliver(call *Call) *World {
+	next, event := w.clone(), call.Deliver.Event
+	next.owe(event, event.Fields.Object(call.Input), call)
+	return next
 }
 
 // owe records what the bindings of an event will do, in a world being built.
 // Bindings that cannot change a row are left out.
 func (w *World) owe(event *ir.Message, payload value.Value, cause *Call) {
 	for _, b := range event.Bindings {
-		call, holds := Invocation(b, payload)
-		if !b.Writes || !holds.May() {
+		call, holds := Invocation(b, payload, cause.Context)
+		if !b.Writes || !holds.May() || !cause.Hears(b) {
 			continue
 		}
 		call.Redeliverable = cause.Redeliverable
@@ -74,13 +92,14 @@ func (w *World) fire(i int) (worlds []*World, idle bool) {
 	idle = allowed.Has(nil)
 	unforced := allowed.Unforced(b.Command)
 	for _, o := range allowed.Of(b.Command) {
-		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && b.OnFailure == "retry" && b.Attempts == 0 {
+		policy := b.PolicyFor(o)
+		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && policy.Action == ir.Retry && policy.Attempts == 0 {
 			continue // it is tried until the cause goes away
 		}
 		next, _, broken := w.Predict(&inv.call, o, inv.call.Creates)
-		if o.Refuses() && b.Escalation.Writes() {
+		if o.Refuses() && policy.Escalation.Writes() {
 			next = next.clone()
-			next.owe(b.Escalation, value.OfUnknown(), &inv.call)
+			next.owe(policy.Escalation, value.OfUnknown(), &inv.call)
 		}
 		if broken != nil || next == w {
 			idle = true

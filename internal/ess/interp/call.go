@@ -14,12 +14,17 @@ import (
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
-// A Call is a command, the read of a view, or the storing of a row that no
-// command creates, whose facts are then the Input.
+// A Call is one request to a target.
 type Call struct {
-	Command   *ir.Command
-	View      *ir.View
-	Establish *ir.Entity
+	// Exactly one of these is set. Establish stores a row that no command creates,
+	// whose facts are the Input. Deliver brings the event of a binding from outside,
+	// whose payload is the Input. Observe asks what a binding has invoked.
+	Command          *ir.Command
+	View             *ir.View
+	Establish        *ir.Entity
+	Deliver, Observe *ir.Binding
+	// Context is that of a delivery.
+	Context value.Value
 
 	Actor  *ir.Actor
 	Caller value.Value
@@ -28,6 +33,8 @@ type Call struct {
 	NoInput bool
 	// The command was decided at some instant from Now to Until.
 	Now, Until value.Value
+	// Calendar is as in [ir.Env], for a call whose Now is symbolic.
+	Calendar value.Value
 	// Request, unless empty, is the same for a call and its retries.
 	Request string
 	// Creates is the identity of any row that the command creates, where that
@@ -38,6 +45,8 @@ type Call struct {
 
 	By    Writer
 	Fresh Freshness
+
+	assumed *assumptions // only while Reachable runs
 }
 
 // A Writer says who wrote a version of a row. With the zero Writer, every later
@@ -77,9 +86,11 @@ type Answer struct {
 	Error        string
 	ErrorPayload value.Value
 	Events       []Event
-	Response     value.Value
+	// Uncertain says of a prediction that it cannot tell for which rows an event occurs.
+	Uncertain bool
+	Response  value.Value
 
-	// Rows are records of the view's fields.
+	// Rows are records of the view's fields, or the inputs that a binding gave its command.
 	Rows  [][]value.Value
 	Total value.Value
 
@@ -127,8 +138,12 @@ func (c *Call) Fields() ir.Fields {
 		return c.Command.Input
 	case c.View != nil:
 		return c.View.Params
+	case c.Establish != nil:
+		return c.Establish.Facts
+	case c.Deliver != nil:
+		return c.Deliver.Event.Fields
 	}
-	return c.Establish.Facts
+	return nil
 }
 
 // Actors returns those who have a grant for the call.
@@ -145,14 +160,11 @@ func (c *Call) Actors() []*ir.Actor {
 // Granted reports whether the actor may make the call. A call without an actor
 // is not refused.
 func (c *Call) Granted() bool {
-	if c.Command != nil {
-		return c.Actor == nil || slices.Contains(c.Command.Actors, c.Actor)
-	}
-	return c.Actor == nil || len(c.View.Actors) == 0 || slices.Contains(c.View.Actors, c.Actor)
+	return c.Actor == nil || slices.Contains(c.Actors(), c.Actor) || c.Command == nil && len(c.Actors()) == 0
 }
 
 func (c *Call) env() ir.Env {
-	return ir.Env{Input: c.Input, Caller: c.Caller, Now: c.Now, Until: c.Until}
+	return ir.Env{Input: c.Input, Caller: c.Caller, Now: c.Now, Until: c.Until, Calendar: c.Calendar}
 }
 
 // Unknowns returns a record of n unknown values.

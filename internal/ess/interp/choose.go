@@ -71,6 +71,9 @@ func (w *World) Allowed(call *Call) Outcomes {
 		return Only(cmd.InputAbsent)
 	}
 	d := decision{world: w, cmd: cmd, env: call.env(), exists: true}
+	if call.assumed != nil {
+		d.env.Assumed, d.assumed = call.assumed.tests, call.assumed.related
+	}
 	for {
 		if cmd.Order != ir.RelatedFirst {
 			d.decide()
@@ -95,6 +98,7 @@ type decision struct {
 	// A subject that may not exist is taken to exist or not as exists says, and
 	// makes the decision doubtful.
 	exists, doubtful bool
+	assumed          map[*ir.Related]ir.Truth
 }
 
 func (d *decision) subject(s *ir.Subject) []value.Value {
@@ -170,12 +174,13 @@ func readsRelated(o *ir.Outcome) bool { return o.Related != nil }
 
 // dangling reports whether o tests a row that does not exist.
 func (d *decision) dangling(o *ir.Outcome) bool {
-	if o.Related == nil || o.Related.Via == nil || o.Related.Holds == nil {
-		return false
+	for r := o.Related; r != nil && r.Via != nil && r.Holds != nil; r = r.And {
+		d.env.Subject = d.subject(o.Subject)
+		if key := r.Via.Eval(&d.env); !key.IsAbsent() && d.world.find(r.Entity, key) == nil {
+			return true
+		}
 	}
-	d.env.Subject = d.subject(o.Subject)
-	key := o.Related.Via.Eval(&d.env)
-	return !key.IsAbsent() && d.world.find(o.Related.Entity, key) == nil
+	return false
 }
 
 func (d *decision) accept() {
@@ -249,8 +254,8 @@ func (d *decision) guards(o *ir.Outcome) ir.Truth {
 		}
 		t = t.And(o.WhenSubject.Eval(env))
 	}
-	if t.May() && o.Related != nil {
-		t = t.And(d.related(o.Related))
+	for r := o.Related; r != nil && t.May(); r = r.And {
+		t = t.And(d.related(r))
 	}
 	return t
 }
@@ -266,6 +271,9 @@ func inStates(facts []value.Value, states []string) ir.Truth {
 }
 
 func (d *decision) related(g *ir.Related) ir.Truth {
+	if t := d.assumed[g]; t != 0 {
+		return t
+	}
 	env := &d.env
 	certain, possible, holds := 0, 0, ir.True
 	count := func(member ir.Truth) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
@@ -12,15 +11,19 @@ import (
 // [value.Value.Format]. It leaves out absent and unknown inputs.
 func (c *Call) Format(rename func(value.Value) string) string {
 	var name string
-	var fields ir.Fields
-	var actors []*ir.Actor
-	if c.Command != nil {
-		name, fields, actors = c.Command.Short(), c.Command.Input, c.Command.Actors
-	} else if c.View != nil {
-		name, fields, actors = c.View.Short(), c.View.Params, c.View.Actors
-	} else {
-		name, fields = "establish "+c.Establish.Short(), c.Establish.Facts
+	switch {
+	case c.Command != nil:
+		name = c.Command.Short()
+	case c.View != nil:
+		name = c.View.Short()
+	case c.Establish != nil:
+		name = "establish " + c.Establish.Short()
+	case c.Deliver != nil:
+		name = "deliver " + c.Deliver.Event.Short()
+	default:
+		return "invocations by " + c.Observe.Name
 	}
+	fields, actors := c.Fields(), c.Actors()
 	var args []string
 	for i, v := range c.Input {
 		if !v.IsAbsent() && v.Kind() != value.Unknown {
@@ -37,6 +40,9 @@ func (c *Call) Format(rename func(value.Value) string) string {
 	if len(c.Caller.Keys()) > 0 {
 		text += c.Caller.Format(rename)
 	}
+	if c.Deliver != nil {
+		text += " with the context " + c.Context.Format(rename)
+	}
 	return text
 }
 
@@ -50,6 +56,16 @@ func (a *Answer) Format(call *Call, rename func(value.Value) string) string {
 		return "error: " + a.Failed
 	case call.Establish != nil:
 		return "stored"
+	case call.Deliver != nil:
+		return "delivered"
+	case call.Observe != nil && a.Outcome != "":
+		return a.Outcome
+	case call.Observe != nil:
+		inputs := make([]value.Value, len(a.Rows))
+		for i, record := range a.Rows {
+			inputs[i] = call.Observe.Command.Input.Object(record)
+		}
+		return value.OfList(inputs).Format(rename)
 	case call.View != nil:
 		rows := make([]value.Value, len(a.Rows))
 		for i, record := range a.Rows {

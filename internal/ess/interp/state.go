@@ -46,7 +46,13 @@ func Init(s *ir.Spec) State {
 // Precondition returns the call that p makes.
 func Precondition(p *ir.Precondition) *Call {
 	unknown := value.OfUnknown()
-	return &Call{Command: p.Command, Actor: p.Actor, Caller: unknown, Input: p.Command.Input.Record(p.Input), Now: unknown, Until: unknown}
+	input := p.Command.Input.Record(p.Input)
+	for i, v := range input {
+		if v.Symbolic() { // a fixture, which differs from one target to the next
+			input[i] = unknown
+		}
+	}
+	return &Call{Command: p.Command, Actor: p.Actor, Caller: unknown, Input: input, Now: unknown, Until: unknown}
 }
 
 func (s State) has(w *World) bool {
@@ -128,14 +134,8 @@ func (s State) Step(call *Call, got *Answer) (State, error) {
 		}
 		return s, nil
 	}
-	var next State
-	if call.Establish != nil && got.Failed != "" {
-		return nil, faultf("the target failed: %s", got.Failed)
-	} else if call.Establish != nil {
-		for _, w := range s {
-			next = append(next, w.Establish(call))
-		}
-		return next, nil
+	if call.Command == nil && call.View == nil {
+		return s.arrange(call, got)
 	}
 	if s.explainsLagging(call, got) {
 		return s, nil
@@ -144,6 +144,7 @@ func (s State) Step(call *Call, got *Answer) (State, error) {
 	if err != nil {
 		return nil, err
 	}
+	var next State
 	var first *Fault
 	for _, w := range worlds {
 		var fault *Fault
@@ -163,6 +164,22 @@ func (s State) Step(call *Call, got *Answer) (State, error) {
 	}
 	if len(next) == 0 {
 		return nil, first
+	}
+	return next, nil
+}
+
+// arrange returns the state after a call that has no answer to judge.
+func (s State) arrange(call *Call, got *Answer) (State, error) {
+	if got.Failed != "" {
+		return nil, faultf("the target failed: %s", got.Failed)
+	}
+	next := slices.Clone(s)
+	for i, w := range s {
+		if call.Establish != nil {
+			next[i] = w.Establish(call)
+		} else if call.Deliver != nil {
+			next[i] = w.Deliver(call)
+		}
 	}
 	return next, nil
 }
@@ -242,7 +259,7 @@ func (s State) Allowed(call *Call) (set Outcomes) {
 // Answers returns an answer for each outcome that s allows, with unknown values
 // where the target chooses.
 func (s State) Answers(call *Call) (answers []*Answer) {
-	if !call.Granted() || call.Establish != nil {
+	if !call.Granted() || call.Command == nil && call.View == nil {
 		return []*Answer{{NotGranted: !call.Granted()}}
 	}
 	worlds, _ := s.before(call)

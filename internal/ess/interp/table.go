@@ -49,6 +49,7 @@ func (r *row) digest() uint64 {
 type table struct {
 	row  *row
 	kids *[fanout]table
+	live int // how many of its rows are not deleted
 }
 
 const (
@@ -95,7 +96,11 @@ func (t table) get(key string) *row {
 
 func (t table) put(r *row, h uint64, level int) table {
 	if t.kids == nil && (t.row == nil || t.row.key == r.key) {
-		return table{row: r}
+		leaf := table{row: r}
+		if r.live() {
+			leaf.live = 1
+		}
+		return leaf
 	}
 	kids := new([fanout]table)
 	if t.kids != nil {
@@ -104,8 +109,21 @@ func (t table) put(r *row, h uint64, level int) table {
 		kids[branch(t.row.key, hash(t.row.key, 0), level)] = t
 	}
 	i := branch(r.key, h, level)
+	others := t.live - kids[i].live
 	kids[i] = kids[i].put(r, h, level+1)
-	return table{kids: kids}
+	return table{kids: kids, live: others + kids[i].live}
+}
+
+// nth returns the n'th row that is not deleted, in the order of all.
+func (t table) nth(n int) *row {
+	for t.kids != nil {
+		i := 0
+		for ; n >= t.kids[i].live; i++ {
+			n -= t.kids[i].live
+		}
+		t = t.kids[i]
+	}
+	return t.row
 }
 
 // all yields every row, deleted ones too.

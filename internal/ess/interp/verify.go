@@ -56,11 +56,15 @@ func (w *World) command(call *Call, got *Answer) (*World, *Fault) {
 		got = a.answer()
 	} else if fault := a.checkValues(got); fault != nil {
 		return nil, fault
-	} else if o.Replays != nil && retained != nil && !retained.facts[0].Open() && !value.Same(retained.facts[0], response) {
+	} else if o.Replays != nil && retained != nil && !sameResponse(cmd, retained.facts[0], response) {
 		return nil, faultf("the retry got the response %v, but the request first got %v", response, retained.facts[0])
 	}
 	a.publish(got)
 	return a.after, nil
+}
+
+func sameResponse(cmd *ir.Command, first, again value.Value) bool {
+	return first.Open() || value.Same(first, again) || (&ir.Type{Kind: ir.Record, Fields: cmd.Response}).Agrees(first, again)
 }
 
 func (w *World) retainedFor(call *Call) *row {
@@ -102,7 +106,7 @@ func checkForm(o *ir.Outcome, got *Answer) *Fault {
 	if got.Error != want {
 		return faultf("%s has the error %q, but the specification gives %q", o.Name, got.Error, want)
 	}
-	if !slices.EqualFunc(o.Emits, got.Events, func(want ir.Emission, got Event) bool { return want.Name == got.Name }) {
+	if !inOrder(o.Emits, got.Events) {
 		var emitted, declared []string
 		for _, e := range got.Events {
 			emitted = append(emitted, e.Name)
@@ -117,17 +121,62 @@ func checkForm(o *ir.Outcome, got *Answer) *Fault {
 			return faultf("the response is wrong: %v", err)
 		}
 	}
+	if o.Returns {
+		if err := o.Command.Response.CheckClosed(got.Response, o.Command.OpenResponse); err != nil {
+			return faultf("the response is wrong: %v", err)
+		}
+	}
+	return nil
+}
+
+// inOrder reports whether events are those declared, in their order.
+func inOrder(declared []ir.Emission, events []Event) bool {
+	for _, e := range declared {
+		n := occurrences(e, events)
+		if n == 0 && !e.Each {
+			return false
+		}
+		events = events[n:]
+	}
+	return len(events) == 0
+}
+
+// occurrences returns how many of the first events are those of e.
+func occurrences(e ir.Emission, events []Event) int {
+	n := 0
+	for n < len(events) && events[n].Name == e.Name && (e.Each || n == 0) {
+		n++
+	}
+	return n
+}
+
+// checkEach checks the occurrences of the i'th event, one for each changed row,
+// which may come in any order.
+func (a *application) checkEach(i int, got []Event) *Fault {
+	e, want := a.outcome.Emits[i], a.eachPayload(i)
+	if !a.knowsChanged() {
+		want = slices.Repeat(want, len(got))
+	}
+	payload := ir.Type{Kind: ir.Record, Fields: e.Fields}
+	fits := func(i, j int) bool { return len(e.Fields) == 0 || payload.Agrees(want[i], got[j].Payload) }
+	if i := Unmatched(len(want), len(got), fits); i >= 0 {
+		return faultf("%s was not emitted for a changed row, with %v", e.Short(), want[i])
+	}
+	if len(got) != len(want) {
+		return faultf("%s was emitted %d times, but the specification gives %d", e.Short(), len(got), len(want))
+	}
 	return nil
 }
 
 func (a *application) checkValues(got *Answer) *Fault {
 	o := a.outcome
+	rest := got.Events
 	for i, e := range o.Emits {
-		for _, f := range e.Fields {
-			if fault := compare(e.Short(), f, a.expected(i, f), got.Events[i].Payload.Get(f.Name)); fault != nil {
-				return fault
-			}
+		n := occurrences(e, rest)
+		if fault := a.checkEvent(i, rest[:n]); fault != nil {
+			return fault
 		}
+		rest = rest[n:]
 	}
 	// An error need carry only the fields that have a source, and none that
 	// describe a row that does not exist.
@@ -140,6 +189,20 @@ func (a *application) checkValues(got *Answer) *Fault {
 			continue
 		}
 		if fault := compare(o.Error.Short(), f, want, have); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+// checkEvent checks the occurrences of the outcome's i'th event.
+func (a *application) checkEvent(i int, got []Event) *Fault {
+	e := a.outcome.Emits[i]
+	if e.Each {
+		return a.checkEach(i, got)
+	}
+	for _, f := range e.Fields {
+		if fault := compare(e.Short(), f, a.expected(i, f), got[0].Payload.Get(f.Name)); fault != nil {
 			return fault
 		}
 	}

@@ -59,8 +59,17 @@ func (rd *reading) must(r *row) bool {
 	return !rd.versions(r, func(facts []value.Value) bool { return rd.shows(facts) != ir.True })
 }
 
-// cell returns what a column of a view without aggregates shows of a row.
+// cell returns what a column reads of a row.
 func (rd *reading) cell(col *ir.Column, facts []value.Value) value.Value {
+	if col.Computed != nil {
+		rd.env.Row = slices.Clone(facts)
+		for i, sourced := range rd.view.Source.Sourced {
+			if !sourced {
+				rd.env.Row[i] = value.OfUnknown()
+			}
+		}
+		return col.Computed.Eval(&rd.env)
+	}
 	v := facts[col.Fact.Index]
 	switch {
 	case !rd.view.Source.Sourced[col.Fact.Index]:
@@ -110,7 +119,7 @@ func (rd *reading) broken(facts, got []value.Value) *Fault {
 	}
 	facts = slices.Clone(facts)
 	for i, col := range rd.view.Columns {
-		if col.Hop == nil {
+		if col.Direct() {
 			facts[col.Fact.Index] = got[i]
 		}
 	}
@@ -135,6 +144,9 @@ func (w *World) read(call *Call, got *Answer) *Fault {
 	if v.Aggregated {
 		return rd.checkAggregates()
 	}
+	if v.Default != nil && (got.Bare || len(got.Rows) == 0 || rd.showsDefault()) {
+		return rd.checkDefault()
+	}
 	start, size, paged := rd.page()
 	var fault *Fault
 	if (v.Key >= 0 || got.Bare) && w.anonymous == 0 {
@@ -146,6 +158,31 @@ func (w *World) read(call *Call, got *Answer) *Fault {
 		fault = rd.checkPage(start, size)
 	}
 	return fault
+}
+
+// defaultRow returns what the view shows if no row has the identity asked for.
+func (rd *reading) defaultRow() []value.Value {
+	record := slices.Clone(rd.view.Default.Record)
+	if rd.view.Key >= 0 {
+		record[rd.view.Key] = rd.call.Input[rd.view.Default.Param.Index]
+	}
+	return record
+}
+
+// showsDefault reports whether the read gave the default row, and may.
+func (rd *reading) showsDefault() bool {
+	r := rd.world.stores[rd.view.Source.Index].get(rd.call.Input[rd.view.Default.Param.Index].Key())
+	return len(rd.got.Rows) == 1 && recordsAgree(rd.view.Fields, rd.defaultRow(), rd.got.Rows[0]) && (r == nil || !rd.must(r))
+}
+
+// checkDefault checks that a view with a default row is never empty. A recorded
+// history has neither the identity that was asked for nor the row's fields.
+func (rd *reading) checkDefault() *Fault {
+	if rd.got.Bare || len(rd.got.Rows) > 0 {
+		return nil
+	}
+	rows, _ := rd.world.Show(rd.call)
+	return faultf("the view lacks %v", rd.object(append(rows, rd.defaultRow())[0]))
 }
 
 func (rd *reading) object(record []value.Value) value.Value {
@@ -218,19 +255,19 @@ func (rd *reading) wrongRow(r *row, got []value.Value) *Fault {
 // covers both (Mendelsohn and Dulmage).
 func (rd *reading) checkByMatching(complete bool) *Fault {
 	rows, got := slices.Collect(rd.world.stores[rd.view.Source.Index].all), rd.got.Rows
-	if i := unmatched(len(got), len(rows), func(i, j int) bool { return rd.matches(rows[j], got[i]) }); i >= 0 {
+	if i := Unmatched(len(got), len(rows), func(i, j int) bool { return rd.matches(rows[j], got[i]) }); i >= 0 {
 		return rd.wrongRow(nil, got[i])
 	}
 	rows = slices.DeleteFunc(rows, func(r *row) bool { return !complete || !rd.must(r) })
-	if i := unmatched(len(rows), len(got), func(i, j int) bool { return rd.matches(rows[i], got[j]) }); i >= 0 {
+	if i := Unmatched(len(rows), len(got), func(i, j int) bool { return rd.matches(rows[i], got[j]) }); i >= 0 {
 		return rd.missingRow(rows[i])
 	}
 	return nil
 }
 
-// unmatched gives each of n things its own partner among m, by augmenting paths
+// Unmatched gives each of n things its own partner among m, by augmenting paths
 // (Kuhn), and returns one that is left without, or -1.
-func unmatched(n, m int, fits func(i, j int) bool) int {
+func Unmatched(n, m int, fits func(i, j int) bool) int {
 	partner, visited := slices.Repeat([]int{-1}, m), make([]bool, m)
 	var place func(i int) bool
 	place = func(i int) bool {
@@ -277,6 +314,9 @@ func (w *World) Show(call *Call) (records [][]value.Value, exact bool) {
 		return records, exact && known
 	}
 	records, certain := rd.certain()
+	if call.View.Default != nil && len(records) == 0 && certain && exact {
+		records = append(records, rd.defaultRow())
+	}
 	if start, size, paged := rd.page(); paged && (size < 0 || start > 0 || size < int64(len(records))) {
 		return nil, false // which rows a page has may depend on how ties fall
 	}

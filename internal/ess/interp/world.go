@@ -25,10 +25,17 @@ type store struct {
 	table
 	// open says that the model has lost track of which other rows exist.
 	open bool
+	// keys counts the rows, deleted ones too.
+	keys int
 }
 
 // NewWorld returns a world without rows.
 func NewWorld(s *ir.Spec) *World { return &World{stores: make([]store, len(s.Entities))} }
+
+// openWorld returns a world that may have any rows.
+func openWorld(s *ir.Spec) *World {
+	return &World{stores: slices.Repeat([]store{{open: true}}, len(s.Entities))}
+}
 
 func (w *World) clone() *World {
 	next := *w
@@ -71,6 +78,9 @@ func (w *World) write(e *ir.Entity, identity value.Value, r *row) {
 	}
 	r.key = identity.Key()
 	old := s.get(r.key)
+	if old == nil {
+		s.keys++
+	}
 	if !e.Viewed {
 		r.by = Writer{}
 	} else if r.by != (Writer{}) {
@@ -103,6 +113,15 @@ func (w *World) Rows(e *ir.Entity) iter.Seq[[]value.Value] {
 		w.stores[e.Index].walk(func(r *row) bool { return !r.live() || yield(r.facts) })
 	}
 }
+
+// Count returns the number of rows of e.
+func (w *World) Count(e *ir.Entity) int { return w.stores[e.Index].live }
+
+// Nth returns the facts of the n'th row that Rows yields.
+func (w *World) Nth(e *ir.Entity, n int) []value.Value { return w.stores[e.Index].nth(n).facts }
+
+// ReadCost returns how many rows it takes to judge a read of v.
+func (w *World) ReadCost(v *ir.View) int { return w.stores[v.Source.Index].keys }
 
 // Establish returns w with the row that call stores.
 func (w *World) Establish(call *Call) *World {

@@ -11,7 +11,9 @@ type Command struct {
 	Decl
 	Index           int
 	Input, Response Fields
-	Outcomes        []*Outcome
+	// OpenResponse says that a response may have members that are not declared.
+	OpenResponse bool
+	Outcomes     []*Outcome
 	// Actors have the grant. Served says that a component on the network accepts
 	// the command, and so checks grants. Forbidden says that it then refuses
 	// every declared actor.
@@ -62,6 +64,24 @@ func (c *Command) Overlaps(other *Command) bool {
 // MayEmit reports whether any outcome of the command itself emits the event.
 func (c *Command) MayEmit(event *Message) bool {
 	return slices.ContainsFunc(c.Outcomes, func(o *Outcome) bool { return o.Emitted(event) >= 0 })
+}
+
+// Decides reports whether an input names the command's row, or a guard reads it.
+func (c *Command) Decides(input *Field) (decides bool) {
+	read := func(o *Operand) { decides = decides || o.Root == Input && o.Index == input.Index }
+	for _, o := range c.Outcomes {
+		o.When.Paths(read)
+		o.WhenSubject.Paths(read)
+		for r := o.Related; r != nil; r = r.And {
+			r.Via.Paths(read)
+			r.Where.Paths(read)
+			r.Holds.Paths(read)
+		}
+		if o.Addresses() && o.Subject != nil {
+			o.Subject.Key.Paths(read)
+		}
+	}
+	return decides
 }
 
 // Replayed reports whether a retry of the command gets a retained result.
@@ -158,6 +178,8 @@ type Outcome struct {
 	Replays *Outcome
 	// Returns says that the answer must carry the command's response.
 	Returns bool
+	// OneTime are the fields of the response whose values nothing else may show.
+	OneTime Fields
 	// Retained says that another outcome replays this one.
 	Retained bool
 }
@@ -199,6 +221,21 @@ func (o *Outcome) SetsOffWrites() bool {
 // Emitted returns the position of an event among those of the outcome, or -1.
 func (o *Outcome) Emitted(event *Message) int {
 	return slices.IndexFunc(o.Emits, func(e Emission) bool { return e.Message == event })
+}
+
+// EmissionOf returns how the outcome emits the event with this name, or nil.
+func (o *Outcome) EmissionOf(name string) *Emission {
+	for i := range o.Emits {
+		if o.Emits[i].Name == name {
+			return &o.Emits[i]
+		}
+	}
+	return nil
+}
+
+// EmitsEach reports whether the outcome has an event for each row that it changes.
+func (o *Outcome) EmitsEach() bool {
+	return slices.ContainsFunc(o.Emits, func(e Emission) bool { return e.Each })
 }
 
 // Changes returns the outcome's own change, if any, and those of Affects.
@@ -249,6 +286,8 @@ type Related struct {
 	Holds *Predicate
 	Op    Op
 	Count int
+	// And is another guard that must hold too, or nil.
+	And *Related
 }
 
 // Missing reports whether the guard is "exists: false".
@@ -259,6 +298,10 @@ func (r *Related) Missing() bool { return r != nil && r.Holds == nil && r.Op == 
 type Emission struct {
 	*Message
 	Sources []*Source
+	// Each says that the event occurs once for each changed row that was in one of
+	// States, or in any if that is nil. Its sources read that row as variable 0.
+	Each   bool
+	States []string
 }
 
 // An Assign writes one field.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
 // A compiler turns the documents of a specification into a Spec. It declares
@@ -28,7 +30,7 @@ func (d *diagnostics) compile(docs []*node, name string) (*Spec, error) {
 	s := c.spec
 	for _, doc := range docs {
 		c.keys(doc, "a file", "format system version domains preconditions:15 domain types entities commands events errors views actors "+
-			"components bindings conversions topology outcome_groups:12 -fixtures"+notes)
+			"components bindings conversions topology outcome_groups:12"+notes)
 		if domain := c.name(doc.get("domain"), "a domain", dottedName); domain != "" && !slices.Contains(s.Domains, domain) {
 			s.Domains = append(s.Domains, domain)
 		}
@@ -37,7 +39,7 @@ func (d *diagnostics) compile(docs []*node, name string) (*Spec, error) {
 	c.checkDomains(header.get("domains"))
 
 	s.Entities = declare(c, "entities", "name", func(d Decl) *Entity { return &Entity{Decl: d} })
-	s.Types = declare(c, "types", "name", func(d Decl) *Type { return &Type{Decl: d, Kind: JSON} })
+	c.declareTypes()
 	s.Events = declare(c, "events", "name", func(d Decl) *Message { return &Message{Decl: d} })
 	s.Errors = declare(c, "errors", "name", func(d Decl) *Message { return &Message{Decl: d} })
 	s.Commands = declare(c, "commands", "name", func(d Decl) *Command { return &Command{Decl: d} })
@@ -307,7 +309,15 @@ func (c *compiler) preconditions(list *node) {
 		if input == nil {
 			input = &node{kind: mapNode, pos: n.pos}
 		}
-		p.Input = c.literal(input, &Type{Decl: Decl{Name: "the input"}, Kind: Record, Fields: p.Command.Input})
+		provided := func(f *Field) bool { return f.Fixture != "" && input.get(f.Name) == nil }
+		written := slices.DeleteFunc(slices.Clone(p.Command.Input), provided)
+		members := c.literal(input, &Type{Decl: Decl{Name: "the input"}, Kind: Record, Fields: written}).Members()
+		for _, f := range p.Command.Input {
+			if provided(f) {
+				members = append(members, value.Member{Key: f.Name, Value: value.OfFixture(f.Fixture)})
+			}
+		}
+		p.Input = value.OfObject(members)
 		c.spec.Preconditions = append(c.spec.Preconditions, p)
 	}
 }

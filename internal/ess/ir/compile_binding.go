@@ -1,14 +1,12 @@
 package ir
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 func (c *compiler) bindings() {
 	for _, b := range c.spec.Bindings {
 		n := c.written[b]
-		c.keys(n, "a binding", "id name when! invoke! mapping delivery! on_failure! -selection_inputs -selections"+notes)
+		c.keys(n, "a binding", "id name when! invoke! mapping delivery! on_failure! selection_inputs:3 selections:3"+notes)
+		b.source = n
 		c.keys(n.get("invoke"), "invoke", "command!")
 		b.Command = lookup(c, n.get("invoke").get("command"), "command", c.spec.Commands)
 		b.AtLeastOnce = c.word(n.get("delivery"), "delivery", "at_least_once at_most_once") == "at_least_once"
@@ -16,14 +14,15 @@ func (c *compiler) bindings() {
 		if !ok || b.Command == nil {
 			continue
 		}
-		c.mapping(b, n, sc)
+		c.mapping(b, n, c.selections(b, n, sc))
 		c.onFailure(b, n.get("on_failure"))
 	}
 	// A binding writes if its command does, or sets off a binding that does.
 	for changed := true; changed; {
 		changed = false
 		for _, b := range c.spec.Bindings {
-			if !b.Writes && b.Command != nil && (slices.ContainsFunc(b.Command.Outcomes, (*Outcome).writes) || b.Escalation.Writes()) {
+			escalates := slices.ContainsFunc(b.Policies, func(p *Policy) bool { return p.Escalation.Writes() })
+			if !b.Writes && b.Command != nil && (escalates || slices.ContainsFunc(b.Command.Outcomes, (*Outcome).writes)) {
 				b.Writes, changed = true, true
 			}
 		}
@@ -35,7 +34,7 @@ func (o *Outcome) writes() bool {
 }
 
 func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
-	if !c.keys(n, "when", "event where:22 periodic:3 -context_fields -context_authority") {
+	if !c.keys(n, "when", "event where:22 periodic:3 context_fields:18 context_authority:18") {
 		return scope{}, false
 	}
 	if p := n.get("periodic"); p != nil {
@@ -62,7 +61,25 @@ func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 	b.Event.Bindings = append(b.Event.Bindings, b)
 	sc := scope{inputPrefix: "event", input: b.Event.Fields}
 	b.Where = c.predicate(n.get("where"), sc)
-	return sc, true
+	b.Context = c.fields(n.get("context_fields"), "")
+	b.Authority = c.text(n.get("context_authority"))
+	if (b.Authority == "") != (len(b.Context) == 0) {
+		c.errorf(n, "context_fields and context_authority need each other")
+	}
+	c.last = append(c.last, func() {
+		if b.Authority != "" && c.spec.publishes(b.Event) {
+			c.errorf(n, "only an event from outside has a context, and the system itself publishes %s", b.Event.Name)
+		}
+	})
+	return sc.with(contextRecord, &Type{Decl: Decl{Name: "the context"}, Kind: Record, Fields: b.Context}), true
+}
+
+// contextRecord is the variable that holds the context of a delivery.
+const contextRecord = "context"
+
+func (s *Spec) publishes(event *Message) bool {
+	return slices.ContainsFunc(s.Commands, func(cmd *Command) bool { return cmd.MayEmit(event) }) ||
+		slices.ContainsFunc(s.Bindings, func(b *Binding) bool { return b.Escalates(event) })
 }
 
 func (c *compiler) mapping(b *Binding, n *node, sc scope) {
@@ -73,8 +90,10 @@ func (c *compiler) mapping(b *Binding, n *node, sc scope) {
 		case f == nil:
 		case item.get("literal") != nil:
 			b.Mapping[f.Index] = s.constantSource(item.get("literal"), f)
-		case !item.scalar() || strings.HasPrefix(item.text, "context."):
-			c.errorf(item, "only event.x, a host's field or a literal is supported in a mapping")
+		case item.get("selection") != nil:
+			b.Mapping[f.Index] = s.selected(item, f)
+		case !item.scalar():
+			c.errorf(item, "a mapping takes event.x, context.x, a host's field, a selection or a literal")
 		default:
 			b.Mapping[f.Index] = s.source(item, f)
 		}
@@ -88,33 +107,80 @@ func (c *compiler) mapping(b *Binding, n *node, sc scope) {
 
 func (c *compiler) onFailure(b *Binding, n *node) {
 	if !n.is(mapNode) {
-		b.OnFailure = c.word(n, "failure policy", "retry drop")
+		b.Policies = []*Policy{{Action: Action(c.word(n, "failure policy", "retry drop"))}}
 		return
 	}
-	c.keys(n, "on_failure", "escalate retry:16 -drop")
-	if len(n.keys) != 1 {
-		c.errorf(n, "a failure policy for each refusal is not supported; on_failure takes one policy")
+	c.keys(n, "on_failure", "escalate retry:16 drop:22")
+	var fallbacks []*Policy
+	selective := len(n.keys) > 1
+	named := map[*Outcome]int{}
+	c.entries(n, func(key, item *node) {
+		p, fallback := c.policy(b.Command, Action(key.text), item)
+		selective = selective || !fallback || item.index("except") >= 0
+		for _, o := range p.Refusals {
+			named[o]++
+		}
+		if fallback {
+			fallbacks = append(fallbacks, p)
+		} else {
+			b.Policies = append(b.Policies, p)
+		}
+	})
+	if selective {
+		c.needs(n, 22, "a failure policy for each refusal")
+	}
+	if len(fallbacks) != 1 {
+		c.errorf(n, "exactly one failure policy must take what no other names, with except")
 		return
 	}
-	policy := n.items[0]
-	switch b.OnFailure = n.keys[0].text; b.OnFailure {
-	case "escalate":
-		c.keys(policy, "escalate", "emits! -outcomes -except")
-		b.Escalation = lookup(c, policy.get("emits"), "event", c.spec.Events)
-	case "retry":
-		c.keys(policy, "retry", "attempts! final -outcomes -except")
-		b.Attempts = c.count(policy.get("attempts"))
-		var refusals []string
-		for _, o := range b.Command.Outcomes {
-			if o.Refuses() {
-				refusals = append(refusals, o.Name, o.Error.Name)
-			}
-		}
-		final := c.allAmong(c.list(policy.get("final")), "refusal of "+b.Command.Name, refusals)
-		for _, o := range b.Command.Outcomes {
-			if o.Refuses() && (slices.Contains(final, o.Name) || slices.Contains(final, o.Error.Name)) {
-				b.Final = append(b.Final, o)
-			}
+	b.Policies = append(b.Policies, fallbacks[0])
+	for _, o := range b.Command.Outcomes {
+		if o.Refuses() && named[o] != 1 {
+			c.errorf(n, "the refusal %q must have one failure policy, and has %d", o.Name, named[o])
 		}
 	}
+}
+
+// policy compiles one entry of on_failure, and reports whether it takes all the
+// refusals that it does not except.
+func (c *compiler) policy(cmd *Command, action Action, n *node) (p *Policy, fallback bool) {
+	p = &Policy{Action: action}
+	if n.is(listNode) && action != Escalate {
+		p.Refusals = c.refusals(cmd, n)
+		return p, false
+	}
+	keys := map[Action]string{Escalate: "emits!", Retry: "attempts final"}[action]
+	c.keys(n, string(action), keys+" outcomes except")
+	p.Escalation = lookup(c, n.get("emits"), "event", c.spec.Events)
+	p.Attempts, p.Final = c.count(n.get("attempts")), c.refusals(cmd, n.get("final"))
+	if len(p.Final) > 0 && p.Attempts == 0 {
+		c.errorf(n, "final needs attempts")
+	}
+	if n.get("outcomes") != nil {
+		c.oneOf(n, "a failure policy", "outcomes except")
+		p.Refusals = c.refusals(cmd, n.get("outcomes"))
+		return p, false
+	}
+	except := c.refusals(cmd, n.get("except"))
+	p.Refusals = slices.DeleteFunc(slices.Clone(cmd.Outcomes), func(o *Outcome) bool {
+		return !o.Refuses() || slices.Contains(except, o)
+	})
+	return p, true
+}
+
+// refusals returns those that a list names, by their own names or their errors.
+func (c *compiler) refusals(cmd *Command, list *node) (found []*Outcome) {
+	var valid []string
+	for _, o := range cmd.Outcomes {
+		if o.Refuses() {
+			valid = append(valid, o.Name, o.Error.Name)
+		}
+	}
+	names := c.allAmong(c.list(list), "refusal of "+cmd.Name, valid)
+	for _, o := range cmd.Outcomes {
+		if o.Refuses() && (slices.Contains(names, o.Name) || slices.Contains(names, o.Error.Name)) {
+			found = append(found, o)
+		}
+	}
+	return found
 }

@@ -10,15 +10,16 @@ const MaxOutcomes = 63
 
 const outcomeKeys = "name! when when_subject_state:3 when_state_changes when_subject:6 when_related:18 wrong_state unknown_instance:15 " +
 	"existing_instance:16 input_absent:16 external before_row:25 creates moves updates deletes:15 preserves instance instances:16 into:15 " +
-	"affects:16 sets emits payload error compensates:22 refuses accepts:15 replays returns -one_time_response" + notes
+	"affects:16 sets emits payload error compensates:22 refuses accepts:15 replays returns one_time_response:21" + notes
 
 func (c *compiler) commands() {
 	shared := c.outcomeGroups()
 	for i, cmd := range c.spec.Commands {
 		n := c.written[cmd]
-		c.keys(n, "a command", "name input response outcomes! await_within:27 -fixture_inputs"+notes)
+		c.keys(n, "a command", "name input response outcomes! await_within:27 fixture_inputs:13 undeclared_fields:24"+notes)
 		cmd.Index = i
 		cmd.Input, cmd.Response = c.fields(n.get("input"), "example"), c.fields(n.get("response"), "")
+		cmd.OpenResponse = c.open(n)
 		cmd.Awaited = len(cmd.Actors) > 0 && !slices.ContainsFunc(cmd.Actors, func(a *Actor) bool { return !a.System })
 		if cmd.AwaitWithin = c.period(n.get("await_within")); cmd.AwaitWithin > 0 && !cmd.Awaited {
 			c.errorf(n.get("await_within"), "await_within needs a command that only system actors may send")
@@ -29,7 +30,48 @@ func (c *compiler) commands() {
 			continue
 		}
 		c.outcomes(cmd, list)
+		c.entries(n.get("fixture_inputs"), func(input, name *node) { c.fixtureInput(cmd, input, name) })
 	}
+	sortByName(c.spec.Fixtures)
+}
+
+// fixtureInput has the target provide an input. A test could then no longer choose
+// an outcome or a row with it, so it must do neither.
+func (c *compiler) fixtureInput(cmd *Command, input, name *node) {
+	f := c.field(input, "input of "+cmd.Name, cmd.Input)
+	if f == nil {
+		return
+	}
+	f.Fixture = c.name(name, "a fixture", kebabName)
+	if cmd.Decides(f) {
+		c.errorf(input, "%q cannot be a fixture, since it names the row or a guard reads it", f.Name)
+	}
+	switch other := c.spec.Fixtures.Get(f.Fixture); {
+	case other == nil:
+		c.spec.Fixtures = append(c.spec.Fixtures, &Field{Name: f.Fixture, Type: f.Type})
+	case other.Type.Name != f.Type.Name:
+		c.errorf(name, "the fixture %q is %s here and %s elsewhere", f.Fixture, f.Type.Name, other.Type.Name)
+	}
+}
+
+func (c *compiler) oneTime(o *Outcome, list *node) {
+	for _, name := range c.list(list) {
+		f := c.field(name, "field of the response", o.Command.Response)
+		switch {
+		case f == nil:
+		case f.Type.Base().Kind != String || f.Type.MayBeAbsent():
+			c.errorf(name, "a one-time value must be a String that is not optional, and %s is %s", f.Name, f.Type.Name)
+		case !o.Returns:
+			c.errorf(list, "one_time_response needs returns: true")
+		default:
+			o.OneTime, c.spec.UsesOneTime = append(o.OneTime, f), true
+		}
+	}
+	c.last = append(c.last, func() {
+		if o.Retained && len(o.OneTime) > 0 {
+			c.errorf(list, "another outcome replays this one, and so would show its one-time response again")
+		}
+	})
 }
 
 // outcomeGroups returns the outcomes that groups add to each command.
@@ -192,6 +234,10 @@ func (c *compiler) outcome(o *Outcome, n *node, sc scope) {
 		}
 	}
 	o.Returns = c.flag(n.get("returns"))
+	if o.Returns && len(cmd.Response) == 0 {
+		c.errorf(n.get("returns"), "returns needs a command with a response")
+	}
+	c.oneTime(o, n.get("one_time_response"))
 	c.flag(n.get("refuses"))
 	c.word(n.get("accepts"), "value of accepts", "nothing")
 	compensates := c.flag(n.get("compensates")) && o.External != ""

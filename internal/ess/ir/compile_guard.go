@@ -38,7 +38,10 @@ func (c *compiler) subjectGuards(o *Outcome, n *node, sc scope) {
 }
 
 func (c *compiler) related(o *Outcome, n *node, sc scope) *Related {
-	if !c.keys(n, "when_related", "via predicate entity where:22 exists count forall -all") {
+	if n.get("all") != nil {
+		return c.allRelated(o, n, sc)
+	}
+	if !c.keys(n, "when_related", "via predicate entity where:22 exists count forall all") {
 		return nil
 	}
 	r := &Related{Op: Eq, Entity: lookup(c, n.get("entity"), "entity", c.spec.Entities)}
@@ -77,6 +80,24 @@ func (c *compiler) related(o *Outcome, n *node, sc scope) *Related {
 		c.errorf(n, "when_related needs exactly one of exists, predicate, count and forall")
 	}
 	return r
+}
+
+// allRelated compiles guards on several rows, which must all hold.
+func (c *compiler) allRelated(o *Outcome, n *node, sc scope) (first *Related) {
+	c.keys(n, "when_related with all", "all:28")
+	entries := c.list(n.get("all"))
+	if len(entries) == 0 {
+		c.errorf(n, "all needs a guard")
+	}
+	for _, entry := range slices.Backward(entries) {
+		if !c.keys(entry, "an entry of all", "via! predicate! entity") || entry.get("all") != nil {
+			continue
+		}
+		if r := c.related(o, entry, sc); r != nil {
+			r.And, first = first, r
+		}
+	}
+	return first
 }
 
 // place files o under the step at which it answers.
@@ -180,8 +201,8 @@ func (cmd *Command) footprint() {
 		for _, ch := range o.Affects {
 			touch(ch.Entity, false)
 		}
-		if o.Related != nil {
-			touch(o.Related.Entity, false)
+		for r := o.Related; r != nil; r = r.And {
+			touch(r.Entity, false)
 		}
 		o.Sources(func(_ *Field, s *Source) {
 			for _, hop := range s.Hops {

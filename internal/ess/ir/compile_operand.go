@@ -10,13 +10,15 @@ import (
 
 var (
 	offsetSyntax   = regexp.MustCompile(`^([A-Za-z_][\w.]*)\s*([-+])\s*([0-9]+(?:\.[0-9]+)?[smh]?)$`)
-	coalesceSyntax = regexp.MustCompile(`^coalesce\(\s*([^,\s]+)\s*,(.+)\)$`)
+	coalesceSyntax = regexp.MustCompile(`^coalesce\(\s*([^,\s()]+)\s*,\s*("[^"]*"|[^()]+?)\s*\)$`)
 )
 
 // left compiles the left side of a comparison.
 func (c *compiler) left(n *node, text string, sc scope) *Operand {
 	m := coalesceSyntax.FindStringSubmatch(text)
-	if m == nil {
+	if m == nil && (isCall(text) || c.has(27) && strings.ContainsAny(text, "+*/( ")) {
+		return c.expression(n, text, sc, nil)
+	} else if m == nil {
 		return c.path(n, text, sc)
 	}
 	c.needs(n, 29, "coalesce")
@@ -68,11 +70,14 @@ func (c *compiler) right(n *node, left *Operand, sc scope) *Operand {
 		return c.path(n, text, sc)
 	case isNow(text):
 		return c.now(n)
-	case text == "null":
-		c.errorf(n, "nothing equals null; write defined(%s) or not defined(%[1]s)", left.Path)
-		return &Operand{Type: Primitive(JSON)}
 	case strings.Contains(text, "&&") || strings.Contains(text, "||"):
 		c.errorf(n, "&& and || are not part of a predicate; write {all: [...]} or {any: [...]}, or quote the text")
+		return &Operand{Type: Primitive(JSON)}
+	case c.has(27) && (isCall(text) || base.Kind == Duration && durationSyntax.MatchString(text)),
+		c.has(27) && left.Type.IsNumber() && strings.ContainsAny(text, "+*/( "):
+		return c.expression(n, text, sc, left.Type)
+	case text == "null":
+		c.errorf(n, "nothing equals null; write defined(%s) or not defined(%[1]s)", left.Path)
 		return &Operand{Type: Primitive(JSON)}
 	case sc.bare.Get(text) != nil && base.Variant(text) == nil && c.spec.Format != 0:
 		c.needs(n, 22, "comparing with the field "+strconv.Quote(text))
@@ -89,7 +94,10 @@ func (c *compiler) now(n *node) *Operand {
 
 // explicitOperand compiles the forms that ir.json and suites use.
 func (c *compiler) explicitOperand(n *node, sc scope) *Operand {
-	c.keys(n, "an operand", "fact offset utf8_bytes")
+	c.keys(n, "an operand", "fact offset utf8_bytes expr")
+	if text := n.get("expr"); text != nil {
+		return c.expression(text, c.text(text), sc, nil)
+	}
 	if fact := n.get("fact"); fact != nil {
 		return c.path(fact, c.text(fact), sc)
 	}
@@ -103,7 +111,7 @@ func (c *compiler) explicitOperand(n *node, sc scope) *Operand {
 		}
 		return c.offset(offset, c.path(offset, c.text(offset.get("fact")), sc), sign, c.text(amount))
 	}
-	c.errorf(n, "an operand needs one of fact, offset and utf8_bytes")
+	c.errorf(n, "an operand needs one of fact, offset, utf8_bytes and expr")
 	return &Operand{Type: Primitive(JSON)}
 }
 

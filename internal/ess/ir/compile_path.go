@@ -36,6 +36,12 @@ func (sc scope) with(name string, t *Type) scope {
 	return sc
 }
 
+// namesVariable reports whether a source that begins with a variable's name reads
+// it. By themselves, the names that a specification did not choose are plain words.
+func namesVariable(name string, dotted bool) bool {
+	return dotted || name != changedRow && name != contextRecord
+}
+
 // names lists everything with which a path may start.
 func (sc scope) names() []string {
 	names := slices.Concat(Names(sc.bare), Names(sc.variables))

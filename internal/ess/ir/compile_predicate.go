@@ -105,17 +105,23 @@ func (c *compiler) compact(n *node, text string, sc scope, depth int) *Predicate
 }
 
 func (c *compiler) comparison(left *Operand, op Op, n *node, sc scope) *Predicate {
-	p := &Predicate{Op: op, Left: left, Right: c.right(n, left, sc)}
-	a, b := left.Type.Base(), p.Right.Type.Base()
-	p.instants = a.Kind == Timestamp
+	return c.compared(n, left, op, c.right(n, left, sc))
+}
+
+// compared checks that two operands can be compared, and returns the comparison.
+func (c *compiler) compared(n *node, left *Operand, op Op, right *Operand) *Predicate {
+	a, b := left.Type.Base(), right.Type.Base()
+	p := &Predicate{Op: op, Left: left, Right: right, instants: a.Kind == Timestamp}
 	textual := func(t *Type) bool { return t.Kind == String || t.Kind == UUID || t.Kind == Enum }
 	switch {
 	case a.Kind == JSON || b.Kind == JSON:
 	case a.Kind != b.Kind && (!a.IsNumber() || !b.IsNumber()) && (!textual(a) || !textual(b)):
-		c.errorf(n, "%s cannot be compared with %s", left.Type.Name, p.Right.Type.Name)
+		c.errorf(n, "%s cannot be compared with %s", left.Type.Name, right.Type.Name)
+	case a.Kind == Duration && c.has(27):
+		p.Left, p.Right = computed(Primitive(Decimal), "seconds", left), computed(Primitive(Decimal), "seconds", right)
 	case op > Ne && !a.IsNumber() && a.Kind != String && a.Kind != UUID && a.Kind != Timestamp:
 		c.errorf(n, "values of %s have no order", left.Type.Name)
-	case op <= Ne && p.Right.Root == Now:
+	case op <= Ne && right.Root == Now:
 		c.errorf(n, "now can only be ordered, not compared for equality")
 	}
 	return p
@@ -135,6 +141,10 @@ func (c *compiler) clause(key, n *node, sc scope, depth int) *Predicate {
 	case "forall", "exists", "distinct":
 		if sc.bare.Get(key.text) == nil || n.get("as") != nil {
 			return c.quantifier(key, n, sc, depth)
+		}
+	case "window":
+		if n.get("at") != nil {
+			return c.window(key, n, sc)
 		}
 	case "compare":
 		if sc.bare.Get(key.text) == nil || n.get("op") != nil {
@@ -210,8 +220,7 @@ func (c *compiler) operator(left *Operand, key, n *node, sc scope) *Predicate {
 	case "none_of", "not_in":
 		return negate(c.membership(left, n))
 	case "trimmed":
-		c.errorf(key, "the operator %q is not supported", key.text)
-		return &Predicate{}
+		return c.trimmed(left, key, n, sc)
 	case "truthy":
 		return &Predicate{Op: Truthy, Left: left}
 	case "exists", "defined":
@@ -221,9 +230,33 @@ func (c *compiler) operator(left *Operand, key, n *node, sc scope) *Predicate {
 		}
 		return p
 	}
-	valid := strings.Fields("any_of in one_of none_of not_in truthy exists defined")
+	valid := strings.Fields("any_of in one_of none_of not_in truthy exists defined trimmed")
 	c.unknown(key, "operator", key.text, slices.Concat(valid, slices.Sorted(maps.Keys(comparisons)), slices.Sorted(maps.Keys(textOperators))))
 	return &Predicate{}
+}
+
+// trimmed compiles tests of a text without the white space at its ends.
+func (c *compiler) trimmed(left *Operand, key, n *node, sc scope) *Predicate {
+	c.needs(key, 25, `"trimmed"`)
+	if kind := left.Type.Base().Kind; kind != String && kind != JSON {
+		c.errorf(key, "trimmed applies to text, not to %s", left.Type.Name)
+	}
+	text, p := *left, &Predicate{Op: All}
+	text.Trimmed = true
+	if !c.keys(n, "trimmed", "equals in equals_ignore_case in_ignore_case starts_with ends_with contains") {
+		return p
+	}
+	if len(n.keys) == 0 {
+		c.errorf(n, "trimmed needs a test, such as {equals: none}")
+	}
+	c.entries(n, func(operator, item *node) {
+		if operator.text == "equals" { // its operand is a literal, as that of the others is
+			p.Kids = append(p.Kids, c.membership(&text, item))
+		} else {
+			p.Kids = append(p.Kids, c.operator(&text, operator, item, sc))
+		}
+	})
+	return p
 }
 
 func (c *compiler) quantifier(key, n *node, sc scope, depth int) *Predicate {

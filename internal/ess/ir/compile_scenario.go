@@ -42,7 +42,7 @@ func compileScenario(s *Spec, file, shown string, data []byte) *Scenario {
 
 func (a *author) document(n *node) {
 	sc := a.scenario
-	if !a.keys(n, "a scenario", "type! domain! scenario! summary! arrange timeline assert -fixtures") {
+	if !a.keys(n, "a scenario", "type! domain! scenario! summary! arrange timeline assert fixtures") {
 		return
 	}
 	a.name(n.get("type"), "the type of a scenario", scenarioType)
@@ -51,6 +51,9 @@ func (a *author) document(n *node) {
 		a.errorf(n.get("scenario"), "%s has a scenario of this name", a.spec.Authored[i].File)
 	}
 	sc.Summary = a.text(n.get("summary"))
+	a.entries(n.get("fixtures"), func(name, t *node) {
+		sc.Fixtures = append(sc.Fixtures, &Field{Name: a.name(name, "a fixture", kebabName), Type: a.typeRef(t)})
+	})
 	for _, item := range a.list(n.get("arrange")) {
 		a.arrange(item)
 	}
@@ -66,7 +69,8 @@ func (a *author) document(n *node) {
 }
 
 func (act Act) claims() bool {
-	return act.Denied || act.Outcome != nil || act.Error.Message != nil || len(act.Events)+len(act.NoEvents)+len(act.Windows) > 0 || act.Capture >= 0
+	return act.Denied || act.Outcome != nil || act.Error.Message != nil || act.Response != nil || act.Capture >= 0 ||
+		len(act.Events)+len(act.NoEvents)+len(act.Windows) > 0 || act.Command.Awaited
 }
 
 func (a *author) arrange(n *node) {
@@ -98,7 +102,7 @@ func (a *author) arrange(n *node) {
 }
 
 func (a *author) act(n *node) {
-	if !a.keys(n, "an act", "at! command! actor caller input outcome refused error events no_events capture elapsed mark -response") {
+	if !a.keys(n, "an act", "at! command! actor caller input outcome refused error events no_events capture elapsed mark response") {
 		return
 	}
 	if at, ok := value.OfText(a.text(n.get("at"))).Instant(); !ok || !at.After(a.lastAt) {
@@ -112,9 +116,12 @@ func (a *author) act(n *node) {
 	}
 	act := Act{Command: cmd, Outcome: cmd.Outcome(a.among(n.get("outcome"), "outcome of "+cmd.Name, Names(cmd.Outcomes)))}
 	a.sender(&act, n)
-	if act.Outcome == nil || act.Outcome != cmd.InputAbsent || n.get("input") != nil {
+	if cmd.Awaited && !act.Denied {
+		act.Input = a.awaited(n, cmd)
+	} else if act.Outcome == nil || act.Outcome != cmd.InputAbsent || n.get("input") != nil {
 		act.Input = a.record(n, "input", cmd.Input)
 	}
+	act.Response = a.response(n, act)
 	if claim := n.get("error"); a.keys(claim, "an error", "name! fields") {
 		act.Error = a.claim(lookup(a.compiler, claim.get("name"), "error", a.spec.Errors), claim.get("fields"), false)
 	}
@@ -127,7 +134,7 @@ func (a *author) act(n *node) {
 	act.NoEvents = a.events(n.get("no_events"))
 	act.Capture = a.capture(n.get("capture"), cmd)
 	for _, window := range a.list(n.get("elapsed")) {
-		act.Windows = append(act.Windows, a.window(window))
+		act.Windows = append(act.Windows, a.elapsed(window))
 	}
 	if act.Mark = a.text(n.get("mark")); act.Mark != "" {
 		a.marks = append(a.marks, act.Mark)
@@ -135,15 +142,48 @@ func (a *author) act(n *node) {
 	a.scenario.Acts = append(a.scenario.Acts, act)
 }
 
+// awaited reads the row for which the system must send a command, and any other
+// inputs that it must choose.
+func (a *author) awaited(n *node, cmd *Command) Values {
+	input := a.values(n.get("input"), cmd.Input)
+	if cmd.Subject == nil || !cmd.Subject.Key.Whole() {
+		a.errorf(n, "the system sends %s itself, and it addresses no row on which to await it", cmd.Name)
+	} else if key := cmd.Subject.Key.Path; input[key].IsAbsent() {
+		a.errorf(n, "input needs the field %q, which names the row that the system must act on", key)
+	}
+	return input
+}
+
+// response reads the values claimed of a response. An outcome that returns one
+// claims it by itself.
+func (a *author) response(act *node, of Act) Values {
+	n := act.get("response")
+	switch {
+	case n == nil && act.index("response") >= 0:
+		a.errorf(act, `"response" has no value`)
+	case n == nil && (of.Outcome == nil || !of.Outcome.Returns):
+		return nil
+	case len(of.Command.Response) == 0:
+		a.errorf(n, "%s has no response", of.Command.Name)
+	case of.Outcome != nil && of.Outcome.Refuses() && n != nil:
+		a.errorf(n, "%s is a refusal, and has no response", of.Outcome.Name)
+	}
+	values := Values{}
+	a.entries(n, func(name, item *node) {
+		if f := a.field(name, "field of the response", of.Command.Response); f != nil {
+			values[f.Name] = a.known(item, a.value(item, f.Type))
+		}
+	})
+	return values
+}
+
 // sender reads who sends the command of an act, and whether they may.
 func (a *author) sender(act *Act, n *node) {
 	cmd := act.Command
 	act.Actor = lookup(a.compiler, n.get("actor"), "actor", a.spec.Actors)
 	act.Denied = a.word(n.get("refused"), "refusal", "not_granted") != ""
-	ran := slices.ContainsFunc([]string{"outcome", "error", "events", "capture"}, func(key string) bool { return n.get(key) != nil })
+	ran := slices.ContainsFunc([]string{"outcome", "error", "response", "events", "capture"}, func(key string) bool { return n.get(key) != nil })
 	switch ungranted := act.Actor != nil && !slices.Contains(cmd.Actors, act.Actor); {
-	case cmd.Awaited:
-		a.errorf(n, "an act of a command that the system sends itself is not supported")
 	case act.Denied && (!ungranted || ran):
 		a.errorf(n, "refused: not_granted needs an actor without the grant, and takes no claim but no_events")
 	case ungranted && !act.Denied:
@@ -205,11 +245,11 @@ func (a *author) capture(n *node, cmd *Command) int {
 	return a.bound[name].Label()
 }
 
-func (a *author) window(n *node) Window {
+func (a *author) elapsed(n *node) Elapsed {
 	if !a.keys(n, "a window", "since! not_before within quiet") {
-		return Window{}
+		return Elapsed{}
 	}
-	w := Window{Since: a.among(n.get("since"), "mark of an earlier act", a.marks)}
+	w := Elapsed{Since: a.among(n.get("since"), "mark of an earlier act", a.marks)}
 	switch bound := a.oneOf(n, "a window", "not_before within quiet"); bound {
 	case "quiet":
 		quiet := n.get(bound)

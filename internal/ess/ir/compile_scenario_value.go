@@ -67,6 +67,12 @@ func (a *author) value(n *node, t *Type) value.Value {
 		}
 		return a.bound[name]
 	}
+	if ref := n.get("$fixture"); ref != nil && a.keys(n, "a reference", "$fixture") {
+		if f := a.field(ref, "fixture", a.scenario.Fixtures); f != nil {
+			a.assignable(ref, f.Type, &Field{Name: "the value", Type: t})
+		}
+		return value.OfFixture(ref.text)
+	}
 	if ref := n.get("$observed"); ref != nil && a.keys(n, "a reference", "$observed") {
 		if !a.keys(ref, "$observed", "event! field!") {
 			return value.Value{}
@@ -133,7 +139,7 @@ func (a *author) refer(seen Observation) value.Value {
 // known returns v, which stands where a suite holds only plain values.
 func (a *author) known(n *node, v value.Value) value.Value {
 	if v.Contains(value.Value.Symbolic) {
-		a.errorf(n, "a value that is captured or observed cannot stand here")
+		a.errorf(n, "a value that is captured, observed or a fixture cannot stand here")
 	}
 	return v
 }

@@ -26,31 +26,25 @@ func (s sources) sets(n *node, e *Entity) (assigns []Assign) {
 func (s sources) emissions(n *node) {
 	o := s.outcome
 	var names []string
-	emission := func(m *Message) Emission {
-		names = append(names, m.Name)
-		e := Emission{m, make([]*Source, len(m.Fields))}
-		s.entries(n.get("payload").get(m.Name), func(key, item *node) {
-			if f := s.field(key, "field of "+m.Name, m.Fields); f != nil {
-				e.Sources[f.Index] = s.source(item, f)
-				if e.Sources[f.Index].Kind == Increment {
-					s.errorf(item, "increment belongs in sets")
-				}
-			}
-		})
-		return e
-	}
-	for _, name := range s.list(n.get("emits")) {
-		if name.is(mapNode) {
-			s.errorf(name, "an event for each changed row is not supported")
-			return
-		} else if m := lookup(s.compiler, name, "event", s.spec.Events); m != nil {
-			o.Emits = append(o.Emits, emission(m))
-		} else {
-			names = append(names, name.text)
+	for _, entry := range s.list(n.get("emits")) {
+		name, e, src := entry, Emission{}, s
+		if entry.is(mapNode) {
+			name = entry.get("event")
+			e, src = s.eachChanged(entry)
 		}
+		names = append(names, name.str())
+		e.Message = lookup(s.compiler, name, "event", s.spec.Events)
+		if e.Message == nil {
+			continue
+		}
+		if other := o.EmissionOf(e.Name); other != nil && (other.Each || e.Each) {
+			s.errorf(entry, "an event for each changed row can be listed only once")
+		}
+		e.Sources = src.payload(n, e.Message)
+		o.Emits = append(o.Emits, e)
 	}
 	if m := lookup(s.compiler, n.get("error"), "error", s.spec.Errors); m != nil {
-		o.Error = emission(m)
+		o.Error = Emission{Message: m, Sources: s.payload(n, m)}
 	}
 	s.entries(n.get("payload"), func(key, _ *node) {
 		if key.text == n.get("error").str() {
@@ -61,8 +55,47 @@ func (s sources) emissions(n *node) {
 	})
 }
 
+// changedRow is the variable that {changed: ...} reads.
+const changedRow = "changed"
+
+// eachChanged compiles an event that occurs for each changed row, and returns the
+// sources that can read that row.
+func (s sources) eachChanged(n *node) (Emission, sources) {
+	s.needs(n, 25, "an event for each changed row")
+	s.keys(n, "an entry of emits", "event! each! when_state")
+	s.word(n.get("each"), "value of each", "changed")
+	o := s.outcome
+	if o.Where == nil {
+		s.errorf(n, "an event for each changed row needs an outcome with instances")
+		return Emission{}, s
+	}
+	states := o.Entity.States
+	if o.Move != nil {
+		states = o.Move.From
+	}
+	if n.get("when_state").is(listNode) && len(n.get("when_state").items) == 0 {
+		s.errorf(n, "when_state needs a state")
+	}
+	s.scope = s.scope.with(changedRow, &Type{Decl: o.Entity.Decl, Kind: Record, Fields: o.Entity.Facts})
+	return Emission{Each: true, States: s.allAmong(n.get("when_state").oneOrMore(), "state of a changed row", states)}, s
+}
+
+// payload compiles the source of each field of an event or error of an outcome.
+func (s sources) payload(outcome *node, m *Message) []*Source {
+	list := make([]*Source, len(m.Fields))
+	s.entries(outcome.get("payload").get(m.Name), func(key, item *node) {
+		if f := s.field(key, "field of "+m.Name, m.Fields); f != nil {
+			list[f.Index] = s.source(item, f)
+			if list[f.Index].Kind == Increment {
+				s.errorf(item, "increment belongs in sets")
+			}
+		}
+	})
+	return list
+}
+
 func (s sources) affects(n *node) (Change, bool) {
-	if !s.keys(n, "an entry of affects", "entity! where sets moves:22 deletes:23 each:23 instance -emits -payload"+notes) {
+	if !s.keys(n, "an entry of affects", "entity! where sets moves:22 deletes:23 each:23 instance"+notes) {
 		return Change{}, false
 	}
 	e, ch := lookup(s.compiler, n.get("entity"), "entity", s.spec.Entities), s.change(n)
@@ -94,7 +127,7 @@ func (s sources) affects(n *node) (Change, bool) {
 	return ch, true
 }
 
-var sourceKeys = strings.Fields("generated cleared subject increment input else related caller response count literal")
+var sourceKeys = strings.Fields("generated cleared subject increment input else related caller response count literal changed expr")
 
 // source compiles the source of the field to.
 func (s sources) source(n *node, to *Field) *Source {
@@ -102,7 +135,7 @@ func (s sources) source(n *node, to *Field) *Source {
 	if n.scalar() {
 		head, _, dotted := strings.Cut(n.text, ".")
 		switch {
-		case dotted && head == s.scope.inputPrefix, s.scope.variables.Get(head) != nil:
+		case dotted && head == s.scope.inputPrefix, s.scope.variables.Get(head) != nil && namesVariable(head, dotted):
 			sc := s.scope
 			sc.bare = nil
 			return s.read(n, s.path(n, n.text, sc), to)
@@ -118,7 +151,10 @@ func (s sources) source(n *node, to *Field) *Source {
 	}
 	isMember := func(key *node) bool { return !slices.Contains(sourceKeys, key.text) }
 	countsMember := base.Fields.Get("count") != nil && n.get("count") != nil && n.get("count").text != "changed"
-	if base.Kind == Record && (len(n.keys) == 0 || countsMember || slices.ContainsFunc(n.keys, isMember)) {
+	laterMember := slices.ContainsFunc([]string{"changed", "expr"}, func(key string) bool {
+		return n.get(key) != nil && base.Fields.Get(key) != nil
+	})
+	if base.Kind == Record && (len(n.keys) == 0 || countsMember || laterMember || slices.ContainsFunc(n.keys, isMember)) {
 		src := &Source{Kind: Struct}
 		s.entries(n, func(key, _ *node) { s.field(key, "field of "+base.Name, base.Fields) })
 		for _, f := range base.Fields {
@@ -130,7 +166,7 @@ func (s sources) source(n *node, to *Field) *Source {
 		}
 		return src
 	}
-	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 literal -changed")
+	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 literal changed:25 expr:27")
 	if alone := len(n.keys) == 1 || len(n.keys) == 2 && n.get("input") != nil && n.get("else") != nil; !alone {
 		s.errorf(n, "a source has one key, or input and else")
 		return &Source{Kind: Generated}
@@ -158,6 +194,15 @@ func (s sources) keyed(n *node, to *Field) *Source {
 		return s.constantSource(item, to)
 	case "subject", "caller":
 		return prefixed()
+	case "changed":
+		if s.scope.variables.Get(changedRow) != nil {
+			return prefixed()
+		}
+		s.errorf(n, "{changed: ...} belongs in the payload of an event for each changed row")
+	case "expr":
+		sc := s.scope
+		sc.bare = nil
+		return s.read(item, s.expression(item, s.text(item), sc, to.Type), to)
 	case "input":
 		src := prefixed()
 		if fallback := n.get("else"); fallback != nil {
@@ -173,7 +218,7 @@ func (s sources) keyed(n *node, to *Field) *Source {
 		if to.Type.Base().Kind != JSON && !to.Type.IsNumber() {
 			s.errorf(item, "%s cannot be incremented", to.Type.Name)
 		}
-		return &Source{Kind: Increment, Operand: &Operand{Const: s.literal(item, to.Type.Base())}}
+		return &Source{Kind: Increment, Operand: &Operand{Const: s.literal(item, to.Type.Base()), Type: to.Type}}
 	case "response":
 		if f := s.field(item, "field of the response", s.outcome.Command.Response); f != nil {
 			return &Source{Kind: Response, Name: f.Name, Converted: s.assignable(item, f.Type, to)}

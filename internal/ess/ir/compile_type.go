@@ -9,6 +9,10 @@ import (
 
 const maxTypeNesting = 32
 
+func (c *compiler) declareTypes() {
+	c.spec.Types = declare(c, "types", "name", func(d Decl) *Type { return &Type{Decl: d, Kind: JSON} })
+}
+
 func (c *compiler) types() {
 	declared := slices.Clone(c.spec.Types)
 	for _, e := range c.spec.Entities {
@@ -73,8 +77,8 @@ func (c *compiler) typeBody(t *Type, n *node) {
 		c.keys(n.get("reading"), "a reading", "encoding! origins!")
 		t.Reading = n.get("reading").value()
 	case "struct":
-		c.keys(n, "a struct", "fields invariants "+common)
-		t.Kind, t.Fields = Record, c.fields(n.get("fields"), "")
+		c.keys(n, "a struct", "fields invariants undeclared_fields:24 "+common)
+		t.Kind, t.Fields, t.Open = Record, c.fields(n.get("fields"), ""), c.open(n)
 	case "enum":
 		c.keys(n, "an enum", "variants! attributes:23 "+common)
 		t.Kind, t.Fields = Enum, c.fields(n.get("attributes"), "")
@@ -105,6 +109,11 @@ func (c *compiler) typeBody(t *Type, n *node) {
 	if (t.Kind == Enum || t.Kind == Union) && len(t.Variants) == 0 {
 		c.errorf(n, "%s has no variants", t.Name)
 	}
+}
+
+// open reports whether a record is declared to take members that it does not declare.
+func (c *compiler) open(n *node) bool {
+	return c.word(n.get("undeclared_fields"), "value of undeclared_fields", "ignored refused") == "ignored"
 }
 
 func (c *compiler) addVariant(t *Type, n *node, v Variant) {
@@ -204,7 +213,7 @@ func (c *compiler) fields(list *node, extra string) (fields Fields) {
 }
 
 func (c *compiler) oneField(n *node, extra string) *Field {
-	c.keys(n, "a field", "name! type! wire display code presence -fixture "+extra+notes)
+	c.keys(n, "a field", "name! type! wire display code presence "+extra+notes)
 	if n.get("name") == nil {
 		return nil
 	}

@@ -9,11 +9,11 @@ import (
 func (c *compiler) views() {
 	for i, v := range c.spec.Views {
 		n := c.written[v]
-		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 group_by:10 -absent"+notes)
+		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 group_by:10 absent:25"+notes)
 		v.Index, v.Key = i, -1
 		v.ReadYourWrites = c.word(n.get("consistency"), "consistency", "eventual read_your_writes") == "read_your_writes"
 		v.Params = c.fields(n.get("params"), "example")
-		v.Fields = c.fields(n.get("fields"), "aggregate:10 field:28 -expr -from")
+		v.Fields = c.fields(n.get("fields"), "aggregate:10 field:28 expr from")
 		if shape := n.get("shape"); (shape == nil) == (n.get("fields") == nil) {
 			c.errorf(n, "a view needs exactly one of fields and shape")
 		} else if shape != nil {
@@ -76,11 +76,39 @@ func (c *compiler) view(v *View, n *node) {
 			c.errorf(p, "paging needs order_by")
 		}
 	}
+	if absent := n.get("absent"); c.keys(absent, "absent", "row!") {
+		c.defaultRow(v, absent.get("row"))
+	}
+}
+
+func (c *compiler) defaultRow(v *View, n *node) {
+	filter := v.Filter
+	for filter != nil && filter.Op == All && len(filter.Kids) == 1 {
+		filter = filter.Kids[0]
+	}
+	byIdentity := filter != nil && filter.Op == Eq && filter.Left.Field == v.Source.Identity() && filter.Left.Whole() &&
+		filter.Right.Root == Input && filter.Right.Whole() && !filter.Right.Type.MayBeAbsent()
+	if !byIdentity || v.Aggregated || v.Paging != nil {
+		c.errorf(n, "absent needs the filter %s == param.x, with x not optional, and no aggregate or paging", v.Source.Identity().Name)
+		return
+	}
+	given := slices.DeleteFunc(slices.Clone(v.Fields), func(f *Field) bool { return f.Index == v.Key })
+	row := c.literal(n, &Type{Decl: Decl{Name: "the row"}, Kind: Record, Fields: given})
+	v.Default = &DefaultRow{Param: filter.Right.Field, Record: v.Fields.Record(row)}
 }
 
 func (c *compiler) column(v *View, f *Field, n *node, sc scope) (col Column) {
+	given := slices.DeleteFunc(strings.Fields("aggregate field expr from"), func(key string) bool { return n.get(key) == nil })
+	if len(given) > 1 {
+		c.errorf(n, "%s cannot stand beside %s", given[1], given[0])
+	}
 	if a := n.get("aggregate"); a != nil {
 		col = c.aggregate(v, a, sc)
+	} else if text := n.get("expr"); text != nil {
+		col.Computed = c.expression(text, c.text(text), sc, f.Type)
+	} else if from := n.get("from"); from != nil {
+		via, field, _ := strings.Cut(c.text(from), ".")
+		c.errorf(from, "ESS has no from; write field: {related: {via: %s, field: %s}}, or expr", via, field)
 	} else if source := n.get("field"); source == nil {
 		col.Fact = c.fact(v, n.withText(f.Name))
 	} else if r := source.get("related"); c.keys(source, "field", "related!") && c.keys(r, "related", "via! field!") {
@@ -101,18 +129,14 @@ func (c *compiler) fact(v *View, name *node) *Field {
 }
 
 // result returns the type of what the column shows, or nil after an error.
-func (col Column) result() *Type {
+func (col *Column) result() *Type {
 	switch {
 	case col.Function == "count" || col.Function == "count_distinct":
 		return Primitive(Integer)
-	case col.Fact == nil:
-		return nil
-	case col.Function == "avg":
+	case col.Function == "avg" && col.Type() != nil:
 		return Primitive(Decimal)
-	case col.Hop != nil:
-		return col.Hop.Field.Type
 	}
-	return col.Fact.Type
+	return col.Type()
 }
 
 func (c *compiler) aggregate(v *View, n *node, sc scope) Column {
@@ -125,10 +149,14 @@ func (c *compiler) aggregate(v *View, n *node, sc scope) Column {
 		}
 		return col
 	}
-	col.Fact = c.fact(v, n.get(col.Function))
-	if col.Fact != nil && (col.Function == "sum" || col.Function == "avg") && !col.Fact.Type.IsNumber() {
-		c.errorf(n, "%s needs a number, and %s is %s", col.Function, col.Fact.Name, col.Fact.Type.Name)
-		col.Fact = nil
+	if argument := n.get(col.Function); argument.is(mapNode) && c.keys(argument, "a measure", "expr!") {
+		col.Computed = c.expression(argument, c.text(argument.get("expr")), sc, nil)
+	} else {
+		col.Fact = c.fact(v, argument)
+	}
+	if t := col.Type(); t != nil && (col.Function == "sum" || col.Function == "avg") && !t.IsNumber() {
+		c.errorf(n, "%s needs a number, and this is %s", col.Function, t.Name)
+		col.Fact, col.Computed = nil, nil
 	}
 	return col
 }

@@ -24,6 +24,7 @@ func (x *explicit) path(o *Operand) string {
 	for _, s := range o.steps {
 		x.ok = x.ok && s.enum == nil
 	}
+	x.ok = x.ok && o.Root != Computed && !o.Trimmed
 	if o.Root == Variable {
 		return o.Path
 	}
@@ -38,6 +39,9 @@ func (x *explicit) predicate(p *Predicate) any {
 		return object{map[Op]string{All: "all", Any: "any"}[p.Op]: listOf(p.Kids, x.predicate)}
 	case Not:
 		return object{"not": x.predicate(p.Kids[0])}
+	case InWindow:
+		x.ok = false
+		return nil
 	case Defined:
 		return "defined(" + x.path(p.Left) + ")"
 	case Truthy:

@@ -184,13 +184,21 @@ func (l lowering) command(n *node) *node {
 }
 
 func (l lowering) outcome(n *node) *node {
-	out := rest(n, "condition subject instances sets payload error_payload accepts_nothing replays affects")
+	out := rest(n, "condition emits subject instances sets payload error_payload accepts_nothing replays affects")
 	l.condition(out, n.get("condition"))
+	out.put("emits", n.get("emits").each(func(name *node) *node {
+		for _, each := range n.get("instances").get("events").elems() {
+			if each.get("event").str() == name.text {
+				return rest(each, "").put("each", name.withText("changed"))
+			}
+		}
+		return name
+	}))
 	if s := n.get("subject"); s != nil {
 		l.effect(out, s).absorb(rest(s, "entity effect transition instance")).put("instance", s.get("instance").get("field").get("name"))
 	}
 	if s := n.get("instances"); s != nil {
-		l.effect(out, s).put("instances", rest(s, "entity effect transition filter").put("where", s.get("filter")))
+		l.effect(out, s).put("instances", rest(s, "entity effect transition filter events").put("where", s.get("filter")))
 	}
 	if n.get("accepts_nothing").str() == "true" {
 		out.put("accepts", n.withText("nothing"))
@@ -240,14 +248,19 @@ func (l lowering) condition(out, n *node) {
 		out.put("when_subject", n.get("predicate").under("predicate"))
 		guard, handled = "input", "predicate"
 	case "related":
-		related := rest(n, "kind via test input").put("via", l.via(n.get("via")))
+		related := rest(n, "kind via test input and also").put("via", l.via(n.get("via")))
 		if test := n.get("test"); test.str() == "absent" {
 			related.put("exists", test.withBool("false"))
 		} else {
 			related.put("predicate", test.get("holds").get("predicate")).put("exists", test.get("exists"))
 		}
+		others := n.get("and").each(func(other *node) *node { return rest(other, "via").put("via", l.via(other.get("via"))) })
+		if others != nil {
+			others.items = slices.Insert(others.items, 0, related)
+			related = others.under("all")
+		}
 		out.put("when_related", related)
-		guard, handled = "input", "via test entity"
+		guard, handled = "input", "via test entity and"
 	case "related_set":
 		out.put("when_related", rest(n.get("selection"), "").absorb(rest(n.get("test"), "")))
 		guard, handled = "input", "selection test"
@@ -276,13 +289,22 @@ func (l lowering) assigns(list *node) *node {
 func (l lowering) source(n *node) *node {
 	field := n.get("field")
 	switch kind := l.kind(n, "value", "input_field subject_field response_field literal generated cleared subject_state increment input_or_generated "+
-		"struct related_field related_selection caller_attribute changed_count element_field event_field host_context host_read"); kind {
+		"struct related_field related_selection caller_attribute changed_count element_field event_field host_context host_read "+
+		"context selection expression changed_field changed_state"); kind {
 	case "input_field":
 		return field.prefixed("input.")
 	case "event_field":
 		return field.prefixed("event.")
-	case "host_context", "host_read":
+	case "host_context", "host_read", "context":
 		return field.prefixed(kind + ".")
+	case "selection":
+		return n.get("selected")
+	case "expression":
+		return n.get("expr").under("expr")
+	case "changed_field":
+		return field.under("changed")
+	case "changed_state":
+		return n.withText("state").under("changed")
 	case "element_field":
 		return field
 	case "subject_field":
@@ -329,7 +351,9 @@ func (l lowering) view(n *node) *node {
 		out := l.field(f)
 		if a := aggregation.get("functions").get(f.get("name").str()); a != nil {
 			argument := a.get("input").get("name")
-			if argument == nil {
+			if a.get("input").get("expr") != nil {
+				argument = a.get("input")
+			} else if argument == nil {
 				argument = &node{kind: mapNode, pos: a.pos}
 			}
 			out.put("aggregate", rest(a, "function input").put(a.get("function").str(), argument))
@@ -347,6 +371,7 @@ func (l lowering) binding(n *node) *node {
 	} else {
 		when.put("periodic", p)
 	}
+	when.put("context_authority", n.get("context").get("authority")).put("context_fields", l.fields(n.get("context").get("fields")))
 	when.pos = n.pos
 	failure := n.get("failure")
 	if event := n.get("escalation"); event != nil {
@@ -354,6 +379,6 @@ func (l lowering) binding(n *node) *node {
 	} else if retry := n.get("retry"); retry != nil {
 		failure = retry.under("retry")
 	}
-	return rest(n, "event where periodic command mapping failure escalation retry").put("when", when).
+	return rest(n, "event where periodic context command mapping failure escalation retry").put("when", when).
 		put("invoke", n.get("command").under("command")).put("mapping", l.assigns(n.get("mapping"))).put("on_failure", failure)
 }

@@ -75,7 +75,8 @@ func (s *Spec) JSON() []byte {
 	}
 	root.with("format", "ess/"+strconv.Itoa(s.Format), s.Format != 0)
 	root.with("preconditions", listOf(s.Preconditions, func(p Precondition) object {
-		out := object{"command": p.Command.Name, "input": p.Input}
+		written := slices.DeleteFunc(p.Input.Members(), func(m value.Member) bool { return m.Value.Symbolic() })
+		out := object{"command": p.Command.Name, "input": value.OfObject(written)}
 		if p.Actor != nil {
 			out["actor"] = p.Actor.Name
 		}
@@ -116,6 +117,7 @@ func writeType(t *Type) object {
 		body.with("alphabet", t.Alphabet, t.Alphabet != "").with("prefix", t.Prefix, t.Prefix != "").with("reading", t.Reading, !t.Reading.IsAbsent())
 	case Record:
 		body["kind"], body["fields"] = "struct", writeFields(t.Fields)
+		body.with("undeclared_fields", "ignored", t.Open)
 	case Enum:
 		body["kind"], body["variants"] = "enum", t.VariantNames()
 		if len(t.Fields) > 0 {
@@ -148,13 +150,15 @@ func writeEntity(e *Entity) object {
 }
 
 func writeCommand(c *Command) object {
-	examples := object{}
+	examples, fixtures := object{}, object{}
 	for _, f := range c.Input {
 		examples.with(f.Name, f.Example, !f.Example.IsAbsent())
+		fixtures.with(f.Name, f.Fixture, f.Fixture != "")
 	}
 	return c.object().with("input", writeFields(c.Input), true).with("outcomes", listOf(c.Outcomes, writeOutcome), true).
 		with("response", writeFields(c.Response), len(c.Response) > 0).with("examples", examples, len(examples) > 0).
-		with("await_within", Period(c.AwaitWithin), c.AwaitWithin > 0)
+		with("await_within", Period(c.AwaitWithin), c.AwaitWithin > 0).with("fixture_inputs", fixtures, len(fixtures) > 0).
+		with("undeclared_fields", "ignored", c.OpenResponse)
 }
 
 func writeOutcome(o *Outcome) object {
@@ -166,7 +170,7 @@ func writeOutcome(o *Outcome) object {
 		}
 		switch {
 		case o.Where != nil:
-			out["instances"] = subject.withPredicate("filter", o.Where)
+			out["instances"] = subject.withPredicate("filter", o.Where).with("events", writeEach(o), o.EmitsEach())
 		case o.Effect == Creates:
 			subject["instance"] = object{"from": "observed", "event": o.Emits[o.IdentityEvent].Name, "field": writeField(o.IdentityField)}
 			out["subject"] = subject.with("into", o.Into, o.Into != o.Entity.Initial)
@@ -188,11 +192,22 @@ func writeOutcome(o *Outcome) object {
 	} else if o.Effect == NoEffect && (o == o.Command.WrongState || o == o.Command.UnknownInstance) {
 		out["refuses"] = false
 	}
+	out.with("one_time_response", Names(o.OneTime), len(o.OneTime) > 0)
 	if o.Replays != nil {
 		out["replays"] = object{"origin": o.Replays.Name}
 	}
 	return out.with("payload", payload, len(payload) > 0).with("sets", writeAssigns(o.Sets), len(o.Sets) > 0).
 		with("before_row", true, o.BeforeRow).with("returns", true, o.Returns).with("affects", listOf(o.Affects, writeAffect), len(o.Affects) > 0)
+}
+
+// writeEach lists the events that occur for each changed row.
+func writeEach(o *Outcome) (events []object) {
+	for _, e := range o.Emits {
+		if e.Each {
+			events = append(events, object{"event": e.Name}.with("when_state", e.States, e.States != nil))
+		}
+	}
+	return events
 }
 
 func writeAffect(ch Change) object {
@@ -274,6 +289,11 @@ func writeRelated(r *Related) object {
 	if r.Holds != nil {
 		out["test"] = object{"holds": object{"predicate": r.Holds.Written()}}
 	}
+	var others []object
+	for other := r.And; other != nil; other = other.And {
+		others = append(others, object{"via": writeVia(other.Via), "entity": other.Entity.Name, "predicate": other.Holds.Written()})
+	}
+	out.with("and", others, len(others) > 0)
 	return out
 }
 
@@ -329,6 +349,10 @@ func writeSource(s *Source, inputKind string) object {
 	switch {
 	case o.Root == Literal:
 		return object{"kind": "literal", "value": literalText(o.Const)}
+	case o.Root == Computed:
+		return object{"kind": "expression", "expr": o.Path}
+	case o.Root == Variable && host == changedRow && field != "" && inputKind != "event_field":
+		return object{"kind": "changed_field", "field": field}
 	case o.Root == Caller:
 		return object{"kind": "caller_attribute", "attribute": o.Path}
 	case o.Root == SubjectRow && o.Path == "state":
@@ -357,6 +381,9 @@ func writeView(v *View) object {
 		if col.Hop != nil {
 			fields[i]["field"] = object{"related": object{"via": col.Fact.Name, "field": col.Hop.Field.Name}}
 		}
+		if col.Function == "" && col.Computed != nil {
+			fields[i]["expr"] = col.Computed.Path
+		}
 		if col.Function == "" {
 			groupBy = append(groupBy, v.Fields[i].Name)
 			continue
@@ -364,12 +391,17 @@ func writeView(v *View) object {
 		function := object{"function": col.Function}.with("skip_absent", true, col.SkipAbsent).withPredicate("where", col.Where)
 		if col.Fact != nil {
 			function["input"] = writeField(col.Fact)
+		} else if col.Computed != nil {
+			function["input"] = object{"expr": col.Computed.Path}
 		}
 		functions[v.Fields[i].Name] = function
 	}
 	out := v.object().with("params", writeFields(v.Params), len(v.Params) > 0).withPredicate("filter", v.Filter).
 		with("order_by", listOf(v.OrderBy, Ranking.String), len(v.OrderBy) > 0).with("aggregation", object{"group_by": groupBy, "functions": functions}, v.Aggregated)
 	out["source"], out["fields"], out["consistency"] = v.Source.Name, fields, "eventual"
+	if v.Default != nil {
+		out["absent"] = object{"row": v.Fields.Object(v.Default.Record)}
+	}
 	if p := v.Paging; p != nil {
 		out["paging"] = object{"page": p.Page.Name, "size": p.Size.Name, "first_page": p.First, "total": p.Total}
 	}
@@ -377,15 +409,40 @@ func writeView(v *View) object {
 }
 
 func writeBinding(b *Binding) object {
-	out := object{"command": b.Command.Name, "mapping": writeSources(b.Command.Input, b.Mapping, "event_field"), "delivery": "at_most_once", "failure": b.OnFailure}
+	out := object{"command": b.Command.Name, "mapping": writeMapping(b), "delivery": "at_most_once"}
 	if b.Periodic != nil {
 		out["periodic"] = b.Periodic.Profile
 	} else {
 		out["event"] = b.Event.Name
 	}
-	if b.Escalation != nil {
-		out["escalation"] = b.Escalation.Name
+	if b.Authority != "" {
+		out["context"] = object{"authority": b.Authority, "fields": writeFields(b.Context)}
 	}
-	return out.withPredicate("where", b.Where).with("delivery", "at_least_once", b.AtLeastOnce).
-		with("retry", object{"attempts": b.Attempts, "final": Names(b.Final)}, b.Attempts > 0)
+	if len(b.Selections) > 0 {
+		out["selection_inputs"], out["selections"] = b.source.get("selection_inputs").value(), b.source.get("selections").value()
+	}
+	if len(b.Policies) > 1 {
+		out["failure"] = b.source.get("on_failure").value()
+	} else {
+		writePolicy(out, b.Policies[0])
+	}
+	return out.withPredicate("where", b.Where).with("delivery", "at_least_once", b.AtLeastOnce)
+}
+
+func writePolicy(binding object, p *Policy) {
+	binding["failure"] = p.Action
+	if p.Escalation != nil {
+		binding["escalation"] = p.Escalation.Name
+	}
+	binding.with("retry", object{"attempts": p.Attempts, "final": Names(p.Final)}, p.Attempts > 0)
+}
+
+func writeMapping(b *Binding) []object {
+	mapping := writeSources(b.Command.Input, b.Mapping, "event_field")
+	for _, assign := range mapping {
+		if written := b.source.get("mapping").get(assign["target"].(string)); written.get("selection") != nil {
+			assign["value"] = object{"kind": "selection", "selected": written.value()}
+		}
+	}
+	return mapping
 }

@@ -21,9 +21,10 @@ const (
 	Caller
 	Variable
 	Now
+	Computed // by the operand's Expression
 )
 
-// An Operand is a literal or a path.
+// An Operand is a literal, a path or an expression.
 type Operand struct {
 	Root Root
 	// Path is the path as written, without the prefix that names its root.
@@ -39,6 +40,9 @@ type Operand struct {
 	// the count or byte length of its value.
 	Field   *Field
 	Measure bool
+	// Trimmed takes ASCII white space off both ends of a text.
+	Trimmed    bool
+	Expression *Expression
 
 	steps    []step
 	optional bool
@@ -46,6 +50,9 @@ type Operand struct {
 
 // Whole reports whether o is one field, and not a part of one.
 func (o *Operand) Whole() bool { return len(o.steps) == 0 }
+
+// MayBeAbsent reports whether the value at o's path may be absent.
+func (o *Operand) MayBeAbsent() bool { return o.optional }
 
 // Head returns the first part of the path.
 func (o *Operand) Head() string {
@@ -69,6 +76,10 @@ type Env struct {
 	Variables           []value.Value
 	// The decision is made at some instant from Now to Until.
 	Now, Until value.Value
+	// Calendar, unless absent, is the instant to hold to a window in their place.
+	Calendar value.Value
+	// Assumed, if set, gives the results of some tests in place of the values.
+	Assumed map[*Predicate]Truth
 	// Rows finds the rows that a view reads through a reference.
 	Rows interface {
 		Facts(e *Entity, identity value.Value) []value.Value
@@ -95,14 +106,38 @@ func (o *Operand) Eval(env *Env) value.Value {
 		v = env.Variables[o.Index]
 	case Now:
 		v = env.Now
+	case Computed:
+		v = o.Expression.eval(env, o.Type)
 	}
 	for i := range o.steps {
 		v = o.steps[i].take(v, env)
 	}
+	return o.adjust(v)
+}
+
+// adjust returns the value of o, given the value at its path.
+func (o *Operand) adjust(v value.Value) value.Value {
 	if v.IsAbsent() {
 		v = o.Const
 	}
+	if o.Trimmed && v.Kind() == value.Text {
+		v = value.OfText(strings.Trim(v.Text(), " \t\n\v\f\r"))
+	}
 	return o.shift(v)
+}
+
+// Paths calls f for each path that o reads.
+func (o *Operand) Paths(f func(*Operand)) {
+	switch {
+	case o == nil || o.Root == Literal || o.Root == Now:
+	case o.Root != Computed:
+		f(o)
+	default:
+		for _, argument := range o.Expression.Arguments {
+			argument.Paths(f)
+		}
+		o.Expression.Condition.Paths(f)
+	}
 }
 
 func (o *Operand) shift(v value.Value) value.Value {

@@ -67,6 +67,7 @@ const (
 	StartsWith
 	EndsWith
 	Contains
+	InWindow
 	ForAll
 	Exists
 	Distinct
@@ -99,6 +100,7 @@ type Predicate struct {
 	Left, Right *Operand
 	// Values are the literals of In and the text operators.
 	Values   []value.Value
+	Window   *Window
 	instants bool
 	variable string // what a quantifier calls each element
 	source   *node  // set on a whole predicate, not on its parts
@@ -118,6 +120,14 @@ func (p *Predicate) Walk(f func(*Predicate)) {
 			kid.Walk(f)
 		}
 	}
+}
+
+// Paths calls f for each path that p reads.
+func (p *Predicate) Paths(f func(*Operand)) {
+	p.Walk(func(p *Predicate) {
+		p.Left.Paths(f)
+		p.Right.Paths(f)
+	})
 }
 
 // Eval returns the results that p may have.
@@ -141,7 +151,16 @@ func (p *Predicate) Eval(env *Env) Truth {
 	case Not:
 		return p.Kids[0].Eval(env).Not()
 	}
-	left := p.Left.Eval(env)
+	if env.Assumed != nil && env.Assumed[p] != 0 {
+		return env.Assumed[p]
+	}
+	return p.holdsOf(p.Left.Eval(env), env)
+}
+
+// Given returns the result of a test against literals, where its path holds v.
+func (p *Predicate) Given(v value.Value) Truth { return p.holdsOf(p.Left.adjust(v), &Env{}) }
+
+func (p *Predicate) holdsOf(left value.Value, env *Env) Truth {
 	switch {
 	case p.Op == Defined && left.Kind() == value.Unknown && p.Left.optional:
 		return Either
@@ -157,6 +176,14 @@ func (p *Predicate) Eval(env *Env) Truth {
 		return t
 	case left.Kind() == value.Unknown:
 		return p.Left.unknown()
+	case left.Kind() == value.Fixture:
+		return Either
+	case p.Op == InWindow && p.Left.Root == Now && !env.Calendar.IsAbsent():
+		return p.Window.holds(env.Calendar)
+	case p.Op == InWindow && p.Left.Root == Now:
+		return p.Window.holds(left) | p.Window.holds(env.Until)
+	case p.Op == InWindow:
+		return p.Window.holds(left)
 	case p.Op >= ForAll:
 		return p.quantify(left, env)
 	case left.Kind() == value.Ref && p.Op != In:
@@ -173,6 +200,8 @@ func (p *Predicate) compare(a, b value.Value) Truth {
 		return p.Left.unknown()
 	case b.Kind() == value.Unknown:
 		return p.Right.unknown()
+	case (a.Kind() == value.Fixture || b.Kind() == value.Fixture) && !value.Same(a, b):
+		return Either
 	case p.Op <= Ne && !p.instants:
 		return truthOf(value.Same(a, b) == (p.Op == Eq))
 	case a.Kind() == value.Ref || b.Kind() == value.Ref:

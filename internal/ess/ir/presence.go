@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,9 +33,9 @@ func (p Presence) Check(object value.Value, key string) error {
 // CheckPresence says which field of an object breaks its policy, at any depth, or
 // returns nil.
 func (fs Fields) CheckPresence(object value.Value) (err error) {
-	fs.eachRecord(object, func(fs Fields, record value.Value) value.Value {
-		for i := 0; i < len(fs) && err == nil; i++ {
-			err = fs[i].Presence.Check(record, fs[i].Name)
+	(&Type{Fields: fs}).eachMember(object, func(t *Type, record value.Value) value.Value {
+		for _, f := range t.Fields {
+			err = cmp.Or(err, f.Presence.Check(record, f.Name))
 		}
 		return record
 	})
@@ -44,9 +45,9 @@ func (fs Fields) CheckPresence(object value.Value) (err error) {
 // Spell returns an object with a null for each absent field, at any depth, that is
 // declared NullWhenAbsent.
 func (fs Fields) Spell(object value.Value) value.Value {
-	return fs.eachRecord(object, func(fs Fields, record value.Value) value.Value {
+	return (&Type{Fields: fs}).eachMember(object, func(t *Type, record value.Value) value.Value {
 		members := slices.DeleteFunc(record.Members(), func(m value.Member) bool { return m.Value.IsAbsent() })
-		for _, f := range fs {
+		for _, f := range t.Fields {
 			if f.Presence == NullWhenAbsent && record.Get(f.Name).IsAbsent() {
 				members = append(members, value.Member{Key: f.Name})
 			}
@@ -55,27 +56,28 @@ func (fs Fields) Spell(object value.Value) value.Value {
 	})
 }
 
-type recordFunc func(Fields, value.Value) value.Value
+type recordFunc func(*Type, value.Value) value.Value
 
-// eachRecord replaces each record within an object, and then the object, with what
-// f returns for it.
-func (fs Fields) eachRecord(object value.Value, f recordFunc) value.Value {
+// eachMember replaces each record within an object of t's fields, and then the
+// object, with what f returns for it.
+func (t *Type) eachMember(object value.Value, f recordFunc) value.Value {
 	members := object.Members()
 	for i, m := range members {
-		if field := fs.Get(m.Key); field != nil {
+		if field := t.Fields.Get(m.Key); field != nil {
 			members[i].Value = field.Type.eachRecord(m.Value, f)
 		}
 	}
-	return f(fs, value.OfJSONObject(members))
+	return f(t, value.OfJSONObject(members))
 }
 
 func (t *Type) eachRecord(v value.Value, f recordFunc) value.Value {
-	if t = t.Base(); !t.admits(v) {
+	t = t.Base()
+	if !t.admits(v) {
 		return v
 	}
 	switch t.Kind {
 	case Record:
-		return t.Fields.eachRecord(v, f)
+		return t.eachMember(v, f)
 	case List:
 		items := slices.Clone(v.Items())
 		for i, item := range items {
@@ -90,7 +92,8 @@ func (t *Type) eachRecord(v value.Value, f recordFunc) value.Value {
 		return value.OfJSONObject(members)
 	case Union:
 		if payload := t.Variant(v.Get(t.Tag).Text()).Type; payload != nil {
-			return Fields{{Name: t.ContentKey(), Type: payload}}.eachRecord(v, f)
+			fields := Fields{{Name: t.Tag, Type: Primitive(String)}, {Name: t.ContentKey(), Type: payload}}
+			return (&Type{Fields: fields}).eachMember(v, f)
 		}
 	}
 	return v

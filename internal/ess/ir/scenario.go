@@ -14,6 +14,7 @@ type Scenario struct {
 	ID, Summary string
 	// Unknowns are the values that only a run can tell. A Ref's label is an index here.
 	Unknowns   []Observation
+	Fixtures   Fields
 	Setups     []Setup
 	Acts       []Act
 	Assertions []Assertion
@@ -46,16 +47,18 @@ type Act struct {
 	Caller, Input Values
 
 	// Denied claims that the actor is refused for want of a grant.
-	Denied   bool
-	Outcome  *Outcome
-	Error    Claim
+	Denied  bool
+	Outcome *Outcome
+	Error   Claim
+	// Response claims that there is one, unless it is nil.
+	Response Values
 	Events   []Claim
 	NoEvents []*Message
 	// Capture is the label of the identity that the act makes known, or -1.
 	Capture int
 	// Windows are claims about the time since earlier marks. Mark names the
 	// instant after the act.
-	Windows []Window
+	Windows []Elapsed
 	Mark    string
 }
 
@@ -65,9 +68,9 @@ type Claim struct {
 	Values Values
 }
 
-// A Window is the Seconds after a mark. An act comes Within it, or else after it,
+// An Elapsed is the Seconds after a mark. An act comes Within it, or else after it,
 // and the Quiet events do not occur in it.
-type Window struct {
+type Elapsed struct {
 	Since   string
 	Seconds int
 	Within  bool

@@ -30,8 +30,14 @@ type Spec struct {
 	Authored []*Scenario
 	// UsesNow says whether any guard reads the present instant.
 	UsesNow bool
+	// NowWindows are the calendar windows that guards hold the present instant to.
+	NowWindows []*Window
 	// UsesPresence says whether any field has a Presence.
 	UsesPresence bool
+	// UsesOneTime says whether any outcome has a one-time response.
+	UsesOneTime bool
+	// Fixtures are the values that commands take from the target, sorted by name.
+	Fixtures Fields
 }
 
 // BindingsWrite reports whether any binding can change a row.
@@ -85,6 +91,8 @@ type Field struct {
 	Type     *Type
 	Example  value.Value
 	Presence Presence
+	// Fixture, unless empty, names the value that the target provides for an input.
+	Fixture string
 }
 
 func (f *Field) declName() string { return f.Name }
@@ -185,33 +193,6 @@ type Actor struct {
 	May        []string
 	Attributes Fields
 	System     bool
-}
-
-// A Binding invokes a command after an event, or periodically.
-type Binding struct {
-	Decl
-	Event    *Message
-	Where    *Predicate
-	Periodic *Periodic
-	Command  *Command
-	// Mapping has a source, or nil, for each input of Command.
-	Mapping     []*Source
-	AtLeastOnce bool
-	OnFailure   string // retry, drop or escalate
-	Escalation  *Message
-	// Attempts bounds a retry, unless it is 0. A Final outcome ends it.
-	Attempts int
-	Final    []*Outcome
-	// Writes says that the command, or one that it sets off, can change a row.
-	Writes bool
-}
-
-// A Periodic is a cause that recurs on a host.
-type Periodic struct {
-	Seconds       int
-	Context, Read Fields
-	// Profile is the declaration as written, which a target is handed.
-	Profile value.Value
 }
 
 // A Component owns domains.

@@ -27,7 +27,8 @@ const notes = " naming summary refs"
 var mayBeBlank = strings.Fields(`format example wire display code cli settings topology domains preconditions types entities commands events
 	errors views actors components bindings conversions outcome_groups fields input response params attributes invariants relations
 	terminal transitions may emits sets payload affects mapping owns publishes except final context_fields read_fields scenarios requires
-	arrange timeline assert no_events elapsed count` + notes)
+	arrange timeline assert no_events elapsed count fixtures fixture_inputs one_time_response selection_inputs selections
+	excluding` + notes)
 
 // keys checks that n is a mapping with no keys but those listed. In the list,
 // "key!" is required, "key:N" needs format N, and "-key" is ESS that this
@@ -80,10 +81,14 @@ func (c *compiler) oneOf(n *node, what, keys string) string {
 	return given[0]
 }
 
+// has reports whether the specification may use what a format brought. An ir.json
+// from ESS does not say its format, and may use everything.
+func (c *compiler) has(format int) bool { return c.spec.Format == 0 || c.spec.Format >= format }
+
 // needs reports a construct that is newer than the declared format.
 func (c *compiler) needs(n *node, format int, what string) {
-	if declared := c.spec.Format; declared != 0 && declared < format {
-		c.errorf(n, "%s needs format ess/%d or later, and this is ess/%d", what, format, declared)
+	if !c.has(format) {
+		c.errorf(n, "%s needs format ess/%d or later, and this is ess/%d", what, format, c.spec.Format)
 	}
 }
 

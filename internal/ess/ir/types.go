@@ -58,6 +58,8 @@ type Type struct {
 	Alphabet, Prefix string
 	// Reading is the contract of a clock reading, as written.
 	Reading value.Value
+	// Open says that a Record may have members that are not declared.
+	Open bool
 	// Lifecycle marks the enum of an entity's states.
 	Lifecycle bool
 }
@@ -223,6 +225,21 @@ func (fs Fields) Check(object value.Value) error {
 	return nil
 }
 
+// CheckClosed names a member of an object that is not among the fields, at any
+// depth, or returns nil. The object itself may have such members if it is open.
+func (fs Fields) CheckClosed(object value.Value, open bool) (err error) {
+	root := &Type{Kind: Record, Fields: fs, Open: open}
+	root.eachRecord(object, func(t *Type, record value.Value) value.Value {
+		for _, key := range record.Keys() {
+			if !t.Open && t.Fields.Get(key) == nil && err == nil {
+				err = fmt.Errorf("the field %q is not declared", key)
+			}
+		}
+		return record
+	})
+	return err
+}
+
 func isUUID(s string) bool {
 	if len(s) != 36 {
 		return false
@@ -251,8 +268,8 @@ func literalOf(t *Type, text string) (value.Value, bool) {
 }
 
 // Agrees reports whether got may be the value that the model wants, as values
-// of t: timestamps agree as instants, and an open value with any value of its
-// type.
+// of t: timestamps agree as instants, durations by their length, and an open value
+// with any value of its type.
 func (t *Type) Agrees(want, got value.Value) bool {
 	if value.Same(want, got) {
 		return true
@@ -267,6 +284,10 @@ func (t *Type) Agrees(want, got value.Value) bool {
 		a, okA := want.Instant()
 		b, okB := got.Instant()
 		return okA && okB && a.Equal(b)
+	case t.Kind == Duration:
+		a, okA := want.Elapsed()
+		b, okB := got.Elapsed()
+		return okA && okB && value.Same(a, b)
 	case t.Kind == UUID:
 		return want.Kind() == value.Text && strings.EqualFold(want.Text(), got.Text())
 	case t.Kind == List || t.Kind == Map:
@@ -282,6 +303,10 @@ func (t *Type) Agrees(want, got value.Value) bool {
 
 // Compare orders two values of t, and reports false if they have no order.
 func (t *Type) Compare(a, b value.Value) (int, bool) {
+	if t.Base().Kind == Duration {
+		a, _ = a.Elapsed()
+		b, _ = b.Elapsed()
+	}
 	return order(a, b, t.Base().Kind == Timestamp)
 }
 

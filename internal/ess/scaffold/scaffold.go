@@ -45,6 +45,7 @@ func interfaces(s *suite.Suite) (names []string) {
 		"establish_entity": {"EntitySetupTarget"}, "execute_command_without_input": {"AbsentInputTarget"},
 		"await_outcome": {"AwaitTarget"}, "expect_not_issued": {"AwaitTarget"}, "check_periodic": {"PeriodicTarget", "Clock"},
 		"mark_instant": {"Clock"}, "expect_halt": {"OrderedReader"}, "eventually_halt": {"OrderedReader"},
+		"resolve_fixtures": {"FixtureProvider"}, "deliver_event": {"EventDeliveryTarget"},
 	}
 	for _, sc := range s.Scenarios {
 		for _, step := range sc.Steps {

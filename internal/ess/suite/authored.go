@@ -3,6 +3,8 @@ package suite
 import (
 	"slices"
 
+	"github.com/unravel-go/unravel/internal/ess/gen"
+	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
@@ -15,6 +17,7 @@ func (s *synthesis) authored(written *ir.Scenario) {
 		return
 	}
 	sc := s.start()
+	sc.fixtures = slices.Concat(written.Fixtures, sc.fixtures)
 	for label, seen := range written.Unknowns {
 		sc.refs[label] = Term{Kind: "instance", Instance: seen.Instance}
 		if seen.Instance == "" {
@@ -50,7 +53,7 @@ func (s *script) written(values ir.Values) map[string]Term {
 }
 
 // wait lets the windows close that an act comes after.
-func (s *script) wait(windows []ir.Window) {
+func (s *script) wait(windows []ir.Elapsed) {
 	for _, w := range windows {
 		for _, event := range w.Quiet {
 			s.add(Step{Step: "expect_quiet", Instant: w.Since, Elapsed: w.Seconds, Event: event.Name})
@@ -78,7 +81,13 @@ func (s *script) sendAct(act ir.Act) {
 	if o := act.Outcome; o != nil && o.External != "" {
 		s.add(Step{Step: "configure_external_outcome", Force: &OutcomeName{cmd.Name, o.Name}})
 	}
+	s.lagging = s.lagging || slices.ContainsFunc(cmd.Outcomes, (*ir.Outcome).SetsOffWrites)
+	if cmd.Awaited && !act.Denied {
+		s.send(&gen.Move{Step: gen.Step{Input: value.OfMap(act.Input)}, Call: &interp.Call{Command: cmd}, Outcome: act.Outcome})
+		return
+	}
 	step := Step{Step: "execute_command", Command: cmd.Name, Input: s.input(cmd.Input, value.OfMap(act.Input))}
+	step.OneTime = oneTime(act.Outcome)
 	if act.Input == nil {
 		step.Step, step.Input = "execute_command_without_input", nil
 	}
@@ -89,7 +98,6 @@ func (s *script) sendAct(act ir.Act) {
 		step.Caller = value.OfMap(act.Caller)
 	}
 	s.add(step)
-	s.lagging = s.lagging || slices.ContainsFunc(cmd.Outcomes, (*ir.Outcome).SetsOffWrites)
 }
 
 func (s *script) expectClaims(act ir.Act) {
@@ -102,6 +110,9 @@ func (s *script) expectClaims(act ir.Act) {
 	}
 	if act.Error.Message != nil {
 		s.add(Step{Step: "expect_error", Error: act.Error.Name, Fields: act.Error.Values})
+	}
+	if act.Response != nil {
+		s.expectResponse(act.Command, act.Outcome, act.Response)
 	}
 	for _, claim := range act.Events {
 		if act.Command.MayEmit(claim.Message) {

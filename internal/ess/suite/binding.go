@@ -5,65 +5,9 @@ import (
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/ess/gen"
-	"github.com/unravel-go/unravel/internal/ess/interp"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
-
-// A trigger is a move that sets off a binding.
-type trigger struct {
-	binding *ir.Binding
-	path    []gen.Move
-	// call is what the binding then invokes, and allowed what that may answer.
-	call    interp.Call
-	allowed interp.Outcomes
-	world   *interp.World
-}
-
-func triggerOf(b *ir.Binding, m *gen.Move) (t trigger, holds ir.Truth) {
-	i := m.Outcome.Emitted(b.Event)
-	if i < 0 {
-		return t, ir.Undefined
-	}
-	world, answer, _ := m.Before.Predict(m.Call, m.Outcome, value.OfRef(m.Label))
-	t.call, holds = interp.Invocation(b, answer.Events[i].Payload)
-	t.binding, t.world, t.allowed = b, world, world.Allowed(&t.call)
-	return t, holds
-}
-
-// success returns the outcome of the invoked command, if it certainly succeeds.
-func (t *trigger) success() *ir.Outcome {
-	unforced := t.allowed.Unforced(t.call.Command)
-	if outcomes := unforced.Of(t.call.Command); len(outcomes) == 1 && !unforced.Has(nil) && !outcomes[0].Refuses() {
-		return outcomes[0]
-	}
-	return nil
-}
-
-// trigger finds calls that publish the binding's event with its condition as
-// wanted, and if that is true, so that the invoked command succeeds.
-func (s *synthesis) trigger(b *ir.Binding, want ir.Truth) *trigger {
-	for _, cmd := range s.Spec.Commands {
-		for _, o := range cmd.Outcomes {
-			if s.Witness(o) == nil || o.Emitted(b.Event) < 0 {
-				continue
-			}
-			path := s.Find(gen.Goal{Outcome: o, Also: b.Command, Met: func(m *gen.Move) bool {
-				t, holds := triggerOf(b, m)
-				return holds == want && (want != ir.True || t.success() != nil)
-			}})
-			// An earlier step must not have set the binding off already.
-			if path != nil && !slices.ContainsFunc(path[:len(path)-1], func(m gen.Move) bool {
-				return m.Outcome != nil && m.Outcome.Emitted(b.Event) >= 0
-			}) {
-				t, _ := triggerOf(b, &path[len(path)-1])
-				t.path = path
-				return &t
-			}
-		}
-	}
-	return nil
-}
 
 func (s *synthesis) binding(b *ir.Binding) {
 	id := b.Name + "/binding/"
@@ -73,71 +17,145 @@ func (s *synthesis) binding(b *ir.Binding) {
 	}
 	if b.Where != nil {
 		var sc *script
-		if t := s.trigger(b, ir.False); t != nil {
+		if t := s.trigger(b, func(t *trigger) bool { return t.holds == ir.False }); t != nil {
 			sc = s.checked(t.path)
 			sc.add(Step{Step: "expect_no_invocation", Binding: b.Name, Command: b.Command.Name})
 		}
 		s.put(id+"condition-false", sc, "`%s` does nothing when its condition is false", b.Name)
 	}
-	t := s.trigger(b, ir.True)
-	fired := func(before ...Step) *script {
-		if t == nil {
-			return nil
-		}
-		sc, last := s.upTo(t.path)
-		sc.add(before...)
-		sc.act(last)
-		sc.expectEvent(b.Event, nil)
-		return sc
+	var t *trigger
+	if len(b.Selections) > 0 {
+		t = s.trigger(b, func(t *trigger) bool { return t.succeeds() && t.selects() })
 	}
-	s.put(id+"flow", fired().succeeds(t), "`%s` invokes `%s`", b.Event.Name, b.Command.Name)
-	s.put(id+"mapping", fired().invokes(b, 0), "`%s` fills the input of `%s` as it is mapped", b.Name, b.Command.Name)
+	if t == nil {
+		t = s.trigger(b, (*trigger).succeeds)
+	}
+	s.put(id+"flow", s.fired(t).succeeds(t), "`%s` invokes `%s`", b.Event.Name, b.Command.Name)
+	s.put(id+"mapping", s.mapping(t), "`%s` fills the input of `%s` as it is mapped", b.Name, b.Command.Name)
 	if b.AtLeastOnce {
-		sc := fired()
+		sc := s.fired(t)
 		if sc != nil {
 			sc.add(Step{Step: "redeliver_event", Event: b.Event.Name})
 		}
 		s.put(id+"delivery", sc.publishes(t), "`%s` survives getting `%s` twice", b.Name, b.Event.Name)
 	}
-	if b.OnFailure == "drop" {
+	if len(b.Policies) == 1 {
+		s.onFailure(b, t, id)
 		return
 	}
-	// fails returns the step that makes the invoked command fail.
-	fails := func(final bool, times int) []Step {
+	for _, o := range b.Command.Outcomes {
+		if o.Refuses() {
+			s.put(id+"refusal/"+o.Name, s.refused(b, t, o), "`%s` follows its policy for `%v`", b.Name, o)
+		}
+	}
+}
+
+// fired returns a script that runs a trigger, with some steps just before its last
+// move. Like the methods below, it gives nil for a scenario that has no witness.
+func (s *synthesis) fired(t *trigger, before ...Step) *script {
+	if t == nil {
+		return nil
+	}
+	sc, last := s.upTo(t.path)
+	sc.add(before...)
+	sc.act(last)
+	if last.Outcome != nil {
+		sc.expectEvent(t.binding.Event, nil)
+	}
+	return sc
+}
+
+// mapping checks the input of an invocation, and of a second one if the event
+// comes with a context, which must then be its own.
+func (s *synthesis) mapping(t *trigger) *script {
+	sc := s.fired(t).invokes(t, 0)
+	if sc == nil || t.binding.Authority == "" {
+		return sc
+	}
+	if m, ok := s.DeliverOther(t.path, func(m *gen.Move) bool { return triggerOf(t.binding, m).holds == ir.True }); ok {
+		sc.act(&m)
+		sc.invokes(triggerOf(t.binding, &m), 0)
+	}
+	return sc
+}
+
+// onFailure adds the scenarios of a binding that has one policy for all refusals.
+func (s *synthesis) onFailure(b *ir.Binding, t *trigger, id string) {
+	policy := b.Policies[0]
+	if policy.Action == ir.Drop {
+		return
+	}
+	forceable := func(final bool) *ir.Outcome {
 		for _, o := range b.Command.Outcomes {
-			if t != nil && t.allowed.Has(o) && o.External != "" && o.Refuses() && slices.Contains(b.Final, o) == final {
-				return []Step{{Step: "configure_external_outcome", Force: &OutcomeName{b.Command.Name, o.Name}, Times: times}}
+			if t != nil && t.allowed.Has(o) && o.External != "" && o.Refuses() && slices.Contains(policy.Final, o) == final {
+				return o
 			}
 		}
 		return nil
 	}
-	if force := fails(true, 0); force != nil {
-		s.put(id+"final-failure", fired(force...).invokes(b, 1), "`%s` does not retry after a final refusal", b.Name)
+	if o := forceable(true); o != nil {
+		s.put(id+"final-failure", s.refused(b, t, o), "`%s` does not retry after a final refusal", b.Name)
 	}
-	switch force := fails(false, b.Attempts); {
-	case force == nil:
+	switch o := forceable(false); {
+	case o == nil:
 		s.refuse(id+"on-failure", "no external refusal of "+b.Command.Name+" can be forced")
-	case b.Escalation != nil:
-		sc := fired(force...)
-		sc.awaitEvent(b.Escalation, nil)
-		s.put(id+"on-failure", sc, "when `%s` fails, `%s` escalates with `%s`", b.Command.Name, b.Name, b.Escalation.Name)
-	case b.Attempts > 0:
-		s.put(id+"on-failure", fired(force...).invokes(b, b.Attempts), "`%s` gives up after %d attempts", b.Name, b.Attempts)
+	case policy.Action == ir.Escalate:
+		s.put(id+"on-failure", s.refused(b, t, o), "when `%s` fails, `%s` escalates with `%s`", b.Command.Name, b.Name, policy.Escalation.Name)
+	case policy.Attempts > 0:
+		s.put(id+"on-failure", s.refused(b, t, o), "`%s` gives up after %d attempts", b.Name, policy.Attempts)
 	default:
-		s.put(id+"on-failure", fired(force...).succeeds(t), "when `%s` fails, `%s` tries again", b.Command.Name, b.Name)
+		s.put(id+"on-failure", s.refused(b, t, o), "when `%s` fails, `%s` tries again", b.Command.Name, b.Name)
 	}
 }
 
-// publishes waits for the events of the invoked command. Like the methods below,
-// it accepts the nil script of a scenario that has no witness.
+// refused returns a script in which the command of a binding is refused with o, and
+// that checks what the binding does then. The command of t would succeed.
+func (s *synthesis) refused(b *ir.Binding, t *trigger, o *ir.Outcome) *script {
+	policy := b.PolicyFor(o)
+	attempts := policy.Attempts
+	if policy.Action != ir.Retry || slices.Contains(policy.Final, o) {
+		attempts = 1
+	}
+	var sc *script
+	if o.External != "" && t != nil && t.allowed.Has(o) {
+		force := Step{Step: "configure_external_outcome", Force: &OutcomeName{b.Command.Name, o.Name}}
+		if attempts > 1 {
+			force.Times = attempts
+		}
+		sc = s.fired(t, force)
+	} else if attempts > 0 { // a refusal that never goes away would be retried for ever
+		t = s.trigger(b, func(t *trigger) bool { return t.outcome() == o })
+		sc = s.fired(t)
+	}
+	switch {
+	case sc == nil:
+		return nil
+	case attempts == 0:
+		sc.succeeds(t)
+	case policy.Action == ir.Escalate:
+		sc.awaitEvent(policy.Escalation, nil)
+	default:
+		sc.invokes(t, attempts)
+	}
+	for _, other := range b.Policies {
+		if other != policy && other.Escalation != nil {
+			sc.add(Step{Step: "expect_no_publication", Event: other.Escalation.Name})
+		}
+	}
+	return sc
+}
+
+// publishes waits for the events of the invoked command.
 func (s *script) publishes(t *trigger) *script {
 	if s == nil {
 		return nil
 	}
-	o := t.success()
+	o := t.outcome()
 	_, answer, _ := t.world.Predict(&t.call, o, value.OfUnknown())
-	for i, e := range o.Emits {
-		s.awaitEvent(e.Message, s.terms(answer.Events[i].Payload))
+	for _, event := range answer.Events {
+		if e := o.EmissionOf(event.Name); !e.Each || !answer.Uncertain {
+			s.awaitEvent(e.Message, s.terms(event.Payload))
+		}
 	}
 	if len(o.Emits) == 0 && o.Effect == ir.NoEffect {
 		s.add(Step{Step: "expect_invocation", Binding: t.binding.Name, Command: o.Command.Name})
@@ -153,16 +171,20 @@ func (s *script) succeeds(t *trigger) *script {
 	return s
 }
 
-func (s *script) invokes(b *ir.Binding, count int) *script {
+// invokes waits for the invocation of a trigger. Unless count is 0, it must be made
+// just so many times.
+func (s *script) invokes(t *trigger, count int) *script {
 	if s == nil {
 		return nil
 	}
+	b := t.binding
 	step := Step{Step: "expect_invocation", Binding: b.Name, Command: b.Command.Name, Count: count, Input: map[string]Term{}}
 	for i, src := range b.Mapping {
-		if v, ok := src.Constant(); ok {
-			step.Input[b.Command.Input[i].Name], _ = s.term(v)
-		} else if src != nil && !src.Converted {
-			step.Input[b.Command.Input[i].Name] = Term{Kind: "observed", Event: b.Event.Name, Field: src.Operand.Path}
+		name := b.Command.Input[i].Name
+		if src != nil && !src.Converted && src.Operand.Root == ir.Input && b.Authority == "" {
+			step.Input[name] = Term{Kind: "observed", Event: b.Event.Name, Field: src.Operand.Path}
+		} else if term, ok := s.term(t.call.Input[i]); ok && src != nil {
+			step.Input[name] = term
 		}
 	}
 	s.add(step)

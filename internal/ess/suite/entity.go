@@ -53,7 +53,7 @@ func (s *synthesis) refusingStates(cmd *ir.Command) {
 func (s *synthesis) leaving(e *ir.Entity, state string) ([]gen.Move, value.Value) {
 	for _, cmd := range s.Spec.Commands {
 		for _, o := range cmd.Outcomes {
-			if path := s.Witness(o); path != nil {
+			if path := s.witness(o); path != nil {
 				last := &path[len(path)-1]
 				entity, identity := last.Subject()
 				if facts := last.After.Facts(e, identity); entity == e && facts != nil && facts[e.State().Index].Text() == state {
@@ -145,7 +145,7 @@ func (s *synthesis) invariantChecks(e *ir.Entity, m *gen.Move) (checks []viewChe
 			explicit, ok := p.Explicit(func(path string) (string, bool) {
 				head, _, _ := strings.Cut(path, ".")
 				f := v.Fields.Get(head)
-				return path, f != nil && v.Columns[f.Index].Hop == nil
+				return path, f != nil && v.Columns[f.Index].Direct()
 			})
 			for facts := range world.Rows(e) {
 				ok = ok && p.Eval(&ir.Env{Row: facts})&ir.Undefined == 0

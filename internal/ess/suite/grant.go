@@ -17,7 +17,7 @@ func (s *synthesis) grants(cmd *ir.Command) {
 		return
 	}
 	o := cmd.Outcomes[max(0, slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return !o.Refuses() && o.External == "" }))]
-	path := s.Witness(o)
+	path := s.witness(o)
 	for _, a := range s.Spec.Actors {
 		if a.System {
 			continue

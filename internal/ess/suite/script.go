@@ -2,6 +2,7 @@ package suite
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ type script struct {
 	steps []Step
 	// refs holds the term for each value that only a run can tell, by label.
 	refs map[int]Term
+	// fixtures are those that the steps may use, and used those that they do.
+	fixtures, used ir.Fields
 	// reader is the actor that reads are sent as.
 	reader string
 	// lagging says that a binding may still be at work.
@@ -34,6 +37,11 @@ func (s *script) term(v value.Value) (Term, bool) {
 		return t, ok
 	case v.Kind() == value.FromNow:
 		return Term{Kind: "now_offset", Seconds: new(v.Seconds())}, true
+	case v.Kind() == value.Fixture:
+		if name := v.FixtureName(); s.used.Get(name) == nil {
+			s.used = append(s.used, s.fixtures.Get(name))
+		}
+		return Term{Kind: "fixture", Fixture: v.FixtureName()}, true
 	case v.Contains(value.Value.Open):
 		return Term{}, false
 	case !v.Contains(value.Value.Symbolic):
@@ -84,7 +92,7 @@ func (s *script) known(fields ir.Fields, record []value.Value) map[string]Term {
 func (s *script) arrange(moves []gen.Move) {
 	for i := range moves {
 		s.act(&moves[i])
-		if moves[i].Outcome != nil && moves[i].Outcome.SetsOffWrites() {
+		if m := &moves[i]; m.Outcome != nil && m.Outcome.SetsOffWrites() || m.Call.Deliver != nil && s.lagging {
 			s.expectViews(&moves[i]) // wait for the bindings
 		}
 	}
@@ -94,6 +102,10 @@ func (s *script) arrange(moves []gen.Move) {
 func (s *script) act(m *gen.Move) {
 	if e := m.Call.Establish; e != nil {
 		s.establish(s.name(e, m.Label), e, m.Call.Input)
+		return
+	}
+	if m.Call.Deliver != nil {
+		s.deliver(m)
 		return
 	}
 	o := m.Outcome
@@ -106,6 +118,23 @@ func (s *script) act(m *gen.Move) {
 		s.add(Step{Step: "capture_instance", Instance: raw(s.name(e, m.Label)), Entity: e.Name, Event: o.Emits[o.IdentityEvent].Name, Field: o.IdentityField.Name})
 	}
 	s.lagging = s.lagging || o.SetsOffWrites()
+}
+
+func (s *script) deliver(m *gen.Move) {
+	b := m.Call.Deliver
+	step := Step{Step: "deliver_event", Event: b.Event.Name, Authority: b.Authority, Context: map[string]value.Value{}}
+	step.PayloadValues, step.ContextValues = s.input(b.Event.Fields, m.Input), s.input(b.Context, m.Context)
+	step.Payload, _ = payload(step.PayloadValues)
+	for name, t := range step.ContextValues {
+		if t.Value != nil {
+			step.Context[name] = *t.Value
+		}
+	}
+	isPlain := func(_ string, t Term) bool { return t.Value != nil }
+	maps.DeleteFunc(step.PayloadValues, isPlain)
+	maps.DeleteFunc(step.ContextValues, isPlain)
+	s.add(step)
+	s.lagging = s.lagging || b.Event.Writes()
 }
 
 func (s *script) establish(instance string, e *ir.Entity, facts []value.Value) {
@@ -139,6 +168,7 @@ func (s *script) send(m *gen.Move) {
 	} else if m.NoInput {
 		step.Step, step.Input = "execute_command_without_input", nil
 	}
+	step.OneTime = oneTime(m.Outcome)
 	s.add(step)
 }
 
@@ -155,7 +185,7 @@ func (s *script) await(kind string, m *gen.Move) Step {
 	return step
 }
 
-// expectAnswer checks the error and the events of the last command.
+// expectAnswer checks the error, the response and the events of the last command.
 func (s *script) expectAnswer(m *gen.Move) {
 	o := m.Outcome
 	_, answer, _ := m.Before.Predict(m.Call, o, value.OfRef(m.Label))
@@ -170,18 +200,35 @@ func (s *script) expectAnswer(m *gen.Move) {
 	} else {
 		s.add(Step{Step: "expect_no_error"})
 	}
-	if len(o.Emits) == 0 {
+	s.expectResponseOf(o)
+	if len(answer.Events) == 0 {
 		s.add(Step{Step: "expect_no_events"})
 		return
 	}
-	for i, e := range o.Emits {
-		s.expectEvent(e.Message, s.terms(answer.Events[i].Payload))
+	for _, event := range answer.Events {
+		switch e := o.EmissionOf(event.Name); {
+		case !e.Each:
+			s.expectEvent(e.Message, s.terms(event.Payload))
+		case !answer.Uncertain:
+			s.expectOneOf(e.Message, s.terms(event.Payload))
+		}
 	}
 	for _, e := range s.gen.Spec.Events {
-		if o.Emitted(e) < 0 {
+		if !slices.ContainsFunc(answer.Events, func(event interp.Event) bool { return event.Name == e.Name }) {
 			s.add(Step{Step: "expect_no_event", Event: e.Name})
 		}
 	}
+}
+
+// expectOneOf checks one of several occurrences of an event. Its values go in one
+// step, so that the same occurrence must have them all.
+func (s *script) expectOneOf(e *ir.Message, values map[string]Term) {
+	all := map[string]json.RawMessage{}
+	for name, t := range values {
+		all[name] = raw(t)
+	}
+	s.expectEvent(e, nil)
+	s.add(Step{Step: "expect_event_values", Event: e.Name, Payload: all})
 }
 
 // expectEvent checks an event of the last command.
@@ -246,7 +293,7 @@ func shapeOf(fields ir.Fields) json.RawMessage {
 // expectViews checks every view without parameters that the move could reach.
 func (s *script) expectViews(m *gen.Move) {
 	for _, v := range s.gen.Spec.Views {
-		if len(v.Params) > 0 || !s.lagging && !m.Call.Command.Reaches(v) {
+		if len(v.Params) > 0 || !s.lagging && (m.Call.Command == nil || !m.Call.Command.Reaches(v)) {
 			continue
 		}
 		if read, ok := s.gen.Walk(gen.Seeded(0)).Read(v); ok {

@@ -32,6 +32,10 @@ type Provenance struct {
 	InitialState         string `json:"scenario_initial_state,omitempty"`
 }
 
+// SetsOfEvents is the first version in which the claims of one event, after one
+// command, must each be met by an occurrence of its own.
+const SetsOfEvents = 44
+
 // Version returns the N of "ess-conformance/N", or 0.
 func (p Provenance) Version() int {
 	digits, ok := strings.CutPrefix(p.SuiteVersion, "ess-conformance/")
@@ -84,6 +88,20 @@ type Step struct {
 	// Shape is a Shape, except in the steps that snapshot a complete subject.
 	Shape json.RawMessage `json:"shape,omitempty"`
 
+	// These are of an event from outside. Its values that only a run can tell are
+	// not in Payload and Context, but in the other two.
+	Authority     string                 `json:"authority,omitempty"`
+	Context       map[string]value.Value `json:"context,omitempty"`
+	PayloadValues map[string]Term        `json:"payload_values,omitempty"`
+	ContextValues map[string]Term        `json:"context_values,omitempty"`
+	// Selecting picks the invocations that must all have Input.
+	Selecting map[string]Term `json:"selecting,omitempty"`
+
+	Response *Response    `json:"response,omitempty"`
+	Fixtures *ir.Contract `json:"fixtures,omitempty"`
+	// OneTime names the fields of the command's response that nothing else may show.
+	OneTime []string `json:"one_time,omitempty"`
+
 	Force       *OutcomeName `json:"force,omitempty"`
 	Outcome     *OutcomeName `json:"outcome,omitempty"`
 	Expectation *Expectation `json:"expectation,omitempty"`
@@ -102,6 +120,21 @@ type Step struct {
 	Right json.RawMessage `json:"right,omitempty"`
 }
 
+// A Response is what the last command must have returned.
+type Response struct {
+	Command string       `json:"command"`
+	Outcome *OutcomeName `json:"outcome"`
+	ir.Contract
+	// Undeclared is "ignored" if the response may have other fields too.
+	Undeclared string                 `json:"undeclared_fields,omitempty"`
+	Expected   map[string]value.Value `json:"expected,omitzero"`
+	// Mappings names, for each of the Targets in Event, the field of the response
+	// that it repeats.
+	Event    string             `json:"event,omitempty"`
+	Mappings map[string]string  `json:"mappings,omitempty"`
+	Targets  []ir.ContractField `json:"targets,omitempty"`
+}
+
 // An OutcomeName names an outcome of a command.
 type OutcomeName struct {
 	Command string `json:"command"`
@@ -115,6 +148,7 @@ type Term struct {
 	Instance string          `json:"instance,omitempty"`
 	Event    string          `json:"event,omitempty"`
 	Field    string          `json:"field,omitempty"`
+	Fixture  string          `json:"fixture,omitempty"`
 	Items    []Term          `json:"items,omitempty"`
 	Members  map[string]Term `json:"members,omitempty"`
 	Seconds  *int64          `json:"seconds,omitempty"`

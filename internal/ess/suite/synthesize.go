@@ -5,15 +5,31 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/ess/gen"
 	"github.com/unravel-go/unravel/internal/ess/ir"
 	"github.com/unravel-go/unravel/internal/ess/value"
 )
 
-// version is the first of ESS's suite formats in which scenarios start empty,
-// which the row counts rely on, and that carries its coverage.
-const version = "ess-conformance/35"
+// version returns the oldest of ESS's suite formats that carries its coverage and
+// has what the scenarios need. From 35 on they start empty, which row counts rely on.
+func (s *synthesis) version() string {
+	n := 35
+	for _, sc := range s.suite.Scenarios {
+		for _, step := range sc.Steps {
+			switch r := step.Response; {
+			case r != nil && (r.Undeclared != "" || len(r.OpenTypes) > 0):
+				n = max(n, 49)
+			case r != nil && len(r.Constraints) > 0:
+				n = max(n, 47)
+			case step.Command != "" && slices.ContainsFunc(ir.Find(s.Spec.Commands, step.Command).Outcomes, (*ir.Outcome).EmitsEach):
+				n = max(n, SetsOfEvents+1)
+			}
+		}
+	}
+	return fmt.Sprintf("ess-conformance/%d", n)
+}
 
 const noWitness = "no calls were found after which the model is certain of it"
 
@@ -23,8 +39,8 @@ const noWitness = "no calls were found after which the model is certain of it"
 func Synthesize(g *gen.Generator) *Suite {
 	spec := g.Spec
 	digest := fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSuffix(spec.JSON(), []byte("\n"))))
-	s := &synthesis{Generator: g, suite: &Suite{
-		Provenance: Provenance{version, spec.System, spec.Version, digest, digest, "empty"},
+	s := &synthesis{Generator: g, witnesses: map[*ir.Outcome][]gen.Move{}, suite: &Suite{
+		Provenance: Provenance{"", spec.System, spec.Version, digest, digest, "empty"},
 		Scenarios:  map[string]*Scenario{},
 	}}
 	for _, cmd := range spec.Commands {
@@ -46,7 +62,7 @@ func Synthesize(g *gen.Generator) *Suite {
 	for _, sc := range spec.Authored {
 		s.authored(sc)
 	}
-	s.suite.Coverage = s.coverage()
+	s.suite.Provenance.SuiteVersion, s.suite.Coverage = s.version(), s.coverage()
 	return s.suite
 }
 
@@ -54,11 +70,20 @@ type synthesis struct {
 	*gen.Generator
 	suite    *Suite
 	refusals []Refusal
+	// witnesses keeps what Witness has returned.
+	witnesses map[*ir.Outcome][]gen.Move
+}
+
+func (s *synthesis) witness(o *ir.Outcome) []gen.Move {
+	if s.witnesses[o] == nil {
+		s.witnesses[o] = s.Witness(o)
+	}
+	return s.witnesses[o]
 }
 
 // start returns a script that has run the preconditions.
 func (s *synthesis) start() *script {
-	sc := &script{gen: s.Generator, refs: map[int]Term{}}
+	sc := &script{gen: s.Generator, refs: map[int]Term{}, fixtures: s.Spec.Fixtures}
 	for _, p := range s.Spec.Preconditions {
 		step := Step{Step: "execute_command", Command: p.Command.Name, Input: sc.input(p.Command.Input, p.Input)}
 		if p.Actor != nil {
@@ -83,7 +108,9 @@ func (s *synthesis) checked(path []gen.Move) *script {
 	}
 	sc, last := s.upTo(path)
 	sc.act(last)
-	sc.expectAnswer(last)
+	if last.Outcome != nil {
+		sc.expectAnswer(last)
+	}
 	sc.expectViews(last)
 	return sc
 }
@@ -105,6 +132,10 @@ func (s *synthesis) put(id string, sc *script, purpose string, args ...any) {
 		s.refuse(id, noWitness)
 		return
 	}
+	if len(sc.used) > 0 {
+		slices.SortFunc(sc.used, func(a, b *ir.Field) int { return strings.Compare(a.Name, b.Name) })
+		sc.steps = slices.Insert(sc.steps, 0, Step{Step: "resolve_fixtures", Fixtures: new(ir.NewContract(sc.used))})
+	}
 	scenario := &Scenario{Purpose: fmt.Sprintf(purpose, args...), Steps: sc.steps, Source: []Reference{}}
 	for _, step := range sc.steps {
 		for _, ref := range []Reference{{"command", value.OfText(step.Command)}, {"view", value.OfText(step.View)}, {"binding", value.OfText(step.Binding)}} {
@@ -121,13 +152,15 @@ func (s *synthesis) refuse(id, reason string) {
 }
 
 func (s *synthesis) outcome(o *ir.Outcome) {
-	cmd, path := o.Command, s.Witness(o)
+	cmd, path := o.Command, s.witness(o)
 	id := cmd.Name + "/outcome/" + o.Name
 	switch reason := gen.Excluded(o); {
 	case o == cmd.WrongState && (o != cmd.NotFound || cmd.Awaited):
 		// The scenarios of the states in which it answers stand for it.
 	case reason != "":
 		s.refuse(id, reason)
+	case s.Unreachable(o):
+		s.refuse(id, "nothing can reach it: other guards come first, or its own can never hold")
 	case o == cmd.WrongState:
 		missing := s.Find(gen.Goal{Outcome: o, Met: func(m *gen.Move) bool { return m.Outcome == o && m.Row() == nil }})
 		if missing == nil {
@@ -136,6 +169,9 @@ func (s *synthesis) outcome(o *ir.Outcome) {
 		s.put(id, s.checked(missing), "`%s` answers `%s` for an identity that no row has", cmd.Name, o.Name)
 	default:
 		s.put(id, s.thenBare(s.checked(path), path), "`%s` answers `%s`", cmd.Name, o.Name)
+	}
+	if len(o.OneTime) > 0 {
+		s.put(cmd.Name+"/disclosure/"+o.Name, s.disclosure(path), "nothing but its response shows what `%v` issues", o)
 	}
 	var written []*ir.Entity
 	for _, ch := range o.Changes() {

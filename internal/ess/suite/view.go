@@ -40,6 +40,9 @@ func (s *synthesis) view(v *ir.View) {
 		}
 		s.put(v.Name+"/aggregate", s.shown(path), "`%s` adds up the rows that there are", v.Name)
 	}
+	if v.Default != nil {
+		s.put(v.Name+"/absent", s.shown(s.missing(v)), "`%s` shows its default row for an identity that no row has", v.Name)
+	}
 	for _, f := range v.Fields {
 		for t := f.Type; ; t = t.Of {
 			if len(t.Invariants) > 0 {
@@ -50,6 +53,17 @@ func (s *synthesis) view(v *ir.View) {
 			}
 		}
 	}
+}
+
+// missing returns calls that end in a read of v for a row that does not exist, if
+// possible while another does.
+func (s *synthesis) missing(v *ir.View) (path []gen.Move) {
+	for others := 1; others >= 0 && path == nil; others-- {
+		path = s.showing(v, func(m *gen.Move, rows [][]value.Value) bool {
+			return len(rows) == 1 && m.After.Count(v.Source) >= others && m.After.Facts(v.Source, m.Call.Input[v.Default.Param.Index]) == nil
+		})
+	}
+	return path
 }
 
 func (s *synthesis) invariantAt(v *ir.View, f *ir.Field, t *ir.Type) {

@@ -117,6 +117,8 @@ func (v Value) Go() any {
 		return map[string]any{refKey: v.n}
 	case FromNow:
 		return map[string]any{fromNowKey: v.n}
+	case Fixture:
+		return map[string]any{fixtureKey: v.s}
 	case Unknown:
 		return map[string]any{unknownKey: true}
 	}
@@ -141,6 +143,7 @@ func (v Value) Map() map[string]any {
 const (
 	refKey     = "$created_by"
 	fromNowKey = "$seconds_from_now"
+	fixtureKey = "$fixture"
 	unknownKey = "$unknown"
 )
 
@@ -165,6 +168,8 @@ func (v Value) symbols() (Value, error) {
 		switch {
 		case keys[0] == unknownKey:
 			return OfUnknown(), nil
+		case keys[0] == fixtureKey:
+			return OfFixture(v.c.items[0].Text()), nil
 		case keys[0] != refKey && keys[0] != fromNowKey:
 		case !whole:
 			return v, errors.New(keys[0] + " takes a whole number")

@@ -111,14 +111,44 @@ func Add(a, b Value) Value {
 // Neg returns the Number v with the other sign.
 func (v Value) Neg() Value { return ofRat(new(big.Rat).Neg(v.rat())) }
 
-// Mean returns the Number sum divided by count, rounded to six places with
-// ties to even.
-func Mean(sum Value, count int) Value {
-	const scale = 1_000_000
-	r := new(big.Rat).Mul(sum.rat(), big.NewRat(scale, int64(count)))
-	q, rest := new(big.Int).DivMod(r.Num(), r.Denom(), new(big.Int))
-	if c := rest.Lsh(rest, 1).Cmp(r.Denom()); c > 0 || c == 0 && q.Bit(0) == 1 {
-		q.Add(q, big.NewInt(1))
+// Mul returns the exact product of two Numbers.
+func Mul(a, b Value) Value { return ofRat(new(big.Rat).Mul(a.rat(), b.rat())) }
+
+// A Rounding says which way a number goes that lies between two others.
+type Rounding string
+
+// The roundings. HalfUp takes a tie away from zero, and Down everything towards it.
+const (
+	HalfEven Rounding = "half_even"
+	HalfUp   Rounding = "half_up"
+	Down     Rounding = "down"
+)
+
+// QuotientPlaces is how many decimal places a mean or a quotient has, unless it
+// is rounded otherwise.
+const QuotientPlaces = 6
+
+// Divide returns the Number a divided by the Number b, rounded to so many decimal
+// places. It is absent if b is zero.
+func Divide(a, b Value, places int, mode Rounding) Value {
+	if b.rat().Sign() == 0 {
+		return Value{}
 	}
-	return ofRat(new(big.Rat).SetFrac(q, big.NewInt(scale)))
+	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)
+	scaled := new(big.Rat).Quo(a.rat(), b.rat())
+	scaled.Mul(scaled, new(big.Rat).SetInt(scale))
+	whole, rest := new(big.Int).QuoRem(new(big.Int).Abs(scaled.Num()), scaled.Denom(), new(big.Int))
+	pastHalf := rest.Lsh(rest, 1).Cmp(scaled.Denom())
+	if mode != Down && (pastHalf > 0 || pastHalf == 0 && (mode == HalfUp || whole.Bit(0) == 1)) {
+		whole.Add(whole, big.NewInt(1))
+	}
+	if scaled.Sign() < 0 {
+		whole.Neg(whole)
+	}
+	return ofRat(new(big.Rat).SetFrac(whole, scale))
+}
+
+// Mean returns the Number sum divided by count, which is not 0.
+func Mean(sum Value, count int) Value {
+	return Divide(sum, OfInt(int64(count)), QuotientPlaces, HalfEven)
 }

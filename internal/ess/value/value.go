@@ -15,7 +15,7 @@ import (
 // A Kind is the sort of a Value.
 type Kind uint8
 
-// The kinds. The last two are symbolic: a scenario holds them in place of what
+// The kinds. The last three are symbolic: a scenario holds them in place of what
 // is only known once it runs.
 const (
 	Absent  Kind = iota // null, or a missing member
@@ -27,13 +27,14 @@ const (
 	Object
 	Ref     // the identity that a labelled call creates
 	FromNow // the instant some seconds after the call is sent
+	Fixture // the value that the target provides under a name
 )
 
 // A Value is immutable. The zero Value is absent.
 type Value struct {
 	kind Kind
 	n    int64  // Bool, Ref, FromNow, and a Number that fits
-	s    string // Text, and the shortest decimal form of any other Number
+	s    string // Text, Fixture, and the shortest decimal form of any other Number
 	c    *composite
 }
 
@@ -74,6 +75,9 @@ func OfRef(label int) Value { return Value{kind: Ref, n: int64(label)} }
 
 // OfFromNow returns the instant that lies seconds after a call is sent.
 func OfFromNow(seconds int64) Value { return Value{kind: FromNow, n: seconds} }
+
+// OfFixture returns the value that the target provides under this name.
+func OfFixture(name string) Value { return Value{kind: Fixture, s: name} }
 
 // OfList returns a list, which takes ownership of items.
 func OfList(items []Value) Value { return Value{kind: List, c: &composite{items: items}} }
@@ -134,6 +138,9 @@ func (v Value) Label() int { return int(v.n) }
 
 // Seconds returns the offset of a FromNow.
 func (v Value) Seconds() int64 { return v.n }
+
+// FixtureName returns the name of a Fixture.
+func (v Value) FixtureName() string { return v.s }
 
 // Items returns the elements of a list or the values of an object, in the
 // order of Keys. The caller must not change them.
@@ -201,7 +208,7 @@ func (v Value) Contains(f func(Value) bool) bool {
 // with a negative label.
 func (v Value) Open() bool { return v.kind == Unknown || v.kind == Ref && v.n < 0 }
 
-// Symbolic reports whether v is a Ref or a FromNow.
+// Symbolic reports whether v is a Ref, a FromNow or a Fixture.
 func (v Value) Symbolic() bool { return v.kind >= Ref }
 
 // Replace returns v with f applied to everything but lists and objects.
@@ -268,6 +275,8 @@ func (v Value) Format(rename func(Value) string) string {
 			return "?" + strconv.FormatInt(-v.n, 10)
 		}
 		return "#" + strconv.FormatInt(v.n, 10)
+	case Fixture:
+		return "$" + v.s
 	case FromNow:
 		if v.n < 0 {
 			return "now" + (time.Duration(v.n) * time.Second).String()

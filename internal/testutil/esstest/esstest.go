@@ -14,7 +14,7 @@ import (
 var Corpus = []string{"billing", "explore-desk", "gatepass", "library", "register", "related-guard", "seat-cap", "set-effects", "shelves", "tasks"}
 
 // Own names our specifications, which use the constructs that the corpus lacks.
-var Own = []string{"accounts", "dispatch", "forms", "ledger", "loans", "reports", "sparse", "stock"}
+var Own = []string{"accounts", "dispatch", "fleet", "forms", "inbox", "ledger", "loans", "reports", "sparse", "stock"}
 
 // All names every specification.
 var All = slices.Concat(Corpus, Own)
