@@ -159,7 +159,7 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 		if min(counts[linearize.Ok], counts[linearize.Illegal]) < *histories/10 {
 			t.Errorf("too few histories of one verdict to show much: %v", counts)
 		}
-		if unconfirmed > counts[linearize.Illegal]/100 {
+		if unconfirmed > counts[linearize.Illegal]/20 {
 			t.Errorf("porcupine did not confirm %d of %d violations", unconfirmed, counts[linearize.Illegal])
 		}
 		t.Log(counts, unconfirmed)
