@@ -35,7 +35,7 @@ func (s *search[S, I, O]) previousEqual(p int32) int32 {
 
 func (s *search[S, I, O]) findPreviousEqual(p int32) int32 {
 	call := &s.history[s.calls[p].call]
-	if !isComparable(&call.Input) || !isComparable(&call.Output) {
+	if !s.alwaysComparable && (!isComparable(&call.Input) || !isComparable(&call.Output)) {
 		return noEqualCall
 	}
 	for i := p - 1; i >= s.calls[p].from; i-- {
@@ -50,3 +50,21 @@ func (s *search[S, I, O]) findPreviousEqual(p int32) int32 {
 
 // isComparable reports whether == can compare *v with anything, and not panic.
 func isComparable[T any](v *T) bool { return reflect.ValueOf(v).Elem().Comparable() }
+
+// isAlwaysComparable reports whether that holds for each value of a type, which saves
+// asking of each.
+func isAlwaysComparable(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Interface:
+		return false
+	case reflect.Array:
+		return isAlwaysComparable(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !isAlwaysComparable(field.Type) {
+				return false
+			}
+		}
+	}
+	return t.Comparable()
+}

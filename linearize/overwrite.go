@@ -1,6 +1,9 @@
 package linearize
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
 // With k overwrites in flight, a plain search tries each subset of them before each
 // other call. But an overwrite that no call sees may as well come just before any other
@@ -25,6 +28,7 @@ func (s *search[S, I, O]) choosePruning() {
 		s.enablers = append(s.enablers[:0], make([]enablers, len(s.calls))...)
 	}
 	if s.manyOverlap {
+		s.alwaysComparable = isAlwaysComparable(reflect.TypeFor[Call[I, O]]())
 		s.equalCalls = slices.Repeat([]int32{notLookedUp}, len(s.calls))
 	}
 }

@@ -39,6 +39,7 @@ type search[S, I, O any] struct {
 	// These are set by choosePruning. The lists have an element for each completed call.
 	manyOverlap      bool
 	delaysOverwrites bool
+	alwaysComparable bool // inputs and outputs
 	equalCalls       []int32
 	enablers         []enablers
 

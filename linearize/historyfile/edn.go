@@ -13,6 +13,15 @@ const endOfText = 0
 // hasElement passes over what is to be discarded, and reports whether an element comes
 // next. If not, it passes over the closing bracket.
 func (p *parser) hasElement(closing byte, what string) (bool, error) {
+	// This short cut is for a token, which most elements are.
+	at := p.at
+	for at < len(p.text) && classes[p.text[at]]&ednSpace != 0 {
+		at++
+	}
+	p.at = at
+	if at < len(p.text) && classes[p.text[at]] == plain && p.text[at] != '#' {
+		return true, nil
+	}
 	for p.more() {
 		if closing != endOfText && p.skip(closing) {
 			return false, nil
@@ -188,8 +197,8 @@ func (p *parser) ednEvent(e *event) error {
 }
 
 // scanEDN visits events that stand on their own, or in one list.
-func scanEDN(data []byte, visit func(*event) error) error {
-	p := newParser(data, false)
+func scanEDN(data []byte, line int, visit func(*event) error) error {
+	p := newParser(data, line, false)
 	closing := byte(endOfText)
 	switch {
 	case p.more() && p.skip('['):

@@ -156,6 +156,46 @@ func TestEachFormOfAJepsenHistoryReadsTheSame(t *testing.T) {
 	}
 }
 
+// A long file is read in chunks, which may be cut in the middle of an event.
+func TestALongFileReadsAsAShortOneDoes(t *testing.T) {
+	const calls = 3000
+	padding := strings.Repeat("x", 500)
+	for name, note := range map[string]string{"plain": `"` + padding + `"`, "with a line that seems an event": "\"" + padding + "\n{\""} {
+		var b strings.Builder
+		for i := range calls {
+			late := `"` + padding + `"`
+			if i > calls/2 {
+				late = note
+			}
+			fmt.Fprintf(&b, "{:process 0 :type :invoke :f :write :value %d :note %s}\n", i, late)
+			fmt.Fprintf(&b, "{:process 0 :type :ok :f :write :value %d :note %s}\n", i, late)
+		}
+		inList, err := historyfile.ParseJepsen([]byte("[" + b.String() + "]"))
+		if err != nil || len(inList.History) != calls {
+			t.Fatal(name, err)
+		}
+		if f, err := historyfile.ParseJepsen([]byte(b.String())); err != nil || !reflect.DeepEqual(f, inList) {
+			t.Errorf("%s: the history differs, or %v", name, err)
+		}
+		_, err = historyfile.ParseJepsen([]byte(b.String() + "{:process 0)"))
+		if want := fmt.Sprintf("line %d: ", 1+strings.Count(b.String(), "\n")); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", name, err, want)
+		}
+	}
+
+	h := make(linearize.History[string, int], 2*calls)
+	for i := range h {
+		h[i].Input, h[i].Output = padding, i
+	}
+	var b bytes.Buffer
+	if err := historyfile.Write(&b, h); err != nil {
+		t.Fatal(err)
+	}
+	if f, err := historyfile.Parse[string, int](b.Bytes()); err != nil || !reflect.DeepEqual(f.History, h) || f.Lines[len(h)-1] != len(h)+1 {
+		t.Errorf("the history differs, or %v", err)
+	}
+}
+
 func TestJSONLinesRoundTrip(t *testing.T) {
 	h := linearize.History[model.Input[int], model.Output[int]]{
 		{Input: model.Input[int]{Op: model.Read}, Output: model.Output[int]{Value: 3}, Start: 1, End: 2},

@@ -34,12 +34,15 @@ func ParseJepsen(data []byte) (*File[Invocation, Value], error) {
 	if err != nil {
 		return nil, err
 	}
-	scan := scanLog
+	var scan scanner[event] = scanLog
 	switch {
 	case startOfJSON.Match(data):
 		scan = scanJSON
 	case startOfEDN.Match(data):
 		scan = scanEDN
+	}
+	if bytes.HasPrefix(data, []byte("{")) { // so the events are not in a list
+		scan = inChunks(scan)
 	}
 
 	// The events are nearly always in order, so they are paired as they are read. If they
@@ -48,7 +51,7 @@ func ParseJepsen(data []byte) (*File[Invocation, Value], error) {
 	p := newPairing(newFile[Invocation, Value](data, events/2+1))
 	var unpaired error
 	lastIndex, inOrder := int64(absent), true
-	err = scan(data, func(e *event) error {
+	err = scan(data, 1, func(e *event) error {
 		if e.index != absent && !e.isNemesis() {
 			inOrder, lastIndex = inOrder && e.index >= lastIndex, e.index
 		}
@@ -70,10 +73,10 @@ func ParseJepsen(data []byte) (*File[Invocation, Value], error) {
 }
 
 // scanByIndex visits the events of the clients in the order of their indexes.
-func scanByIndex(data []byte, scan func([]byte, func(*event) error) error, visit func(*event) error) error {
+func scanByIndex(data []byte, scan scanner[event], visit func(*event) error) error {
 	const unknownOrder = "the file is not in the order of :index, and %s, so the order of its events is not known"
 	var events []event
-	err := scan(data, func(e *event) error {
+	err := scan(data, 1, func(e *event) error {
 		if e.isNemesis() {
 			return visit(e)
 		}

@@ -134,8 +134,8 @@ func (p *parser) jsonEvent(e *event) error {
 }
 
 // scanJSON visits events that stand on their own, or in one array.
-func scanJSON(data []byte, visit func(*event) error) error {
-	p, e := newParser(data, true), new(event)
+func scanJSON(data []byte, line int, visit func(*event) error) error {
+	p, e := newParser(data, line, true), new(event)
 	inArray := p.more() && p.skip('[')
 	for first := true; inArray || p.more(); first = false {
 		if inArray {

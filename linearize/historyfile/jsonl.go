@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/unravel-go/unravel/linearize"
@@ -62,42 +63,67 @@ func Write[I, O any](w io.Writer, h linearize.History[I, O]) error {
 	return buffered.Flush()
 }
 
-// Parse reads what [Write] wrote. A call with no output gets the zero O.
+// Parse reads what [Write] wrote. A call with no output gets the zero O. The calls of a
+// long file are decoded on several goroutines.
 func Parse[I, O any](data []byte) (*File[I, O], error) {
 	data, err := content(data)
 	if err != nil {
 		return nil, err
 	}
-	var head *header
-	f, calls := newFile[I, O](data, bytes.Count(data, []byte("\n"))), newCallReader()
-	number, last := 0, 1
-	for line := range bytes.Lines(data) {
+	text := bytes.TrimLeftFunc(data, unicode.IsSpace)
+	if len(text) == 0 {
+		return nil, &LineError{1, errNoHeader}
+	}
+	last := 1 + bytes.Count(data[:len(data)-len(text)], []byte("\n"))
+	first, calls, _ := bytes.Cut(text, []byte("\n"))
+	head, err := parseHeader(first)
+	if err != nil {
+		return nil, onLine(last, err)
+	}
+	f := newFile[I, O](data, 1+bytes.Count(calls, []byte("\n")))
+	err = inChunks(scanCalls[I, O])(calls, last+1, func(c *numberedCall[I, O]) error {
+		f.History, f.Lines, last = append(f.History, c.call), append(f.Lines, c.line), c.line
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case head.Calls != nil && *head.Calls != len(f.History):
+		return nil, errorAt(last, "the file ends after %d calls, but its header says %d", len(f.History), *head.Calls)
+	}
+	return f, nil
+}
+
+type numberedCall[I, O any] struct {
+	call linearize.Call[I, O]
+	line int
+}
+
+func scanCalls[I, O any](text []byte, first int, visit func(*numberedCall[I, O]) error) error {
+	r, c, number := newCallReader(), new(numberedCall[I, O]), first-1
+	for line := range bytes.Lines(text) {
 		number++
 		line = bytes.TrimSpace(line)
 		if len(line) == 0 {
 			continue
 		}
-		last = number
-		if head == nil {
-			head, err = parseHeader(line)
-		} else {
-			f.History, f.Lines = append(f.History, linearize.Call[I, O]{}), append(f.Lines, number)
-			err = parseCall(calls, line, &f.History[len(f.History)-1])
+		*c = numberedCall[I, O]{line: number}
+		if err := parseCall(r, line, &c.call); err != nil {
+			return onLine(number, err)
 		}
-		if fault, ok := errors.AsType[*LineError](err); ok { // the parser's, which saw only the line
-			err = fault.Err
-		}
-		if err != nil {
-			return nil, &LineError{number, err}
+		if err := visit(c); err != nil {
+			return err
 		}
 	}
-	switch {
-	case head == nil:
-		return nil, &LineError{last, errNoHeader}
-	case head.Calls != nil && *head.Calls != len(f.History):
-		return nil, errorAt(last, "the file ends after %d calls, but its header says %d", len(f.History), *head.Calls)
+	return nil
+}
+
+// onLine gives an error its line, in place of any from a parser that saw only that line.
+func onLine(line int, err error) error {
+	if fault, ok := errors.AsType[*LineError](err); ok {
+		err = fault.Err
 	}
-	return f, nil
+	return &LineError{line, err}
 }
 
 var errNoHeader = fmt.Errorf(`the first line must be {"format": %q}`, format)
@@ -127,7 +153,7 @@ type callReader struct {
 }
 
 func newCallReader() *callReader {
-	r := &callReader{parser: newParser(nil, true)}
+	r := &callReader{parser: newParser(nil, 1, true)}
 	r.decoder = strictDecoder(&r.member)
 	return r
 }

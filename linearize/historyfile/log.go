@@ -39,9 +39,9 @@ type logScanner struct {
 
 // scanLog visits events that each take a line: the process, the type, :f and the value,
 // and perhaps an error, separated by white space.
-func scanLog(data []byte, visit func(*event) error) error {
+func scanLog(data []byte, first int, visit func(*event) error) error {
 	var s logScanner
-	p, e, number := newParser(nil, false), new(event), 0
+	p, e, number := newParser(nil, first, false), new(event), first-1
 	for raw := range bytes.Lines(data) {
 		number++
 		if bytes.IndexByte(raw, '\x1b') >= 0 {

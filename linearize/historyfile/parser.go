@@ -38,8 +38,8 @@ type spelling struct {
 const recentValues = 4096
 
 // newParser returns a parser that remembers values, as pays for a whole file.
-func newParser(text []byte, json bool) *parser {
-	return &parser{text: text, json: json, recent: new([recentValues]spelling)}
+func newParser(text []byte, line int, json bool) *parser {
+	return &parser{text: text, json: json, lines: line - 1, recent: new([recentValues]spelling)}
 }
 
 // restart has p read one line of a file.

@@ -14,17 +14,8 @@ import (
 const mostInputs = 4096
 
 func surveyJSON(h []linearize.Call[value, value]) *survey {
-	s, ops := new(survey), make(map[value]model.Op)
-	opOf := func(input value) model.Op {
-		op, seen := ops[input]
-		if !seen {
-			op = s.noteOp(member(input, "op").Name())
-			if len(ops) < mostInputs {
-				ops[input] = op
-			}
-		}
-		return op
-	}
+	s := new(survey)
+	opOf := func(input value) model.Op { return s.noteOp(member(input, "op").Name()) }
 	for i := range h {
 		switch c := &h[i]; {
 		case isList(c.Input):
