@@ -3,6 +3,7 @@ package netconform_test
 import (
 	"net"
 	"testing"
+	"time"
 
 	"golang.org/x/net/nettest"
 
@@ -12,7 +13,9 @@ import (
 // once runs f in a few executions, for a test that is not about schedules.
 func once(t *testing.T, f func(t *explore.T)) {
 	t.Helper()
-	explore.Check(t, explore.Func(f), explore.Seed(1), explore.Scenarios(1), explore.Stall(0))
+	// Some of nettest's goroutines are busy until a timer goes off, and MaxSteps bounds how long that takes.
+	explore.Check(t, explore.Func(f), explore.Seed(1), explore.Scenarios(1), explore.Stall(0),
+		explore.MaxSteps(40_000_000), explore.Budget(time.Millisecond))
 }
 
 func pipe(kind, address string) nettest.MakePipe {
