@@ -4,7 +4,9 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"os"
 	"sync"
+	"syscall"
 )
 
 type parsed struct {
@@ -19,9 +21,7 @@ var files sync.Map // of parsed, by path
 func MayBeInRangeLoop(path string, line int) bool {
 	cached, ok := files.Load(path)
 	if !ok {
-		positions := token.NewFileSet()
-		tree, _ := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution) // then tree is nil
-		cached, _ = files.LoadOrStore(path, parsed{positions, tree})
+		cached, _ = files.LoadOrStore(path, parse(path))
 	}
 	file := cached.(parsed)
 	if file.tree == nil {
@@ -38,4 +38,20 @@ func MayBeInRangeLoop(path string, line int) bool {
 		}
 	}
 	return found
+}
+
+func parse(path string) parsed {
+	// os.Open would put the file's time into the key of go test's cache, which each checkout changes.
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return parsed{}
+	}
+	file := os.NewFile(uintptr(fd), path)
+	defer file.Close()
+	positions := token.NewFileSet()
+	tree, err := parser.ParseFile(positions, path, file, parser.SkipObjectResolution)
+	if err != nil {
+		return parsed{}
+	}
+	return parsed{positions, tree}
 }
