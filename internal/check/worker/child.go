@@ -26,6 +26,9 @@ const (
 	noticeSign = "!"
 )
 
+// dismissal is the last line that a parent sends. If the input ends without it, the parent has died.
+const dismissal = "\n"
+
 // These variables give a worker the name of the test that it is for, and its own temporary directory.
 const (
 	testVariable = "UNRAVEL_WORKER_TEST"
@@ -36,12 +39,13 @@ const (
 const Beat = 50 * time.Millisecond
 
 var (
-	role     = os.Getenv(hook.WorkerVariable)
-	ownTemp  = os.Getenv(tempVariable)
-	requests *bufio.Reader
-	replies  *os.File
-	notices  *os.File
-	onBeat   atomic.Pointer[func()]
+	role      = os.Getenv(hook.WorkerVariable)
+	ownTemp   = os.Getenv(tempVariable)
+	requests  *bufio.Reader
+	replies   *os.File
+	notices   *os.File
+	dismissed bool
+	onBeat    atomic.Pointer[func()]
 )
 
 func init() {
@@ -62,6 +66,7 @@ func init() {
 	// from within executions, and so must not wait for a beat either.
 	requests = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests"))
 	replies, notices = openReplies(), openReplies()
+	outliveParent()
 	hook.OnInput = newInputLog().add
 	if test != "" {
 		fileguard.Start(ownTemp)
@@ -74,7 +79,7 @@ func init() {
 func beat() {
 	for !served.Load() {
 		time.Sleep(Beat)
-		checkParent()
+		tell(replies, "")
 		if f := onBeat.Load(); f != nil {
 			(*f)()
 		}
@@ -84,15 +89,21 @@ func beat() {
 
 // beatOnTimer needs no goroutine, which the rest of the test might take for a leak.
 func beatOnTimer() {
-	checkParent()
+	tell(replies, "")
 	time.AfterFunc(Beat, beatOnTimer)
 }
 
-func checkParent() {
-	if _, err := replies.WriteString(marker + "\n"); err != nil {
-		removeTemp(ownTemp)
-		os.Exit(1)
+// tell writes a marked line for the parent.
+func tell(to *os.File, text string) {
+	if _, err := to.WriteString(marker + text + "\n"); err != nil {
+		endOrphaned()
 	}
+}
+
+// endOrphaned ends a worker whose parent has gone, and so cannot remove its files.
+func endOrphaned() {
+	removeTemp(ownTemp)
+	os.Exit(1)
 }
 
 // Is reports whether this process is a worker.
@@ -118,23 +129,28 @@ func Receive[T any]() (request T, err error) {
 	if requests == nil {
 		return request, errors.New("no test started this process")
 	}
-	line, err := requests.ReadBytes('\n')
-	if errors.Is(err, io.EOF) {
+	if dismissed {
 		return request, io.EOF
 	}
-	return request, errors.Join(err, json.Unmarshal(line, &request))
+	line, err := requests.ReadBytes('\n')
+	if err != nil {
+		endOrphaned()
+	}
+	if string(line) == dismissal {
+		dismissed = true
+		return request, io.EOF
+	}
+	return request, json.Unmarshal(line, &request)
 }
 
 // Reply sends a reply.
 func Reply[T any](reply T) error {
 	text, err := json.Marshal(reply)
 	if err == nil {
-		_, err = replies.WriteString(marker + string(text) + "\n")
+		tell(replies, string(text))
 	}
 	return err
 }
 
 // notify sends a notice, which the parent's [Process] takes for itself.
-func notify(kind, text string) {
-	_, _ = notices.WriteString(marker + noticeSign + kind + " " + text + "\n") // the next beat fails too
-}
+func notify(kind, text string) { tell(notices, noticeSign+kind+" "+text) }

@@ -16,5 +16,6 @@ var started = time.Now()
 func CPUTime() time.Duration { return time.Since(started) }
 
 func detach(*exec.Cmd)      {}
+func outliveParent()        {}
 func openReplies() *os.File { return os.Stdout }
 func endReads(*os.File)     {}

@@ -5,6 +5,7 @@ package worker
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"time"
 )
@@ -22,7 +23,10 @@ func detach(cmd *exec.Cmd) {
 	cmd.ExtraFiles = []*os.File{os.Stderr} // go test waits for all that hold the test's output
 }
 
-// openReplies copies standard output. A write to the original would end the process once the parent has gone.
+// outliveParent keeps a write to standard output from ending the worker once the parent has gone.
+func outliveParent() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
+// openReplies copies standard output, which the test may redirect.
 func openReplies() *os.File {
 	fd, err := syscall.Dup(syscall.Stdout)
 	if err != nil {

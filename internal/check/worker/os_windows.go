@@ -24,6 +24,8 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
+func outliveParent() {}
+
 func openReplies() *os.File { return os.NewFile(uintptr(syscall.Stdout), "replies") }
 
 // endReads makes reads of a pipe fail soon, even if its other end stays open. A pipe

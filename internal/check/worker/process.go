@@ -164,7 +164,10 @@ func (p *Process) heed(notice string) {
 
 // Dismiss tells the worker that no more requests will come. It may be called while
 // another goroutine reads.
-func (p *Process) Dismiss() { p.stdin.Close() }
+func (p *Process) Dismiss() {
+	_, _ = io.WriteString(p.stdin, dismissal) // it may have gone, or been dismissed before
+	p.stdin.Close()
+}
 
 // Kill ends the worker at once.
 func (p *Process) Kill() { _ = p.cmd.Process.Kill() } // it may have exited

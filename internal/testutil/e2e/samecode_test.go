@@ -127,3 +127,26 @@ func TestPackageOfManyFiles(t *testing.T) {
 	}
 	m.fails("go test -run TestAccount", "preempted before bank.go:25")
 }
+
+// The parent reads what its subject has captured, which the race detector must not take amiss.
+func TestRowsOfAMapUnderTheRaceDetector(t *testing.T) {
+	m := newModule(t, `
+func TestRows(t *testing.T) {
+	type row struct {
+		name   string
+		broken bool
+		any    any
+	}
+	for _, r := range map[int]row{1: {"a", true, 1}, 2: {"b", false, t}, 3: {"c", true, nil}, 4: {"d", false, "x"}} {
+		report := explore.Find(t, explore.Func(func(t *explore.T) {
+			if r.broken {
+				t.Error(r.name)
+			}
+		}), explore.Scenarios(1))
+		if (report.Failure != nil) != r.broken {
+			t.Errorf("%s got another's verdict", r.name)
+		}
+	}
+}`)
+	m.passes("go test -race -count=3")
+}
