@@ -48,6 +48,9 @@ func InWorker() bool { return worker.Is() }
 
 func run(t testing.TB, subject Subject, opts []Option, save bool) Report {
 	t.Helper()
+	if underExplore() {
+		t.Skip("it makes a check of its own, which go test runs")
+	}
 	id := identify(t, subject)
 	if worker.Is() {
 		return inWorker(t, id, subject, opts, save)
@@ -112,7 +115,7 @@ func (c *preparedCheck) report(t testing.TB, result check.Result, save bool) Rep
 	// The schedules of an unoptimized build would fit no other. What one shard saved
 	// would run first in those that share its checkout, in place of their own work.
 	s, _ := thisShard() // configure has seen any error
-	r := c.newReport(result, save && !worker.Debugged() && s == nil)
+	r := c.newReport(result, save && !worker.Debugged() && s == nil && !result.Always)
 	writePage(t, c.id, result.Failure, r)
 	return r
 }

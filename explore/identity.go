@@ -103,6 +103,8 @@ func sketch(subject Subject) string {
 			s.setup.Names, s.setup.Include, s.setup.Except, s.setup.Loose)
 	case funcSubject:
 		return name(s)
+	case testSubject:
+		return name(s.f)
 	}
 	return fmt.Sprintf("%T", subject)
 }

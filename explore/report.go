@@ -29,6 +29,10 @@ type Report struct {
 	Notes []string
 	// Labels counts those of [Calls], over all executions.
 	Labels map[string]int
+
+	// These are for [Test], and as in check.Result.
+	skipped, unsimulated string
+	always               bool
 }
 
 // String describes the failure, or what the pass covered.
@@ -65,6 +69,7 @@ func (f *Failure) String() string { return f.Text }
 func (c *preparedCheck) newReport(result check.Result, save bool) Report {
 	r := Report{
 		Executions: result.Executions, Scenarios: result.Scenarios, Seed: c.config.Seed,
+		skipped: result.Skipped, unsimulated: result.Unsimulated, always: result.Always,
 		Unjudged: result.AllUnjudged(), OutOfSteps: result.OutOfSteps, OutOfTime: result.OutOfTime,
 		SearchTime: result.Time, ShrinkTime: result.Shrinking, Notes: result.Notes, Labels: result.Labels,
 	}

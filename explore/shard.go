@@ -15,27 +15,23 @@ import (
 	"github.com/unravel-go/unravel/internal/report/saved"
 )
 
-// reportsVariable names the directory for reports. If it is set in a process that is
-// no shard, that process is a whole run.
-const reportsVariable = "UNRAVEL_REPORTS"
-
 // thisShard returns the shard that this process is, or nil.
 var thisShard = sync.OnceValues(func() (*shard.Shard, error) { return shard.FromEnv(os.Getenv) })
 
 // shardWriter returns the writer of this process's report, or nil if it has none.
 var shardWriter = sync.OnceValues(func() (*shard.Writer, error) {
 	s, err := thisShard()
-	dir := os.Getenv(reportsVariable)
+	dir := os.Getenv(shard.ReportsVariable)
 	switch {
 	case err != nil || s == nil && dir == "":
 		return nil, err
 	case s == nil:
 		s = &shard.Shard{Count: 1}
 	case dir == "":
-		dir = filepath.Join(instrument.Dir, "unravel-reports")
+		dir = filepath.Join(instrument.Dir, shard.DefaultReports)
 	}
 	if !filepath.IsAbs(dir) {
-		return nil, fmt.Errorf("%s=%s must be an absolute path, since go test runs each package in its own directory", reportsVariable, dir)
+		return nil, fmt.Errorf("%s=%s must be an absolute path, since go test runs each package in its own directory", shard.ReportsVariable, dir)
 	}
 	return shard.NewWriter(dir, instrument.Package(), *s)
 })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unravel-go/unravel/internal/check/suite"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
 )
@@ -25,6 +27,7 @@ func newDebug() *cobra.Command {
 
 The test finds its failure as usual, in other processes, and then runs that one
 execution in the process that Delve controls. Set breakpoints, and continue.
+A failure that unravel explore has saved is replayed in the same way.
 Build flags, such as -tags, go in GOFLAGS.`,
 		Example: `  unravel debug --run '^TestAccount$' ./bank
   unravel debug --run '^TestAccount$' --dlv=--headless --dlv=--listen=127.0.0.1:2345 -- -rapid.seed=7`,
@@ -51,6 +54,22 @@ func debugTest(packages, delveFlags, testFlags []string) error {
 	if err != nil {
 		return err
 	}
+	attach := func(binary string, env []string) error {
+		session := exec.Command(dlv, slices.Concat([]string{"exec", "--wd", dir}, delveFlags, []string{binary, "--"}, testFlags)...)
+		session.Env = append(os.Environ(), env...)
+		return attend(session)
+	}
+	if suite.HasFailures(dir) {
+		opts := suite.Options{Patterns: packages, TestFlags: testFlags, Run: exploreDefaults(), Seed: 1, ShrinkTime: defaultShrinkTime}
+		if err := suite.Debug(context.Background(), opts, attach); !errors.Is(err, suite.ErrNoFailure) {
+			return err
+		}
+	}
+	return debugCheck(packages, attach)
+}
+
+// debugCheck builds tests that call explore.Check, which find their failure themselves.
+func debugCheck(packages []string, attach func(binary string, env []string) error) error {
 	tc, err := instrument.Prepare()
 	if err != nil {
 		return err
@@ -65,9 +84,7 @@ func debugTest(packages, delveFlags, testFlags []string) error {
 	if err := attend(exec.Command(tc.Go, slices.Concat([]string{"test", "-c", "-o", binary, tc.Flag(), "-gcflags=work=-N -l"}, packages)...)); err != nil {
 		return err
 	}
-	session := exec.Command(dlv, slices.Concat([]string{"exec", "--wd", dir}, delveFlags, []string{binary, "--"}, testFlags)...)
-	session.Env = append(os.Environ(), worker.DebugEnv()...)
-	return attend(session)
+	return attach(binary, worker.DebugEnv())
 }
 
 // packageDir returns the directory of the one package that the patterns match.

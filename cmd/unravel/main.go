@@ -29,6 +29,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(graceful(newExplore()))
 	root.AddCommand(graceful(newTest()))
 	root.AddCommand(interactive(newDebug()))
 	root.AddCommand(graceful(newEval()))

@@ -29,6 +29,8 @@ func newBudget(config *Config, outline subject.Outline) budget {
 		return exhaustiveBudget{config: config, once: true}
 	case config.Exhaustive:
 		return exhaustiveBudget{config: config, scenarioBudget: scenarioBudget{len(outline.Methods)}}
+	case outline.Test:
+		return testBudget{}
 	case outline.Function:
 		return functionBudget{}
 	}
@@ -50,6 +52,8 @@ func (d *driver) enough() bool {
 	share, elapsed := d.config.share(), time.Since(d.started)
 	switch done := d.tally; {
 	case d.config.Budget > 0 && elapsed*time.Duration(share) >= d.config.Budget:
+		return true
+	case d.outline.Test && d.testIsCovered():
 		return true
 	case done.OutOfTime > 0 && done.Judged() == 0: // more of the same would take as long
 		return true

@@ -28,6 +28,10 @@ type Result struct {
 	// Shrinking is the time from finding the failure to describing it.
 	Shrinking time.Duration
 	Notes     []string
+	// Skipped is why a test skipped itself. Always says that it failed under every schedule that
+	// was tried, and Unsimulated what it then wanted that is not simulated.
+	Skipped, Unsimulated string
+	Always               bool
 }
 
 // A Spawner starts a process that serves a check.
@@ -52,6 +56,8 @@ type driver struct {
 	pace run.Pace
 	// isolated says that each execution needs a process of its own.
 	isolated bool
+	// besidesLeaks says that a test's leak has been found, and the search is now for anything else.
+	besidesLeaks bool
 }
 
 // A venue is where a check's executions run: in workers under the scheduler, or on real threads
@@ -144,6 +150,9 @@ func (d *driver) find() (Result, error) {
 			if found, err = d.isolate(rep.Found); err != nil {
 				return Result{}, err
 			}
+		}
+		if found.Kind != "" && d.outline.Test {
+			return d.concludeTest(found, since)
 		}
 		if found.Kind != "" {
 			return d.conclude(found, since)

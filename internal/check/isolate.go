@@ -105,7 +105,7 @@ func (d *driver) firstUse() (serve.Found, error) {
 	} else if _, err := d.subject.Inspect(c, d.config.Settings); err != nil {
 		return serve.Found{}, nil // there are too many methods for one scenario
 	}
-	if d.tally.Judged() == 0 {
+	if d.tally.Judged() == 0 || d.outline.Test && (d.tally.Contended == 0 || d.pace.Long) {
 		return serve.Found{}, nil
 	}
 	c.Pace, c.Isolated = d.pace, d.isolated

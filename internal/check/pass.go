@@ -25,10 +25,13 @@ func (d *driver) pass() (Result, error) {
 	case len(unreached) > 0 && len(unreached) == len(d.outline.Goals):
 		return Result{}, errors.New("nothing was checked: no call reached any of " + strings.Join(unreached, ", "))
 	}
-	if d.config.Race && !d.config.Stress && !d.config.Ignores(report.DataRace) {
+	if d.config.Race && !d.outline.Test && !d.config.Stress && !d.config.Ignores(report.DataRace) {
 		d.showRaceDetector()
 	}
-	return Result{Tally: d.tally, Notes: slices.Concat(d.coverage(), d.notes, d.gaps(unreached))}, nil
+	if d.pace.Note != "" {
+		d.notes = append(d.notes, d.pace.Note)
+	}
+	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: slices.Concat(d.coverage(), d.notes, d.gaps(unreached))}, nil
 }
 
 // coverage says what the search was to cover.

@@ -82,6 +82,7 @@ func (d *driver) blockFrom(first int) block {
 		req.Op, req.Effort = serve.Search, effortFor(d.budget, first, d.pace, d.searchDeadline)
 		req.Case, _ = d.local.draw(req.Seed, first) // only a generator of the user's can fail
 		req.Case.Pace, req.Case.Isolated = d.pace, d.isolated
+		req.Case.Pace.AnyLeaks = d.besidesLeaks
 	}
 	return block{request: req}
 }

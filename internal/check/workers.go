@@ -75,6 +75,9 @@ func (v *inWorkers) ask(p *worker.Process, req request) (reply, error) {
 // died returns the reply that a worker would have given, had a case not ended it.
 func (v *inWorkers) died(exit *worker.ExitError, c scenario.Case, executions int) (rep reply, err error) {
 	failure := v.driver.fatal(exit.Output, c)
+	if failure == nil && v.driver.outline.Test {
+		failure = exited(exit, c)
+	}
 	if failure == nil {
 		calls := []string{"the function"}
 		if seen, _ := v.driver.subject.Inspect(c, v.driver.config.Settings); len(seen.Calls) > 0 {

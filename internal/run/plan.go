@@ -49,6 +49,13 @@ type Pace struct {
 	// UsualLeaks has where the goroutines were started that the default schedule leaves behind,
 	// if those are not held against the function.
 	UsualLeaks []sim.Place `json:"usualLeaks,omitempty"`
+	// AnyLeaks holds none against it.
+	AnyLeaks bool `json:"anyLeaks,omitempty"`
+	// UsualPanic says that a goroutine panics under the default schedule once a test has ended.
+	UsualPanic bool `json:"usualPanic,omitempty"`
+	// Skipped is why a test skips itself, if it does, and Note is for the report of its pass.
+	Skipped string `json:"skipped,omitempty"`
+	Note    string `json:"note,omitempty"`
 }
 
 // The limits of a function before any execution has ended.

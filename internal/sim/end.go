@@ -23,6 +23,7 @@ func (r *Run) End() {
 	var carried []hook.G
 	for i := 1; i < len(r.goroutines); i++ { // disposing may wake a resident
 		g := r.goroutines[i]
+		r.Abandoned = r.Abandoned || g.ours && g.state != exited
 		switch {
 		case g.state == exited:
 		case g.lasting && g.state == blocked:

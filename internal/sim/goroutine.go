@@ -108,7 +108,7 @@ func (r *Run) admit(handle hook.G, state *hook.State) *goroutine {
 	}
 	g := r.newGoroutine(handle, Name(state.Name), seed)
 	g.resident, g.lasting = resident, state.Lasting
-	state.ID, parent.lastChild = int32(g.id), g.id
+	state.ID, state.Execution, parent.lastChild = int32(g.id), link.Execution, g.id
 	r.live++
 	r.Started++
 	return g

@@ -81,6 +81,8 @@ type Run struct {
 	// Panic and Livelock end the execution.
 	Panic    *Panic
 	Livelock bool
+	// Abandoned says that it ended before a goroutine that the root had started did.
+	Abandoned bool
 	// Impatient says that the execution stopped waiting for something that
 	// might yet have happened, or moved the clock to end a long busy stretch.
 	// A failure then means nothing until a patient execution repeats it.
@@ -129,6 +131,7 @@ func Begin(config Config) *Run {
 	}
 	r := begin(config, link.Self(), start)
 	link.Executing, link.Bubbles, link.Children = true, 0, 0
+	link.Execution++
 	network.Begin()
 	return r
 }

@@ -25,6 +25,8 @@ type Program interface {
 type Outline struct {
 	// Function says that the subject is one function, which takes no calls.
 	Function bool
+	// Test says that it is a test, which was not written for the scheduler.
+	Test bool
 	// OwnModel says that the subject is its own model, and so no real service.
 	OwnModel bool
 	// Methods names those that scenarios call.

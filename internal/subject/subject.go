@@ -67,11 +67,17 @@ func (s calls) Inspect(c scenario.Case, settings Settings) (Inspection, error) {
 }
 
 // OfFunction returns the subject that runs a function.
-func OfFunction(f function.Function) Subject { return oneFunction{f} }
+func OfFunction(f function.Function) Subject { return oneFunction{function: f} }
 
-type oneFunction struct{ function function.Function }
+// OfTest returns the subject that runs a test. If only workers have the test, f may be nil.
+func OfTest(f function.Function) Subject { return oneFunction{function: f, test: true} }
 
-func (oneFunction) Outline() Outline { return Outline{Function: true} }
+type oneFunction struct {
+	function function.Function
+	test     bool
+}
+
+func (s oneFunction) Outline() Outline { return Outline{Function: true, Test: s.test} }
 
 func (oneFunction) Draw(t *rapid.T, _ *Env, _ int) scenario.Case {
 	return scenario.Case{Plan: DrawPlan(t)}

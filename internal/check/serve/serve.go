@@ -149,8 +149,7 @@ func found(c scenario.Case, out run.Outcome) Found {
 // Loop makes this worker answer its parent's requests until it is dismissed. Those may have
 // more in them than a [Request], and the replies more than a [Reply].
 func Loop[Req, Rep any](handle func(Req) Rep) (err error) {
-	debug.SetMaxStack(256 << 20) // a runaway recursion is found again and again
-	worker.Watch(watchdog())
+	Watch()
 	sim.Drive(func() {
 		for err = worker.Reply(Reply{}); err == nil; {
 			var req Req
@@ -163,6 +162,12 @@ func Loop[Req, Rep any](handle func(Req) Rep) (err error) {
 		return nil
 	}
 	return err
+}
+
+// Watch has this worker end soon if an execution runs away.
+func Watch() {
+	debug.SetMaxStack(256 << 20) // a runaway recursion is found again and again
+	worker.Watch(watchdog())
 }
 
 // Refuse tells the parent why this worker cannot serve.

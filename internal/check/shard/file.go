@@ -47,8 +47,9 @@ const (
 	Started Status = "started" // and never ended: its process died
 	Passed  Status = "passed"
 	Failed  Status = "failed"
-	Found   Status = "found" // by Find, whose test was content with it
-	Broken  Status = "error" // it could not search, or its test failed otherwise
+	Found   Status = "found"   // by Find, whose test was content with it
+	Skipped Status = "skipped" // a test that unravel explore did not explore
+	Broken  Status = "error"   // it could not search, or its test failed otherwise
 )
 
 // A Check is one call of Check or Find.
@@ -78,7 +79,16 @@ type Writer struct {
 
 // NewWriter returns a writer of a new file in dir. No run overwrites another's.
 func NewWriter(dir, pkg string, s Shard) (*Writer, error) {
-	build, err := digestSelf()
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding the test binary, for the report of this shard: %w", err)
+	}
+	return NewWriterFor(self, dir, pkg, s)
+}
+
+// NewWriterFor is like NewWriter, for the tests of another binary.
+func NewWriterFor(binary, dir, pkg string, s Shard) (*Writer, error) {
+	build, err := digest(binary)
 	if err != nil {
 		return nil, fmt.Errorf("reading the test binary, for the report of this shard: %w", err)
 	}
@@ -86,12 +96,8 @@ func NewWriter(dir, pkg string, s Shard) (*Writer, error) {
 	return &Writer{path: filepath.Join(dir, strings.TrimLeft(name, ".-")), report: Report{Format: format, Package: pkg, Shard: s, Build: build}}, nil
 }
 
-func digestSelf() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	binary, err := os.ReadFile(self)
+func digest(path string) (string, error) {
+	binary, err := os.ReadFile(path)
 	return fmt.Sprintf("%.8x", sha256.Sum256(binary)), err
 }
 
@@ -230,7 +236,7 @@ func (c *Check) valid() bool {
 		return c.Test != "" && c.Saved != nil && c.Failure != nil && !slices.ContainsFunc(c.Failure.Rows, func(row report.Row) bool {
 			return row.Column < 0 || row.Column >= max(len(c.Failure.Columns), 1)
 		})
-	case Started, Passed, Broken:
+	case Started, Passed, Skipped, Broken:
 		return c.Test != "" && c.Failure == nil
 	}
 	return false

@@ -17,6 +17,13 @@ const (
 	jobVariable = "JOB_COMPLETION_INDEX"
 )
 
+// ReportsVariable names the directory for reports, which is otherwise DefaultReports. If it is set in
+// a process that is no shard, that process is a whole run.
+const (
+	ReportsVariable = "UNRAVEL_REPORTS"
+	DefaultReports  = "unravel-reports"
+)
+
 // MaxCount is the most shards of one run, as it is for an Indexed Job.
 const MaxCount = 100_000
 

@@ -66,7 +66,9 @@ type State struct {
 	// Lasting says that the goroutine belongs to the process and to no execution:
 	// it was started between executions, or by a timer that lasts.
 	Lasting bool
-	Lineage Lineage
+	// Execution is the last that it took part in.
+	Execution uint32
+	Lineage   Lineage
 }
 
 // A Lineage is what a goroutine inherits from the one that started it, or that
@@ -106,6 +108,8 @@ type Link struct {
 	// Executing says that an execution is under way. At other times chance is real,
 	// and a panic ends the process.
 	Executing bool
+	// Execution numbers it.
+	Execution uint32
 	// Epoch changes with each execution and each runtime.GC. A sync.Pool forgets
 	// what it was given in another.
 	Epoch uint64
@@ -134,28 +138,30 @@ type Link struct {
 
 	// The runtime's side.
 
-	Self    func() G
-	State   func(g G) *State
-	Point   func(kind Kind, addr uintptr, arg int64) // takes a step, unless the caller is muted
-	Go      func(f func())                           // starts a controlled goroutine
-	Switch  func()                                   // runs Turn, holding the caller until its next turn
-	Mute    func(delta int32)                        // steps are taken only while the sum is zero
-	Arm     func()                                   // unmutes for the length of the next reflect call
-	Control func(on bool) (was bool)                 // says whether the caller, and those it starts, are controlled
-	Fire    func()                                   // runs the timers that are due
-	Next    func() int64                             // when the next timer is due, or 0
-	Reset   func(now int64)                          // sets the clock, moves the timers that last with it, and drops the rest
-	Poll    func()                                   // lets goroutines run whose real I/O is ready
-	Strays  func()                                   // hands to Ready those that were woken out of turn
-	Stray   func(g G)                                // adds g, which is runnable, to those
-	Dispose func(g G)                                // ends g where it stands, without its deferred calls
-	Collect func()                                   // collects garbage, and disposes of goroutines that nothing can wake
-	Cycles  *uint32                                  // counts the collections that have ended
-	Callers func(g G, pcs []uintptr) int
-	Origin  func(g G) uintptr                             // the go statement that started g
-	Locate  func(pc uintptr) (name string, entry uintptr) // the function that a return address is in
-	Heap    func() uint64                                 // bytes in use
-	Waiting func() string                                 // what the goroutine that has the turn waits for
+	Self      func() G
+	State     func(g G) *State
+	Point     func(kind Kind, addr uintptr, arg int64) // takes a step, unless the caller is muted
+	Go        func(f func())                           // starts a controlled goroutine
+	Switch    func()                                   // runs Turn, holding the caller until its next turn
+	Mute      func(delta int32)                        // steps are taken only while the sum is zero
+	Arm       func()                                   // unmutes for the length of the next reflect call
+	Control   func(on bool) (was bool)                 // says whether the caller, and those it starts, are controlled
+	Fire      func()                                   // runs the timers that are due
+	Next      func() int64                             // when the next timer is due, or 0
+	Reset     func(now int64)                          // sets the clock, moves the timers that last with it, and drops the rest
+	Poll      func()                                   // lets goroutines run whose real I/O is ready
+	Strays    func()                                   // hands to Ready those that were woken out of turn
+	Stray     func(g G)                                // adds g, which is runnable, to those
+	Dispose   func(g G)                                // ends g where it stands, without its deferred calls
+	Collect   func()                                   // collects garbage, and disposes of goroutines that nothing can wake
+	FindLeaks func()                                   // collects garbage, and marks those goroutines
+	Leaked    func(g G) bool                           // reports whether g has that mark
+	Cycles    *uint32                                  // counts the collections that have ended
+	Callers   func(g G, pcs []uintptr) int
+	Origin    func(g G) uintptr                             // the go statement that started g
+	Locate    func(pc uintptr) (name string, entry uintptr) // the function that a return address is in
+	Heap      func() uint64                                 // bytes in use
+	Waiting   func() string                                 // what the goroutine that has the turn waits for
 }
 
 // Outside is the reason with which a goroutine blocks while it waits for real I/O

@@ -15,7 +15,7 @@ const muted = "unravelMute(1); defer unravelMute(-1)"
 
 // patches lists every place where pkg calls the overlay.
 func patches(pkg string) []patch {
-	return slices.Concat(schedulerPatches(pkg), processPatches(pkg))
+	return slices.Concat(schedulerPatches(pkg), processPatches(pkg), testingPatches(pkg))
 }
 
 // schedulerPatches lists those for turns, steps, time and chance.

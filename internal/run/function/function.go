@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/layout"
 	"github.com/unravel-go/unravel/internal/run"
@@ -46,6 +47,8 @@ type execution struct {
 	ended      atomic.Bool
 	// stuck has all the goroutines if the function never returned, and leaked those that outlived it.
 	stuck, leaked []sim.Goroutine
+	// lingered says that time has been let run on after a test.
+	lingered bool
 }
 
 // Traits implements run.Body.
@@ -73,12 +76,19 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 		x.instance.Run()
 	})
 	w.Await(plan.Pace.TickLimit(), x.ended.Load)
+	_, isTest := x.instance.(*test)
 	switch {
 	case w.Over():
 	case !x.ended.Load():
 		x.stuck = w.Remaining()
-	case w.Left() > 0 && !b.options.Ignores(report.Leak):
+	case w.Left() == 0 || b.options.Ignores(report.Leak) || plan.Pace.AnyLeaks:
+	case isTest:
+		x.afterTest(w.(*sim.Run))
+	default:
 		x.awaitLeaks(w)
+	}
+	if isTest {
+		hook.HearTest = nil
 	}
 }
 
@@ -113,6 +123,9 @@ func (b *body) Order() []int { return nil }
 
 // Judge implements run.Body.
 func (b *body) Judge(res *run.Result) (*run.Finding, error) {
+	if t, ok := b.last.instance.(*test); ok {
+		b.last.excuseTest(t, res)
+	}
 	for _, f := range b.last.findings(res) {
 		if f != nil && !b.options.Ignores(f.Kind) {
 			return f, nil

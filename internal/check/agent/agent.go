@@ -1,0 +1,139 @@
+// Package agent serves unravel explore from within a test binary. The wrapper links it into tests
+// that have never heard of unravel, and it then takes the place of their main loop.
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/run/function"
+	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+)
+
+// Variable, in a worker's environment, has it serve its tests in place of running them. Under
+// a debugger it holds a [Greeting]'s JSON, which otherwise is the first thing that a worker reads.
+const Variable = "UNRAVEL_EXPLORE"
+
+// A Greeting says what a worker is for.
+type Greeting struct {
+	// Test is the test or subtest to serve.
+	Test string
+	// List asks only for a [Listing]: of the tests if Test is "", and otherwise of its subtests.
+	List    bool
+	Options run.Options
+	// SharedFiles names a file to make if the tests change any file outside their temporary directory.
+	SharedFiles string
+	// Replay names a saved failure to run once, for a debugger.
+	Replay string
+}
+
+// A Listing names tests in the order that they run.
+type Listing struct{ Tests []string }
+
+func init() {
+	text := os.Getenv(Variable)
+	if text == "" || !sim.Controlled() {
+		return
+	}
+	_ = os.Unsetenv(Variable) // a test that starts its own binary wants the tests run
+	hello, err := greeting(text)
+	if err != nil {
+		fail(err)
+	}
+	files := watchFiles(hello.SharedFiles)
+	hook.ServeTests = func(tests any) {
+		if err := hello.serve(tests.([]testing.InternalTest), files); err != nil {
+			fail(err)
+		}
+	}
+}
+
+func greeting(variable string) (hello Greeting, err error) {
+	if worker.Debugged() {
+		return hello, json.Unmarshal([]byte(variable), &hello)
+	}
+	return worker.Receive[Greeting]()
+}
+
+var (
+	errNoSuchTest  = errors.New("a worker process has no such test")
+	errDidNotRecur = errors.New("the failure did not recur in this process")
+)
+
+func fail(err error) {
+	println("unravel:", err.Error())
+	os.Exit(1)
+}
+
+func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
+	if g.List && g.Test == "" {
+		var listing Listing
+		for _, test := range tests {
+			listing.Tests = append(listing.Tests, test.Name)
+		}
+		return worker.Reply(listing)
+	}
+	top, _, _ := strings.Cut(g.Test, "/")
+	at := slices.IndexFunc(tests, func(test testing.InternalTest) bool { return test.Name == top })
+	if at < 0 {
+		return serve.Refuse(errNoSuchTest)
+	}
+	hook.SkipTest = func(name string, _ bool) bool {
+		return !strings.HasPrefix(name+"/", g.Test+"/") && !strings.HasPrefix(g.Test+"/", name+"/")
+	}
+	counts := new(run.Counts)
+	scheduler := &run.Scheduler{Options: &g.Options, Counts: counts, After: files.afterExecution}
+	bind := function.OfTest(nil, top, g.Test, tests[at].F).Binder(&g.Options)
+	server := serve.Server{Runner: scheduler, Counts: counts, Binder: func(scenario.Case) run.Binder { return bind }}
+	switch {
+	case g.List:
+		return g.listSubtests(scheduler, bind)
+	case g.Replay != "":
+		return g.replay(scheduler, bind)
+	}
+	return serve.Loop(func(req serve.Request) (rep serve.Reply) {
+		server.Handle(req, &rep, func() error { return server.Do(req, &rep) })
+		return rep
+	})
+}
+
+// listSubtests runs the test's own body, and leaves out each subtest that it comes to.
+func (g *Greeting) listSubtests(scheduler *run.Scheduler, bind run.Binder) error {
+	var listing Listing
+	hook.SkipTest = func(name string, _ bool) bool {
+		if !slices.Contains(listing.Tests, name) {
+			listing.Tests = append(listing.Tests, name)
+		}
+		return true
+	}
+	serve.Watch()
+	sim.Drive(func() { _, _ = scheduler.WarmUp(bind, run.Plan{SyncOnly: true}) }) // it may fail without them
+	return worker.Reply(listing)
+}
+
+func (g *Greeting) replay(scheduler *run.Scheduler, bind run.Binder) error {
+	record, err := saved.Read("", g.Replay)
+	if err != nil {
+		return err
+	}
+	var out run.Outcome
+	sim.Drive(func() { out, err = scheduler.Replay(bind, record.Plan) })
+	if err != nil {
+		return err
+	}
+	if out.Kind != record.Kind {
+		return errDidNotRecur
+	}
+	_, err = os.Stdout.WriteString("unravel: replayed in this process: " + string(out.Kind) + ": " + out.Message + "\n")
+	return err
+}

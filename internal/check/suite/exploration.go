@@ -1,0 +1,207 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/agent"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/subject"
+)
+
+// An exploration is the check of one test or subtest.
+type exploration struct {
+	suite   *suite
+	pkg     *pkg
+	test    string
+	workers int
+	// deadline is set if the package has a timeout.
+	deadline time.Time
+	// brief cuts the work to a fifth.
+	brief bool
+
+	started time.Time
+	// whole is the test's own verdict, while its subtests are explored.
+	whole TestEvent
+}
+
+// A verdict is what an exploration came to.
+type verdict struct {
+	TestEvent
+	result check.Result
+	// partly says that subtests, explored one by one, may get further than the whole did.
+	partly bool
+}
+
+// explore explores the test and reports it, unless it returns subtests to explore first.
+func (t *exploration) explore(ctx context.Context) (subtests []string) {
+	s := t.suite
+	t.started = time.Now()
+	if s.opts.Timeout > 0 && time.Since(t.pkg.started) > s.opts.Timeout {
+		t.pkg.timedOut.Store(true)
+		return nil
+	}
+	s.output.Test(TestEvent{Package: t.pkg.ImportPath, Test: t.test, Status: Started})
+	v := t.judgeAmongOthers(ctx)
+	if ctx.Err() != nil && v.Status != Failed {
+		t.end(TestEvent{Status: Skipped, Cause: Interrupted})
+		return nil
+	}
+	if v.partly && !strings.Contains(t.test, "/") {
+		if subtests, _ = s.listTests(ctx, t.pkg, t.test); len(subtests) > 1 { // if it dies, the whole stands
+			t.whole = v.TestEvent
+			return subtests
+		}
+	}
+	if v.Status == Failed && v.result.Failure != nil {
+		v.Text = t.describe(v)
+	}
+	t.record(v)
+	t.end(v.TestEvent)
+	return nil
+}
+
+// exploreSubtests explores each alone. The test stands or falls with them, and is not counted beside them.
+func (t *exploration) exploreSubtests(ctx context.Context, subtests []string) {
+	const many = 20
+	s := t.suite
+	s.output.Expect(len(subtests))
+	var running sync.WaitGroup
+	for _, name := range subtests {
+		<-s.cores
+		if s.stopped(ctx) {
+			s.cores <- struct{}{}
+			break
+		}
+		running.Go(func() {
+			defer func() { s.cores <- struct{}{} }()
+			sub := &exploration{suite: s, pkg: t.pkg, test: name, workers: 1, brief: len(subtests) > many}
+			sub.deadline = s.share(t.pkg, len(subtests))
+			sub.explore(ctx)
+		})
+	}
+	running.Wait()
+	event := TestEvent{Package: t.pkg.ImportPath, Test: t.test, Status: Passed, Elapsed: time.Since(t.started)}
+	event.Text = fmt.Sprintf("its %d subtests were explored one by one", len(subtests))
+	if t.whole.Status == Skipped {
+		event.Text += "; together, " + t.whole.Text
+	}
+	if s.summary.subtestFailed(t.pkg.ImportPath, t.test) {
+		event.Status = Failed
+	}
+	s.output.Test(event)
+}
+
+func (t *exploration) end(event TestEvent) {
+	s := t.suite
+	event.Package, event.Test, event.Elapsed = t.pkg.ImportPath, t.test, time.Since(t.started)
+	if event.Status == Failed {
+		t.pkg.failed.Store(true)
+		s.failed.Store(true)
+	}
+	s.summary.add(event)
+	s.output.Test(event)
+}
+
+// judgeAmongOthers judges the test while others run. If tests use the same files, it may be the others
+// that make it go wrong, so it is then judged again, alone and in one worker.
+func (t *exploration) judgeAmongOthers(ctx context.Context) verdict {
+	s := t.suite
+	s.sharedFiles.RLock()
+	result, err := t.search(ctx)
+	s.sharedFiles.RUnlock()
+	if _, missing := os.Stat(s.sharedFilesMarker()); missing == nil && (err != nil || result.Failure != nil) && ctx.Err() == nil {
+		s.sharedFiles.Lock()
+		defer s.sharedFiles.Unlock()
+		t.workers = 1
+		result, err = t.search(ctx)
+	}
+	return t.judge(ctx, result, err)
+}
+
+func (t *exploration) seed() uint64 {
+	if s := t.suite.shard; s != nil {
+		return s.Seed(t.suite.opts.Seed)
+	}
+	return t.suite.opts.Seed
+}
+
+func (t *exploration) search(ctx context.Context) (check.Result, error) {
+	opts := &t.suite.opts
+	earlier, err := t.savedFailures()
+	if err != nil {
+		return check.Result{}, &savedError{err}
+	}
+	config := check.Config{
+		Settings: subject.Settings{Options: opts.Run}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
+		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
+	}
+	return check.Run(subject.OfTest(nil), config, earlier, func() (*worker.Process, error) {
+		return t.suite.startWorker(ctx, t.pkg, agent.Greeting{Test: t.test})
+	})
+}
+
+// A savedError says that a saved failure cannot be read, which is no reason to skip its test.
+type savedError struct{ error }
+
+// judge turns the result of a check into a verdict.
+func (t *exploration) judge(ctx context.Context, result check.Result, err error) verdict {
+	const fewExecutions = 100
+	v := verdict{result: result}
+	v.Executions = result.Executions
+	switch _, unreadable := err.(*savedError); { //nolint:errorlint // search has just made it
+	case unreadable:
+		v.Status, v.Text = Failed, err.Error()
+	case err != nil || result.Always:
+		return t.compareWithPlainGo(ctx, result, err)
+	case result.Failure != nil:
+		v.Status = Failed
+	case result.Skipped != "":
+		v.Status, v.Cause, v.Text = Skipped, SkipsItself, result.Skipped
+	case result.Contended == 0:
+		v.Status, v.Text = Passed, strings.Join(append([]string{"ran once: nothing in it is concurrent"}, result.Notes[1:]...), "\n")
+	default:
+		explored := fmt.Sprintf("explored %s (-seed %d)", report.Count(result.Judged(), "execution"), t.suite.opts.Seed)
+		v.Status, v.Text = Passed, strings.Join(append([]string{explored}, result.Notes...), "\n")
+		v.partly = result.Executions < fewExecutions && result.Complete == 0 && t.suite.opts.Budget == 0 && !t.suite.opts.Short
+	}
+	return v
+}
+
+// compareWithPlainGo judges a test that did not pass once under the scheduler, which may be the scheduler's fault.
+func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Result, cause error) verdict {
+	v := verdict{partly: true}
+	v.Status = Skipped
+	switch {
+	case cause != nil:
+		v.Cause, v.Text = BeyondControl, cause.Error()
+	case result.Unsimulated != "":
+		v.Cause, v.Text = NotSimulated, headline(result.Failure)+"\n"+result.Unsimulated
+	default:
+		v.Cause = OnlyInPlainGo
+		v.Text = "it passes in plain Go, and fails under every schedule: " + headline(result.Failure)
+	}
+	hangs := result.Failure != nil && result.Failure.Kind.Stuck()
+	output, err := t.runPlainly(ctx, hangs)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		v.TestEvent = TestEvent{Status: Failed, Text: "it fails in plain Go too, so no schedule is needed\n\n" + output}
+		if hangs {
+			v.Text += "\n\n" + result.Failure.String()
+		}
+		v.partly = false
+	case slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool { return strings.Contains(line, "--- SKIP: "+t.test+" (") }):
+		v.Cause, v.Text, v.partly = SkipsItself, "the test skips itself in plain Go", false
+	}
+	return v
+}
+
+func headline(f *report.Failure) string { return string(f.Kind) + ": " + f.Message }

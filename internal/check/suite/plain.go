@@ -1,0 +1,57 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/report"
+)
+
+// How long a test may take in plain Go: go test's own default, or less if the scheduler has seen it
+// hang, when the run is only to confirm that.
+const (
+	plainTimeout = 10 * time.Minute
+	hangTimeout  = 30 * time.Second
+)
+
+// runPlainly runs the test once without the scheduler, and returns its output. The error is nil if it passes.
+func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error) {
+	binary, err := t.pkg.plain()
+	if err != nil {
+		return err.Error(), err
+	}
+	timeout := cmp.Or(t.suite.opts.Timeout, plainTimeout)
+	if hangs {
+		timeout = min(timeout, hangTimeout)
+	}
+	flags := []string{"-test.v", "-test.paniconexit0", "-test.timeout=" + timeout.String(), "-test.run=" + t.plainPattern()}
+	cmd := exec.CommandContext(ctx, binary, slices.Concat(t.suite.opts.TestFlags, flags, t.suite.opts.Args)...)
+	cmd.Dir, cmd.WaitDelay = t.pkg.Dir, time.Second
+	cmd.Env = t.suite.testEnv(cmd)
+	output, err := cmd.CombinedOutput()
+	if err != nil && strings.Contains(t.test, "/") {
+		// Its test has passed as a whole, so it only cannot run alone.
+		return string(output), nil
+	}
+	if err != nil {
+		return strings.ReplaceAll(strings.TrimPrefix(worker.Tail(string(output)), "; its last output was:\n  "), "\n  ", "\n"), err
+	}
+	return string(output), nil
+}
+
+// plainPattern selects the test, and of its subtests those that the user has.
+func (t *exploration) plainPattern() string {
+	pattern := report.TestPattern(t.test)
+	for _, flag := range t.suite.opts.TestFlags {
+		given, isRun := strings.CutPrefix(flag, "-test.run=")
+		if _, subtests, ok := strings.Cut(given, "/"); isRun && ok && !strings.Contains(t.test, "/") {
+			pattern += "/" + subtests
+		}
+	}
+	return pattern
+}

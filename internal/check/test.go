@@ -1,0 +1,94 @@
+package check
+
+// This file has what is particular to a test as the subject.
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim/search"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+)
+
+// TestStall is how long a test's goroutine may be kept off the CPU by default. With ten times as
+// much, tests run into short timeouts of their own that they have always lived with.
+const TestStall = 10 * time.Millisecond
+
+type testBudget struct{ functionBudget }
+
+// spent gives a test about a second, and up to ten to reach a hundred executions.
+func (testBudget) spent(done Tally, elapsed time.Duration) bool {
+	const fewExecutions = 100
+	worked := done.Cost+done.Scenarios*blockCost >= defaultCost || done.Time >= time.Second
+	return worked && done.Executions >= fewExecutions || elapsed >= 10*time.Second
+}
+
+func (b testBudget) effort(i int, pace run.Pace) (run.Effort, time.Duration) {
+	effort, _ := b.functionBudget.effort(i, pace)
+	effort.Cost = min(effort.Cost, defaultCost/24) // so that a block does not far outlast the second
+	return effort, 5 * time.Second
+}
+
+// testIsCovered reports whether more work would show nothing new of a test. A few seeds stand in for
+// its maps and random numbers, which no schedule chooses.
+func (d *driver) testIsCovered() bool {
+	const seeds = 4
+	t := &d.tally
+	return t.Executions > 0 && (t.Contended == 0 || d.pace.Skipped != "") || t.Complete >= seeds
+}
+
+// concludeTest is conclude for a test. If that failed at once, it also says whether any schedule passes.
+// A leak may be only the lesser of two bugs, so the rest of the search looks for another.
+func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error) {
+	failedAtOnce := !found.Case.Pace.Known && len(found.Case.Schedule) == 0
+	if failedAtOnce && found.Kind != report.DataRace && (found.Unsimulated != "" || !d.passesSometimes(found.Case)) {
+		record := d.resultOf(saved.Failure{Executions: d.tally.Executions}, found)
+		record.Tally, record.Always, record.Unsimulated = d.tally, true, found.Unsimulated
+		return record, nil
+	}
+	if found.Kind == report.Leak {
+		d.besidesLeaks = true
+		if other, err := d.find(); err == nil && other.Failure != nil {
+			other.Failure.Details = append(other.Failure.Details, "under another schedule it has a "+headline(found))
+			return other, nil
+		}
+	}
+	return d.conclude(found, since)
+}
+
+// passesSometimes looks briefly for a schedule under which a test passes that fails by default.
+func (d *driver) passesSometimes(c scenario.Case) bool {
+	const tries, limit = 40, 3 * time.Second
+	sampler := search.NewSampler(search.Options{Seed: c.Seed, Function: true, IgnoreRaces: true, Bound: 3, Random: true})
+	for n, began := 0, time.Now(); n < tries && (n < 2 || time.Since(began) < limit); n++ {
+		sample, more := sampler.Next()
+		if !more {
+			return false
+		}
+		// A test that fails early shows few places, so most tries are random throughout.
+		if n%4 > 0 {
+			sample = search.Sample{Seed: sample.Chance >> 44, Chance: sample.Chance, Shuffle: true, Preempt: 2 << (n % 7)}
+		}
+		rep, err := d.sample(c, sample)
+		if err == nil && rep.Found.Kind == "" && rep.Counts.Judged() > 0 {
+			return true
+		}
+		sampler.Learn(sample, rep.Feedback)
+	}
+	return false
+}
+
+// exited describes a test that ends its process, as log.Fatal does.
+func exited(exit *worker.ExitError, c scenario.Case) *report.Failure {
+	message := fmt.Sprintf("the test ended its process (%s)", exit.Status)
+	failure := &report.Failure{Kind: report.Panic, Message: message, Preemptions: len(c.Schedule)}
+	if tail := worker.Tail(exit.Output); tail != "" {
+		failure.Details = []string{tail[len("; "):]}
+	}
+	return failure
+}

@@ -1,0 +1,116 @@
+package function
+
+// This file runs a func(*testing.T). A test was not written for the scheduler, so what it leaves
+// behind by default is not held against it.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim"
+)
+
+// OfTest returns the function that runs f, a func(*testing.T), as the test of that name. The
+// target is that name or one of its subtests, and the test is skipped if that is. See [hook.RunTest] for like.
+func OfTest(like any, name, target string, f any) Function {
+	return func() Instance { return &test{like: like, name: name, target: target, f: f} }
+}
+
+type test struct {
+	like, f      any
+	name, target string
+
+	lines []string
+	// last is the latest that was logged, and lastBy by which test or subtest.
+	last, lastBy string
+	message      string
+	failed       bool
+	// skipped is why, if it was.
+	skipped string
+	// over says that the test has ended. As in plain Go, what its goroutines then say is not its result.
+	over bool
+}
+
+func (t *test) Run() {
+	hook.HearTest = t.hear
+	defer func() { t.over = true }()
+	hook.RunTest(t.like, t.name, t.f)
+}
+
+func (t *test) hear(event, by, text string) {
+	switch {
+	case t.over:
+	case event == "log":
+		t.last, t.lastBy = strings.TrimSpace(text), by
+		if by != t.name && by != t.target {
+			t.last = strings.TrimPrefix(by, t.name+"/") + ": " + t.last
+		}
+		t.lines = append(t.lines[max(len(t.lines)-maxLog+1, 0):], t.last)
+	case event == "fail" && !t.failed:
+		t.failed, t.message = true, by+" failed"
+		if by == t.lastBy {
+			t.message = t.last
+		}
+	case event == "skip" && (by == t.name || by == t.target):
+		t.skipped = "the test skips itself"
+		if by == t.lastBy {
+			t.skipped = t.last
+		}
+	}
+}
+
+func (t *test) Failed() (message string, failed bool) { return t.message, t.failed }
+
+func (t *test) Log() string { return strings.Join(t.lines, "\n") }
+
+// afterTest looks at the goroutines that have outlived a test. One that can never be woken is a leak,
+// unless the default schedule leaves such a goroutine too.
+func (x *execution) afterTest(r *sim.Run) {
+	x.lingered = true
+	pace := &x.plan.Pace
+	unusual := func() []sim.Goroutine {
+		return slices.DeleteFunc(r.Remaining(), func(g sim.Goroutine) bool { return slices.Contains(pace.UsualLeaks, g.Started) })
+	}
+	if len(unusual()) == 0 {
+		return
+	}
+	r.Await(sim.FewTicks, func() bool { return r.Left() == 0 })
+	left := unusual()
+	if r.Over() || len(left) == 0 {
+		return
+	}
+	if pace.Known {
+		x.leaked = r.Unwakeable(left)
+		return
+	}
+	for _, g := range left {
+		if !slices.Contains(pace.UsualLeaks, g.Started) {
+			pace.UsualLeaks = append(pace.UsualLeaks, g.Started)
+		}
+	}
+	if leaked := r.Unwakeable(left); len(leaked) > 0 {
+		pace.Note = fmt.Sprintf("the default schedule too leaves %s that nothing can wake; one was started at %s",
+			report.Count(len(leaked), "goroutine"), report.Resolve([]uintptr{leaked[0].Origin}).Top())
+	}
+}
+
+// excuseTest drops what went wrong after a test had ended, where plain Go might have exited first. A
+// panic that comes at once still counts, unless it comes under the default schedule too.
+func (x *execution) excuseTest(t *test, res *run.Result) {
+	pace := &x.plan.Pace
+	if !pace.Known {
+		pace.Skipped = t.skipped
+	}
+	if !x.ended.Load() {
+		return
+	}
+	res.Livelock = false
+	if res.Panic != nil && res.Panic.G != x.start.G && (x.lingered || !pace.Known || pace.UsualPanic) {
+		pace.UsualPanic = pace.UsualPanic || !x.lingered
+		res.Panic = nil
+	}
+}
