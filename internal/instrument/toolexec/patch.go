@@ -88,6 +88,15 @@ func wrapped(name string) patch {
 	})
 }
 
+// uninstrumented keeps the compiler from adding hooks to a function.
+func uninstrumented(name string) patch {
+	return inFunc(name, func(s *source, fn *ast.FuncDecl) int {
+		line := 1 + strings.Count(s.between(s.tree.FileStart, fn.Pos()), "\n")
+		s.insert(fn.Pos(), fmt.Sprintf("//go:norace\n//line :%d:1\n", line))
+		return 1
+	})
+}
+
 // hidden is like wrapped, but the package's own calls keep the original, unless
 // an earlier patch has redirected them.
 func hidden(name string) patch {

@@ -58,7 +58,11 @@ func schedulerPatches(pkg string) []patch {
 	case "context":
 		return []patch{wrapped("cancelCtx.Done")}
 	case "reflect":
-		return []patch{redirect("Value.call", "call", "unravelCall("), prepend("funcLayout", muted)}
+		return []patch{
+			redirect("Value.call", "call", "unravelCall("), prepend("funcLayout", muted),
+			// It touches only its own stack, which may not grow, and on arm64 has no room for a hook.
+			uninstrumented("moveMakeFuncArgPtrs"),
+		}
 	case "crypto/internal/sysrand":
 		return []patch{prepend("Read", "if unravelRandRead($0) { return }")}
 	}
