@@ -42,7 +42,7 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option, unused b
 }
 
 // described keeps the arguments that are being described on the heap.
-var described *arguments
+var described *arguments //nolint:unused // storing to it is its use
 
 func (g *greeting) isTarget(t testing.TB, key checkKey, args *arguments) bool {
 	if !g.Ask || key.table() != g.Target.table() {

@@ -75,7 +75,8 @@ func TestRowsOfAMapKeepTheirVerdicts(t *testing.T) {
 	t.Run("string", func(t *testing.T) { inMapOrder(t, "yes", "not", func(s string) bool { return s == "not" }) })
 	t.Run("type", func(t *testing.T) { inMapOrder[mode](t, sound{}, faulty{}, mode.broken) })
 	t.Run("pointer", func(t *testing.T) {
-		inMapOrder(t, &config{t.TempDir(), 256}, &config{t.TempDir(), 512}, func(c *config) bool { return c.limit > 256 })
+		good, bad := &config{t.TempDir(), 256}, &config{t.TempDir(), 512}
+		inMapOrder(t, good, bad, func(c *config) bool { return c.limit > 256 })
 	})
 	t.Run("function", func(t *testing.T) {
 		good := func() bool { return false }
@@ -99,7 +100,8 @@ func TestFileOperationsConflict(t *testing.T) {
 			both(create, create)
 		})
 	}
-	fails(t, ensure(func() sync.Locker { return noLock{} }), explore.Assertion, says("made twice"), explore.Exhaustive(1))
+	unlocked := ensure(func() sync.Locker { return noLock{} })
+	fails(t, unlocked, explore.Assertion, says("made twice"), explore.Exhaustive(1))
 	passes(t, ensure(func() sync.Locker { return new(sync.Mutex) }), explore.Exhaustive(1), explore.Scenarios(1))
 }
 

@@ -96,8 +96,8 @@ func (t *team) failure() error {
 	return nil
 }
 
-var errRowsConfused = errors.New("workers come to the rows of this table in another order, and cannot tell them apart: " +
-	"give each row a subtest with t.Run, or keep the rows in a slice")
+var errRowsConfused = errors.New("workers come to the rows of this table in another order, " +
+	"and cannot tell them apart: give each row a subtest with t.Run, or keep the rows in a slice")
 
 const (
 	maxLaterRows     = 1000

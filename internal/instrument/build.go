@@ -87,7 +87,8 @@ func build() (string, error) {
 // Package returns the import path of the package under test, or "." if go test
 // was given files.
 func Package() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Path != "" && !strings.HasPrefix(info.Path, "command-line-arguments") {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Path != "" && !strings.HasPrefix(info.Path, "command-line-arguments") {
 		return strings.TrimSuffix(info.Path, ".test")
 	}
 	return "."

@@ -90,7 +90,7 @@ func (inv invocation) prepare(cmd *exec.Cmd) {
 func guesses() iter.Seq[invocation] {
 	return func(yield func(invocation) bool) {
 		// Some flags apply to each package on the command line, so the others may count.
-		if inv, ok := runningGoTest(); ok && !(yield(inv.alone()) && yield(inv)) {
+		if inv, ok := runningGoTest(); ok && (!yield(inv.alone()) || !yield(inv)) {
 			return
 		}
 		inv := recordedInvocation()
@@ -137,7 +137,8 @@ func recordedInvocation() invocation {
 	}
 	for _, s := range info.Settings {
 		switch name, isFlag := strings.CutPrefix(s.Key, "-"); {
-		case isFlag && slices.Contains(buildFlags, name) && name != "cover" && (name != "buildmode" || s.Value == "pie"):
+		case name == "buildmode" && s.Value != "pie": // the default is recorded as exe, which it is not everywhere
+		case isFlag && slices.Contains(buildFlags, name):
 			inv.flags = append(inv.flags, s.Key+"="+s.Value)
 		case strings.HasPrefix(s.Key, "GO") || strings.HasPrefix(s.Key, "CGO_"):
 			inv.env = append(inv.env, s.Key+"="+s.Value)
@@ -200,8 +201,8 @@ func workingDir(pid, environment string) string {
 var (
 	buildFlags = strings.Fields(`asan asmflags buildmode buildvcs cover covermode coverpkg gcflags installsuffix ldflags
 		linkshared mod modfile msan overlay pgo race tags trimpath`)
-	switches = strings.Fields(`a artifacts asan benchmem buildvcs c cover failfast fullpath json linkshared modcacherw msan n
-		race short trimpath v work x`)
+	switches = strings.Fields(`a artifacts asan benchmem buildvcs c cover failfast fullpath json linkshared
+		modcacherw msan n race short trimpath v work x`)
 )
 
 // parseGoTest picks the build flags and the packages from the arguments of go test.
@@ -219,7 +220,8 @@ func parseGoTest(args []string) invocation {
 		}
 		// The test's own flags may be switches too, so no other flag is taken for their value.
 		known := slices.Contains(buildFlags, name)
-		if !hasValue && !slices.Contains(switches, name) && i+1 < len(args) && (known || !strings.HasPrefix(args[i+1], "-")) {
+		needsValue := !hasValue && !slices.Contains(switches, name)
+		if needsValue && i+1 < len(args) && (known || !strings.HasPrefix(args[i+1], "-")) {
 			i++
 			text += "=" + args[i]
 		}

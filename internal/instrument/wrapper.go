@@ -80,7 +80,8 @@ func Prepare() (Toolchain, error) {
 	env := strings.Split(out, "\n")
 	cache, release, goroot, platform := env[0], env[1], env[2], env[3]+"/"+env[4]
 	if !slices.Contains(platforms, platform) {
-		return Toolchain{}, fmt.Errorf("the scheduler does not work on %s, only on %s", platform, strings.Join(platforms, ", "))
+		return Toolchain{}, fmt.Errorf("the scheduler does not work on %s, only on %s",
+			platform, strings.Join(platforms, ", "))
 	}
 	id, err := hash(source, release)
 	if err != nil {

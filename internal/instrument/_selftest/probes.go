@@ -98,7 +98,7 @@ func missingControl(random *uint64) (missing []string) {
 		"crypto/rand": func() any { return crand.Text() },
 		"the order of a map": func() any {
 			var order []int
-			for key := range map[int]bool{1: true, 2: true, 3: true, 4: true, 5: true, 6: true, 7: true, 8: true, 9: true} {
+			for key := range map[int]int{1: 1, 2: 2, 3: 3, 4: 4, 5: 5, 6: 6, 7: 7, 8: 8, 9: 9} {
 				order = append(order, key)
 			}
 			return order

@@ -76,7 +76,8 @@ func (l *agentLink) copyConfig(path string) error {
 		}
 	}
 	// The compiler takes only the lines about packages.
-	return errors.Join(os.WriteFile(l.config, text, 0o666), os.WriteFile(l.compilerConfig(), []byte(packages.String()), 0o666))
+	return errors.Join(os.WriteFile(l.config, text, 0o666),
+		os.WriteFile(l.compilerConfig(), []byte(packages.String()), 0o666))
 }
 
 func (l *agentLink) compilerConfig() string { return l.config + ".compile" }

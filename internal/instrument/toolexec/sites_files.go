@@ -39,7 +39,8 @@ func syscallPatches() []patch {
 		return []patch{
 			respelled(buffers, "syscall_unix.go"), prepend("forkExec", start), prepend("Exec", start),
 			prepend("Syscall", beforeCall("$1, $2, $3", "args[1], args[2], args[3]")),
-			prepend("Syscall6", beforeCall("$1, $2, $3, $4, $5, $6", "args[1], args[2], args[3], args[4], args[5], args[6]")),
+			prepend("Syscall6", beforeCall("$1, $2, $3, $4, $5, $6",
+				"args[1], args[2], args[3], args[4], args[5], args[6]")),
 		}
 	}
 	return []patch{respelled(buffers, "syscall_unix.go"), prepend("forkExec", start), prepend("Exec", start)}
@@ -104,7 +105,8 @@ func cryptoPatches(pkg string) []patch {
 		reads  = "unravelAccess(unravelRead, $0)"
 		writes = "unravelAccess(unravelWrite, $0)"
 		hashes = writes + "; unravelAccessBytes(unravelRead, $1)"
-		crypts = writes + "; unravelAccessBytes(unravelRead, $2); unravelAccessBytes(unravelWrite, $1[:min(len($1), len($2))])"
+		crypts = writes + "; unravelAccessBytes(unravelRead, $2); " +
+			"unravelAccessBytes(unravelWrite, $1[:min(len($1), len($2))])"
 	)
 	digest := []patch{
 		prepend("Digest.Write", hashes), prepend("Digest.Reset", writes), prepend("Digest.UnmarshalBinary", writes),

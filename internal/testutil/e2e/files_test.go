@@ -75,7 +75,8 @@ func TestGeneratedCallsDestroyNothing(t *testing.T) {
 	before := m.list()
 	output := m.fails("go test -run TestRefused", "explore.AllowWrites",
 		"bank.files.Invalidate was about to remove "+m.dir, "files.Litter was about to write "+m.dir,
-		"files.Follow was about to write "+m.path("kept/a.txt"), "files.Rooted was about to remove "+m.path("kept/a.txt"),
+		"files.Follow was about to write "+m.path("kept/a.txt"),
+		"files.Rooted was about to remove "+m.path("kept/a.txt"),
 		"files.Spawn was about to start the program")
 	if n := strings.Count(output, "and was stopped"); n != 10 {
 		t.Errorf("%d calls were stopped:\n%s", n, output)

@@ -80,7 +80,8 @@ func TestCode(t *testing.T) {
 func TestWhatFailsInWorkersAfterACheck(t *testing.T) {
 	m := newModule(t, `
 func TestCleanup(t *testing.T) {
-	explore.Find(t, explore.Func(func(*explore.T) { t.Cleanup(func() { t.Error("a call is missing") }) }), explore.Exhaustive(1))
+	subject := explore.Func(func(*explore.T) { t.Cleanup(func() { t.Error("a call is missing") }) })
+	explore.Find(t, subject, explore.Exhaustive(1))
 }
 
 func TestCounted(t *testing.T) {

@@ -105,10 +105,12 @@ func (d *description) word(parent []uintptr, offset, word, next uintptr) {
 	d.add(parent, offset, pointer, 0)
 	target := append(slices.Clip(parent), offset)
 	nextLeft, _, nextStatic := hook.Locate(next)
+	isClosure := runtime.FuncForPC(wordAt(word)) != nil
+	nextIsLength := 0 < next && next <= maxBytes && (static || next <= left)
 	switch {
-	case static && runtime.FuncForPC(wordAt(word)) != nil:
+	case static && isClosure:
 		d.add(target, 0, function, 0)
-	case !hasPointers && 0 < next && next <= maxBytes && (static || next <= left && runtime.FuncForPC(wordAt(word)) == nil):
+	case nextIsLength && !hasPointers && !isClosure:
 		d.add(target, 0, data, next)
 	case static && (nextLeft > 0 || nextStatic):
 		d.add(target, typeHashOffset, data, 4)

@@ -52,7 +52,8 @@ func init() {
 	unravelChanges(SYS_LINKAT, 0,
 		target{operation: "change", dir: 1, path: 2, follow: true}, target{operation: "create", dir: 3, path: 4})
 	for _, trap := range []uintptr{SYS_RENAMEAT, unravelSysRenameat2} {
-		unravelChanges(trap, 0, target{operation: "rename", dir: 1, path: 2}, target{operation: "write", dir: 3, path: 4})
+		unravelChanges(trap, 0,
+			target{operation: "rename", dir: 1, path: 2}, target{operation: "write", dir: 3, path: 4})
 	}
 	unravelChanges(SYS_FCHMODAT, 0, target{operation: "change", dir: 1, path: 2, follow: true})
 	unravelChanges(unravelSysFchmodat2, 0, target{operation: "change", dir: 1, path: 2, flags: 4})
