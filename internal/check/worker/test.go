@@ -61,6 +61,8 @@ type selection struct {
 	target   string
 	siblings sync.Map // the names of those other subtests
 	started  sync.Once
+	// reached says that the target has begun, and does not wait for its siblings as a parallel test does.
+	reached atomic.Bool
 }
 
 func newSelection(target string) *selection { return &selection{target: target} }
@@ -69,10 +71,13 @@ func (s *selection) skips(name string, parallel bool) bool {
 	// Examples and fuzz tests come after the tests, and read this flag anew.
 	s.started.Do(func() { _ = flag.Set("test.run", "^$") }) // the flag is testing's
 	top, _, _ := strings.Cut(s.target, "/")
+	if name == s.target {
+		s.reached.Store(!parallel)
+	}
 	switch {
 	case isWithin(s.target, name) || isWithin(name, s.target):
 		return false
-	case !isWithin(name, top) || served.Load():
+	case !isWithin(name, top) || s.reached.Load() || served.Load():
 		return true
 	case parallel:
 		return !s.belowSibling(name) // otherwise it would run beside the target, or after it
