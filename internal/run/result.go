@@ -35,6 +35,7 @@ type Trace struct {
 	Stacks []sim.Stack
 	// Start is the virtual time at which it began.
 	Start int64
+	Trail *sim.Trail
 }
 
 // A Finding is a broken rule.

@@ -83,6 +83,8 @@ type Outcome struct {
 	NeedsPatience bool
 	// Failure is set by a replay, and on real threads.
 	Failure *report.Failure
+	// Stacks says where the goroutines at fault were, for a failure that cannot be replayed.
+	Stacks []string
 	// Misfit says where the schedule stopped fitting, if it did.
 	Misfit string
 	// Earlier counts the executions that its process had run before the failure.

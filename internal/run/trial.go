@@ -90,6 +90,9 @@ func (t *trial) try(attempt search.Attempt, observe func(*sim.Run)) (Outcome, er
 		Earlier:       s.executions - 1,
 		NeedsPatience: !t.plan.Patient && f.Kind != report.DataRace && (s.impatient || f.Kind.Stuck()),
 	}
+	if !t.effort.Unsure {
+		out.Stacks = t.last.stacks(f)
+	}
 	if t.tracing {
 		if err := outsideError(f); err != nil && t.plan.Patient {
 			return Outcome{}, err
@@ -133,6 +136,7 @@ func (t *trial) tryPatiently(attempt search.Attempt, impatient Outcome) (Outcome
 	patient, err := t.try(attempt, nil)
 	switch {
 	case err == nil && patient.Kind == impatient.Kind:
+		impatient.Stacks = patient.Stacks
 		return impatient, nil
 	case err != nil || patient.Kind != "":
 		return patient, err
@@ -229,7 +233,7 @@ func (t *trial) keep(r *sim.Run) {
 	if !t.tracing {
 		return
 	}
-	t.last.Trace = &Trace{Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start}
+	t.last.Trace = &Trace{Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start, Trail: r.Trail()}
 	if missed, ok := r.Missed(); ok {
 		t.misfit = misfit(r, missed, 1+slices.Index(t.plan.Schedule, missed))
 	}

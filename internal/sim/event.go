@@ -14,6 +14,9 @@ const (
 	Stall                                      // G could have gone on, but time passed; Addr is how long it was held
 	Advance                                    // the clock moved to Arg
 	Gap                                        // a trace leaves out Arg events here
+	// Took is only in a trace. The select of G took case Arg, on the channel at Addr, or for -1 its default.
+	// Sends count from 0, and then receives from the last. Wrote says that it sent.
+	Took
 )
 
 // An Event is a step that a goroutine took, or a change of turn.
@@ -67,6 +70,9 @@ func (r *Run) Spinning(id ID) bool { return r.spinning(r.goroutines[id]) }
 
 // show hands an event to the observer and the recorder, unless events are hidden.
 func (r *Run) show(e *Event) {
+	if r.config.Trace {
+		r.addToTrail(e)
+	}
 	if r.hidden() {
 		return
 	}

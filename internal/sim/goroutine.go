@@ -221,8 +221,9 @@ type Goroutine struct {
 	// Origin is the go statement that started it, and Started is the place of that.
 	Origin  uintptr
 	Started Place
-	// Stack is set if the execution is traced.
+	// Stack is set if the execution is traced or patient, and Waits if it is traced.
 	Stack Stack
+	Waits []Wait
 }
 
 // OnMutex reports whether the goroutine waits for a Mutex or RWMutex.
@@ -244,8 +245,11 @@ func (r *Run) Remaining() []Goroutine {
 	add := func(d Goroutine, handle hook.G) {
 		d.Origin = link.Origin(handle)
 		d.Started = locate(d.Origin + 1).place
-		if r.config.Trace && len(remaining) < maxStacks {
+		if (r.config.Trace || r.config.Patient) && len(remaining) < maxStacks {
 			d.Stack = stackOf(handle)
+		}
+		if r.config.Trace && len(remaining) < maxStacks {
+			d.Waits = r.waitsOf(d.ID)
 		}
 		remaining = append(remaining, d)
 	}

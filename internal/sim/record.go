@@ -27,6 +27,7 @@ type recorder struct {
 	observed, deciding Event
 	// stacks has those seen so far, by a hash of their frames.
 	stacks map[uint64]Stack
+	trail  *Trail
 }
 
 func newRecorder(config *Config, memory []ID) recorder {
@@ -107,6 +108,7 @@ func (r *Run) thin() {
 			keep[i] = true
 		}
 	}
+	r.keepLastSteps(keep)
 	kept := 0
 	for i, e := range r.Events {
 		stack := r.Stacks[i]

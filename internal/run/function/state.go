@@ -51,6 +51,7 @@ func (s *State) Log(fail bool, format func() string) {
 	}
 	if fail && !s.failed {
 		s.failed, s.message = true, text
+		sim.NoteFailure()
 	}
 	if len(s.log) < maxLog {
 		s.log = append(s.log, text)
