@@ -1,9 +1,12 @@
 package main
 
-import "os"
+import (
+	"fmt"
+	"go/build"
+)
 
 // processPatches lists the places in pkg where a worker comes under the scheduler, and where
-// its goroutines deal with signals, other processes and real I/O.
+// its goroutines deal with signals, other processes, real I/O and the kernel's sleeps.
 func processPatches(pkg string) []patch {
 	const (
 		uncontrolled = "defer unravelControl(unravelControl(false))"
@@ -30,9 +33,17 @@ func processPatches(pkg string) []patch {
 			prepend("Process.Signal", "if $0.Pid == Getpid() "+signalled),
 		}
 	case "syscall":
-		if os.Getenv("GOOS") != "windows" {
-			return []patch{prepend("Kill", "if $0 == Getpid() "+signalled)}
+		const sleep = "if d := unravelSleepOf($0, $1, $2, $3, %s); d > 0 { unravelSleep(d); return 0, 0, 0 }"
+		kill := prepend("Kill", "if $0 == Getpid() "+signalled)
+		switch build.Default.GOOS {
+		case "windows":
+			return nil
+		case "linux":
+			return []patch{
+				kill, prepend("Syscall", fmt.Sprintf(sleep, "0, 0")), prepend("Syscall6", fmt.Sprintf(sleep, "$4, $5")),
+			}
 		}
+		return []patch{kill}
 	}
 	return nil
 }

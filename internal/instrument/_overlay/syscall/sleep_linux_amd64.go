@@ -1,0 +1,3 @@
+package syscall
+
+const unravelSysSelect, unravelSysPoll = SYS_SELECT, SYS_POLL
