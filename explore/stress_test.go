@@ -1,7 +1,9 @@
 package explore_test
 
 import (
+	"context"
 	"runtime"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -66,4 +68,43 @@ func TestLeakIsBlamedOnItsOwnTest(t *testing.T) {
 			passes(t, explore.Func(func(*explore.T) { both(func() { time.Sleep(time.Millisecond) }, func() {}) }), opts...)
 		})
 	}
+}
+
+// unlabelled has the ways to start a goroutine that does not inherit its parent's profiler labels.
+var unlabelled = map[string]func(f func()){
+	"AfterFunc":       func(f func()) { time.AfterFunc(0, f) },
+	"later AfterFunc": func(f func()) { time.AfterFunc(5*time.Millisecond, f) },
+	"pprof.Do": func(f func()) {
+		pprof.Do(context.Background(), pprof.Labels("job", "x"), func(context.Context) { go f() })
+	},
+}
+
+func TestStressFindsLeaksWithoutLabels(t *testing.T) {
+	release := make(chan int)
+	t.Cleanup(func() { close(release) })
+	for name, start := range unlabelled {
+		t.Run(name, func(t *testing.T) {
+			fails(t, explore.Func(func(*explore.T) { start(func() { <-release }) }), explore.Leak, says("stress_test.go:"),
+				explore.Stress(), explore.Timeout(100*time.Millisecond), explore.Repeats(3), explore.Budget(time.Minute))
+		})
+	}
+}
+
+func TestStressBlamesNoOtherTestsGoroutines(t *testing.T) {
+	ctx := t.Context()
+	if !explore.InWorker() {
+		go func() { // as a parallel test might
+			for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+				for _, start := range unlabelled {
+					go start(func() { <-ctx.Done() })
+				}
+			}
+		}()
+	}
+	passes(t, explore.Func(func(*explore.T) {
+		time.Sleep(time.Millisecond)
+		for _, start := range unlabelled {
+			start(func() { time.Sleep(time.Millisecond) })
+		}
+	}), explore.Stress(), explore.Repeats(3), explore.Scenarios(10))
 }

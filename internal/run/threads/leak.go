@@ -12,14 +12,19 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 )
 
+// exitTime is how long a goroutine has to exit before it is a leak.
+func (r *Runner) exitTime(unsure bool) time.Duration {
+	if unsure {
+		return 0
+	}
+	return min(r.Options.Timeout, 2*time.Second)
+}
+
 // leaked returns the stacks of the goroutines with this label that goleak still
 // finds once they have had time to exit.
 func (r *Runner) leaked(label string, before goleak.Option, unsure bool) []string {
-	wait := min(r.Options.Timeout, 2*time.Second)
-	if unsure {
-		wait = 0
-	}
-	for deadline := time.Now().Add(wait); len(labelledStacks(label)) > 0 && goleak.Find(before) != nil; {
+	deadline := time.Now().Add(r.exitTime(unsure))
+	for len(labelledStacks(label)) > 0 && goleak.Find(before) != nil {
 		if time.Now().After(deadline) {
 			return labelledStacks(label)
 		}

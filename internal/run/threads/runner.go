@@ -29,7 +29,8 @@ type Runner struct {
 	// labelled has the profiler label of the search in hand.
 	labelled context.Context
 	// impatient says that a run of the model stopped waiting early.
-	impatient bool
+	impatient  bool
+	unlabelled unlabelledLeaks
 }
 
 // A Rejudger is a body whose finding may come of a model that did not wait long enough.
@@ -46,7 +47,8 @@ var searches atomic.Int64
 func (r *Runner) Sequential(config sim.Config, drive func(w run.World)) *sim.Panic {
 	w := r.newWorld(config.Patient)
 	// A call that stays blocked in the model is no leak of the subject's.
-	pprof.Do(cmp.Or(r.labelled, context.Background()), pprof.Labels(labelKey, "model"), func(context.Context) { drive(w) })
+	ctx := cmp.Or(r.labelled, context.Background())
+	pprof.Do(ctx, pprof.Labels(labelKey, "model"), func(context.Context) { drive(w) })
 	r.impatient = r.impatient || w.impatient
 	return w.panic.Load()
 }
@@ -77,6 +79,7 @@ func (r *Runner) Search(bind run.Binder, plan run.Plan, effort run.Effort) (out 
 		labelled()
 		return out, err
 	}
+	r.unlabelled.start()
 	// A package-level worker is left behind only by the run that starts it.
 	for range 2 {
 		before := goleak.IgnoreCurrent()
@@ -86,10 +89,29 @@ func (r *Runner) Search(bind run.Binder, plan run.Plan, effort run.Effort) (out 
 		}
 		leak.Details = r.leaked(label, before, effort.Unsure)
 		if len(leak.Details) == 0 {
-			return out, nil
+			break
 		}
 	}
+	if len(leak.Details) == 0 {
+		drive := func() bool { return r.drive(body, plan, min(effort.Executions, executionsInRound)) }
+		leak.Details = r.unlabelled.find(drive, r.exitTime(effort.Unsure))
+	}
+	if len(leak.Details) == 0 {
+		return out, nil
+	}
 	return outcome(body, plan, leak, &run.Result{})
+}
+
+// drive runs a body for a short while, and judges nothing. It reports whether each execution ended.
+func (r *Runner) drive(body run.Body, plan run.Plan, executions int) bool {
+	start := time.Now()
+	for n := 0; n < executions && (n == 0 || time.Since(start) < settleTime); n++ {
+		body.Drive(r.newWorld(false), &plan)
+		if body.Unfinished() {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Runner) repeat(body run.Body, plan run.Plan, effort run.Effort) (out run.Outcome, err error) {
