@@ -82,7 +82,8 @@ func (b scenarioBudget) spent(done Tally, elapsed time.Duration) bool {
 	// More methods have more pairs to try.
 	const usualMethods = 10
 	cost := defaultCost * max(b.methods, usualMethods) / usualMethods
-	return done.Cost+done.Scenarios/b.block()*blockCost >= cost || done.Time >= maxDefaultCPU || elapsed >= maxDefaultTime
+	done.Cost += done.Scenarios / b.block() * blockCost
+	return done.Cost >= cost || done.Time >= maxDefaultCPU || elapsed >= maxDefaultTime
 }
 
 func (scenarioBudget) block() int { return 16 }
@@ -140,7 +141,9 @@ func (exhaustiveBudget) block() int { return 1 }
 
 func (b exhaustiveBudget) effort(int, run.Pace) (run.Effort, time.Duration) {
 	c := b.config
-	return run.Effort{Executions: math.MaxInt, Cost: math.MaxInt / 2, Bound: c.Bound, Exhaustive: true, Part: c.Part, Parts: c.Parts}, 0
+	return run.Effort{
+		Executions: math.MaxInt, Cost: math.MaxInt / 2, Bound: c.Bound, Exhaustive: true, Part: c.Part, Parts: c.Parts,
+	}, 0
 }
 
 type threadsBudget struct{ repeats int }

@@ -99,7 +99,8 @@ func Run(s subject.Subject, config Config, earlier []saved.Failure, spawn Spawne
 		// Leave time to shrink, and for the tests that follow.
 		d.searchDeadline = d.started.Add(time.Until(config.Deadline) * 3 / 4)
 	}
-	if end := d.started.Add(config.Budget); config.Budget > 0 && (d.searchDeadline.IsZero() || end.Before(d.searchDeadline)) {
+	end := d.started.Add(config.Budget)
+	if config.Budget > 0 && (d.searchDeadline.IsZero() || end.Before(d.searchDeadline)) {
 		d.searchDeadline = end
 	}
 	if config.Only != nil {
@@ -147,7 +148,8 @@ func (d *driver) find() (Result, error) {
 			unconfirmed = append(unconfirmed, divergence(rep.Found, found.Misfit))
 		}
 		if found.Kind == "" && !d.isolated {
-			if found, err = d.isolate(rep.Found); err != nil {
+			found, err = d.isolate(rep.Found)
+			if err != nil {
 				return Result{}, err
 			}
 		}
@@ -157,7 +159,7 @@ func (d *driver) find() (Result, error) {
 		if found.Kind != "" {
 			return d.conclude(found, since)
 		}
-		if d.enough() || d.late() {
+		if d.tally.Executions > 0 && (d.enough() || d.late()) { // there are none if the search is to start again
 			break
 		}
 	}

@@ -34,7 +34,9 @@ func (d *driver) fatal(output string, c scenario.Case) *report.Failure {
 	stack := report.Split(frames)
 	f.Details = []string{"the process died at" + stack.String()}
 	if seen, err := d.subject.Inspect(c, d.config.Settings); err == nil && len(stack.User) > 0 {
-		dies := report.Step{Role: report.SwitchRow, Call: -1, Text: "ends the process", Stack: slices.Compact(stack.User), Fault: true}
+		dies := report.Step{
+			Role: report.SwitchRow, Call: -1, Text: "ends the process", Stack: slices.Compact(stack.User), Fault: true,
+		}
 		f.Timeline = &report.Timeline{Lanes: []string{"a goroutine"}, Steps: []report.Step{dies}, Private: seen.Private}
 	}
 	if d.outline.Function {

@@ -60,7 +60,8 @@ func (f *Fuzzer) Try(input []byte) (*Lead, error) {
 	}
 	seed := uint64(crc32.ChecksumIEEE(input))
 	first := len(f.d.outline.First) + usualScenarios + int(seed%1024)
-	return f.try(request{Request: serve.Request{Op: exploreOp}, Seed: seed, First: first, End: first + freshScenarios}, false)
+	req := request{Request: serve.Request{Op: exploreOp}, Seed: seed, First: first, End: first + freshScenarios}
+	return f.try(req, false)
 }
 
 func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
@@ -81,7 +82,8 @@ func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
 	case err != nil:
 		return nil, err
 	case out.Kind != "":
-		return &Lead{Input: req.Input, Seed: req.Seed, Number: req.First + rep.Coverage.Scenarios - 1, Found: out, Tally: f.d.tally}, nil
+		number := req.First + rep.Coverage.Scenarios - 1
+		return &Lead{Input: req.Input, Seed: req.Seed, Number: number, Found: out, Tally: f.d.tally}, nil
 	case rep.stale() && req.Op == fuzzOp && !retried:
 		return f.try(req, true) // a fresh worker has nothing left over
 	case rep.stale():

@@ -113,7 +113,8 @@ func (sh *shrinker) withInput(input []byte) {
 		binary.LittleEndian.PutUint64(candidate[at:], word)
 		sh.budget -= drawCost
 		c, err := s.fromWords(candidate)
-		if err != nil || len(c.Scenario.Calls()) > len(sh.best.Case.Scenario.Calls()) || !sh.retry(sh.withScenario(c.Scenario), 100) {
+		longer := len(c.Scenario.Calls()) > len(sh.best.Case.Scenario.Calls())
+		if err != nil || longer || !sh.retry(sh.withScenario(c.Scenario), 100) {
 			return false
 		}
 		words = candidate

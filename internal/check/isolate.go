@@ -25,8 +25,9 @@ func divergence(found serve.Found, misfit string) error {
 		misfit = "the same schedule passes there"
 	}
 	return fmt.Errorf("an execution failed (%s), but does not fail again in a fresh process: %s. "+
-		"The subject depends on something that the scheduler does not control, such as package-level state that some "+
-		"schedules leave to the next, real I/O, weak pointers or the addresses of pointers. Do without that, or %s", headline(found), misfit, run.UseStress)
+		"The subject depends on something that the scheduler does not control, such as package-level state "+
+		"that some schedules leave to the next, real I/O, weak pointers or the addresses of pointers. "+
+		"Do without that, or %s", headline(found), misfit, run.UseStress)
 }
 
 // isolate gives a process to each execution of the scenario that failed, or to all the rest of
@@ -38,8 +39,8 @@ func (d *driver) isolate(failed serve.Found) (serve.Found, error) {
 	}
 	prefix := "each execution of " + who + " had a process of its own"
 	if !slices.ContainsFunc(d.notes, func(note string) bool { return strings.HasPrefix(note, prefix) }) {
-		d.notes = append(d.notes, fmt.Sprintf("%s, since one failed by the package-level state that others had left (%s)",
-			prefix, headline(failed)))
+		const why = "%s, since one failed by the package-level state that others had left (%s)"
+		d.notes = append(d.notes, fmt.Sprintf(why, prefix, headline(failed)))
 	}
 	if d.outline.Function {
 		// What ran until now may have been hollow, so the search starts again.
@@ -64,7 +65,7 @@ func (d *driver) searchIsolated(c scenario.Case, effort run.Effort, set *workerS
 		IgnoreRaces: d.config.Ignores(report.DataRace) || effort.NoSuspects, Drawn: c.Drawn,
 	})
 	const mostExecutions = 64
-	for n := 0; n < min(effort.Executions, mostExecutions) && !set.dismissed() && !d.late(); n++ {
+	for n := 0; n < min(effort.Executions, mostExecutions) && !set.dismissed() && (n == 0 || !d.late()); n++ {
 		sample, more := sampler.Next()
 		if !more || n > 0 && !effort.Deadline.IsZero() && time.Now().After(effort.Deadline) {
 			break
@@ -99,7 +100,8 @@ func (d *driver) firstUse() (serve.Found, error) {
 	c := scenario.Case{Scenario: scenario.Scenario{Goroutines: [][]scenario.Call{calls, calls}}}
 	if len(calls) == 0 {
 		var err error
-		if c, err = d.local.draw(d.config.Seed, 1); err != nil {
+		c, err = d.local.draw(d.config.Seed, 1)
+		if err != nil {
 			return serve.Found{}, err
 		}
 	} else if _, err := d.subject.Inspect(c, d.config.Settings); err != nil {

@@ -15,7 +15,8 @@ const leastJudged = 20
 
 // pass ends a search that found no failure, unless it checked nothing.
 func (d *driver) pass() (Result, error) {
-	unreached := slices.DeleteFunc(slices.Clone(d.outline.Goals), func(goal string) bool { return d.tally.Labels[goal] > 0 })
+	reached := func(goal string) bool { return d.tally.Labels[goal] > 0 }
+	unreached := slices.DeleteFunc(slices.Clone(d.outline.Goals), reached)
 	switch {
 	case d.tally.Executions == 0:
 		return Result{}, errors.New("nothing was executed")
@@ -52,7 +53,8 @@ func (d *driver) coverage() (notes []string) {
 		if d.config.Parts > 0 {
 			schedules = "this shard's part of the schedules"
 		}
-		notes = append(notes, fmt.Sprintf("covered %s with up to %s of %s", schedules, report.Count(d.config.Bound, "preemption"), covered))
+		bound := report.Count(d.config.Bound, "preemption")
+		notes = append(notes, fmt.Sprintf("covered %s with up to %s of %s", schedules, bound, covered))
 	}
 	for _, kind := range d.config.Ignore {
 		notes = append(notes, "set aside: "+string(kind))
@@ -112,7 +114,8 @@ func (d *driver) unjudged() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%d ran out of steps, which explore.MaxSteps sets", t.OutOfSteps))
 	}
 	if t.OutOfTime > 0 {
-		notes = append(notes, fmt.Sprintf("%d ran out of time: a million timers went off, and the function was still going", t.OutOfTime))
+		const why = "a million timers went off, and the function was still going"
+		notes = append(notes, fmt.Sprintf("%d ran out of time: %s", t.OutOfTime, why))
 	}
 	return notes
 }

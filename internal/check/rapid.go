@@ -20,8 +20,9 @@ func (sh *shrinker) withRapid(cases *rapid.Generator[scenario.Case], seed int) {
 	sh.budget = rapidCost
 	sh.tried = map[string]serve.Found{key(sh.best.Case): sh.best}
 	for name, value := range map[string]string{
-		"seed": strconv.Itoa(seed), "checks": "5", "nofailfile": "true", "failfile": "", "shrinktime": time.Until(sh.deadline).String(),
-		"log": "false", "v": "false", "debug": "false", "debugvis": "false",
+		"seed": strconv.Itoa(seed), "checks": "5", "nofailfile": "true", "failfile": "",
+		"shrinktime": time.Until(sh.deadline).String(),
+		"log":        "false", "v": "false", "debug": "false", "debugvis": "false",
 	} {
 		_ = flag.Set("rapid."+name, value) // the names and values are rapid's
 	}

@@ -43,7 +43,8 @@ func (d *driver) resultOf(record saved.Failure, found serve.Found) Result {
 }
 
 func (d *driver) searchAgain(c scenario.Case, want report.Kind) (serve.Found, error) {
-	effort := run.Effort{Executions: 5000, Cost: 30_000_000, Bound: 3, Random: true, Want: want, Deadline: time.Now().Add(10 * time.Second)}
+	effort := run.Effort{Executions: 5000, Cost: 30_000_000, Bound: 3, Random: true, Want: want}
+	effort.Deadline = time.Now().Add(10 * time.Second)
 	effort = d.budget.retry(effort, false)
 	var rep reply
 	var err error

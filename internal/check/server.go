@@ -31,7 +31,8 @@ type server struct {
 }
 
 func newServer(tested subject.Subject, config Config) *server {
-	s := &server{subject: tested, outline: tested.Outline(), config: config, env: &subject.Env{Settings: config.Settings}}
+	s := &server{subject: tested, outline: tested.Outline(), config: config}
+	s.env = &subject.Env{Settings: config.Settings}
 	s.budget = newBudget(&s.config, s.outline)
 	s.cases = serve.Server{
 		Runner: s.env.Runner(), Counts: &s.env.Counts,

@@ -113,7 +113,8 @@ type workerSlot struct {
 
 func (s *workerSlot) serve(req request) (rep reply, err error) {
 	if s.process == nil {
-		if s.process, err = s.venue.start(); err != nil {
+		s.process, err = s.venue.start()
+		if err != nil {
 			return rep, err
 		}
 		s.set.join(s.process)

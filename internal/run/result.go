@@ -112,7 +112,8 @@ func LeakFinding(remaining []sim.Goroutine, after string) *Finding {
 	if len(remaining) > 0 {
 		goroutines = report.Count(len(remaining), "goroutine")
 	}
-	return &Finding{Kind: report.Leak, Call: -1, Message: goroutines + " left after " + after, InCleanup: true, Remaining: remaining}
+	message := goroutines + " left after " + after
+	return &Finding{Kind: report.Leak, Call: -1, Message: message, InCleanup: true, Remaining: remaining}
 }
 
 // UseStress ends the message of each error that real threads would avoid.
@@ -132,7 +133,8 @@ func outsideError(f *Finding) error {
 func misfit(r *sim.Run, missed sim.Choice, number int) string {
 	last := -1
 	for i := range r.Events {
-		if at := r.PointOf(&r.Events[i]); at.Goroutine == missed.Goroutine && at.Place == missed.Place && at.Visit <= missed.Visit {
+		at := r.PointOf(&r.Events[i])
+		if at.Goroutine == missed.Goroutine && at.Place == missed.Place && at.Visit <= missed.Visit {
 			last = i
 		}
 	}

@@ -97,11 +97,14 @@ func (t *trial) try(attempt search.Attempt, observe func(*sim.Run)) (Outcome, er
 		if err := outsideError(f); err != nil && t.plan.Patient {
 			return Outcome{}, err
 		}
-		if out.Failure, err = t.body.Describe(f, &t.last); err != nil {
+		out.Failure, err = t.body.Describe(f, &t.last)
+		if err != nil {
 			return Outcome{}, err
 		}
 	}
-	again := search.Attempt{Seed: attempt.Seed, Schedule: out.Plan.Schedule, SyncOnly: attempt.SyncOnly, Record: attempt.Record}
+	again := search.Attempt{
+		Seed: attempt.Seed, Schedule: out.Plan.Schedule, SyncOnly: attempt.SyncOnly, Record: attempt.Record,
+	}
 	if f.Kind == report.Leak && !t.repeating && !t.plan.Isolated {
 		if recurs, err := t.leakRecurs(again); !recurs {
 			return Outcome{}, err
@@ -130,7 +133,8 @@ func (t *trial) tryPatiently(attempt search.Attempt, impatient Outcome) (Outcome
 	t.plan.Patient, t.repeating = true, true
 	defer func() { t.repeating = false }()
 	var err error
-	if t.body, err = t.bind(t.plan); err != nil {
+	t.body, err = t.bind(t.plan)
+	if err != nil {
 		return Outcome{}, err
 	}
 	patient, err := t.try(attempt, nil)
@@ -209,7 +213,8 @@ func (t *trial) config(attempt search.Attempt) sim.Config {
 	options, plan := t.scheduler.Options, &t.plan
 	config := sim.Config{
 		Seed: attempt.Seed, Schedule: attempt.Schedule, Strategy: attempt.Strategy, Observer: attempt.Observer,
-		SyncOnly: attempt.SyncOnly, Record: attempt.Record, Trace: t.tracing, LongTurns: plan.LongTurns, Patient: plan.Patient,
+		SyncOnly: attempt.SyncOnly, Record: attempt.Record, Trace: t.tracing,
+		LongTurns: plan.LongTurns, Patient: plan.Patient,
 		Stall: options.Stall, MaxSteps: options.MaxSteps, IgnoreRaces: options.Ignores(report.DataRace),
 	}
 	if t.traits.Function {

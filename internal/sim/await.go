@@ -49,6 +49,9 @@ func (r *Run) Settle() {
 func (r *Run) admitStrays() bool {
 	before := len(r.ready.ids)
 	link.Strays()
+	if r.outside.stirred && len(r.ready.ids) == before {
+		r.awaitStirred()
+	}
 	return len(r.ready.ids) > before
 }
 
@@ -62,6 +65,7 @@ func (r *Run) WaitQuiet() {
 		r.passOn()
 		link.Switch()
 	}
+	r.maySynchronize(g)
 	r.observe(&Event{Kind: Rested, G: g.id})
 }
 
@@ -109,11 +113,12 @@ func (r *Run) Await(ticks int, done func() bool) {
 			return
 		}
 		next := r.nextInstant(busy)
+		mustWait := next <= r.sleepUntil || len(r.holds) > 0
 		switch {
 		case !busy && r.awaitOutside(next):
 		case busy && r.keepsSteadyClock():
 			r.drift(next, r.Steps-before)
-		case next != 0 && (r.Ticks < ticks || next <= r.sleepUntil || len(r.holds) > 0 || final && r.Ticks < r.patience(ticks)):
+		case next != 0 && (r.Ticks < ticks || mustWait || final && r.Ticks < r.patience(ticks)):
 			r.Impatient = r.Impatient || busy
 			r.Ticks++
 			r.AllTicks++

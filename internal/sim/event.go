@@ -35,6 +35,8 @@ type Event struct {
 	Visit int32
 	ready int32
 	Kind  hook.Kind
+	// Owner is whose code takes the step, as far as Place looks. It is not recorded.
+	Owner Owner
 	// Wrote says that the step changed what is at Addr.
 	Wrote bool
 	// Decided says that it could have gone another way, and Chosen that a choice made it go this way.

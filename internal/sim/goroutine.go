@@ -47,6 +47,9 @@ type goroutine struct {
 	pending bool
 	spin    spin
 	grace   int // steps left for which it is not taken to spin
+	// synchronized is the position at which it may last have done so unseen. See peek.go for both.
+	synchronized int
+	unordered    []unorderedAccess
 }
 
 func (r *Run) newGoroutine(handle hook.G, name Name, seed uint64) *goroutine {
@@ -75,6 +78,7 @@ func (r *Run) wake(handle hook.G, state *hook.State) {
 	}
 	r.running = link.Turn
 	r.notAlone()
+	r.maySynchronize(g)
 	r.enqueue(g)
 	r.show(&Event{Kind: Wake, G: r.current.id, Arg: int64(g.id), Addr: uintptr(link.Firing), Wrote: isNew})
 }

@@ -3,6 +3,7 @@ package sim
 // This file runs a worker between its executions.
 
 import (
+	"math"
 	"runtime"
 	"time"
 	_ "unsafe" // for linkname
@@ -50,7 +51,8 @@ func runProcess(l *hook.Link) {
 
 func beginBetween(now int64) *Run {
 	const busySteps = 1 << 20
-	r := begin(Config{SteadyClock: true, MaxSteps: busySteps * busyShares, HastySteps: 1 << 60, Record: -1}, processRoot, now)
+	config := Config{SteadyClock: true, MaxSteps: busySteps * busyShares, HastySteps: math.MaxInt, Record: -1}
+	r := begin(config, processRoot, now)
 	r.serial = true
 	return r
 }
@@ -100,6 +102,10 @@ type outside struct {
 	waiting int
 	// waited is the real time that has gone on that, with no other process at work.
 	waited time.Duration
+	// stirred says that a file has been used since, which may be the other end of a pipe. Stirring
+	// is the real time that has gone on finding out.
+	stirred  bool
+	stirring time.Duration
 }
 
 // The most real time that an execution gives to another process, and a patient one to other real I/O.
@@ -107,6 +113,20 @@ const (
 	childWait = time.Minute
 	ioWait    = 2 * time.Second
 )
+
+// awaitStirred gives the kernel's news of a pipe the time to arrive, which it does on another thread.
+// Otherwise chance would decide whether its reader goes on before a hold ends or the clock moves.
+func (r *Run) awaitStirred() {
+	const each, inAll = 20 * time.Millisecond, 200 * time.Millisecond
+	o := &r.outside
+	o.stirred = false
+	before := len(r.ready.ids)
+	if o.waiting > 0 && o.stirring < inAll {
+		if waited := r.awaitStray(each); len(r.ready.ids) == before {
+			o.stirring += waited
+		}
+	}
+}
 
 // awaitOutside gives goroutines that wait for the world outside their chance, before the clock
 // moves to next or, if that is 0, the execution gives up. It reports whether one came back.
@@ -118,6 +138,8 @@ func (r *Run) awaitOutside(next int64) bool {
 	switch {
 	case link.Children > 0:
 		wait = childWait - r.outside.waited
+	case r.config.Patient && next == 0: // it is the last chance
+		wait = ioWait
 	case r.config.Patient:
 		wait = ioWait - r.outside.waited
 	default:

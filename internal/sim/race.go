@@ -8,7 +8,7 @@ import (
 
 // A Race is two goroutines that stood before conflicting accesses at the same
 // moment, at least one of them plain. Nothing orders such accesses, so a Race is
-// never a false alarm.
+// never a false alarm. See peek.go for the one other way in which they are certain to be unordered.
 type Race struct {
 	// Accesses holds the one that was waiting, then the one that came to it.
 	Accesses [2]Access
@@ -33,6 +33,8 @@ type races struct {
 	paused []*goroutine
 	// closes has those that were made while a goroutine was paused before a send or a select.
 	closes []closing
+	// collections is [Collections] when the execution began.
+	collections uint32
 }
 
 type closing struct {

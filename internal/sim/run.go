@@ -146,7 +146,7 @@ func begin(config Config, root hook.G, start int64) *Run {
 		goroutines: r.goroutines[:0], ready: r.ready.emptied(), quiet: r.quiet[:0], claims: r.claims[:0],
 		recorder:  newRecorder(&config, r.recorder.readySets),
 		selection: selection{cases: r.selection.cases[:0]},
-		races:     races{paused: r.races.paused[:0]},
+		races:     races{paused: r.races.paused[:0], collections: Collections()},
 	}
 	r.plan.reset(config.Schedule)
 	r.current = r.newGoroutine(root, 1, config.Seed)

@@ -126,7 +126,8 @@ func (r *Run) among(g *goroutine, place Place, usual int32) int32 {
 		return usual
 	}
 	e := &r.recorder.deciding
-	*e = Event{Kind: hook.Choose, G: g.id, Site: g.next.Site, Arg: int64(usual), Place: place, Visit: g.visits.add(place)}
+	*e = Event{Kind: hook.Choose, G: g.id, Site: g.next.Site, Arg: int64(usual), Place: place}
+	e.Visit = g.visits.add(place)
 	r.noteDecision(e, true)
 	departure, planned := r.choose(g, e, g.id)
 	if answer := departure.Case - 1; slices.Contains(r.Cases(), answer) && (answer != usual || planned >= 0) {

@@ -12,6 +12,12 @@ func (r *Run) step() {
 		return
 	}
 	e := &g.next
+	if link.WasMuted {
+		link.WasMuted = false
+		r.maySynchronize(g)
+	} else if mayPeek[e.Kind] && (kind <= hook.Write || kind == hook.Yield) {
+		r.afterPeek(g, e.Addr)
+	}
 	e.Kind, e.G, e.Addr, e.Arg, e.Site = kind, g.id, link.Addr, link.Arg, link.Site
 	e.Visit, e.ready, e.Decided, e.Wrote, e.Chosen, e.Pinned = 0, 0, false, false, false, link.Pinned
 	if kind == hook.Clock || kind == hook.Timer {
@@ -20,13 +26,17 @@ func (r *Run) step() {
 	if len(r.races.paused) > 0 {
 		r.checkRace(g, e, racesAsWrite[kind])
 	}
+	if len(g.unordered) > 0 {
+		r.checkUnordered(g, e)
+	}
 	if e.Pinned {
 		r.take(g)
 		return
 	}
 	named := !r.hidden() && (!e.Plain() || !r.config.SyncOnly)
 	if named {
-		e.Place = locateStep(e.Plain()).place
+		at := locateStep(e.Plain())
+		e.Place, e.Owner = at.place, at.owner
 		e.Visit = g.visits.add(e.Place)
 	}
 	usual := r.fair(g, e)
@@ -98,6 +108,8 @@ func (r *Run) take(g *goroutine) {
 		r.checkSend(g, e.Addr)
 	case e.Kind == hook.Close:
 		r.noteClose(g)
+	case e.Kind == hook.IO:
+		r.outside.stirred = r.outside.waiting > 0 && link.Executing
 	case e.Kind == hook.Timer:
 		link.TimerName = uint32(r.TimerName(e))
 		if r.hidden() {

@@ -24,7 +24,9 @@ type shape struct{ prefix, goroutines, calls, suffix int }
 // Most bugs need two goroutines and very few calls, and a small scenario has few
 // schedules, so small ones find more in the same time. A deadlock of read locks
 // takes four goroutines.
-var shapes = [MaxSize + 1]shape{{2, 2, 1, 2}, {2, 2, 2, 2}, {2, 3, 1, 2}, {3, 2, 3, 3}, {3, 3, 3, 3}, {1, 4, 1, 1}, {6, 2, 2, 4}}
+var shapes = [MaxSize + 1]shape{
+	{2, 2, 1, 2}, {2, 2, 2, 2}, {2, 3, 1, 2}, {3, 2, 3, 3}, {3, 3, 3, 3}, {1, 4, 1, 1}, {6, 2, 2, 4},
+}
 
 // Lay draws a scenario of a size, with calls from the given function.
 func Lay[C any](t *rapid.T, env *Env, size int, call func(t *rapid.T, part Part) C) scenario.Of[C] {

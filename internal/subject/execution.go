@@ -146,7 +146,8 @@ func (x *execution) hung() {
 		x.stuck = x.world.Remaining()
 	}
 	if part := x.inside.Load(); part != nil {
-		f := &Finding{Kind: report.Deadlock, Call: -1, Message: *part + " never returned", InCleanup: part == &theCleanup}
+		f := &Finding{Kind: report.Deadlock, Call: -1, Message: *part + " never returned"}
+		f.InCleanup = part == &theCleanup
 		x.finding.CompareAndSwap(nil, f)
 	}
 }

@@ -132,7 +132,8 @@ func (x *execution) describe(f *Finding, res *run.Result) (*report.Failure, erro
 func (x *execution) describeCall(n int) layout.Call {
 	call, record := &x.lanes.calls[n], &x.history.Calls[n]
 	described := layout.Call{
-		Lane: x.lanes.of(n), Sleep: call.Method == scenario.Sleep, Fill: call.Times > 0, Start: record.Start, End: record.End,
+		Lane: x.lanes.of(n), Sleep: call.Method == scenario.Sleep, Fill: call.Times > 0,
+		Start: record.Start, End: record.End,
 		G: record.start.G, StartEvent: record.start.Position, EndEvent: record.end.Position,
 	}
 	if described.Sleep {

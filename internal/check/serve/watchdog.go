@@ -31,7 +31,8 @@ func watchdog() func() {
 			giveUp(fmt.Sprintf("an execution has taken more than %d GiB of memory", runawayHeap>>30))
 		}
 		const limit = 10 * time.Second
-		cause := "has taken no step: it loops without touching shared memory, or runs code that the scheduler cannot see"
+		cause := "has taken no step: it loops without touching shared memory, " +
+			"or runs code that the scheduler cannot see"
 		if pulse.Waiting != "" {
 			cause = fmt.Sprintf("has waited (%s) for something beyond the scheduler's control", pulse.Waiting)
 		}
@@ -42,6 +43,7 @@ func watchdog() func() {
 }
 
 func giveUp(message string) {
-	_ = worker.Reply(Reply{Err: message + report.Resolve(sim.Stuck()).String()}) // if it fails, so does the parent's read
+	message += report.Resolve(sim.Stuck()).String()
+	_ = worker.Reply(Reply{Err: message}) // if it fails, so does the parent's read
 	os.Exit(1)
 }

@@ -101,6 +101,8 @@ type Link struct {
 	Skip         int32
 	SkipUpTo     Kind
 	SkippedWrite bool
+	// WasMuted is set when a controlled goroutine is muted or unmuted, for the scheduler to clear.
+	WasMuted bool
 	// Rand is the random state of the goroutine whose turn it is.
 	Rand *uint64
 	// Now is the virtual clock, in nanoseconds since 1970.

@@ -95,9 +95,8 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 // awaitLeaks lets time run on for the goroutines that have outlived the function.
 func (x *execution) awaitLeaks(w run.World) {
 	pace := &x.plan.Pace
-	unusual := func() []sim.Goroutine {
-		return slices.DeleteFunc(w.Remaining(), func(g sim.Goroutine) bool { return slices.Contains(pace.UsualLeaks, g.Started) })
-	}
+	usual := func(g sim.Goroutine) bool { return slices.Contains(pace.UsualLeaks, g.Started) }
+	unusual := func() []sim.Goroutine { return slices.DeleteFunc(w.Remaining(), usual) }
 	run.AwaitExits(w, func() bool { return w.Left() == 0 || len(pace.UsualLeaks) > 0 && len(unusual()) == 0 })
 	if w.Over() {
 		return
@@ -107,7 +106,7 @@ func (x *execution) awaitLeaks(w run.World) {
 	// by default may as well be a package-level worker.
 	if x.plan.Isolated && !pace.Known {
 		for _, g := range x.leaked {
-			if !slices.Contains(pace.UsualLeaks, g.Started) {
+			if !usual(g) {
 				pace.UsualLeaks = append(pace.UsualLeaks, g.Started)
 			}
 		}
@@ -190,5 +189,6 @@ func (b *body) Describe(f *run.Finding, res *run.Result) (*report.Failure, error
 			call.End, call.EndEvent = 2, x.end.Position
 		}
 	}
-	return layout.Failure(&layout.Execution{Finding: f, Result: res, Function: true, Calls: []layout.Call{call}, Suffix: 1}), nil
+	shown := layout.Execution{Finding: f, Result: res, Function: true, Calls: []layout.Call{call}, Suffix: 1}
+	return layout.Failure(&shown), nil
 }

@@ -46,7 +46,8 @@ func (s *State) Log(fail bool, format func() string) {
 	var pcs [16]uintptr
 	callers := report.Resolve(pcs[:runtime.Callers(2, pcs[:])]).User
 	defer s.lock()()
-	if at := slices.IndexFunc(callers, func(p report.Place) bool { return !slices.Contains(s.helpers, p.Function) }); at >= 0 {
+	at := slices.IndexFunc(callers, func(p report.Place) bool { return !slices.Contains(s.helpers, p.Function) })
+	if at >= 0 {
 		text = fmt.Sprintf("%s: %s", callers[at], text)
 	}
 	if fail && !s.failed {

@@ -263,7 +263,8 @@ func (a *analysis) conflict(earlier, later int32) {
 	if e.G == l.G || a.knows(g, earlier) {
 		return
 	}
-	if e.Overlaps(l) || l.Kind == hook.Close && (e.Kind == hook.Send || e.Kind == hook.Case && e.Arg&hook.CaseSends != 0) {
+	sends := e.Kind == hook.Send || e.Kind == hook.Case && e.Arg&hook.CaseSends != 0
+	if e.Overlaps(l) || sends && l.Kind == hook.Close {
 		a.suspect(earlier)
 	}
 	flag := uint8(racy)

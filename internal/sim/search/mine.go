@@ -112,8 +112,8 @@ func (m *miner) decision(e *sim.Event, note *note) {
 		s.first(sim.Mix(state, uint64(e.Arg)), m.preemptions)
 		for c := range int32(64) {
 			if e.Addr&(1<<c) != 0 {
-				other := sim.Departure{Case: c + 1}
-				m.offer(e, alternative{Departure: other, state: sim.Mix(state, uint64(c)), place: uint64(e.Site) + uint64(c)})
+				other, place := sim.Departure{Case: c + 1}, uint64(e.Site)+uint64(c)
+				m.offer(e, alternative{Departure: other, state: sim.Mix(state, uint64(c)), place: place})
 			}
 		}
 
@@ -128,7 +128,9 @@ func (m *miner) decision(e *sim.Event, note *note) {
 		m.others(e, sim.ID(e.Arg), preempts, 0)
 		if e.Kind == sim.Pass { // neither Gosched nor a loop that seems to spin need switch
 			goOn := sim.Departure{To: m.run.Name(e.G)}
-			m.offer(e, alternative{Departure: goOn, state: m.stateAfter(e.G), preempts: true, extra: weakCost, place: uint64(e.Site)})
+			m.offer(e, alternative{
+				Departure: goOn, state: m.stateAfter(e.G), preempts: true, extra: weakCost, place: uint64(e.Site),
+			})
 		}
 
 	default:

@@ -129,7 +129,8 @@ func (s *Sampler) pick() *spot {
 	var lowest float64
 	for i := range s.spots {
 		candidate := &s.spots[i]
-		if share := (float64(candidate.tries) + s.random.fraction()) / candidate.weight(); best == nil || share < lowest {
+		share := (float64(candidate.tries) + s.random.fraction()) / candidate.weight()
+		if best == nil || share < lowest {
 			best, lowest = candidate, share
 		}
 	}
@@ -193,7 +194,8 @@ func (s *Sampler) Learn(sample Sample, f Feedback) {
 		if seen.Reversible && !old.Reversible {
 			old.Examples = seen.Examples
 		}
-		old.Entry, old.Shared, old.Reversible = old.Entry || seen.Entry, old.Shared || seen.Shared, old.Reversible || seen.Reversible
+		old.Entry, old.Shared = old.Entry || seen.Entry, old.Shared || seen.Shared
+		old.Reversible = old.Reversible || seen.Reversible
 	}
 	suspects := f.Survey.Suspects
 	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(b.Owner, a.Owner) })

@@ -173,12 +173,17 @@ func (s *Search) Next() (Attempt, bool) {
 		attempt.Strategy = s.priorities.reset(s.random.draw(), s.syncSteps, s.allSteps)
 	case len(s.opts.Drawn) > 0 && s.offered > s.minedFrom:
 		attempt.Schedule = s.take(s.drawn())
-	case s.opts.Random && s.sampler == nil && (s.count > 24 && s.count%4 == 0 || s.syncSteps > busyRun && s.count%2 == 0):
+	case s.randomNext():
 		attempt.Strategy = s.priorities.reset(s.random.draw(), s.syncSteps, s.allSteps)
 	default:
 		attempt.Schedule = s.take(s.best())
 	}
 	return attempt, true
+}
+
+func (s *Search) randomNext() bool {
+	due := s.count > 24 && s.count%4 == 0 || s.syncSteps > busyRun && s.count%2 == 0
+	return due && s.opts.Random && s.sampler == nil
 }
 
 func (s *Search) samplesNext() bool {
@@ -265,8 +270,8 @@ func (s *Search) Observe(r *sim.Run) {
 	if s.opts.Long || r.Truncated || r.Held || r.Futile {
 		return
 	}
-	left := s.opts.Executions - s.count
-	if !s.opts.Exhaustive && s.opts.Executions > 0 && len(s.queue) > 2*left && r.Preemptions > 0 && len(s.opts.Drawn) == 0 {
+	plenty := s.opts.Executions > 0 && len(s.queue) > 2*(s.opts.Executions-s.count)
+	if plenty && !s.opts.Exhaustive && r.Preemptions > 0 && len(s.opts.Drawn) == 0 {
 		s.beyond = true
 		return // what is queued already outlasts the budget
 	}

@@ -169,7 +169,9 @@ const race = "data race"
 
 // outcomes runs every schedule that a search yields. An outcome has the results and the final state.
 // Unless races are ignored, only they are outcomes. Calls that are marked give the search more to go by.
-func (p program) outcomes(dir string, opts search.Options, marked bool) (outcomes map[string]sim.Schedule, executions int) {
+func (p program) outcomes(
+	dir string, opts search.Options, marked bool,
+) (outcomes map[string]sim.Schedule, executions int) {
 	outcomes = map[string]sim.Schedule{}
 	var s search.Search
 	s.Reset(opts)
@@ -198,7 +200,8 @@ func (p program) outcomes(dir string, opts search.Options, marked bool) (outcome
 		s.Observe(r)
 		executions++
 		if opts.IgnoreRaces {
-			outcomes[fmt.Sprint(results, state.atomics[0].Load(), state.atomics[1].Load(), state.plain)] = slices.Clone(r.Taken)
+			outcome := fmt.Sprint(results, state.atomics[0].Load(), state.atomics[1].Load(), state.plain)
+			outcomes[outcome] = slices.Clone(r.Taken)
 		} else if r.Race != nil {
 			outcomes[race] = append(sim.Schedule{}, r.Taken...)
 		}
@@ -250,7 +253,8 @@ func TestPruningLosesNoOutcome(t *testing.T) {
 			pruned, all = pruned+some, all+every
 			for _, outcome := range slices.Sorted(maps.Keys(want)) {
 				if _, ok := got[outcome]; !ok {
-					t.Errorf("program %v with %d preemptions: pruning loses %s, of schedule %v", p, opts.Bound, outcome, want[outcome])
+					t.Errorf("program %v with %d preemptions: pruning loses %s, of schedule %v",
+						p, opts.Bound, outcome, want[outcome])
 					break
 				}
 			}
@@ -276,7 +280,8 @@ func TestPruningLosesNoRace(t *testing.T) {
 			opts.Unpruned = true
 			want, _ := p.outcomes(dir, opts, marked)
 			if len(got) < len(want) {
-				t.Errorf("program %v with %d preemptions: pruning loses the race of schedule %v", p, opts.Bound, want[race])
+				t.Errorf("program %v with %d preemptions: pruning loses the race of schedule %v",
+					p, opts.Bound, want[race])
 			}
 			racy += len(want)
 		}

@@ -101,7 +101,8 @@ func (s *shadow) touchWord(r *sim.Run, t *thread, c *shadowCell, a *access, writ
 }
 
 func (s *shadow) check(r *sim.Run, t *thread, earlier, later *access) {
-	if earlier.bytes&later.bytes != 0 && !t.follows(moment{earlier.epoch, earlier.slot}) && !(earlier.atomic && later.atomic) {
+	conflicts := earlier.bytes&later.bytes != 0 && (!earlier.atomic || !later.atomic)
+	if conflicts && !t.follows(moment{earlier.epoch, earlier.slot}) {
 		s.suspect(r, earlier, later)
 	}
 }

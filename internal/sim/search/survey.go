@@ -1,6 +1,8 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/sim"
 )
@@ -41,6 +43,7 @@ type surveyor struct {
 	order     order
 	shadow    shadow
 	races     bool
+	own       ownRaces
 	sightings []Sighting
 	index     map[Spot]int32
 	// steps has the last step of synchronization of each goroutine, by ID.
@@ -74,19 +77,23 @@ func (s *surveyor) reset(seed uint64, races bool) *surveyor {
 	clear(s.index)
 	s.random, s.races, s.sightings, s.steps = source(seed), races, nil, s.steps[:0]
 	s.order.reset(s.random.draw())
-	s.shadow.suspects = nil
+	s.shadow.suspects, s.own.shadow.suspects = nil, nil
 	if races {
 		s.shadow.reset()
+		s.own.reset(s.order.salt)
 	}
 	return s
 }
 
 func (s *surveyor) survey() *Survey {
-	return &Survey{Sightings: s.sightings, Suspects: s.shadow.suspects}
+	return &Survey{Sightings: s.sightings, Suspects: slices.Concat(s.shadow.suspects, s.own.suspects())}
 }
 
 // Observe implements sim.Observer.
 func (s *surveyor) Observe(r *sim.Run, e *sim.Event) {
+	if s.races {
+		s.own.observe(r, e)
+	}
 	t := s.order.thread(e.G)
 	if e.Plain() {
 		if s.races {

@@ -23,7 +23,8 @@ func Run(t *testing.T, f func()) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(binary, "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=0", fmt.Sprint("-test.short=", testing.Short()))
+	cmd := exec.Command(binary, "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=0",
+		fmt.Sprint("-test.short=", testing.Short()))
 	cmd.Env = append(os.Environ(), instrument.WorkerVariable+"=debug", "GOMAXPROCS=1")
 	output, err := cmd.CombinedOutput()
 	t.Logf("\n%s", output)

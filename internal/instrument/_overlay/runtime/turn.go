@@ -109,7 +109,13 @@ func unravelLive() bool {
 
 //go:linkname unravelMute
 //go:nosplit
-func unravelMute(delta int32) { getg().unravel.Muted += delta }
+func unravelMute(delta int32) {
+	gp := getg()
+	gp.unravel.Muted += delta
+	if gp.bubble == &unravelBubble {
+		unravel.WasMuted = true
+	}
+}
 
 //go:linkname unravelDisarm
 func unravelDisarm() (armed bool) {
