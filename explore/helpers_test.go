@@ -91,3 +91,23 @@ func refused(t *testing.T, subject explore.Subject, texts []string, opts ...expl
 	report := explore.Find(fatalT{t}, subject, append([]explore.Option{seeded}, opts...)...)
 	t.Errorf("want an error, got: %s", report)
 }
+
+// loseAnUpdate fails under a schedule with one preemption.
+func loseAnUpdate(t *explore.T) {
+	n := counter()
+	add := func() { n.Store(n.Load() + 1) }
+	both(add, add)
+	if n.Load() != 2 {
+		t.Error("lost an update")
+	}
+}
+
+// passesAndFindsAfter checks that a correct function passes, and that it hides no bug that follows it.
+func passesAndFindsAfter(t *testing.T, correct func(*explore.T)) {
+	t.Helper()
+	passes(t, explore.Func(correct), explore.Scenarios(2))
+	fails(t, explore.Func(func(t *explore.T) {
+		correct(t)
+		loseAnUpdate(t)
+	}), explore.Assertion, says("lost an update"))
+}
