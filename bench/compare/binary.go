@@ -55,7 +55,8 @@ func build(scratch, dir, module, version string) (*binary, error) {
 	}
 	start := time.Now()
 	err = compile(tc.Flag(), "-o", b.controlled)
-	if b.build = time.Since(start); err == nil && *baseline {
+	b.build = time.Since(start)
+	if err == nil && *baseline {
 		err = compile("-o", b.plain)
 	}
 	return b, err

@@ -30,11 +30,13 @@ func take(b *binary, bug bugs.Bug, first, seeds, repeats int) (s sample) {
 		case symptom.MatchString(r.Report), repeats > 0 && r.Report != "":
 			s.found++
 			s.times, s.shrinks = append(s.times, min(r.Search, measure.Limit)), append(s.shrinks, r.Shrink)
-			s.executions, s.calls, s.preemptions = append(s.executions, r.Executions), append(s.calls, r.Calls), append(s.preemptions, r.Preemptions)
+			s.executions, s.calls = append(s.executions, r.Executions), append(s.calls, r.Calls)
+			s.preemptions = append(s.preemptions, r.Preemptions)
 		case repeats > 0: // it may have spent its time waiting
 			s.times = append(s.times, min(r.Search, measure.Limit))
 		default:
-			if s.times = append(s.times, measure.Limit); r.Report != "" {
+			s.times = append(s.times, measure.Limit)
+			if r.Report != "" {
 				s.others++
 			}
 		}
@@ -58,7 +60,8 @@ func bestRepeats(b *binary, bug bugs.Bug) (repeats int) {
 }
 
 func compareBugs(scratch string, wanted *regexp.Regexp) error {
-	measure.Header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release", "Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
+	measure.Header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release",
+		"Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
 	var ours, theirs []time.Duration
 	var missed []string
 	for _, bug := range bugs.All {
@@ -96,21 +99,28 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 		}
 		cells := []string{
 			bug.Name, found, fmt.Sprint(median(s.executions)), measure.Short(mean(s.times)),
-			fmt.Sprintf("%d (%d)", largest(s.calls), bug.Calls), fmt.Sprintf("%d (%d)", largest(s.preemptions), bug.Preemptions),
+			fmt.Sprintf("%d (%d)", largest(s.calls), bug.Calls),
+			fmt.Sprintf("%d (%d)", largest(s.preemptions), bug.Preemptions),
 			measure.Short(largest(s.shrinks)), repair, measure.Short(b.build), "", "", "", "",
 		}
 		if *baseline {
 			repeats := bestRepeats(b, bug)
 			stress := take(b, bug, *first, *seeds, repeats)
 			theirs = append(theirs, mean(stress.times))
-			copy(cells[9:], []string{fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats), measure.Short(mean(stress.times)), measure.Ratio(mean(stress.times), mean(s.times))})
+			copy(cells[9:], []string{
+				fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats),
+				measure.Short(mean(stress.times)), measure.Ratio(mean(stress.times), mean(s.times)),
+			})
 		}
 		measure.Row(cells...)
 	}
-	if fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", measure.Short(mean(ours))); *baseline {
-		fmt.Printf(", against %s for stress: %s less", measure.Short(mean(theirs)), measure.Ratio(mean(theirs), mean(ours)))
+	fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", measure.Short(mean(ours)))
+	if *baseline {
+		fmt.Printf(", against %s for stress: %s less",
+			measure.Short(mean(theirs)), measure.Ratio(mean(theirs), mean(ours)))
 	}
-	if fmt.Println("."); len(missed) > 0 {
+	fmt.Println(".")
+	if len(missed) > 0 {
 		return fmt.Errorf("found on fewer than 9 seeds in 10: %v", missed)
 	}
 	return nil

@@ -2,15 +2,12 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"maps"
-	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -25,11 +22,10 @@ import (
 // made from a blocking bug in a real project. The distribution runs each many times
 // with yields added. Here each runs once without.
 func findKernels(scratch string, wanted *regexp.Regexp) error {
-	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	runtimeDir, err := runtimeSource()
 	if err != nil {
 		return err
 	}
-	runtimeDir := filepath.Join(strings.TrimSpace(string(goroot)), "src", "runtime")
 	dir := filepath.Join(scratch, "kernels")
 	names, err := generate(filepath.Join(runtimeDir, "testdata", "testgoroutineleakprofile", "goker"), dir)
 	if err != nil {
@@ -52,7 +48,8 @@ func findKernels(scratch string, wanted *regexp.Regexp) error {
 		matches := 0
 		for seed := *first; seed < *first+*seeds; seed++ {
 			if r := b.search("Test"+name, seed, 0); stuck.MatchString(r.Report) {
-				if executions = append(executions, r.Executions); blockedAt(r.Report, expected[name]) {
+				executions = append(executions, r.Executions)
+				if blockedAt(r.Report, expected[name]) {
 					matches++
 				}
 			}
@@ -63,12 +60,15 @@ func findKernels(scratch string, wanted *regexp.Regexp) error {
 		if matches == *seeds {
 			placed++
 		}
-		if medians = append(medians, median(executions)); matches < *seeds || median(executions) > 3 {
-			measure.Row(name, fmt.Sprintf("%d/%d", len(executions), *seeds), fmt.Sprintf("%d/%d", matches, *seeds), fmt.Sprint(median(executions)))
+		medians = append(medians, median(executions))
+		if matches < *seeds || median(executions) > 3 {
+			measure.Row(name, fmt.Sprintf("%d/%d", len(executions), *seeds), fmt.Sprintf("%d/%d", matches, *seeds),
+				fmt.Sprint(median(executions)))
 		}
 	}
-	fmt.Printf("\nOf %d kernels, %d were found on every seed, and %d blocked where expected on every seed. The median kernel took %d executions. "+
-		"The table has those that took more than 3, or missed.\n", len(names), found, placed, median(medians))
+	fmt.Printf("\nOf %d kernels, %d were found on every seed, and %d blocked where expected on every seed. "+
+		"The median kernel took %d executions. The table has those that took more than 3, or missed.\n",
+		len(names), found, placed, median(medians))
 	return nil
 }
 
@@ -82,7 +82,8 @@ var (
 func blockedAt(report string, patterns []*regexp.Regexp) bool {
 	for _, match := range waits.FindAllStringSubmatch(report, -1) {
 		line := fmt.Sprintf("%s() [%s]", match[2], match[1])
-		if len(patterns) == 0 || slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(line) }) {
+		matches := func(p *regexp.Regexp) bool { return p.MatchString(line) }
+		if len(patterns) == 0 || slices.ContainsFunc(patterns, matches) {
 			return true
 		}
 	}
@@ -117,21 +118,18 @@ func source(n ast.Node) string {
 	return b.String()
 }
 
+const kernelTest = `func Test%s(t *testing.T) {
+	measure.Search(t, explore.Func(func(*explore.T) { %[1]s() }), explore.IgnoreRaces())
+}
+`
+
 // generate writes a module with the kernels and a test for each, and returns their names.
 func generate(from, dir string) ([]string, error) {
 	paths, err := filepath.Glob(filepath.Join(from, "*.go"))
 	if err != nil {
 		return nil, err
 	}
-	here, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	sums, err := os.ReadFile("go.sum")
 	files := map[string]string{
-		"go.sum": string(sums),
-		"go.mod": fmt.Sprintf("module kernels\ngo 1.26.0\nrequire %[1]s/bench v0.0.0\nreplace %[1]s/bench => %[2]q\nreplace %[1]s => %[3]q\n",
-			"github.com/unravel-go/unravel", here, filepath.Dir(here)),
 		"main.go": "package main\nconst yieldCount = 0\nfunc register(string, func()) {}\nfunc main() {}\n",
 	}
 	tests := map[string]string{}
@@ -144,18 +142,14 @@ func generate(from, dir string) ([]string, error) {
 			return nil, err
 		}
 		for _, name := range strip(tree) {
-			tests[name] = fmt.Sprintf("func Test%s(t *testing.T) { measure.Search(t, explore.Func(func(*explore.T) { %[1]s() }), explore.IgnoreRaces()) }\n", name)
+			tests[name] = fmt.Sprintf(kernelTest, name)
 		}
 		files[filepath.Base(file)] = source(tree)
 	}
 	files["main_test.go"] = `package main
 import ("testing"; "github.com/unravel-go/unravel/bench/measure"; "github.com/unravel-go/unravel/explore")
 ` + strings.Join(slices.Sorted(maps.Values(tests)), "")
-	err = errors.Join(err, os.Mkdir(dir, 0o777))
-	for name, text := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
-	}
-	return slices.Sorted(maps.Keys(tests)), err
+	return slices.Sorted(maps.Keys(tests)), writeModule(dir, files)
 }
 
 // strip removes the profiling, the repetition and the yields from a file of kernels,

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	parts    = flag.String("parts", "bugs,kernels,rate", "which tables to make")
+	parts    = flag.String("parts", "bugs,kernels,races,long,rate", "which tables to make")
 	seeds    = flag.Int("seeds", 10, "searches for each bug")
 	first    = flag.Int("first", 1, "the first seed")
 	baseline = flag.Bool("baseline", true, "run the baseline, which takes most of the time")
@@ -28,7 +28,9 @@ var (
 func main() { measure.Main(run) }
 
 func run(dir string, wanted *regexp.Regexp) error {
-	tables := map[string]func(string, *regexp.Regexp) error{"bugs": compareBugs, "kernels": findKernels, "rate": compareRates}
+	tables := map[string]func(string, *regexp.Regexp) error{
+		"bugs": compareBugs, "kernels": findKernels, "races": findRaces, "long": searchLong, "rate": compareRates,
+	}
 	for part := range strings.SplitSeq(*parts, ",") {
 		table, ok := tables[part]
 		if !ok {

@@ -33,7 +33,8 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 	rate("Two workers", 0, "-rapid.checks=2000", "-test.cpu=2")
 	for _, repeats := range []int{100, 1000} {
 		if *baseline {
-			rate(fmt.Sprintf("Stress on two cores, %d repeats", repeats), repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
+			name := fmt.Sprintf("Stress on two cores, %d repeats", repeats)
+			rate(name, repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
 		}
 	}
 
@@ -46,10 +47,12 @@ func compareRates(scratch string, _ *regexp.Regexp) error {
 
 	fmt.Println()
 	measure.Header("Plain go test, with a warm build cache", "Time in the test")
-	for _, flags := range [][]string{{"Start-up: one scenario", "-rapid.checks=1"}, {"A passing check at default settings"}} {
+	rows := [][]string{{"Start-up: one scenario", "-rapid.checks=1"}, {"A passing check at default settings"}}
+	for _, flags := range rows {
 		var times []time.Duration
 		for range 4 { // the first warms the cache
-			output, err := exec.Command("go", append([]string{"test", "./bugs/syncmap", "-count=1", "-run=TestDefault", "-tags=measure"}, flags[1:]...)...).Output()
+			args := []string{"test", "./bugs/syncmap", "-count=1", "-run=TestDefault", "-tags=measure"}
+			output, err := exec.Command("go", append(args, flags[1:]...)...).Output()
 			fields := strings.Fields(string(output))
 			if err != nil {
 				return fmt.Errorf("go test: %w\n%s", err, output)

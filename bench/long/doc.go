@@ -1,0 +1,2 @@
+// Package long has the long executions that command compare searches.
+package long
