@@ -19,6 +19,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/suite"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/run/function"
 )
 
 const exploreHelp = `Run the tests that you have under many schedules, on a simulated network.
@@ -124,7 +125,7 @@ const defaultShrinkTime = 30 * time.Second
 
 func exploreDefaults() run.Options {
 	options := run.Defaults()
-	options.Stall = check.TestStall
+	options.Stall, options.TimeLimit = check.TestStall, function.TestTimeout
 	return options
 }
 

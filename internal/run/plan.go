@@ -98,9 +98,9 @@ func (p *Pace) learn(res *Result) {
 type Options struct {
 	// Ignore lists kinds of failure that are set aside.
 	Ignore []report.Kind
-	// Stall and MaxSteps are as in sim.Config.
-	Stall    time.Duration
-	MaxSteps int
+	// Stall, TimeLimit and MaxSteps are as in sim.Config.
+	Stall, TimeLimit time.Duration
+	MaxSteps         int
 	// Timeout bounds each wait on real threads.
 	Timeout time.Duration
 }

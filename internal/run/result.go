@@ -20,9 +20,9 @@ type Result struct {
 
 	Preemptions  int
 	Steps, Ticks int
-	// Drifted is as in sim.Clock, and Elapsed is the virtual time until it ended or the clock leapt.
-	Drifted bool
-	Elapsed int64
+	// Drifted and Leapt are as in sim.Clock, and Elapsed is the virtual time until it ended or the clock leapt.
+	Drifted, Leapt bool
+	Elapsed        int64
 	// Unsimulated says what it wanted of the network that is not simulated, if anything.
 	Unsimulated string
 	// Trace is nil unless the execution is to be described.

@@ -218,6 +218,7 @@ func (t *trial) config(attempt search.Attempt) sim.Config {
 		Stall: options.Stall, MaxSteps: options.MaxSteps, IgnoreRaces: options.Ignores(report.DataRace),
 	}
 	if t.traits.Function {
+		config.TimeLimit = options.TimeLimit
 		config.Function, config.SteadyClock = true, !plan.Pace.JumpyClock
 		config.HastySteps = min(plan.Pace.stepLimit(), options.MaxSteps)
 	}
@@ -230,6 +231,7 @@ func (t *trial) keep(r *sim.Run) {
 		Race: r.Race, Panic: r.Panic, Livelock: r.Livelock, Preemptions: r.Preemptions,
 		Steps: r.Steps, Ticks: r.AllTicks, Drifted: r.Drifted, Elapsed: cmp.Or(r.Leapt, r.Now()) - r.Start,
 	}
+	t.last.Leapt = r.Leapt != 0
 	t.last.Unsimulated = network.Unsimulated()
 	t.taken, t.misfit = append(t.taken[:0], r.Taken...), ""
 	if r.Livelock {

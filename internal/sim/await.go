@@ -116,6 +116,8 @@ func (r *Run) Await(ticks int, done func() bool) {
 		mustWait := next <= r.sleepUntil || len(r.holds) > 0
 		switch {
 		case !busy && r.awaitOutside(next):
+		case r.pastTimeLimit(next):
+			return
 		case busy && r.keepsSteadyClock():
 			r.drift(next, r.Steps-before)
 		case next != 0 && (r.Ticks < ticks || mustWait || final && r.Ticks < r.patience(ticks)):
@@ -136,6 +138,17 @@ func (r *Run) Await(ticks int, done func() bool) {
 			r.fairness.rested = r.Steps
 		}
 	}
+}
+
+// pastTimeLimit reports whether waiting for the next instant would go beyond the limit.
+func (r *Run) pastTimeLimit(next int64) bool {
+	if r.config.TimeLimit == 0 || next == 0 || len(r.holds) > 0 || r.busy() && !r.allSpinning() {
+		return false
+	}
+	if link.Bubbles > 0 {
+		r.config.TimeLimit += time.Duration(next - r.Now())
+	}
+	return time.Duration(next-r.Start) > r.config.TimeLimit
 }
 
 // keepsSteadyClock reports whether the goroutines that are busy must be left to work, where the

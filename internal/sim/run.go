@@ -41,6 +41,9 @@ type Config struct {
 	// MaxSteps is how many steps without progress a patient execution takes to be a
 	// livelock. HastySteps, if it is more than the default, is that number for any other.
 	MaxSteps, HastySteps int
+	// TimeLimit, if set, is the most virtual time to wait for anything, apart from the time in
+	// bubbles of synctest.
+	TimeLimit time.Duration
 	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
 	// serial work.
 	Shuffle uint64

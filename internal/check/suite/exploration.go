@@ -183,7 +183,9 @@ func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Resul
 	case cause != nil:
 		v.Cause, v.Text = BeyondControl, cause.Error()
 	case result.Unsimulated != "":
-		v.Cause, v.Text = NotSimulated, headline(result.Failure)+"\n"+result.Unsimulated
+		// Plain Go would reach for a server that the user may not want touched.
+		v.Cause, v.Text = NotSimulated, result.Unsimulated+"\n"+headline(result.Failure)
+		return v
 	default:
 		v.Cause = OnlyInPlainGo
 		v.Text = "it passes in plain Go, and fails under every schedule: " + headline(result.Failure)

@@ -157,8 +157,8 @@ func (x *execution) findings(res *run.Result) []*run.Finding {
 
 const neverReturned = "the function never returned"
 
-// testTimeout is go test's default. A function that timers keep going for longer would fail there too.
-const testTimeout = 10 * time.Minute
+// TestTimeout is go test's default. A function that timers keep going for longer would fail there too.
+const TestTimeout = 10 * time.Minute
 
 // hang returns the finding that the function never returned, or nil if it only ran out of time.
 func (x *execution) hang(res *run.Result) *run.Finding {
@@ -167,7 +167,7 @@ func (x *execution) hang(res *run.Result) *run.Finding {
 		if g.Reason == "" {
 			f.Kind = report.Livelock
 		}
-		stillGoing := g.Ours && g.Polling && time.Duration(res.Elapsed) < testTimeout
+		stillGoing := g.Ours && g.Polling && res.Leapt && time.Duration(res.Elapsed) < TestTimeout
 		if stillGoing && x.plan.Patient && !x.plan.Pace.Known {
 			res.OutOfTime = true
 			return nil
