@@ -4,10 +4,10 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/report"
+	runs "github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/run/function"
 	"github.com/unravel-go/unravel/internal/subject"
 )
@@ -27,7 +27,7 @@ func Test(t *testing.T, f func(t *testing.T), opts ...Option) {
 		f(t) // its whole test is being explored
 		return
 	}
-	stall := func(o *options) { o.Stall = check.TestStall }
+	stall := func(o *options) { o.Stall = runs.TestStall }
 	scheduled := func(o *options) { o.require(!o.Stress, "Test needs the scheduler, which Stress does without") }
 	r := run(t, testSubject{t, f}, append(append([]Option{stall}, opts...), scheduled), true)
 	switch {

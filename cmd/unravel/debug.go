@@ -15,10 +15,11 @@ import (
 	"github.com/unravel-go/unravel/internal/check/suite"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
+	"github.com/unravel-go/unravel/internal/run"
 )
 
 func newDebug() *cobra.Command {
-	var run string
+	var test string
 	var delve []string
 	cmd := &cobra.Command{
 		Use:   "debug --run TEST [PACKAGE] [-- TEST FLAGS]",
@@ -32,14 +33,14 @@ Build flags, such as -tags, go in GOFLAGS.`,
 		Example: `  unravel debug --run '^TestAccount$' ./bank
   unravel debug --run '^TestAccount$' --dlv=--headless --dlv=--listen=127.0.0.1:2345 -- -rapid.seed=7`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			packages, testFlags := args, []string{"-test.run=" + run}
+			packages, testFlags := args, []string{"-test.run=" + test}
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				packages, testFlags = args[:dash], append(testFlags, args[dash:]...)
 			}
 			return debugTest(packages, delve, testFlags)
 		},
 	}
-	cmd.Flags().StringVar(&run, "run", "", "the test, as for go test -run")
+	cmd.Flags().StringVar(&test, "run", "", "the test, as for go test -run")
 	cmd.Flags().StringArrayVar(&delve, "dlv", nil, "a flag for dlv exec; may be repeated")
 	_ = cmd.MarkFlagRequired("run") // it was just declared
 	return cmd
@@ -60,7 +61,7 @@ func debugTest(packages, delveFlags, testFlags []string) error {
 		return attend(session)
 	}
 	if suite.HasFailures(dir) {
-		opts := suite.Options{Patterns: packages, TestFlags: testFlags, Run: exploreDefaults(), Seed: 1, ShrinkTime: defaultShrinkTime}
+		opts := suite.Options{Patterns: packages, TestFlags: testFlags, Run: run.ExistingTestDefaults(), Seed: 1, ShrinkTime: defaultShrinkTime}
 		if err := suite.Debug(context.Background(), opts, attach); !errors.Is(err, suite.ErrNoFailure) {
 			return err
 		}

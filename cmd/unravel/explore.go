@@ -15,11 +15,9 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
-	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/check/suite"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
-	"github.com/unravel-go/unravel/internal/run/function"
 )
 
 const exploreHelp = `Run the tests that you have under many schedules, on a simulated network.
@@ -98,7 +96,7 @@ func (f *exploreFlags) declare() *flag.FlagSet {
 	set := flag.NewFlagSet("explore", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	o := &f.opts
-	o.Run = exploreDefaults()
+	o.Run = run.ExistingTestDefaults()
 	set.DurationVar(&o.Budget, "budget", 0, "search each test for this long")
 	set.Uint64Var(&o.Seed, "seed", 0, "repeat the run that had this seed")
 	set.DurationVar(&o.Run.Stall, "stall", o.Run.Stall, "how long a goroutine may be kept off the CPU")
@@ -122,12 +120,6 @@ func (f *exploreFlags) declare() *flag.FlagSet {
 }
 
 const defaultShrinkTime = 30 * time.Second
-
-func exploreDefaults() run.Options {
-	options := run.Defaults()
-	options.Stall, options.TimeLimit = check.TestStall, function.TestTimeout
-	return options
-}
 
 func (f *exploreFlags) ignore(name string) error {
 	kind, ok := map[string]report.Kind{"race": report.DataRace, "leak": report.Leak}[name]

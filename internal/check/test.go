@@ -15,10 +15,6 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// TestStall is how long a test's goroutine may be kept off the CPU by default. With ten times as
-// much, tests run into short timeouts of their own that they have always lived with.
-const TestStall = 10 * time.Millisecond
-
 type testBudget struct{ functionBudget }
 
 // spent gives a test about a second, and up to ten to reach a hundred executions.

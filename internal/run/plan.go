@@ -98,9 +98,9 @@ func (p *Pace) learn(res *Result) {
 type Options struct {
 	// Ignore lists kinds of failure that are set aside.
 	Ignore []report.Kind
-	// Stall, TimeLimit and MaxSteps are as in sim.Config.
-	Stall, TimeLimit time.Duration
-	MaxSteps         int
+	// Stall, TimeLimit, ClockTick and MaxSteps are as in sim.Config.
+	Stall, TimeLimit, ClockTick time.Duration
+	MaxSteps                    int
 	// Timeout bounds each wait on real threads.
 	Timeout time.Duration
 }
@@ -109,6 +109,20 @@ type Options struct {
 // timeout of 100 ms to go off early.
 func Defaults() Options {
 	return Options{Timeout: 10 * time.Second, Stall: 100*time.Millisecond - 1, MaxSteps: 200_000_000}
+}
+
+// TestTimeout is go test's default. A function that timers keep going for longer would fail there too.
+const TestTimeout = 10 * time.Minute
+
+// TestStall is how long a test's goroutine may be kept off the CPU by default. With ten times as
+// much, tests run into short timeouts of their own that they have always lived with.
+const TestStall = 10 * time.Millisecond
+
+// ExistingTestDefaults returns the options for a test that was written for the real clock.
+func ExistingTestDefaults() Options {
+	options := Defaults()
+	options.Stall, options.TimeLimit, options.ClockTick = TestStall, TestTimeout, 100*time.Nanosecond
+	return options
 }
 
 // Ignores reports whether a kind of failure is set aside.

@@ -18,6 +18,8 @@ type Result struct {
 	// OutOfTime is for the body to set, if it gave up waiting and blames nobody.
 	OutOfTime bool
 
+	// Concurrent says that there may be other schedules.
+	Concurrent   bool
 	Preemptions  int
 	Steps, Ticks int
 	// Drifted and Leapt are as in sim.Clock, and Elapsed is the virtual time until it ended or the clock leapt.

@@ -28,6 +28,8 @@ type Body interface {
 type Traits struct {
 	// Function says that it is one function, with no model: see sim.Config.
 	Function bool
+	// Test says that the function is a test, which may be of any length.
+	Test bool
 	// LeakAfter names what no goroutine may outlive, or is "" if any may.
 	LeakAfter string
 }

@@ -52,6 +52,11 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 			return out, err
 		}
 	}
+	if t.traits.Test && !t.plan.Pace.Known && effort.Executions > 0 {
+		if out, over, err := t.measure(); over {
+			return out, err
+		}
+	}
 	s.search.Reset(t.searchOptions())
 	costLimit, atLeast := s.Counts.Cost+effort.Cost, max(effort.AtLeast, minExecutions)
 	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit || n < atLeast); n++ {
@@ -75,6 +80,21 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 	return Outcome{
 		Plan: Plan{Pace: t.plan.Pace}, Complete: s.search.Complete(), Conflicts: s.search.Conflicts, Waited: t.waited,
 	}, nil
+}
+
+// measure runs a test once in the fastest way, to learn its length, and reports whether that ends the
+// search. Most tests have nothing concurrent, and many of the rest are too long to record.
+func (t *trial) measure() (out Outcome, over bool, err error) {
+	const longTest = 50_000 // steps
+	out, err = t.try(search.Attempt{Seed: t.plan.Seed, SyncOnly: true, Record: -1}, nil)
+	if out.Kind != "" || err != nil {
+		return out, true, err
+	}
+	pace, deadline := &t.plan.Pace, t.effort.Deadline
+	pace.Long, t.paceChanged = t.last.Steps > longTest, false
+	late := !deadline.IsZero() && time.Now().After(deadline)
+	over = !t.last.Concurrent || pace.Skipped != "" || t.last.OutOfTime || late
+	return Outcome{Plan: Plan{Pace: *pace}, Complete: !t.last.Concurrent}, over, nil
 }
 
 // Replay runs a plan once, and describes its failure.

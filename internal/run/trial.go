@@ -218,9 +218,15 @@ func (t *trial) config(attempt search.Attempt) sim.Config {
 		Stall: options.Stall, MaxSteps: options.MaxSteps, IgnoreRaces: options.Ignores(report.DataRace),
 	}
 	if t.traits.Function {
-		config.TimeLimit = options.TimeLimit
+		config.TimeLimit, config.ClockTick = options.TimeLimit, options.ClockTick
 		config.Function, config.SteadyClock = true, !plan.Pace.JumpyClock
 		config.HastySteps = min(plan.Pace.stepLimit(), options.MaxSteps)
+	}
+	if t.traits.Test { // one that computes for seconds is no livelock
+		config.HastySteps, config.PatientSteps = plan.Pace.stepLimit(), 4*plan.Pace.Steps
+		if !plan.Pace.Known {
+			config.PatientSteps = 10 * options.MaxSteps
+		}
 	}
 	return config
 }
@@ -231,7 +237,7 @@ func (t *trial) keep(r *sim.Run) {
 		Race: r.Race, Panic: r.Panic, Livelock: r.Livelock, Preemptions: r.Preemptions,
 		Steps: r.Steps, Ticks: r.AllTicks, Drifted: r.Drifted, Elapsed: cmp.Or(r.Leapt, r.Now()) - r.Start,
 	}
-	t.last.Leapt = r.Leapt != 0
+	t.last.Leapt, t.last.Concurrent = r.Leapt != 0, r.Forked || r.Decisions > 0
 	t.last.Unsimulated = network.Unsimulated()
 	t.taken, t.misfit = append(t.taken[:0], r.Taken...), ""
 	if r.Livelock {

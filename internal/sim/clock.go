@@ -98,6 +98,10 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 	r.Timed = r.Timed || e.Kind == hook.Clock || !g.ours
 	if e.Kind == hook.Clock {
 		r.polled = true
+		if r.config.ClockTick > 0 && link.Bubbles == 0 {
+			*link.Now += int64(r.config.ClockTick)
+			r.dropPassedDeadlines()
+		}
 		return
 	}
 	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never() {
@@ -168,10 +172,14 @@ func (r *Run) readyOfSubject() (n int) {
 // SetClock moves the clock and runs no timer.
 func (r *Run) SetClock(to int64) {
 	*link.Now = to
-	passed, _ := slices.BinarySearch(r.deadlines, to+1)
-	r.deadlines = slices.Delete(r.deadlines, 0, passed)
+	r.dropPassedDeadlines()
 	r.polled = false
 	r.fairness.writes++
+}
+
+func (r *Run) dropPassedDeadlines() {
+	passed, _ := slices.BinarySearch(r.deadlines, r.Now()+1)
+	r.deadlines = slices.Delete(r.deadlines, 0, passed)
 }
 
 // RunTimers runs the timers that are due by the given time, in order, and lets the

@@ -118,7 +118,7 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 // stepLimit is how many steps without progress end the execution.
 func (r *Run) stepLimit() int {
 	if r.config.Patient {
-		return r.config.MaxSteps
+		return max(r.config.MaxSteps, r.config.PatientSteps)
 	}
 	return max(hastyMax, 4*slice*r.turnLength(), r.config.HastySteps)
 }

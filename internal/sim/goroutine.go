@@ -108,6 +108,7 @@ func (r *Run) admit(handle hook.G, state *hook.State) *goroutine {
 		parent.rand = Mix(parent.rand, 0)
 		seed = Mix(parent.rand, 1)
 		parent.spawned = true
+		r.Forked = r.Forked || parent.id != Root && link.State(link.Turn).Muted == 0
 		r.own++
 	}
 	g := r.newGoroutine(handle, Name(state.Name), seed)

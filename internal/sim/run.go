@@ -44,6 +44,10 @@ type Config struct {
 	// TimeLimit, if set, is the most virtual time to wait for anything, apart from the time in
 	// bubbles of synctest.
 	TimeLimit time.Duration
+	// ClockTick passes at each reading of the clock outside those bubbles, so that no two are equal.
+	ClockTick time.Duration
+	// PatientSteps, if it is more than MaxSteps, stands in for that as the limit of a patient execution.
+	PatientSteps int
 	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
 	// serial work.
 	Shuffle uint64
@@ -76,6 +80,8 @@ type Run struct {
 	Preemptions int
 	// Futile says that a choice gave the turn to a goroutine which did no more than spin.
 	Futile bool
+	// Forked says that the subject's own code has started a goroutine.
+	Forked bool
 	// Started counts the goroutines.
 	Started int
 

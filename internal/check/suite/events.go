@@ -50,6 +50,8 @@ type TestEvent struct {
 	// Text is the report of a failure, or says what a pass covered or why there was none.
 	Text       string
 	Executions int
+	// Sequential says that nothing in it is concurrent.
+	Sequential bool
 	Elapsed    time.Duration
 }
 
@@ -85,7 +87,7 @@ func (s *Summary) add(e TestEvent) {
 	case Passed:
 		s.explored++
 		s.executions += e.Executions
-		if e.Executions == 1 {
+		if e.Sequential {
 			s.once++
 		}
 	case Failed:

@@ -165,7 +165,8 @@ func (t *exploration) judge(ctx context.Context, result check.Result, err error)
 		v.Status = Failed
 	case result.Skipped != "":
 		v.Status, v.Cause, v.Text = Skipped, SkipsItself, result.Skipped
-	case result.Contended == 0:
+	case result.Contended == 0 && result.Complete > 0:
+		v.Sequential = true
 		v.Status, v.Text = Passed, strings.Join(append([]string{"ran once: nothing in it is concurrent"}, result.Notes[1:]...), "\n")
 	default:
 		explored := fmt.Sprintf("explored %s (-seed %d)", report.Count(result.Judged(), "execution"), t.suite.opts.Seed)

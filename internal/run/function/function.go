@@ -52,7 +52,10 @@ type execution struct {
 }
 
 // Traits implements run.Body.
-func (b *body) Traits() run.Traits { return run.Traits{Function: true, LeakAfter: leakAfter} }
+func (b *body) Traits() run.Traits {
+	_, isTest := b.function().(*test)
+	return run.Traits{Function: true, Test: isTest, LeakAfter: leakAfter}
+}
 
 const leakAfter = "the function returned"
 
@@ -157,9 +160,6 @@ func (x *execution) findings(res *run.Result) []*run.Finding {
 
 const neverReturned = "the function never returned"
 
-// TestTimeout is go test's default. A function that timers keep going for longer would fail there too.
-const TestTimeout = 10 * time.Minute
-
 // hang returns the finding that the function never returned, or nil if it only ran out of time.
 func (x *execution) hang(res *run.Result) *run.Finding {
 	f := &run.Finding{Kind: report.Deadlock, Call: -1, Message: neverReturned, Remaining: x.stuck}
@@ -167,7 +167,7 @@ func (x *execution) hang(res *run.Result) *run.Finding {
 		if g.Reason == "" {
 			f.Kind = report.Livelock
 		}
-		stillGoing := g.Ours && g.Polling && res.Leapt && time.Duration(res.Elapsed) < TestTimeout
+		stillGoing := g.Ours && g.Polling && res.Leapt && time.Duration(res.Elapsed) < run.TestTimeout
 		if stillGoing && x.plan.Patient && !x.plan.Pace.Known {
 			res.OutOfTime = true
 			return nil
