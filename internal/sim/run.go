@@ -122,7 +122,7 @@ type Run struct {
 	selection selection
 	races     races
 	outside   outside
-	ranks     map[unsafe.Pointer]int
+	ranks     map[uintptr]int
 }
 
 var theRun Run
@@ -244,15 +244,15 @@ func (r *Run) panicked(value any) {
 	r.Stop()
 }
 
-// rank numbers pointers in the order that maps are given them as keys.
+// rank numbers pointers in the order that maps are given them as keys. It keeps no object alive.
 func (r *Run) rank(key unsafe.Pointer) int {
 	if r.ranks == nil {
-		r.ranks = map[unsafe.Pointer]int{}
+		r.ranks = map[uintptr]int{}
 	}
-	rank, ok := r.ranks[key]
+	rank, ok := r.ranks[uintptr(key)]
 	if !ok {
 		rank = len(r.ranks)
-		r.ranks[key] = rank
+		r.ranks[uintptr(key)] = rank
 	}
 	return rank
 }

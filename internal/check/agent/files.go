@@ -39,7 +39,7 @@ func (f *files) change(operation, path string, _ bool) (skip bool) {
 		return false
 	}
 	if !f.marked && f.marker != "" {
-		f.marked = os.WriteFile(f.marker, nil, 0o666) == nil
+		f.marked = os.WriteFile(f.marker, []byte(path), 0o666) == nil
 	}
 	if _, err := os.Lstat(path); os.IsNotExist(err) && hook.Runtime.Executing && operation != "remove" {
 		f.made = append(f.made, path)

@@ -117,7 +117,8 @@ func (t *exploration) judgeAmongOthers(ctx context.Context) verdict {
 	s.sharedFiles.RLock()
 	result, err := t.search(ctx)
 	s.sharedFiles.RUnlock()
-	if _, missing := os.Stat(s.sharedFilesMarker()); missing == nil && (err != nil || result.Failure != nil) && ctx.Err() == nil {
+	wentWrong := err != nil || result.Failure != nil && result.Unsimulated == ""
+	if _, missing := os.Stat(s.sharedFilesMarker()); missing == nil && wentWrong && ctx.Err() == nil {
 		s.sharedFiles.Lock()
 		defer s.sharedFiles.Unlock()
 		t.workers = 1
@@ -143,10 +144,21 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 		Settings: subject.Settings{Options: opts.Run}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
 		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
 	}
-	return check.Run(subject.OfTest(nil), config, earlier, func() (*worker.Process, error) {
-		return t.suite.startWorker(ctx, t.pkg, agent.Greeting{Test: t.test})
+	limit := slowest + opts.Budget + opts.ShrinkTime
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	result, err := check.Run(subject.OfTest(nil), config, earlier, func() (*worker.Process, error) {
+		return t.suite.startWorker(bounded, t.pkg, agent.Greeting{Test: t.test})
 	})
+	if bounded.Err() != nil && (err != nil || result.Always) {
+		return check.Result{}, fmt.Errorf("it had not ended after %v under the scheduler; a larger -budget waits longer", limit)
+	}
+	return result, err
 }
+
+// slowest is the most real time that a test gets beyond its budgets. One may wait without end for
+// something that takes no steps, such as the collector or another process.
+const slowest = 30 * time.Second
 
 // A savedError says that a saved failure cannot be read, which is no reason to skip its test.
 type savedError struct{ error }
