@@ -25,8 +25,11 @@ func (r *Run) busy() bool { return len(r.ready.ids) > 0 }
 // it.
 func (r *Run) Settle() {
 	f := &r.fairness
-	for !r.stopped {
-		f.busyUntil, f.sliceStart, f.spun = r.Steps+r.busyLimit(), r.Steps, 0
+	for resumed := false; !r.stopped; {
+		if !resumed { // or goroutines that keep setting short timers would never give the turn back
+			f.busyUntil, f.sliceStart, f.spun = r.Steps+r.busyLimit(), r.Steps, 0
+		}
+		resumed = false
 		if r.busy() {
 			r.passOn()
 			link.Switch()
@@ -35,6 +38,10 @@ func (r *Run) Settle() {
 		case r.stopped:
 		case r.stall > 0:
 			r.grantStall()
+		case r.overdue:
+			r.overdue = false
+			link.Fire()
+			resumed = r.Steps <= f.busyUntil
 		case r.admitStrays(), r.releaseHold(), r.hurried && r.hurry(), r.resumeQuiet():
 		default:
 			r.Impatient = r.Impatient || r.serial && r.busy()

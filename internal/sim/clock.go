@@ -67,8 +67,10 @@ type Clock struct {
 	stall      time.Duration // asked for, and not yet granted
 	slept      int           // Ticks, when a goroutine last went to sleep
 	sleepUntil int64
-	hurried    bool
-	polled     bool // the clock was read since it last moved
+	// overdue says that readings have ticked the clock past a timer, which is to go off when a goroutine blocks.
+	overdue bool
+	hurried bool
+	polled  bool // the clock was read since it last moved
 }
 
 // Now returns the virtual time, in nanoseconds since 1970.
@@ -100,7 +102,7 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 		r.polled = true
 		if r.config.ClockTick > 0 && link.Bubbles == 0 {
 			*link.Now += int64(r.config.ClockTick)
-			r.dropPassedDeadlines()
+			r.overdue = r.dropPassedDeadlines() || r.overdue
 		}
 		return
 	}
@@ -177,9 +179,11 @@ func (r *Run) SetClock(to int64) {
 	r.fairness.writes++
 }
 
-func (r *Run) dropPassedDeadlines() {
+// dropPassedDeadlines reports whether there were any.
+func (r *Run) dropPassedDeadlines() bool {
 	passed, _ := slices.BinarySearch(r.deadlines, r.Now()+1)
 	r.deadlines = slices.Delete(r.deadlines, 0, passed)
+	return passed > 0
 }
 
 // RunTimers runs the timers that are due by the given time, in order, and lets the

@@ -198,6 +198,9 @@ func (r *Run) head() *goroutine {
 func (r *Run) passOn() {
 	g, next := r.current, r.head()
 	ready := r.ready.ids
+	if r.overdue && g.id != Root {
+		next, ready = r.goroutines[Root], nil
+	}
 	if len(ready) > 1 && r.serial && r.config.Shuffle != 0 {
 		r.config.Shuffle = Mix(r.config.Shuffle, 0)
 		next = r.goroutines[ready[r.config.Shuffle%uint64(len(ready))]]

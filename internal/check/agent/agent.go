@@ -40,6 +40,12 @@ type Greeting struct {
 // A Listing names tests in the order that they run.
 type Listing struct{ Tests []string }
 
+func (l *Listing) add(test string) {
+	if !slices.Contains(l.Tests, test) {
+		l.Tests = append(l.Tests, test)
+	}
+}
+
 func init() {
 	text := os.Getenv(Variable)
 	if text == "" || !sim.Controlled() {
@@ -79,13 +85,18 @@ func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
 	if g.List && g.Test == "" {
 		var listing Listing
 		for _, test := range tests {
-			listing.Tests = append(listing.Tests, test.Name)
+			listing.add(test.Name)
 		}
 		return worker.Reply(listing)
 	}
 	top, _, _ := strings.Cut(g.Test, "/")
-	at := slices.IndexFunc(tests, func(test testing.InternalTest) bool { return test.Name == top })
-	if at < 0 {
+	var named []any
+	for _, test := range tests {
+		if test.Name == top {
+			named = append(named, test.F)
+		}
+	}
+	if len(named) == 0 {
 		return serve.Refuse(errNoSuchTest)
 	}
 	hook.SkipTest = func(name string, _ bool) bool {
@@ -93,7 +104,7 @@ func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
 	}
 	counts := new(run.Counts)
 	scheduler := &run.Scheduler{Options: &g.Options, Counts: counts, After: files.afterExecution}
-	bind := function.OfTest(nil, top, g.Test, tests[at].F).Binder(&g.Options)
+	bind := function.OfTest(nil, top, g.Test, named...).Binder(&g.Options)
 	server := serve.Server{Runner: scheduler, Counts: counts, Binder: func(scenario.Case) run.Binder { return bind }}
 	switch {
 	case g.List:
@@ -111,9 +122,7 @@ func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
 func (g *Greeting) listSubtests(scheduler *run.Scheduler, bind run.Binder) error {
 	var listing Listing
 	hook.SkipTest = func(name string, _ bool) bool {
-		if !slices.Contains(listing.Tests, name) {
-			listing.Tests = append(listing.Tests, name)
-		}
+		listing.add(name)
 		return true
 	}
 	serve.Watch()

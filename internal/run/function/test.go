@@ -14,14 +14,16 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
-// OfTest returns the function that runs f, a func(*testing.T), as the test of that name. The
+// OfTest returns the function that runs tests, each a func(*testing.T), under one name. A package
+// and its external tests may each have one of a name. The
 // target is that name or one of its subtests, and the test is skipped if that is. See [hook.RunTest] for like.
-func OfTest(like any, name, target string, f any) Function {
-	return func() Instance { return &test{like: like, name: name, target: target, f: f} }
+func OfTest(like any, name, target string, tests ...any) Function {
+	return func() Instance { return &test{like: like, name: name, target: target, tests: tests} }
 }
 
 type test struct {
-	like, f      any
+	like         any
+	tests        []any
 	name, target string
 
 	lines []string
@@ -38,7 +40,9 @@ type test struct {
 func (t *test) Run() {
 	hook.HearTest = t.hear
 	defer func() { t.over = true }()
-	hook.RunTest(t.like, t.name, t.f)
+	for _, f := range t.tests {
+		hook.RunTest(t.like, t.name, f)
+	}
 }
 
 func (t *test) hear(event, by, text string) {

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"bufio"
 	"slices"
 	"strings"
 	"syscall"
@@ -57,4 +58,38 @@ func TestStuck(t *testing.T) {
 		await("")
 		m.nothingLeft()
 	}
+}
+
+func TestInterruptedExploreKeepsWhatItFound(t *testing.T) {
+	m, unravel := newExisting(t, flakyTest+`
+func TestLong(*testing.T) {
+	var n atomic.Int32
+	var wg sync.WaitGroup
+	for range 100 {
+		wg.Go(func() { n.Add(1) })
+	}
+	wg.Wait()
+}
+`)
+	cmd := m.command(unravel + " explore -v -p 1 -budget 1h")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdout, err := cmd.StdoutPipe()
+	m.check(err)
+	m.check(cmd.Start())
+	var output strings.Builder
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		output.WriteString(lines.Text() + "\n")
+		if lines.Text() == "=== RUN   TestLong" {
+			m.check(syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+		}
+	}
+	if cmd.Wait() == nil {
+		t.Error("an interrupted run passed")
+	}
+	for _, want := range []string{"lost an update", "saved to", "1 failed", "the run was interrupted"} {
+		if !strings.Contains(output.String(), want) {
+			t.Errorf("%q is missing from:\n%s", want, &output)
+		}
+	}
+	m.nothingLeft()
 }
