@@ -401,3 +401,20 @@ func TestFirstUse(t *testing.T) {
 		}
 	}), explore.Assertion, says("two tables"), explore.Scenarios(3))
 }
+
+// A loop that reads the same thing over and over looks like a spin until it ends. The scheduler takes
+// stock every so often, and must not conclude a livelock from where it finds the goroutine.
+func TestBoundedLoopsAreNoLivelock(t *testing.T) {
+	var neverSet atomic.Bool
+	var rounds atomic.Int32
+	for _, reads := range []int{20, 100_000} {
+		passes(t, explore.Func(func(*explore.T) {
+			for range 3_000_000 / reads {
+				for range reads {
+					neverSet.Load()
+				}
+				rounds.Store(0)
+			}
+		}), explore.MaxSteps(8_000_000), explore.Scenarios(3))
+	}
+}

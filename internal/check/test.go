@@ -59,16 +59,22 @@ func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error
 
 // passesSometimes looks briefly for a schedule under which a test passes that fails by default.
 func (d *driver) passesSometimes(c scenario.Case) bool {
-	const tries, limit = 40, 3 * time.Second
+	const tries, limit = 300, 10 * time.Second
 	sampler := search.NewSampler(search.Options{Seed: c.Seed, Function: true, IgnoreRaces: true, Bound: 3, Random: true})
 	for n, began := 0, time.Now(); n < tries && (n < 2 || time.Since(began) < limit); n++ {
 		sample, more := sampler.Next()
 		if !more {
 			return false
 		}
-		// A test that fails early shows few places, so most tries are random throughout.
-		if n%4 > 0 {
-			sample = search.Sample{Seed: sample.Chance >> 44, Chance: sample.Chance, Shuffle: true, Preempt: 2 << (n % 7)}
+		// A test that fails early shows few places, so half of the tries are random throughout.
+		random := search.Sample{Seed: sample.Chance >> 44, Chance: sample.Chance}
+		switch n % 4 {
+		case 1:
+			random.Shuffle, random.Preempt = true, 2<<(n%7)
+			sample = random
+		case 3:
+			random.Priorities = true
+			sample = random
 		}
 		rep, err := d.sample(c, sample)
 		if err == nil && rep.Found.Kind == "" && rep.Counts.Judged() > 0 {

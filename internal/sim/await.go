@@ -27,7 +27,7 @@ func (r *Run) Settle() {
 	f := &r.fairness
 	for resumed := false; !r.stopped; {
 		if !resumed { // or goroutines that keep setting short timers would never give the turn back
-			f.busyUntil, f.sliceStart, f.spun = r.Steps+r.busyLimit(), r.Steps, 0
+			f.busyUntil, f.sliceStart, f.spunBefore = r.Steps+r.busyLimit(), r.Steps, f.spun
 		}
 		resumed = false
 		if r.busy() {
@@ -136,7 +136,7 @@ func (r *Run) Await(ticks int, done func() bool) {
 			r.Leapt = cmp.Or(r.Leapt, r.Now())
 			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never()), true)
 			leapt++
-		case busy && !r.allSpinning(): // until it ends, or is a livelock
+		case busy && r.mayFinish(): // until it ends, or is a livelock
 		default:
 			r.Impatient = r.Impatient || busy || next != 0
 			return

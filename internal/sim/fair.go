@@ -35,7 +35,9 @@ type fairness struct {
 
 	slices  int
 	granted int32 // the last value of link.Skip
-	spun    int   // steps in a row with all goroutines spinning
+	// spun counts the steps in a row with all goroutines spinning, and spunBefore is what it was when
+	// the root last gave them the turn.
+	spun, spunBefore int
 }
 
 // fair counts the step e of g, and returns who is to run by default.
@@ -60,13 +62,13 @@ func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 	if spinning || e.Kind == hook.Yield {
 		for _, id := range r.ready.ids {
 			if other := r.goroutines[id]; !r.spinning(other) {
-				f.spun = 0
+				f.spun, f.spunBefore = 0, 0
 				return other
 			}
 		}
 	}
 	if !spinning {
-		f.spun = 0
+		f.spun, f.spunBefore = 0, 0
 		if r.hidden() {
 			r.skip(hook.Swap, glance)
 		} else if r.config.SyncOnly {
@@ -75,7 +77,7 @@ func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 		return g
 	}
 	f.spun++
-	if f.spun > spinLimit && (!r.config.Patient || len(r.holds) > 0 || r.serial && r.allWaiting(e)) {
+	if f.spun-f.spunBefore > spinLimit && (!r.config.Patient || len(r.holds) > 0 || r.serial && r.allWaiting(e)) {
 		return r.goroutines[Root]
 	}
 	return g

@@ -52,13 +52,26 @@ func (r *Run) useGrace(g *goroutine) {
 	}
 }
 
+// allSpinning reports whether the runnable goroutines have all been spinning for a while. A few
+// repeats prove nothing, since the root may get the turn in the middle of any short loop.
 func (r *Run) allSpinning() bool {
+	if r.busy() && r.fairness.spun <= spinLimit {
+		return false
+	}
 	for _, id := range r.ready.ids {
 		if !r.spinning(r.goroutines[id]) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayFinish reports whether the runnable goroutines may yet come to an end, with nothing to wait for.
+func (r *Run) mayFinish() bool {
+	if r.config.Patient && r.config.Function && r.fairness.spun <= r.config.MaxSteps/8 {
+		return true
+	}
+	return !r.allSpinning()
 }
 
 // endless has the sites of loops that spun for as long as a patient execution allows. They
@@ -68,7 +81,7 @@ var endless = map[uintptr]bool{}
 // allWaiting reports whether the step e, and those that the runnable goroutines stand
 // before, are in such loops. All of them are spinning.
 func (r *Run) allWaiting(e *Event) bool {
-	if r.fairness.spun > r.config.MaxSteps/8 && !endless[e.Site] {
+	if r.fairness.spun-r.fairness.spunBefore > r.config.MaxSteps/8 && !endless[e.Site] {
 		endless[e.Site] = true
 		return false // the rest of the loop comes first
 	}
