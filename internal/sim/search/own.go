@@ -5,10 +5,10 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
-// ownRaces suspects data races in the main module's code, by an order that leaves out the locks and atomics
+// An ownOrder orders the steps of the main module's code, and leaves out the locks and atomics
 // of other code. Those order much by accident: two handlers that run one after the other have both
 // been through the locks of net/http, which would not keep them apart under another schedule.
-type ownRaces struct {
+type ownOrder struct {
 	order  order
 	shadow shadow
 	// steps has the last step of synchronization of each goroutine, by ID.
@@ -20,29 +20,30 @@ type ownStep struct {
 	leftOut bool
 }
 
-func (o *ownRaces) reset(seed uint64) {
+func (o *ownOrder) reset(seed uint64) {
 	o.order.reset(seed)
-	o.shadow.reset()
 	o.steps = o.steps[:0]
 }
 
 // suspects returns the first few. Those that a library does order each cost an execution.
-func (o *ownRaces) suspects() []Suspect {
+func (o *ownOrder) suspects() []Suspect {
 	const most = 16
 	return o.shadow.suspects[:min(len(o.shadow.suspects), most)]
 }
 
-func (o *ownRaces) observe(r *sim.Run, e *sim.Event) {
-	if e.Plain() {
-		owner := e.Owner
-		if owner == sim.Machinery { // as in an access to a map
-			owner, _ = r.Callers()
-		}
-		if owner == sim.MainModule {
-			o.shadow.touch(r, o.order.thread(e.G), e, e.Kind == hook.Write)
-		}
-		return
+// touch adds a plain access, if it is the main module's.
+func (o *ownOrder) touch(r *sim.Run, e *sim.Event) {
+	owner := e.Owner
+	if owner == sim.Machinery { // as in an access to a map
+		owner, _ = r.Callers()
 	}
+	if owner == sim.MainModule {
+		o.shadow.touch(r, o.order.thread(e.G), e, e.Kind == hook.Write)
+	}
+}
+
+// follow adds any other event.
+func (o *ownOrder) follow(r *sim.Run, e *sim.Event) {
 	for len(o.steps) <= int(e.G) {
 		o.steps = append(o.steps, ownStep{})
 	}

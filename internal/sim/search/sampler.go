@@ -139,7 +139,7 @@ func (s *Sampler) pick() *spot {
 
 // holdAt adds a hold at one visit of a spot, or at many.
 func (s *Sampler) holdAt(sample *Sample, at *spot) {
-	const manyHolds = 1000
+	const manyHolds = maxChoices * 3 / 4
 	at.tries++
 	exact := at.tries <= len(at.Examples) && at.tries != 2 || s.random.oneIn(2)
 	if exact && !sample.Timed && !sample.Shuffle {

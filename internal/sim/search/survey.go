@@ -43,7 +43,7 @@ type surveyor struct {
 	order     order
 	shadow    shadow
 	races     bool
-	own       ownRaces
+	own       ownOrder
 	sightings []Sighting
 	index     map[Spot]int32
 	// steps has the last step of synchronization of each goroutine, by ID.
@@ -55,7 +55,9 @@ type surveyor struct {
 type use struct {
 	at   sim.Point
 	when moment
-	kind hook.Kind
+	// ownWhen is its moment in the main module's order, if that module's code took the step.
+	ownWhen moment
+	kind    hook.Kind
 	// sighting is an index, or -1 if no decision was made at the step.
 	sighting int32
 	caller   sim.Place
@@ -77,10 +79,11 @@ func (s *surveyor) reset(seed uint64, races bool) *surveyor {
 	clear(s.index)
 	s.random, s.races, s.sightings, s.steps = source(seed), races, nil, s.steps[:0]
 	s.order.reset(s.random.draw())
+	s.own.reset(s.order.salt)
 	s.shadow.suspects, s.own.shadow.suspects = nil, nil
 	if races {
 		s.shadow.reset()
-		s.own.reset(s.order.salt)
+		s.own.shadow.reset()
 	}
 	return s
 }
@@ -91,13 +94,11 @@ func (s *surveyor) survey() *Survey {
 
 // Observe implements sim.Observer.
 func (s *surveyor) Observe(r *sim.Run, e *sim.Event) {
-	if s.races {
-		s.own.observe(r, e)
-	}
 	t := s.order.thread(e.G)
 	if e.Plain() {
 		if s.races {
 			s.shadow.touch(r, t, e, e.Kind == hook.Write)
+			s.own.touch(r, e)
 		}
 		return
 	}
@@ -108,9 +109,9 @@ func (s *surveyor) Observe(r *sim.Run, e *sim.Event) {
 	switch {
 	case e.Kind <= hook.Timer:
 		s.sight(r, t, e, step)
-		s.meet(t, step, e.Addr)
+		s.meet(e.G, step, e.Addr)
 	case e.Kind == hook.Case:
-		s.meet(t, step, e.Addr)
+		s.meet(e.G, step, e.Addr)
 	case e.Kind == hook.Changed:
 		s.order.changed(t, step.kind, e.Addr)
 	case e.Kind == sim.Advance:
@@ -121,6 +122,7 @@ func (s *surveyor) Observe(r *sim.Run, e *sim.Event) {
 		s.shadow.touch(r, t, e, writesMemory(e.Kind))
 	}
 	s.order.follow(r, t, e)
+	s.own.follow(r, e)
 }
 
 // sight notes a step of synchronization.
@@ -128,6 +130,9 @@ func (s *surveyor) sight(r *sim.Run, t *thread, e *sim.Event, step *use) {
 	owner, caller := r.Callers()
 	entry := caller != 0 && (caller != step.caller || owner == sim.MainModule)
 	*step = use{at: r.PointOf(e), when: t.now, kind: e.Kind, sighting: -1, caller: caller}
+	if owner == sim.MainModule {
+		step.ownWhen = s.own.order.thread(e.G).now
+	}
 	if !e.Decided {
 		return
 	}
@@ -159,7 +164,7 @@ func (s *surveyor) offerExample(seen *Sighting, at sim.Point) {
 }
 
 // meet compares a step with the last ones on the same object.
-func (s *surveyor) meet(t *thread, step *use, addr uintptr) {
+func (s *surveyor) meet(g sim.ID, step *use, addr uintptr) {
 	// Holding a goroutine before it unlocks would only make the others wait.
 	if addr == 0 || step.kind == hook.Unlock || step.kind == hook.RUnlock || step.kind == hook.Pool {
 		return
@@ -168,16 +173,16 @@ func (s *surveyor) meet(t *thread, step *use, addr uintptr) {
 	if last.addr != addr || last.generation != s.order.generation {
 		*last = users{addr: addr, generation: s.order.generation}
 	}
-	s.conflict(t, &last.write, step)
+	s.conflict(g, &last.write, step)
 	if step.kind == hook.Load || step.kind == hook.RLock || step.kind == hook.Len {
 		last.read = *step
 		return
 	}
-	s.conflict(t, &last.read, step)
+	s.conflict(g, &last.read, step)
 	last.write, last.read = *step, use{}
 }
 
-func (s *surveyor) conflict(t *thread, earlier, later *use) {
+func (s *surveyor) conflict(g sim.ID, earlier, later *use) {
 	if earlier.when.epoch == 0 || earlier.at.Goroutine == later.at.Goroutine {
 		return
 	}
@@ -189,7 +194,7 @@ func (s *surveyor) conflict(t *thread, earlier, later *use) {
 	}
 	seen := &s.sightings[earlier.sighting]
 	seen.Shared = true
-	if !t.follows(earlier.when) {
+	if !s.order.thread(g).follows(earlier.when) || !s.own.order.thread(g).follows(earlier.ownWhen) {
 		if !seen.Reversible {
 			seen.Reversible, seen.Examples, seen.candidates = true, seen.Examples[:0], 0
 		}

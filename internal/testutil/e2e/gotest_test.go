@@ -44,7 +44,7 @@ func TestFindSaveReplayAndRepair(t *testing.T) {
 	}
 	m.write(path, original[:len(original)/2])
 	m.fails("go test -run TestAccount", "cannot read the saved failure testdata/unravel/TestAccount/")
-	m.write(path, strings.Replace(original, "unravel-failure/1", "unravel-failure/99", 1))
+	m.write(path, strings.Replace(original, "unravel-failure/2", "unravel-failure/99", 1))
 	m.fails("go test -run TestAccount", `its format is "unravel-failure/99"`)
 	m.write(path, original)
 

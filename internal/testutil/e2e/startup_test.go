@@ -57,7 +57,8 @@ func TestMain(m *testing.M) {
 	if stamp().Sub(before) < 20*time.Millisecond {
 		panic("TestMain did not wait for real time")
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "up") }))
+	up := func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "up") }
+	server := httptest.NewServer(http.HandlerFunc(up))
 	response, err := (&http.Client{Timeout: time.Minute}).Get(server.URL)
 	if err != nil {
 		panic(err)
@@ -113,7 +114,7 @@ func TestLeakBesideTheTicker(t *testing.T) {
 
 func TestWhatStartsBeforeTheTests(t *testing.T) {
 	m := newModule(t, "")
-	m.write("startup_test.go", startup)
+	m.write("bank_test.go", startup)
 	m.fails("go test -v -rapid.seed=1 -rapid.nofailfile", "--- PASS: TestCorrect",
 		"lost a deposit", "deadlock: the function never returned", "leak: 1 goroutine left")
 }
