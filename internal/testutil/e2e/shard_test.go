@@ -22,7 +22,9 @@ func TestUnexpected(t *testing.T) {
 
 func TestOtherwise(t *testing.T) {
 	explore.Check(t, explore.Methods(NewRepairedAccount))
-	t.Fail()
+	if !explore.InWorker() {
+		t.Fail()
+	}
 }
 
 func TestPanics(t *testing.T) {
