@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"encoding/json"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -117,6 +118,35 @@ func TestReplaySaysWhereAScheduleStoppedFitting(t *testing.T) {
 		out, err := s.Replay(bind, found.Plan)
 		if out.Kind != "" || out.Misfit == "" || err != nil {
 			t.Errorf("%+v, %v", out, err)
+		}
+	})
+}
+
+func TestLongerExecutionsTakeNoMoreMemory(t *testing.T) {
+	allocated := func(rounds int) uint64 {
+		s, bind := schedulerFor(func(*function.State) {
+			var mu sync.Mutex
+			twice(func() {
+				for range rounds {
+					mu.Lock()
+					shared++
+					mu.Unlock()
+				}
+			})
+		})
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		out, err := s.Search(bind, run.Plan{}, run.Effort{Executions: 4, Bound: 2})
+		runtime.ReadMemStats(&after)
+		if out.Kind != "" || s.Counts.Judged() != 4 || err != nil {
+			t.Errorf("%+v, %+v, %v", out, s.Counts, err)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	workertest.Run(t, func() {
+		allocated(40_000) // the recorder keeps its memory
+		if short, long := allocated(40_000), allocated(400_000); long > short+1<<20 {
+			t.Errorf("ten times the steps allocate %d bytes, against %d", long, short)
 		}
 	})
 }

@@ -14,7 +14,7 @@ import (
 // start is what the runtime of a worker calls before any package's init, this one's included.
 //
 //go:linkname start runtime.unravelStart
-var start = runProcess //nolint:unused // the linker gives it to the runtime
+var start = runProcess
 
 // processRoot is the root between executions.
 var processRoot hook.G

@@ -175,9 +175,10 @@ func (o *order) follow(r *sim.Run, t *thread, e *sim.Event) {
 
 // changed adds that the step of t wrote. Only for a compare-and-swap is that news.
 func (o *order) changed(t *thread, step hook.Kind, addr uintptr) {
-	if step == hook.Swap {
+	switch step {
+	case hook.Swap:
 		o.release(t, addr)
-	} else if step == hook.TryLock {
+	case hook.TryLock:
 		o.acquire(t, addr+second)
 	}
 }
