@@ -70,6 +70,7 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 		t.plan.Pace.Long = t.traits.Function && s.search.Long()
 		if t.paceChanged { // what the search has seen was cut short
 			t.paceChanged = false
+			t.plan.Pace.Long = t.plan.Pace.Long && !t.plan.Pace.JumpyClock // a clock that jumps makes it shorter
 			s.search.Reset(t.searchOptions())
 		}
 		slow := n%16 == 0 || t.last.Steps > 100_000

@@ -110,6 +110,23 @@ func TestWhatOnlySeemsStuckPasses(t *testing.T) {
 	})
 }
 
+func TestWorkThatATimerStopsGetsAClockThatJumps(t *testing.T) {
+	workertest.Run(t, func() {
+		s, bind := schedulerFor(func(*function.State) {
+			var stop atomic.Bool
+			time.AfterFunc(time.Microsecond, func() { stop.Store(true) })
+			for !stop.Load() {
+				shared++
+			}
+		})
+		s.Options.MaxSteps = run.Defaults().MaxSteps
+		out, err := s.Search(bind, run.Plan{}, run.Effort{Executions: 2, Bound: 2})
+		if out.Kind != "" || !out.Plan.Pace.JumpyClock || err != nil {
+			t.Errorf("%+v, %v", out, err)
+		}
+	})
+}
+
 func TestReplaySaysWhereAScheduleStoppedFitting(t *testing.T) {
 	workertest.Run(t, func() {
 		s, bind := schedulerFor(ifLost(func(*function.State) { panic("lost") }))

@@ -130,6 +130,7 @@ func (t *trial) leakRecurs(attempt search.Attempt) (bool, error) {
 
 // tryPatiently repeats a failure in a patient execution, and returns it if that fails alike.
 func (t *trial) tryPatiently(attempt search.Attempt, impatient Outcome) (Outcome, error) {
+	wasJumpy := t.plan.Pace.JumpyClock
 	t.plan.Patient, t.repeating = true, true
 	defer func() { t.repeating = false }()
 	var err error
@@ -149,7 +150,10 @@ func (t *trial) tryPatiently(attempt search.Attempt, impatient Outcome) (Outcome
 	// The rest of this search stays patient, unless the pace may do instead.
 	t.cleared++
 	if t.traits.Function && t.cleared <= 2 && !t.last.OutOfTime {
-		t.plan.Patient, t.plan.Pace.JumpyClock, t.paceChanged = false, false, true
+		t.plan.Patient, t.paceChanged = false, true
+		if wasJumpy { // that may be what failed it
+			t.plan.Pace.JumpyClock = false
+		}
 	}
 	return patient, nil
 }

@@ -167,6 +167,27 @@ func TestClockMovesOnlyAtRestAndNeverBack(t *testing.T) {
 	})
 }
 
+func TestYearsPassQuicklyBesideATickerThatLasts(t *testing.T) {
+	var ticks int
+	var last time.Time
+	if sim.Controlled() {
+		go func() {
+			for last = range time.Tick(time.Hour) {
+				ticks++
+			}
+		}()
+	}
+	workertest.Run(t, func() {
+		const decade = 10 * 365 * 24 * time.Hour
+		r := sim.Begin(sim.Config{MaxSteps: 1_000_000})
+		r.RunTimers(r.Now() + int64(decade))
+		r.End()
+		if ticks == 0 || ticks > 2000 {
+			t.Errorf("it ticked %d times, last at %v", ticks, last)
+		}
+	})
+}
+
 func TestHowExecutionsEnd(t *testing.T) {
 	workertest.Run(t, func() {
 		if r := execute(sim.Config{}, func() { panic("now") }); r.Panic == nil || r.Panic.Value != "now" {
