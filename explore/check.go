@@ -112,10 +112,7 @@ func newCheck(t testing.TB, id checkID, s Subject, opts []Option) (c *preparedCh
 func (c *preparedCheck) report(t testing.TB, result check.Result, save bool) Report {
 	t.Helper()
 	debugHere(t, c.program, c.config, result)
-	// The schedules of an unoptimized build would fit no other. What one shard saved
-	// would run first in those that share its checkout, in place of their own work.
-	s, _ := thisShard() // configure has seen any error
-	r := c.newReport(result, save && !worker.Debugged() && s == nil && !result.Always)
+	r := c.newReport(result, save && maySave() && !result.Always)
 	writePage(t, c.id, result.Failure, r)
 	return r
 }
@@ -125,6 +122,9 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	c, err := newCheck(t, id, subject, opts)
 	if err != nil {
 		return Report{}, check.Result{}, err
+	}
+	if save && maySave() {
+		c.config.Draft = &saved.Draft{Root: instrument.Dir, Test: id.Test, Check: id.Number}
 	}
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if err == nil && result.Failure == nil {

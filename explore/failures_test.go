@@ -191,7 +191,7 @@ func TestDeadlocks(t *testing.T) {
 			}()
 			l := new(twoLocks)
 			both(l.Forth, l.Back)
-		}), explore.Deadlock, says("the function never returned", "times more"))
+		}), explore.Deadlock, says("the function never returned", "other goroutines:\n      TestDeadlocks"))
 	})
 	t.Run("in the invariant", func(t *testing.T) {
 		subject := explore.Methods(newLockedMap).Invariant(func(*lockedMap) error { select {} })

@@ -75,7 +75,7 @@ func (c *preparedCheck) newReport(result check.Result, save bool) Report {
 	}
 	if f := result.Failure; f != nil {
 		r.Failure = &Failure{Kind: Kind(f.Kind), Message: f.Message, Calls: f.Calls, Preemptions: f.Preemptions}
-		r.Failure.Text = f.String() + "\n" + c.footer(result, save && !rapidFlag[bool]("nofailfile"))
+		r.Failure.Text = f.String() + "\n" + c.footer(result, save)
 		if c.config.Only == nil {
 			r.Failure.Regression = regressionTest(c.id, result.Record)
 		}

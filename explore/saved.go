@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/instrument"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
@@ -17,11 +18,19 @@ func savedFailures(id checkID) ([]saved.Failure, error) {
 	// The flag may as well name a file of rapid's own, for another test.
 	if path := rapidFlag[string]("failfile"); strings.EqualFold(filepath.Ext(path), ".json") && err == nil {
 		var named saved.Failure
-		if named, err = saved.Read(instrument.Dir, path); named.Check == id.Number {
+		named, err = saved.Read(instrument.Dir, path)
+		if named.Check == id.Number {
 			failures = slices.Insert(failures, 0, named)
 		}
 	}
 	return failures, err
+}
+
+// maySave reports whether failures are saved. The schedules of an unoptimized build would fit no other.
+// What one shard saved would run first in those that share its checkout, in place of their own work.
+func maySave() bool {
+	s, _ := thisShard() // configure has seen any error
+	return s == nil && !worker.Debugged() && !rapidFlag[bool]("nofailfile")
 }
 
 // footer saves the failure if it should, and says how to see it again.
@@ -44,7 +53,8 @@ func (c *preparedCheck) footer(result check.Result, save bool) string {
 	} else {
 		fmt.Fprintf(&b, ", with %s\n", report.Count(f.Preemptions, "preemption"))
 	}
-	if record.Check = id.Number; save && (record.Path == "" || result.Changed) {
+	record.Check = id.Number
+	if save && (record.Path == "" || result.Changed) {
 		if err := record.Write(instrument.Dir, id.Test); err != nil {
 			fmt.Fprintf(&b, "not saved: %v\n", err)
 			record.Path = ""
@@ -54,7 +64,8 @@ func (c *preparedCheck) footer(result check.Result, save bool) string {
 	if record.Path != "" {
 		fmt.Fprintf(&b, "saved to %s; it runs first from now on\n", filepath.ToSlash(record.Path))
 	} else if config.Seed != 0 {
-		if flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed); config.Scenarios > 0 {
+		flags = fmt.Sprintf(" -rapid.seed=%d", config.Seed)
+		if config.Scenarios > 0 {
 			flags += fmt.Sprintf(" -rapid.checks=%d", config.Scenarios)
 		}
 	}

@@ -39,12 +39,14 @@ func (sh Shrinker[C]) Shrink(s Scenario[C]) Scenario[C] {
 	for pass := 0; pass < len(passes); {
 		shrunk := false
 		for candidate := range passes[pass](s) {
-			if shrunk = sh.Retry(candidate); shrunk {
+			shrunk = sh.Retry(candidate)
+			if shrunk {
 				s = candidate
 				break
 			}
 		}
-		if pass++; shrunk {
+		pass++
+		if shrunk {
 			pass = 0
 		}
 	}

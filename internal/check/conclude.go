@@ -1,6 +1,11 @@
 package check
 
+// This file has what follows a find: saving, confirming and shrinking, within the time that they have.
+
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
@@ -9,40 +14,101 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
+var errOutOfTime = errors.New("the test's timeout left no time to confirm it")
+
+// confirmFirst saves a failure that a search has just found, and confirms it. Only the test's timeout
+// cuts that short, since without it there would be no report.
+func (d *driver) confirmFirst(found serve.Found) (serve.Found, error) {
+	began := time.Now()
+	path := d.config.Draft.Keep(d.recordOf(found, len(found.Case.Scenario.Calls())))
+	if test := d.config.Deadline; !test.IsZero() {
+		defer d.cutOffAt(test.Add(-time.Until(test) / 5))()
+	}
+	confirmed, err := d.venue.confirm(found, "")
+	d.confirming = time.Since(began)
+	if !errors.Is(err, errOutOfTime) {
+		return confirmed, err
+	}
+	if path != "" {
+		err = fmt.Errorf("%w. It is saved to %s, and runs first next time", err, path)
+	}
+	return serve.Found{}, fmt.Errorf("an execution failed (%s), but %w%s", headline(found), err, stacksOf(found))
+}
+
+// cutOffAt has workers stopped at a time, until it is undone.
+func (d *driver) cutOffAt(when time.Time) (undo func()) {
+	before := d.cutOff
+	d.cutOff = when
+	return func() { d.cutOff = before }
+}
+
+// stacksOf returns the paragraphs that show a failure which has no report.
+func stacksOf(found serve.Found) string {
+	var b strings.Builder
+	for _, paragraph := range found.Stacks {
+		b.WriteString("\n\n  " + strings.ReplaceAll(paragraph, "\n", "\n  "))
+	}
+	if b.Len() > 0 {
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+func (d *driver) recordOf(found serve.Found, callsAtFirst int) saved.Failure {
+	record := saved.Failure{
+		Kind: found.Kind, Message: found.Message, Case: d.describe(found.Case),
+		Executions: d.tally.Executions, Calls: callsAtFirst,
+	}
+	if found.Failure != nil {
+		record.Message = found.Failure.Message
+	}
+	return record
+}
+
 // conclude shrinks a confirmed failure of the last scenario counted.
 func (d *driver) conclude(found serve.Found, since time.Time) (Result, error) {
-	deadline := time.Now().Add(d.config.ShrinkTime)
-	if test := d.config.Deadline; !test.IsZero() && time.Until(test)/2 < d.config.ShrinkTime {
-		deadline = time.Now().Add(time.Until(test) / 2)
+	left := d.config.ShrinkTime - d.confirming
+	if test := d.config.Deadline; !test.IsZero() {
+		left = min(left, time.Until(test)/2)
 	}
+	deadline := time.Now().Add(left)
+	defer d.cutOffAt(deadline)()
 	best, err := d.shrink(found, deadline)
 	if err != nil {
 		return Result{}, err
 	}
-	best = d.venue.explain(best)
-	record := saved.Failure{
-		Kind: best.Kind, Message: best.Failure.Message, Case: d.describe(best.Case),
-		Executions: d.tally.Executions, Calls: found.Failure.Calls,
+	if time.Now().Before(deadline) {
+		best = d.venue.explain(best)
 	}
+	record := d.recordOf(best, found.Failure.Calls)
 	return Result{Tally: d.tally, Failure: best.Failure, Record: record, Shrinking: time.Since(since)}, nil
 }
 
-// shrink returns the smallest failure that is confirmed. It first shrinks in one process, which is
-// fast, and then if that comes to nothing with a process for each candidate.
+// shrink returns the smallest failure that is confirmed by the deadline. It first shrinks in one
+// process, which is fast, and then if that comes to nothing with a process for each candidate.
 func (d *driver) shrink(found serve.Found, deadline time.Time) (serve.Found, error) {
 	ways := []func(serve.Found, time.Time) serve.Found{d.shrinkInOneProcess, d.shrinkInManyProcesses}
 	if found.Fatal || found.Cold {
 		ways = ways[1:]
 	}
+	// What is left must do to confirm the result.
+	stop := deadline.Add(-2*d.confirming - time.Until(deadline)/10)
 	for _, way := range ways {
-		small := way(found, deadline)
+		if !time.Now().Before(stop) {
+			break
+		}
+		small := way(found, stop)
 		if small.Kind == "" {
 			continue
 		}
 		if small.Failure != nil && small.Failure == found.Failure { // nothing was smaller
 			break
 		}
-		if confirmed, err := d.venue.confirm(small, found.Kind); confirmed.Kind != "" || err != nil {
+		confirmed, err := d.venue.confirm(small, found.Kind)
+		if errors.Is(err, errOutOfTime) {
+			break
+		}
+		if confirmed.Kind != "" || err != nil {
 			return confirmed, err
 		}
 	}
@@ -71,7 +137,10 @@ func (d *driver) shrinkInManyProcesses(found serve.Found, deadline time.Time) se
 }
 
 // shrinkBy shrinks in this process, and has each candidate searched by a request that has an extra cost.
-func (d *driver) shrinkBy(ask func(request) (reply, error), extra int, found serve.Found, deadline time.Time) serve.Found {
+func (d *driver) shrinkBy(
+	ask func(request) (reply, error), extra int, found serve.Found, deadline time.Time,
+) serve.Found {
+	defer d.cutOffAt(deadline)()
 	sh := d.local.newShrinker(found, deadline)
 	sh.search = func(c scenario.Case, effort run.Effort) (serve.Found, int, error) {
 		if c.Isolated { // only its own schedule can run

@@ -30,6 +30,8 @@ type Config struct {
 	Faults func(context.Context) error
 	// Only, if set, is run in place of the saved failures and the search.
 	Only *saved.Failure
+	// Draft, if set, keeps a failure while it is confirmed and shrunk.
+	Draft *saved.Draft
 
 	// Deadline, if set, is when the test times out.
 	Deadline   time.Time

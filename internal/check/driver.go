@@ -6,6 +6,7 @@
 package check
 
 import (
+	"errors"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
@@ -49,9 +50,12 @@ type driver struct {
 
 	started        time.Time
 	searchDeadline time.Time
-	tally          Tally
-	retried        Tally // the work of searching known scenarios again
-	notes          []string
+	// cutOff, if set, is when a worker is stopped, and confirming is how long the failure in hand took to confirm.
+	cutOff     time.Time
+	confirming time.Duration
+	tally      Tally
+	retried    Tally // the work of searching known scenarios again
+	notes      []string
 	// pace is what the first scenario of a function has shown, which the rest start from.
 	pace run.Pace
 	// isolated says that each execution needs a process of its own.
@@ -88,13 +92,20 @@ type session interface {
 // Run runs a check: first the failures that were saved, then a search. Unless it
 // is on real threads, spawn starts a process that calls [Serve] for the same check.
 // When Run returns, all those processes have ended.
-func Run(s subject.Subject, config Config, earlier []saved.Failure, spawn Spawner) (Result, error) {
+func Run(s subject.Subject, config Config, earlier []saved.Failure, spawn Spawner) (result Result, err error) {
 	if inject := config.Faults; inject != nil {
 		config.Faults = nil
 		return withFaults(inject, func() (Result, error) { return Run(s, config, earlier, spawn) })
 	}
 	d := newDriver(s, config, spawn)
-	defer d.venue.wait()
+	defer func() {
+		d.venue.wait()
+		if result.Failure != nil { // which the caller saves in its place
+			config.Draft.Discard()
+		} else if !errors.Is(err, errOutOfTime) {
+			config.Draft.Withdraw()
+		}
+	}()
 	if !config.Deadline.IsZero() {
 		// Leave time to shrink, and for the tests that follow.
 		d.searchDeadline = d.started.Add(time.Until(config.Deadline) * 3 / 4)
@@ -140,7 +151,7 @@ func (d *driver) find() (Result, error) {
 			break
 		}
 		since := time.Now()
-		found, err := d.venue.confirm(rep.Found, "")
+		found, err := d.confirmFirst(rep.Found)
 		if err != nil {
 			return Result{}, err
 		}
@@ -171,6 +182,7 @@ func (d *driver) find() (Result, error) {
 	case err != nil:
 		return Result{}, err
 	case found.Kind != "":
+		d.config.Draft.Keep(d.recordOf(found, found.Failure.Calls))
 		return d.conclude(found, time.Now())
 	}
 	return d.pass()

@@ -27,7 +27,7 @@ func divergence(found serve.Found, misfit string) error {
 	return fmt.Errorf("an execution failed (%s), but does not fail again in a fresh process: %s. "+
 		"The subject depends on something that the scheduler does not control, such as package-level state "+
 		"that some schedules leave to the next, real I/O, weak pointers or the addresses of pointers. "+
-		"Do without that, or %s", headline(found), misfit, run.UseStress)
+		"Do without that, or %s%s", headline(found), misfit, run.UseStress, stacksOf(found))
 }
 
 // isolate gives a process to each execution of the scenario that failed, or to all the rest of

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
-	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/shrink"
 )
@@ -17,8 +17,6 @@ import (
 const (
 	rapidCost  = 15_000_000
 	shrinkCost = 100_000_000
-	// minScheduleTries is how many schedules are tried whatever they cost.
-	minScheduleTries = 60
 )
 
 // A shrinker makes a failure smaller.
@@ -27,6 +25,8 @@ type shrinker struct {
 	// search searches a candidate, and returns what it cost.
 	search   func(scenario.Case, run.Effort) (serve.Found, int, error)
 	deadline time.Time
+	// longest is the most time that a candidate may take which does not heed the deadline.
+	longest time.Duration
 
 	best   serve.Found
 	budget int
@@ -37,6 +37,9 @@ type shrinker struct {
 
 func (s *server) newShrinker(found serve.Found, deadline time.Time) *shrinker {
 	sh := &shrinker{server: s, deadline: deadline, best: found}
+	if s.config.Stress && found.Kind.Stuck() && found.Kind != report.Leak {
+		sh.longest = s.config.Timeout // real threads are stuck only once that has passed
+	}
 	sh.search = func(c scenario.Case, effort run.Effort) (serve.Found, int, error) {
 		before, warm := s.env.Cost, c.Warm
 		c.Warm = false // by now this process is
@@ -65,7 +68,7 @@ func (s *server) shrink(req request) serve.Found {
 	return sh.run()
 }
 
-func (sh *shrinker) spent() bool { return sh.budget <= 0 || time.Now().After(sh.deadline) }
+func (sh *shrinker) spent() bool { return sh.budget <= 0 || time.Until(sh.deadline) <= sh.longest }
 
 // try looks for the same kind of failure in a case, with at most this many
 // preemptions. An error means only that the candidate is no good.
@@ -140,6 +143,7 @@ func (sh *shrinker) run() serve.Found {
 	sh.budget, sh.tried = shrinkCost, map[string]serve.Found{}
 	if sh.server.outline.Function {
 		sh.fewerChoices(3000)
+		sh.shortenHolds()
 		return sh.best
 	}
 	sh.fewerChoices(200)
@@ -158,63 +162,6 @@ func (sh *shrinker) run() serve.Found {
 	}
 	sh.budget = max(sh.budget, shrinkCost/5)
 	sh.fewerChoices(3000)
+	sh.shortenHolds()
 	return sh.best
-}
-
-// fewerChoices shrinks the schedule: it drops choices, searches for one with fewer preemptions, and
-// drops choices again.
-func (sh *shrinker) fewerChoices(executions int) {
-	if len(sh.best.Case.Schedule) == 0 {
-		return
-	}
-	sh.dropChoices()
-	sh.holdInstead()
-	before := sh.best.Case.Schedule
-	c := sh.best.Case
-	c.Schedule = nil
-	for bound := 0; bound < min(sh.best.Preemptions, 4); bound++ {
-		if found, fails := sh.try(c, executions, bound); fails && found.Preemptions < sh.best.Preemptions {
-			sh.best = found
-		}
-	}
-	if !slices.Equal(before, sh.best.Case.Schedule) {
-		sh.dropChoices()
-	}
-}
-
-// trySchedule makes a schedule the best's if it still fails, with no more preemptions.
-func (sh *shrinker) trySchedule(schedule sim.Schedule) bool {
-	c := sh.best.Case
-	c.Schedule = slices.Clone(schedule)
-	found, fails := sh.try(c, max(1-len(schedule), 0), 0)
-	if !fails || found.Preemptions > sh.best.Preemptions {
-		return false
-	}
-	sh.best = found
-	return true
-}
-
-// dropChoices leaves out as many as it can. Each is named by its own place, so the rest still hold.
-func (sh *shrinker) dropChoices() {
-	tries := 0
-	shrink.List(sh.best.Case.Schedule, func(schedule sim.Schedule) bool {
-		tries++
-		if tries <= minScheduleTries {
-			sh.budget = max(sh.budget, 1)
-		}
-		return sh.trySchedule(schedule)
-	})
-}
-
-// holdInstead tries one hold in place of several preemptions. A run of them often does no more than
-// keep one goroutine back.
-func (sh *shrinker) holdInstead() {
-	const mostTries = 16
-	schedule := sh.best.Case.Schedule
-	for i := len(schedule) - 1; i >= max(len(schedule)-mostTries, 0) && sh.best.Preemptions > 1; i-- {
-		hold := sim.Choice{Point: schedule[i].Point, Departure: sim.Departure{Hold: true}}
-		if sh.trySchedule(sim.Schedule{hold}) {
-			return
-		}
-	}
 }

@@ -49,10 +49,8 @@ func (v *onThreads) searchElsewhere(c scenario.Case, kind report.Kind) (serve.Fo
 
 // explain tries a failure under the scheduler, which can say how it comes about.
 func (v *onThreads) explain(found serve.Found) serve.Found {
-	if v.driver.config.ShrinkTime > 0 {
-		if traced := v.scheduled(found.Case, found.Kind); traced.Kind != "" {
-			return traced
-		}
+	if traced := v.scheduled(found.Case, found.Kind); traced.Kind != "" {
+		return traced
 	}
 	return found
 }
@@ -65,6 +63,7 @@ func (v *onThreads) scheduled(c scenario.Case, kind report.Kind) serve.Found {
 	config := v.driver.config
 	config.Stress = false
 	controlled := newDriver(v.driver.subject, config, v.spawn)
+	controlled.cutOff = v.driver.cutOff
 	defer controlled.venue.wait()
 	found, err := controlled.searchAndConfirm(c, kind)
 	if found.Kind == "" || found.Unsimulated != "" || err != nil {

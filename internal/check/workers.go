@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/check/worker"
@@ -44,6 +45,19 @@ func (v *inWorkers) start() (*worker.Process, error) {
 func (v *inWorkers) retire(p *worker.Process) { v.retiring.Go(p.Close) }
 
 func (v *inWorkers) wait() { v.retiring.Wait() }
+
+// askInTime is ask, but ends the worker if it is still at work when the driver's time is up.
+func (v *inWorkers) askInTime(p *worker.Process, req request) (reply, error) {
+	if v.driver.cutOff.IsZero() {
+		return v.ask(p, req)
+	}
+	overdue := time.AfterFunc(time.Until(v.driver.cutOff), p.Kill)
+	rep, err := v.ask(p, req)
+	if !overdue.Stop() {
+		return reply{}, errOutOfTime
+	}
+	return rep, err
+}
 
 // ask returns a worker's reply. If the worker dies of a fatal error, and it is known
 // in which execution, that is the failure found.
@@ -119,7 +133,7 @@ func (s *workerSlot) serve(req request) (rep reply, err error) {
 		}
 		s.set.join(s.process)
 	}
-	rep, err = s.venue.ask(s.process, req)
+	rep, err = s.venue.askInTime(s.process, req)
 	if err != nil || rep.Worn {
 		s.close()
 	}

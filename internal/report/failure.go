@@ -2,10 +2,7 @@
 // processes and written as text.
 package report
 
-import (
-	"fmt"
-	"slices"
-)
+import "time"
 
 // A Kind is the rule that an execution broke.
 type Kind string
@@ -29,6 +26,8 @@ func (k Kind) Stuck() bool { return k == Deadlock || k == Livelock || k == Leak 
 type Failure struct {
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`
+	// Cause explains the goroutines that are stuck, if the failure is that.
+	Cause []Clause `json:"cause,omitempty"`
 	// Columns names the goroutines of Rows, which run down in time.
 	Columns []string `json:"columns,omitempty"`
 	Rows    []Row    `json:"rows,omitempty"`
@@ -39,6 +38,15 @@ type Failure struct {
 
 	Calls       int `json:"calls"`
 	Preemptions int `json:"preemptions"`
+}
+
+// A Clause is a statement about a place in the source.
+type Clause struct {
+	Text string `json:"text"`
+	// Stack has the user's frames, innermost first.
+	Stack []Place `json:"stack,omitempty"`
+	// Aside says that it adds to the clause before it, and that its text names its place.
+	Aside bool `json:"aside,omitempty"`
 }
 
 // A Role says what a row shows.
@@ -60,28 +68,12 @@ type Row struct {
 	Text   string `json:"text,omitempty"`
 	// Place is where in the user's source it happened.
 	Place Place `json:"place,omitzero"`
+	// Note follows the place, and says what it is part of.
+	Note string `json:"note,omitempty"`
+	// Time is virtual, from the start of the execution.
+	Time time.Duration `json:"time,omitempty"`
 	// Mark points out what is wrong with it.
 	Mark string `json:"mark,omitempty"`
 }
 
-// Fold replaces rows that only repeat those before them, as a ticker's or a spin
-// loop's do, by a row that says so.
-func Fold(rows []Row) []Row {
-	const maxPeriod = 16
-	var folded []Row
-	for len(rows) > 0 {
-		length, repeats := 1, 0
-		for period := 1; period <= maxPeriod && repeats < 2; period++ {
-			for length, repeats = period, 0; (repeats+2)*period <= len(rows) && slices.Equal(rows[:period], rows[(repeats+1)*period:][:period]); {
-				repeats++
-			}
-		}
-		if repeats < 2 || slices.ContainsFunc(rows[:length], func(r Row) bool { return r.Role == CallRow }) {
-			folded, rows = append(folded, rows[0]), rows[1:]
-			continue
-		}
-		again := Row{Role: ClockRow, Text: fmt.Sprintf("and the last %s %d times more", Count(length, "row"), repeats)}
-		folded, rows = append(append(folded, rows[:length]...), again), rows[(repeats+1)*length:]
-	}
-	return folded
-}
+func (r *Row) hasColumn() bool { return r.Role != ClockRow && r.Role != RuleRow }

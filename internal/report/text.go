@@ -2,74 +2,129 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
 const (
 	minWidth = 33
 	maxWidth = 56 // a longer row runs on under the next column, which is empty there
-	// maxColumns is the most goroutines that stand side by side. Beyond it
-	// each row is labelled instead.
+	// Goroutines stand side by side if there are at most maxColumns, and no line is then longer
+	// than maxLine. Otherwise their names go down the left.
 	maxColumns = 4
+	maxLine    = 120
 )
 
-// String writes the verdict, the interleaving and the details.
+// String writes the verdict, the cause, the interleaving and the details.
 func (f *Failure) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\n", f.Kind, f.Message)
-	if len(f.Rows) > 0 {
-		b.WriteString("\n")
-		f.writeRows(&b)
-	}
-	for _, paragraph := range f.Details {
+	for _, paragraph := range slices.Concat(f.causeParagraphs(), f.table(), f.Details) {
 		b.WriteString("\n  " + strings.ReplaceAll(strings.TrimRight(paragraph, "\n"), "\n", "\n  ") + "\n")
 	}
 	return b.String()
 }
 
-func (f *Failure) writeRows(b *strings.Builder) {
+func (f *Failure) causeParagraphs() (paragraphs []string) {
+	for _, clause := range f.Cause {
+		if last := len(paragraphs) - 1; clause.Aside && last >= 0 {
+			paragraphs[last] += "\n  " + clause.Text
+		} else {
+			paragraphs = append(paragraphs, clause.Text+strings.ReplaceAll(listFrames(clause.Stack, 3), "\n", "\n  "))
+		}
+	}
+	return paragraphs
+}
+
+// table returns the rows as one paragraph, or none. The time goes before them, if any passes.
+func (f *Failure) table() []string {
+	if len(f.Rows) == 0 {
+		return nil
+	}
+	lines := f.sideBySide()
+	tooLong := func(line string) bool { return width(line) > maxLine }
+	if len(f.Columns) > maxColumns || len(f.Columns) > 1 && slices.ContainsFunc(lines, tooLong) {
+		lines = f.labelled()
+	}
+	times, widest, last := make([]string, len(lines)), 0, time.Duration(-1)
+	for i, row := range f.Rows {
+		if row.hasColumn() && row.Time != last {
+			at := len(lines) - len(f.Rows) + i
+			times[at], last = row.Time.String(), row.Time
+			widest = max(widest, width(times[at]))
+		}
+	}
+	for i := range lines {
+		if last > 0 {
+			lines[i] = fmt.Sprintf("%*s  %s", widest, times[i], lines[i])
+		}
+	}
+	return []string{strings.Join(lines, "\n")}
+}
+
+func width(text string) int { return utf8.RuneCountInString(text) }
+
+// sideBySide returns a line for each row, after one that names the columns if there are several.
+func (f *Failure) sideBySide() (lines []string) {
 	widths := make([]int, max(len(f.Columns), 1))
 	for i, name := range f.Columns {
-		widths[i] = max(minWidth, utf8.RuneCountInString(name)+2)
+		widths[i] = max(minWidth, width(name)+2)
 	}
 	for _, row := range f.Rows {
-		if row.Mark = ""; row.Role == CallRow || row.Role == StepRow {
-			widths[row.Column] = max(widths[row.Column], min(utf8.RuneCountInString(row.cell())+2, maxWidth))
+		row.Mark = ""
+		if row.Role == CallRow || row.Role == StepRow {
+			widths[row.Column] = max(widths[row.Column], min(width(row.cell())+2, maxWidth))
 		}
 	}
 	indents := make([]int, len(widths))
-	sideBySide := len(widths) <= maxColumns
-	for i := 1; i < len(widths) && sideBySide; i++ {
+	for i := 1; i < len(widths); i++ {
 		indents[i] = indents[i-1] + widths[i-1]
 	}
-	if len(f.Columns) > 1 && sideBySide {
-		var header strings.Builder
+	if len(f.Columns) > 1 {
+		var heading strings.Builder
 		for i, name := range f.Columns {
-			fmt.Fprintf(&header, "%-*s", widths[i], name)
+			fmt.Fprintf(&heading, "%-*s", widths[i], name)
 		}
-		b.WriteString("  " + strings.TrimRight(header.String(), " ") + "\n")
+		lines = append(lines, strings.TrimRight(heading.String(), " "))
 	}
-	labelled := -1
+	for _, row := range f.Rows {
+		switch row.Role {
+		case RuleRow:
+			lines = append(lines, strings.Repeat("-", indents[len(indents)-1]+12))
+		case ClockRow:
+			lines = append(lines, row.cell())
+		default:
+			lines = append(lines, strings.Repeat(" ", indents[row.Column])+row.cell())
+		}
+	}
+	return lines
+}
+
+// labelled returns a line for each row, with the name of its goroutine where that changes.
+func (f *Failure) labelled() (lines []string) {
+	widest := 0
+	for _, name := range f.Columns {
+		widest = max(widest, width(name))
+	}
+	column := -1
 	for _, row := range f.Rows {
 		switch {
 		case row.Role == RuleRow:
-			b.WriteString("  " + strings.Repeat("-", indents[len(indents)-1]+12) + "\n")
+			lines, column = append(lines, strings.Repeat("-", widest+minWidth)), -1
 		case row.Role == ClockRow:
-			b.WriteString("  " + row.cell() + "\n")
-		case sideBySide:
-			b.WriteString("  " + strings.Repeat(" ", indents[row.Column]) + row.cell() + "\n")
+			lines = append(lines, row.cell())
+		case row.Column == column:
+			lines = append(lines, fmt.Sprintf("%-*s  %s", widest, "", row.cell()))
 		default:
-			if row.Column != labelled {
-				labelled = row.Column
-				b.WriteString("  " + f.Columns[labelled] + ":\n")
-			}
-			b.WriteString("    " + row.cell() + "\n")
+			lines, column = append(lines, fmt.Sprintf("%-*s  %s", widest, f.Columns[row.Column], row.cell())), row.Column
 		}
 	}
+	return lines
 }
 
-func (r Row) cell() string {
+func (r *Row) cell() string {
 	text := r.Text
 	switch r.Role {
 	case StepRow:
@@ -82,6 +137,7 @@ func (r Row) cell() string {
 	case ClockRow:
 		text = "~~ " + text + " ~~"
 	}
+	text += r.Note
 	if r.Mark != "" {
 		text += "   <- " + r.Mark
 	}

@@ -1,5 +1,12 @@
 package report
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
 // A Timeline is an execution or a recorded history in full, for a reader who can
 // scroll. The rows of a [Failure] are the part of it that fits a terminal.
 type Timeline struct {
@@ -23,6 +30,8 @@ type Call struct {
 	End   int64  `json:"end"`
 	// Open says that it has no result. End is then the last that is known of it.
 	Open bool `json:"open,omitempty"`
+	// Phase is 0 for a call of the prefix, 1 for a concurrent one, and 2 for one of the suffix.
+	Phase int `json:"phase,omitempty"`
 	// Origin says where it is in a file.
 	Origin string `json:"origin,omitempty"`
 	// Evidence puts it among the few results that cannot all be right.
@@ -31,8 +40,24 @@ type Call struct {
 	Mark string `json:"mark,omitempty"`
 }
 
-// ReturnRow is the role of a [Step] at which a call returns.
-const ReturnRow Role = "return"
+// Failed is the mark of a call at fault of which there is no more to say.
+const Failed = "failed"
+
+// The roles that only a [Step] has.
+const (
+	ReturnRow  Role = "return"  // a call returns
+	EndRow     Role = "end"     // a goroutine ends
+	GapRow     Role = "gap"     // steps are left out
+	VerdictRow Role = "verdict" // a failure that shows in no goroutine
+)
+
+// The weights that divide steps. Those of weight 0 have no known bearing on the failure.
+const (
+	// Conflicting is the least weight of a step that conflicts with another across a preemption.
+	Conflicting = 100
+	// Essential steps are in every view: calls, preemptions, other choices and faults.
+	Essential = 1000
+)
 
 // A Step is what one goroutine did on one line of source, or the edge of a call.
 type Step struct {
@@ -41,7 +66,15 @@ type Step struct {
 	Lane int    `json:"lane"`
 	Call int    `json:"call"`
 	Text string `json:"text"`
-	// Stack has the user's frames, innermost first.
+	// Object is what the source calls the lock, channel or variable, if that is known.
+	Object string `json:"object,omitempty"`
+	// Time is virtual, from the start of the execution.
+	Time time.Duration `json:"time,omitempty"`
+	// Weight says how much it bears on the failure.
+	Weight int `json:"weight,omitempty"`
+	// Plain says that it only reads or writes, without synchronization.
+	Plain bool `json:"plain,omitempty"`
+	// Stack has the user's frames, innermost first, without those of a dependency that is folded.
 	Stack []Place `json:"stack,omitempty"`
 	// Alone says that it touched nothing that another goroutine contended for.
 	Alone bool `json:"alone,omitempty"`
@@ -49,6 +82,27 @@ type Step struct {
 	Preempted bool `json:"preempted,omitempty"`
 	// Fault says that the failure shows here.
 	Fault bool `json:"fault,omitempty"`
+}
+
+// Merge adds to a step one that follows it. Plain accesses are named only where there is nothing else.
+func (s *Step) Merge(next Step) {
+	s.Weight, s.Alone = max(s.Weight, next.Weight), s.Alone && next.Alone
+	switch {
+	case next.Plain && !s.Plain, next.Text == "select" && strings.HasPrefix(s.Text, "select "):
+	case s.Plain && !next.Plain, s.Text == "select" && strings.HasPrefix(next.Text, "select "):
+		s.Text, s.Object, s.Stack, s.Plain = next.Text, next.Object, next.Stack, false
+	case s.Object != next.Object && s.Object != "" && next.Object != "":
+		if part := next.Object + ": " + next.Text; !strings.Contains(s.Text, part) {
+			s.Text += "; " + part
+		}
+	default:
+		s.Object = cmp.Or(s.Object, next.Object)
+		for name := range strings.SplitSeq(next.Text, ", ") {
+			if !slices.Contains(strings.Split(strings.ReplaceAll(s.Text, ";", ","), ", "), name) {
+				s.Text += ", " + name
+			}
+		}
+	}
 }
 
 // An Account is the model's side of a history that is not linearizable.

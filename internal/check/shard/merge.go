@@ -224,8 +224,15 @@ func signature(c Check) string {
 		}
 	default:
 		// The innermost frame of each stack says where it panicked or stuck.
+		for _, clause := range f.Cause {
+			if !clause.Aside && len(clause.Stack) > 0 {
+				marks = append(marks, clause.Stack[0].String())
+			}
+		}
 		for _, paragraph := range f.Details {
-			marks = append(marks, place.FindAllString(paragraph, 1)...)
+			if len(f.Cause) == 0 {
+				marks = append(marks, place.FindAllString(paragraph, 1)...)
+			}
 		}
 		if len(marks) == 0 || !f.Kind.Stuck() {
 			marks = slices.Concat(marks, place.FindAllString(f.Message, -1), []string{number.ReplaceAllString(f.Message, "0")})

@@ -13,6 +13,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/agent"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/saved"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
@@ -143,6 +144,9 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 	config := check.Config{
 		Settings: subject.Settings{Options: opts.Run}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
 		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
+	}
+	if cache, err := cacheDir(t.pkg.Dir); err == nil && t.suite.shard == nil {
+		config.Draft = &saved.Draft{Root: cache, Test: t.test, Check: wholeTest}
 	}
 	limit := slowest + opts.Budget + opts.ShrinkTime
 	bounded, cancel := context.WithTimeout(ctx, limit)

@@ -1,10 +1,17 @@
-// Package layout turns what a runner saw of an execution into the report of its failure: the rows of
-// the text, and the timeline of the page.
+// Package layout turns what a runner saw of an execution into the report of its failure.
+//
+// It first works out the cause, and weighs each event by how much it bears on that. One walk then
+// makes the timeline, of which the text and the page are views.
+//
+// It is linked into tests that have never heard of unravel, so it may import only those standard
+// packages that every test links.
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
@@ -51,49 +58,129 @@ func (c *Call) overlaps(other *Call) bool {
 	return c.Start != 0 && other.Start != 0 && !precedes(c, other) && !precedes(other, c)
 }
 
-// Failure lays an execution out.
-func Failure(x *Execution) *report.Failure {
-	t := newTrace(x)
-	f := x.Finding
-	tb := table{x: x, trace: t, open: map[sim.ID]int{}, columns: map[sim.ID]int{}, now: t.start}
-	tb.out = &report.Failure{Kind: f.Kind, Message: f.Message, Calls: len(x.Calls), Preemptions: x.Result.Preemptions}
-	tb.build()
-	tb.out.Details = slices.Concat(f.Details, tb.stacks(), f.Advice)
-	if f.Kind != report.DataRace && slices.ContainsFunc(t.events, func(e sim.Event) bool { return e.Kind == sim.Stall }) {
-		tb.out.Details = append(tb.out.Details,
-			"time passed while a goroutine was stalled, as on a loaded machine; explore.Stall sets how much may")
-	}
-	if x.Result.Unsimulated != "" {
-		tb.out.Details = append(tb.out.Details, x.Result.Unsimulated)
-	}
-	tb.out.Timeline = tb.timeline()
-	return tb.out
+// A layout is the work on one execution.
+type layout struct {
+	*Execution
+	trace *trace
+	lanes *lanes
+	// stuck has the goroutines that the finding is about, and bystanders the rest that remain.
+	stuck, bystanders []sim.Goroutine
+	// message is the headline's.
+	message string
 }
 
-// stacks says where each goroutine that remains is stuck.
-func (tb *table) stacks() (paragraphs []string) {
-	remaining := tb.x.Finding.Remaining
-	for i, g := range remaining {
-		if i == maxStacks {
-			return append(paragraphs, fmt.Sprintf("and %d more", len(remaining)-i))
+// Failure lays an execution out.
+func Failure(x *Execution) *report.Failure {
+	l := &layout{Execution: x, trace: newTrace(x)}
+	l.message = l.headline()
+	l.stuck, l.bystanders = l.blame()
+	l.trace.unfold(l.notableStacks())
+	l.lanes = newLanes(l)
+	timeline := l.timeline(l.weigh())
+
+	finding := x.Finding
+	f := &report.Failure{
+		Kind: finding.Kind, Message: l.message, Cause: l.cause(), Timeline: timeline,
+		Calls: len(x.Calls), Preemptions: x.Result.Preemptions,
+	}
+	for _, paragraph := range finding.Details {
+		f.Details = append(f.Details, brief(paragraph))
+	}
+	f.Details = slices.Concat(f.Details, l.stalls(), l.others(), finding.Advice, []string{x.Result.Unsimulated})
+	f.Details = slices.DeleteFunc(f.Details, func(paragraph string) bool { return paragraph == "" })
+	f.Tabulate()
+	return f
+}
+
+// headline returns the finding's message, on one line if it is an assertion's.
+func (l *layout) headline() string {
+	switch l.Finding.Kind {
+	case report.Assertion:
+		return assertionLine(l.Finding.Message)
+	case report.DataRace:
+		if name := l.racingVariable(); name != "" {
+			return l.Finding.Message + ", on " + name
 		}
-		who := "a goroutine"
-		if column, ok := tb.columns[g.ID]; ok {
-			who = tb.out.Columns[column]
+	}
+	return l.Finding.Message
+}
+
+func (l *layout) racingVariable() string {
+	race, names := l.Result.Race, &l.trace.names
+	for i, access := range race.Accesses {
+		if !access.Write {
+			continue
 		}
-		for _, c := range tb.x.Calls {
-			if c.pending() && c.G == g.ID && !tb.x.Function {
-				who = c.Text
+		write, other := l.trace.resolve(access.Stack), l.trace.resolve(race.Accesses[1-i].Stack)
+		name := cmp.Or(l.trace.receiver(write.Top(), write.Callee), names.Shared(write.Top(), other.Top()))
+		if race.Channel {
+			name = names.Closed(write.Top())
+		}
+		if name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// stalls says for how long the failure needs goroutines to be kept off the CPU. A data race does not
+// need that: a stall only shows it.
+func (l *layout) stalls() []string {
+	var stalls []string
+	for i := range l.trace.events {
+		if e := &l.trace.events[i]; e.Kind == sim.Stall && l.Finding.Kind != report.DataRace {
+			stalls = append(stalls, fmt.Sprintf("%s for %v", l.lanes.name(e.G), l.trace.stallLength(i)))
+		}
+	}
+	if len(stalls) == 0 {
+		return nil
+	}
+	return []string{strings.Join([]string{
+		"it needs a goroutine kept off the CPU, as on a loaded machine: " + report.List(stalls, "and"),
+		"explore.Stall sets how long one may be",
+	}, "; ")}
+}
+
+// notableStacks returns those at which the failure comes about or shows.
+func (l *layout) notableStacks() (stacks []sim.Stack) {
+	for i := range l.trace.events {
+		if e := &l.trace.events[i]; preempts(e) || e.Kind == sim.Took && e.Chosen {
+			stacks = append(stacks, l.trace.stacks[i])
+		}
+	}
+	for _, f := range l.faults() {
+		stacks = append(stacks, f.stack)
+	}
+	return stacks
+}
+
+// A fault is a place at which the failure shows.
+type fault struct {
+	g     sim.ID
+	stack sim.Stack
+	text  string
+}
+
+func (l *layout) faults() (faults []fault) {
+	switch kind := l.Finding.Kind; {
+	case kind == report.DataRace:
+		for _, a := range l.Result.Race.Accesses {
+			text := "racing read"
+			if a.Write {
+				text = "racing write"
+			}
+			faults = append(faults, fault{a.G, a.Stack, text})
+		}
+	case kind == report.Panic && l.Result.Panic != nil:
+		faults = append(faults, fault{l.Result.Panic.G, l.Result.Panic.Stack, "panics"})
+	case kind == report.Assertion && l.trace.failure != nil && l.trace.inUserCode(l.trace.failure.Stack):
+		faults = append(faults, fault{l.trace.failure.G, l.trace.failure.Stack, "fails"})
+	case kind.Stuck():
+		for _, g := range l.stuck {
+			if g.Stack != nil {
+				faults = append(faults, fault{g.ID, g.Stack, state(g)})
 			}
 		}
-		if origin := report.Resolve([]uintptr{g.Origin}); !g.Ours && len(origin.User) > 0 && !origin.Library {
-			who += ", started at " + origin.Top().String() + ","
-		}
-		state := "is still running"
-		if g.Reason != "" {
-			state = "waits in " + g.Reason
-		}
-		paragraphs = append(paragraphs, who+" "+state+report.Resolve(g.Stack).String())
 	}
-	return paragraphs
+	return faults
 }

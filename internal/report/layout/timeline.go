@@ -3,9 +3,7 @@ package layout
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,287 +14,314 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
-// Between two edges of calls or preemptions, a timeline keeps this many steps at
-// each end. Each has at most maxFrames frames.
+// A timeline keeps this many steps on each side of one that is essential, and any that has weight.
+// Each has at most maxFrames frames.
 const (
 	keptSteps = 1000
-	maxFrames = 8
+	maxFrames = 12
 )
 
-// A timelineBuilder lays out the timeline of an execution. It has a copy of the finished
-// table, whose columns are its first lanes.
-type timelineBuilder struct {
-	table
-	line    report.Timeline
-	indexes map[int]int // in line.Calls, by number
-	stretch int         // the first step after the last edge or preemption
+// A walk makes the timeline, in one pass over the events and the edges of the calls.
+type walk struct {
+	*layout
+	scale *scale
 	// contended has the addresses that one goroutine changed and another touched.
 	contended map[uintptr]bool
+	line      report.Timeline
+
+	next int // the first event that has not been looked at
+	now  int64
+	// inCall has the call that each goroutine is in, and indexes the place in line.Calls of each.
+	inCall  map[sim.ID]int
+	indexes map[int]int
+	// callers has the goroutines whose steps count only within a call.
+	callers map[sim.ID]bool
+	// lockNames has what each function calls the locks that it takes.
+	lockNames map[lockIn]string
 }
 
-func (tb *table) timeline() *report.Timeline {
-	c := timelineBuilder{table: *tb, indexes: map[int]int{}, contended: contended(tb.trace.events)}
-	c.out, c.columns = &report.Failure{Columns: slices.Clone(tb.out.Columns)}, maps.Clone(tb.columns)
-	c.open, c.next, c.now = map[sim.ID]int{}, 0, tb.trace.start
-
-	end := len(c.trace.events)
-	if c.x.Finding.Kind == report.DataRace {
-		end = c.trace.raceAt
-	}
-	for _, e := range c.edges(end) {
-		c.follow(e.event)
-		c.edge(e)
-	}
-	if c.x.Finding.Kind != report.NotLinearizable {
-		c.follow(end)
-	}
-	c.trim()
-	c.conclude()
-	for i := range c.line.Calls {
-		if call := &c.line.Calls[i]; call.Open {
-			call.End = int64(len(c.line.Steps) - 1)
-		}
-	}
-	if c.x.Finding.Kind == report.NotLinearizable {
-		c.line.Account = c.x.Account
-		for i := range c.line.Order {
-			c.line.Order[i].Call = c.index(c.line.Order[i].Call)
-		}
-	}
-	c.line.Lanes, c.line.Private = c.out.Columns, c.x.Private
-	return &c.line
+type lockIn struct {
+	lock     uintptr
+	function string
 }
 
-func contended(events []sim.Event) map[uintptr]bool {
-	type use struct {
-		first            sim.ID
-		several, changed bool
-	}
-	uses, result := map[uintptr]use{}, map[uintptr]bool{}
-	for _, e := range events {
-		if !touches(e.Kind) {
-			continue
-		}
-		u, seen := uses[e.Addr]
-		if !seen {
-			u.first = e.G
-		}
-		u.several, u.changed = u.several || e.G != u.first, u.changed || e.Kind != hook.Read && e.Kind != hook.Load
-		uses[e.Addr], result[e.Addr] = u, u.several && u.changed
-	}
-	return result
+// An edge is the start or the return of a call.
+type edge struct {
+	stamp int64
+	event int
+	call  int
+	start bool
 }
 
-// touches reports whether a step bears on nothing but the memory or the lock at its address.
-func touches(kind hook.Kind) bool {
-	return slices.Contains([]hook.Kind{hook.Read, hook.Write, hook.Load, hook.Store, hook.Swap, hook.Lock, hook.Unlock, hook.RLock, hook.RUnlock}, kind)
+func (l *layout) timeline(weights *scale) *report.Timeline {
+	w := &walk{
+		layout: l, scale: weights, contended: weights.contended(), now: l.trace.start,
+		inCall: map[sim.ID]int{}, indexes: map[int]int{}, callers: map[sim.ID]bool{}, lockNames: map[lockIn]string{},
+	}
+	for _, c := range l.Calls {
+		w.callers[c.G] = true
+	}
+	for _, e := range w.edges() {
+		w.follow(e.event)
+		w.edge(e)
+	}
+	if l.Finding.Kind != report.NotLinearizable {
+		w.cleanUp()
+		w.follow(l.trace.end)
+	}
+	w.conclude()
+	w.trim()
+	if l.Finding.Kind == report.NotLinearizable {
+		w.line.Account = l.Account
+		for i := range w.line.Order {
+			w.line.Order[i].Call = w.index(w.line.Order[i].Call)
+		}
+	}
+	w.line.Lanes, w.line.Private = slices.Clone(l.lanes.names), l.Private
+	return &w.line
 }
 
-// edges lists in order those that came no later than an event.
-func (c *timelineBuilder) edges(end int) (edges []edge) {
-	for n, r := range c.x.Calls {
-		if r.Start != 0 && r.StartEvent <= end {
-			edges = append(edges, edge{r.Start, r.StartEvent, n, true})
+// edges lists in order those that came before the failure.
+func (w *walk) edges() (edges []edge) {
+	for n, c := range w.Calls {
+		if c.Start != 0 {
+			edges = append(edges, edge{c.Start, c.StartEvent, n, true})
 		}
-		if r.End != 0 && r.EndEvent <= end {
-			edges = append(edges, edge{r.End, r.EndEvent, n, false})
+		if c.End != 0 {
+			edges = append(edges, edge{c.End, c.EndEvent, n, false})
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.stamp, b.stamp) })
-	return edges
+	return slices.DeleteFunc(edges, func(e edge) bool { return e.event > w.trace.end && w.Until == 0 })
 }
 
-func (c *timelineBuilder) index(number int) int {
-	if i, ok := c.indexes[number]; ok {
+func (w *walk) index(call int) int {
+	if i, ok := w.indexes[call]; ok {
 		return i
 	}
 	return -1
 }
 
-func (c *timelineBuilder) edge(e edge) {
-	g := c.x.Calls[e.call].G
+func (w *walk) add(step report.Step) {
+	step.Time = time.Duration(w.now - w.trace.start)
+	w.line.Steps = append(w.line.Steps, step)
+}
+
+func (w *walk) edge(e edge) {
+	c := &w.Calls[e.call]
 	if e.start {
-		c.open[g] = e.call
+		w.inCall[c.G] = e.call
 	} else {
-		delete(c.open, g)
+		delete(w.inCall, c.G)
 	}
-	if c.x.Function {
-		if !e.start {
-			c.landmark(report.Step{Role: report.StepRow, Lane: c.column(e.call), Call: -1, Text: "returns"})
+	if w.Function {
+		if !e.start && w.Finding.Kind.Stuck() && w.Result.Trace != nil {
+			w.add(report.Step{Role: report.StepRow, Lane: w.lanes.lane(c.G), Call: -1, Text: "returns", Weight: report.Essential})
 		}
 		return
 	}
-	c.trim()
-	step := report.Step{Role: report.CallRow, Lane: c.column(e.call), Text: c.text(e)}
-	at := int64(len(c.line.Steps))
+	step := report.Step{Role: report.CallRow, Lane: w.lanes.ofCalls[c.Lane], Text: c.Text, Weight: report.Essential}
 	if e.start {
-		c.indexes[e.call] = len(c.line.Calls)
-		c.line.Calls = append(c.line.Calls, report.Call{Lane: step.Lane, Start: at})
+		w.indexes[e.call] = len(w.line.Calls)
+		w.line.Calls = append(w.line.Calls, report.Call{Lane: step.Lane, Phase: w.phase(c)})
 	} else {
-		step.Role = report.ReturnRow
+		step.Role, step.Text = report.ReturnRow, cmp.Or(c.Result, c.Text)
 	}
-	step.Call = c.indexes[e.call]
-	call := &c.line.Calls[step.Call]
-	call.Text, call.End, call.Open = step.Text, at, e.start
-	if e.call == c.x.Finding.Call {
-		call.Mark, step.Fault = cmp.Or(c.x.Finding.Mark, "failed"), !e.start && c.x.Finding.Kind != report.Panic
+	step.Call = w.indexes[e.call]
+	call := &w.line.Calls[step.Call]
+	call.Text, call.Open = step.Text, e.start
+	if e.call == w.Finding.Call {
+		call.Mark, step.Fault = cmp.Or(w.Finding.Mark, report.Failed), !e.start && w.Finding.Kind != report.Panic
 	}
-	c.landmark(step)
+	w.add(step)
 }
 
-func (c *timelineBuilder) text(e edge) string {
-	if call := &c.x.Calls[e.call]; call.Sleep || e.start {
-		return call.Text
+// phase is as in report.Call.
+func (w *walk) phase(c *Call) int {
+	switch {
+	case w.Suffix <= 1 || c.Lane == 0:
+		return 0
+	case c.Lane == w.Suffix:
+		return 2
 	}
-	return c.x.Calls[e.call].Result
+	return 1
 }
 
-// landmark adds a step that is never left out.
-func (c *timelineBuilder) landmark(step report.Step) {
-	c.trim()
-	c.line.Steps = append(c.line.Steps, step)
-	c.stretch = len(c.line.Steps)
-}
-
-// trim leaves out the middle of the last stretch, if it is long.
-func (c *timelineBuilder) trim() {
-	if from, to := c.stretch+keptSteps, len(c.line.Steps)-keptSteps; to-from > 1 {
-		gap := report.Step{Role: report.ClockRow, Lane: -1, Call: -1, Text: report.Count(to-from, "step") + " left out"}
-		c.line.Steps = slices.Replace(c.line.Steps, from, to, gap)
+// cleanUp goes as far as the start of the clean-up, if that bears on the failure.
+func (w *walk) cleanUp() {
+	mark := w.Cleanup
+	if mark.G == sim.Root || mark.Position >= w.trace.end && !w.Finding.InCleanup {
+		return
 	}
+	w.follow(mark.Position)
+	delete(w.callers, mark.G)
+	w.add(report.Step{Role: report.CallRow, Lane: w.lanes.lane(mark.G), Call: -1, Text: "Cleanup", Weight: report.Essential})
 }
 
 // follow adds steps for the events before end.
-func (c *timelineBuilder) follow(end int) {
-	for ; c.next < end; c.next++ {
-		e := &c.trace.events[c.next]
-		_, isStep := stepNames[e.Kind]
-		call, inCall := c.open[e.G]
+func (w *walk) follow(end int) {
+	for ; w.next < min(end, w.trace.end); w.next++ {
+		e, pcs := &w.trace.events[w.next], w.trace.stacks[w.next]
 		switch {
 		case e.Kind == sim.Advance:
-			text := fmt.Sprintf("%v passes", time.Duration(e.Arg-c.now))
-			c.line.Steps, c.now = append(c.line.Steps, report.Step{Role: report.ClockRow, Lane: -1, Call: -1, Text: text}), e.Arg
+			passed := time.Duration(e.Arg - w.now)
+			w.now = e.Arg
+			w.add(report.Step{Role: report.ClockRow, Lane: -1, Call: -1, Text: fmt.Sprintf("%v passes", passed)})
 		case e.Kind == sim.Gap:
-			text := report.Count(int(e.Arg), "step") + " left out"
-			c.line.Steps = append(c.line.Steps, report.Step{Role: report.ClockRow, Lane: -1, Call: -1, Text: text})
-		case e.Kind == sim.Preempt || e.Kind == sim.Stall:
-			step := c.step(e.G, c.trace.stacks[c.next], report.SwitchRow, "preempted")
-			if e.Kind == sim.Stall {
-				step.Text = "stalled"
+			w.add(gap(int(e.Arg)))
+		case preempts(e):
+			w.preemption(e, pcs)
+		case !w.shows(e.G):
+		case e.Kind == sim.Block && len(pcs) == 0:
+			if lane, known := w.lanes.of[e.G]; known && !w.callers[e.G] {
+				w.add(report.Step{Role: report.EndRow, Lane: lane, Call: -1, Text: "ends"})
 			}
-			step.Preempted = true
-			if len(step.Stack) == 0 {
-				step.Text += " before its next call"
-			}
-			c.landmark(step)
-		case !isStep && !e.ChangesTurn() || !c.shown(e.G):
-		case inCall && (c.x.Calls[call].Sleep || c.x.Calls[call].Fill):
-		default:
-			c.act(e, c.trace.stacks[c.next])
+		case e.Kind == sim.Block && w.trace.inUserCode(pcs):
+			w.add(w.step(e.G, pcs, report.SwitchRow, "blocks"))
+		case e.Kind == sim.Pass && w.trace.inUserCode(pcs):
+			w.add(w.step(e.G, pcs, report.SwitchRow, "yields"))
+		case w.trace.visible(w.next):
+			w.act(e, pcs)
 		}
 	}
 }
 
-// act adds a step, or a change of turn that the goroutine brought about, if it
-// came from the user's code. A goroutine that has ended has no stack.
-func (c *timelineBuilder) act(e *sim.Event, pcs sim.Stack) {
-	if lane, known := c.columns[e.G]; known && e.Kind == sim.Block && len(pcs) == 0 {
-		c.line.Steps = append(c.line.Steps, report.Step{Role: report.StepRow, Lane: lane, Call: -1, Text: "ends"})
+func gap(steps int) report.Step {
+	return report.Step{Role: report.GapRow, Lane: -1, Call: -1, Text: report.Count(steps, "step") + " left out"}
+}
+
+// shows reports whether a goroutine's steps are of the subject's code. A call that only sleeps has
+// none, and one that fills has too many.
+func (w *walk) shows(g sim.ID) bool {
+	if call, inCall := w.inCall[g]; inCall {
+		return !w.Calls[call].Sleep && !w.Calls[call].Fill
 	}
-	stack := c.trace.resolve(pcs)
-	if len(stack.User) == 0 || stack.Library && c.trace.user {
+	return g != sim.Root && !w.callers[g]
+}
+
+func (w *walk) preemption(e *sim.Event, pcs sim.Stack) {
+	step := w.step(e.G, pcs, report.SwitchRow, "preempted")
+	if e.Kind == sim.Stall {
+		step.Text = fmt.Sprintf("stalled for %v", w.trace.stallLength(w.next))
+	}
+	if len(step.Stack) == 0 {
+		step.Text += " before its next call"
+	}
+	step.Preempted, step.Weight = true, report.Essential
+	w.add(step)
+}
+
+// act adds a step, or adds to the last if that is of the same goroutine and line.
+func (w *walk) act(e *sim.Event, pcs sim.Stack) {
+	stack := w.trace.view(pcs)
+	step := w.step(e.G, pcs, report.StepRow, "")
+	step.Text, step.Object = w.trace.describe(e, stack)
+	if isLock(e.Kind) {
+		w.lockNames[lockIn{e.Addr, stack.place().Function}] = step.Object
+	} else if step.Object == "" && (e.Kind == hook.Unlock || e.Kind == hook.RUnlock) { // as when it is deferred
+		step.Object = w.lockNames[lockIn{e.Addr, stack.place().Function}]
+	}
+	step.Weight = w.scale.weights[w.next]
+	step.Plain = e.Plain() && (step.Text == "read" || step.Text == "write" || !stack.direct())
+	step.Alone = e.TouchesMemory() && !w.contended[e.Addr] || e.Kind == hook.Clock || e.Kind == hook.Pool
+	var last *report.Step
+	if n := len(w.line.Steps); n > 0 {
+		last = &w.line.Steps[n-1]
+	}
+	if last == nil || last.Role != step.Role || last.Lane != step.Lane || !slices.Equal(last.Stack, step.Stack) {
+		w.add(step)
 		return
 	}
-	role, name := report.StepRow, stepName(e.Kind, stack)
-	switch e.Kind {
-	case sim.Pass:
-		role, name = report.SwitchRow, "yields"
-	case sim.Block:
-		role, name = report.SwitchRow, "blocks"
-	}
-	step := c.step(e.G, pcs, role, name)
-	step.Alone = touches(e.Kind) && !c.contended[e.Addr]
-	if n := len(c.line.Steps); n > 0 && role == report.StepRow {
-		if last := &c.line.Steps[n-1]; last.Role == role && last.Lane == step.Lane && slices.Equal(last.Stack, step.Stack) {
-			if !slices.Contains(strings.Split(last.Text, ", "), name) {
-				last.Text += ", " + name
-			}
-			last.Alone = last.Alone && step.Alone
-			return
-		}
-	}
-	c.line.Steps = append(c.line.Steps, step)
+	last.Merge(step)
 }
 
-func (c *timelineBuilder) step(g sim.ID, pcs sim.Stack, role report.Role, text string) report.Step {
-	frames := slices.Compact(slices.Clone(c.trace.resolve(pcs).User))
-	step := report.Step{Role: role, Lane: -1, Call: -1, Text: text, Stack: frames[:min(len(frames), maxFrames)]}
-	if c.x.Result.Trace == nil {
+func (w *walk) step(g sim.ID, pcs sim.Stack, role report.Role, text string) report.Step {
+	stack := w.trace.view(pcs)
+	frames := stack.User[stack.shown:]
+	if len(frames) > maxFrames {
+		frames = append(slices.Clone(frames[:maxFrames-1]), frames[len(frames)-1])
+	}
+	step := report.Step{Role: role, Lane: -1, Call: -1, Text: text, Stack: frames}
+	if w.Result.Trace == nil {
 		return step // real threads have no numbers
 	}
-	if number, ok := c.open[g]; ok {
-		step.Call = c.index(number)
+	if call, ok := w.inCall[g]; ok {
+		step.Call = w.index(call)
 	}
-	step.Lane = c.columnOf(g, pcs)
+	step.Lane = w.lanes.lane(g)
 	return step
 }
 
 // conclude adds a step for each place at which the failure shows.
-func (c *timelineBuilder) conclude() {
-	fault := func(g sim.ID, pcs sim.Stack, text string) {
-		step := c.step(g, pcs, report.SwitchRow, text)
-		step.Fault = true
-		c.line.Steps = append(c.line.Steps, step)
+func (w *walk) conclude() {
+	for _, f := range w.faults() {
+		step := w.step(f.g, f.stack, report.SwitchRow, f.text)
+		step.Fault, step.Weight = true, report.Essential
+		if w.Finding.Kind.Stuck() {
+			step.Weight = 0 // the cause has said it
+		}
+		w.add(step)
 	}
-	switch kind := c.x.Finding.Kind; {
-	case kind == report.DataRace:
-		for _, a := range c.x.Result.Race.Accesses {
-			if a.Write {
-				fault(a.G, a.Stack, "racing write")
-			} else {
-				fault(a.G, a.Stack, "racing read")
-			}
-		}
-	case kind == report.Panic:
-		if p := c.x.Result.Panic; p != nil {
-			fault(p.G, p.Stack, "panics")
-		}
-	case kind.Stuck():
-		for _, g := range c.x.Finding.Remaining {
-			switch {
-			case g.Stack == nil:
-			case g.Reason == "":
-				fault(g.ID, g.Stack, "is still running")
-			default:
-				fault(g.ID, g.Stack, "waits in "+g.Reason)
-			}
-		}
-	}
-	if !slices.ContainsFunc(c.line.Steps, func(s report.Step) bool { return s.Fault }) {
-		c.line.Steps = append(c.line.Steps, c.verdict())
+	if !slices.ContainsFunc(w.line.Steps, func(s report.Step) bool { return s.Fault }) {
+		w.add(w.verdict())
 	}
 }
 
-// asserted matches the message of a failed explore.T, which starts with its line.
-var asserted = regexp.MustCompile(`^([^\s/]+\.go):(\d+): \s*(.*)`)
-
 // verdict returns the step for a failure that no goroutine's step shows.
-func (c *timelineBuilder) verdict() report.Step {
-	step := report.Step{Role: report.ClockRow, Lane: -1, Call: c.index(c.x.Finding.Call), Text: c.x.Finding.Message, Fault: true}
+func (w *walk) verdict() report.Step {
+	step := report.Step{Role: report.VerdictRow, Lane: -1, Call: w.index(w.Finding.Call), Text: w.message, Fault: true}
 	match := asserted.FindStringSubmatch(step.Text)
-	if match == nil || !c.x.Function {
+	if match == nil || !w.Function {
 		return step
 	}
 	// A step in the same file knows its directory. Otherwise it is likely the test's.
 	place := report.Place{File: match[1]}
 	place.Line, _ = strconv.Atoi(match[2]) // it is digits
-	for _, s := range c.line.Steps {
+	for _, s := range w.line.Steps {
 		for _, frame := range s.Stack {
 			if path.Base(frame.File) == match[1] {
 				place.File = frame.File
 			}
 		}
 	}
-	step.Text, step.Stack = cmp.Or(match[3], "fails"), []report.Place{place}
+	step.Text, step.Stack = cmp.Or(strings.TrimSpace(match[3]), "fails"), []report.Place{place}
 	return step
+}
+
+// trim leaves out the middle of each long stretch, and gives the calls their times.
+func (w *walk) trim() {
+	steps := w.line.Steps
+	keep := make([]bool, len(steps))
+	kept := 0 // the steps before this have been seen to
+	for i, s := range steps {
+		keep[i] = keep[i] || s.Weight > 0
+		if s.Weight == report.Essential || s.Fault || i == 0 {
+			end := min(i+keptSteps, len(steps))
+			for k := max(i-keptSteps, kept); k < end; k++ {
+				keep[k] = true
+			}
+			kept = end
+		}
+	}
+	w.line.Steps = nil
+	for i := 0; i < len(steps); i++ {
+		step := steps[i]
+		if left := slices.Index(keep[i:], true); left > 1 {
+			step, i = gap(left), i+left-1
+			step.Time = steps[i].Time
+		}
+		at := int64(len(w.line.Steps))
+		switch {
+		case step.Role == report.CallRow && step.Call >= 0:
+			w.line.Calls[step.Call].Start = at
+		case step.Role == report.ReturnRow:
+			w.line.Calls[step.Call].End = at
+		}
+		w.line.Steps = append(w.line.Steps, step)
+	}
+	for i := range w.line.Calls {
+		if call := &w.line.Calls[i]; call.Open {
+			call.End = int64(len(w.line.Steps) - 1)
+		}
+	}
 }

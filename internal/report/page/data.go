@@ -13,6 +13,7 @@ type data struct {
 	Title       string      `json:"title"`
 	Kind        report.Kind `json:"kind"`
 	Message     string      `json:"message"`
+	Cause       []clause    `json:"cause,omitempty"`
 	Details     []string    `json:"details,omitempty"`
 	Preemptions int         `json:"preemptions"`
 
@@ -21,7 +22,7 @@ type data struct {
 	Steps []step   `json:"steps,omitempty"`
 	report.Account
 	Frames  []frameData `json:"frames,omitempty"`
-	Sources []*source   `json:"sources,omitempty"`
+	Sources []*excerpts `json:"sources,omitempty"`
 	Private bool        `json:"private,omitempty"`
 }
 
@@ -36,6 +37,12 @@ type call struct {
 // A step has indexes into data.Frames for its stack.
 type step struct {
 	report.Step
+	Stack []int `json:"stack,omitempty"`
+}
+
+// A clause has indexes into data.Frames for its stack.
+type clause struct {
+	report.Clause
 	Stack []int `json:"stack,omitempty"`
 }
 
@@ -63,12 +70,11 @@ func (p Page) data() *data {
 	}
 
 	frames, files := map[report.Place]int{}, map[string]int{}
-	for _, s := range t.Steps {
-		var stack []int
-		for _, place := range s.Stack {
+	indexes := func(places []report.Place) (stack []int) {
+		for _, place := range places {
 			if _, ok := files[place.File]; !ok {
 				files[place.File] = len(d.Sources)
-				d.Sources = append(d.Sources, readSource(place.File, p.Dir, t.Private))
+				d.Sources = append(d.Sources, readExcerpts(place.File, p.Dir, t.Private))
 			}
 			if _, ok := frames[place]; !ok {
 				frames[place] = len(d.Frames)
@@ -77,8 +83,13 @@ func (p Page) data() *data {
 			}
 			stack = append(stack, frames[place])
 		}
-		s.Stack = nil
-		d.Steps = append(d.Steps, step{s, stack})
+		return stack
+	}
+	for _, s := range t.Steps {
+		d.Steps = append(d.Steps, step{s, indexes(s.Stack)})
+	}
+	for _, c := range f.Cause {
+		d.Cause = append(d.Cause, clause{c, indexes(c.Stack)})
 	}
 	return d
 }

@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"go/scanner"
 	"go/token"
-	"os"
-	"path/filepath"
-	"runtime/debug"
 	"strings"
+
+	"github.com/unravel-go/unravel/internal/report/source"
 )
 
 // context is how many lines are included on each side of a step's.
 const context = 14
 
-// A source is the parts of a file that a page shows.
-type source struct {
+// excerpts are the parts of a file that a page shows.
+type excerpts struct {
 	// Lines is by number, from 1. It is empty if the file cannot be read.
 	Lines map[int][]span `json:"lines"`
 
@@ -24,42 +23,18 @@ type source struct {
 // A span is a class for page.css, which may be empty, and some text.
 type span [2]string
 
-func (s *source) include(line int) {
+func (s *excerpts) include(line int) {
 	for n := max(line-context, 1); n <= min(line+context, len(s.all)); n++ {
 		s.Lines[n] = s.all[n-1]
 	}
 }
 
-// readSource reads a file of the program. A line directive can name any file, so
-// only Go files are read.
-func readSource(file, dir string, private bool) *source {
-	s := &source{Lines: map[int][]span{}}
-	if filepath.Ext(file) != ".go" {
-		return s
-	}
-	if text, err := os.ReadFile(locate(file, dir)); err == nil {
+func readExcerpts(file, dir string, private bool) *excerpts {
+	s := &excerpts{Lines: map[int][]span{}}
+	if text, ok := source.Read(file, dir); ok {
 		s.all = colour(text, private)
 	}
 	return s
-}
-
-// locate takes a bare name to be in dir, and undoes -trimpath for a file of the main
-// module, which holds dir.
-func locate(file, dir string) string {
-	if file == filepath.Base(file) {
-		return filepath.Join(dir, file)
-	}
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return file
-	}
-	rest, trimmed := strings.CutPrefix(file, info.Main.Path+"/")
-	for ; trimmed && !filepath.IsAbs(file) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return filepath.Join(dir, rest)
-		}
-	}
-	return file
 }
 
 // colour splits Go source into lines of spans. If it is private, literals are

@@ -141,12 +141,16 @@ func (f *Failure) Write(root, test string) error {
 		return err
 	}
 	if f.Path == "" {
-		identity, _ := json.Marshal([]any{f.Check, f.Case}) // a part of what was just encoded
-		f.Path = filepath.Join(directory(test), digest(identity)+".json")
+		f.Path = f.defaultPath(test)
 	}
 	path := f.Path
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(root, path)
 	}
 	return atomicfile.Write(path, append(text, '\n'))
+}
+
+func (f *Failure) defaultPath(test string) string {
+	identity, _ := json.Marshal([]any{f.Check, f.Case}) // if this fails, so does writing the file
+	return filepath.Join(directory(test), digest(identity)+".json")
 }

@@ -56,6 +56,7 @@ func (t *test) hear(event, by, text string) {
 		t.lines = append(t.lines[max(len(t.lines)-maxLog+1, 0):], t.last)
 	case event == "fail" && !t.failed:
 		t.failed, t.message = true, by+" failed"
+		sim.NoteFailure()
 		if by == t.lastBy {
 			t.message = t.last
 		}

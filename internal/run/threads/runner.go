@@ -87,16 +87,16 @@ func (r *Runner) Search(bind run.Binder, plan run.Plan, effort run.Effort) (out 
 		if out.Kind != "" || out.Waited || err != nil {
 			return out, err
 		}
-		leak.Details = r.leaked(label, before, effort.Unsure)
-		if len(leak.Details) == 0 {
+		leak.Remaining = r.leaked(label, before, effort.Unsure)
+		if len(leak.Remaining) == 0 {
 			break
 		}
 	}
-	if len(leak.Details) == 0 {
+	if len(leak.Remaining) == 0 {
 		drive := func() bool { return r.drive(body, plan, min(effort.Executions, executionsInRound)) }
 		leak.Details = r.unlabelled.find(drive, r.exitTime(effort.Unsure))
 	}
-	if len(leak.Details) == 0 {
+	if len(leak.Remaining)+len(leak.Details) == 0 {
 		return out, nil
 	}
 	return outcome(body, plan, leak, &run.Result{})
@@ -135,6 +135,9 @@ func (r *Runner) repeat(body run.Body, plan run.Plan, effort run.Effort) (out ru
 		case err != nil:
 			return out, err
 		case effort.Wants(f):
+			if label, ok := pprof.Label(r.labelled, labelKey); ok && f.Kind.Stuck() {
+				f.Remaining = labelledGoroutines(label)
+			}
 			return outcome(body, plan, f, &res)
 		case f == nil:
 			r.Counts.Passed(&res)
