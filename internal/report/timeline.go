@@ -36,6 +36,8 @@ type Call struct {
 	Origin string `json:"origin,omitempty"`
 	// Evidence puts it among the few results that cannot all be right.
 	Evidence bool `json:"evidence,omitempty"`
+	// Supports says that the evidence rests on its effect, though not on its result.
+	Supports bool `json:"supports,omitempty"`
 	// Mark is set on the call at fault, and says what is wrong with it.
 	Mark string `json:"mark,omitempty"`
 }

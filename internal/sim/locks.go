@@ -23,10 +23,14 @@ func (r *Run) trackLock(e *Event) {
 		return
 	}
 	found := -1
-	for i, c := range r.claims {
-		// Any goroutine may unlock, and then it is for the one that came first.
-		if c.lock == lock && (found < 0 || c.g == e.G && r.claims[found].g != e.G) {
-			found = i
+	// From the end, since thousands may have piled up behind another lock.
+	for i, c := range slices.Backward(r.claims) {
+		if c.lock != lock {
+			continue
+		}
+		found = i // any goroutine may unlock, and then it is for the one that came first
+		if c.g == e.G {
+			break
 		}
 	}
 	if found >= 0 {
@@ -35,7 +39,7 @@ func (r *Run) trackLock(e *Event) {
 }
 
 func (r *Run) hasClaim(g ID) bool {
-	return slices.ContainsFunc(r.claims, func(c claim) bool { return c.g == g })
+	return r.Describe(g).OnMutex() || slices.ContainsFunc(r.claims, func(c claim) bool { return c.g == g })
 }
 
 // openLocks resets the locks that are still claimed, unless a goroutine of the process has a claim too.

@@ -260,20 +260,21 @@ func (r *Run) holders(lock uintptr) (uses []Use) {
 	return uses
 }
 
-// keepLastSteps marks, for [Run.thin], the last steps of each goroutine, which say how one that is
-// stuck came to be. It also marks the move of the clock before each event that is kept.
+// keepLastSteps marks, for [Run.thin], the last steps of the oldest goroutines, which say how one that
+// is stuck came to be. It also marks the move of the clock before each event that is kept.
 func (r *Run) keepLastSteps(keep []bool) {
-	const each, inAll = 48, DefaultRecord / 32
-	kept, total := make([]int, len(r.goroutines)), 0
-	for i := len(r.Events) - 1; i >= 0; i-- {
-		e := &r.Events[i]
-		if e.G == Root || e.Plain() || r.goroutines[e.G].state == exited {
-			continue
+	const goroutines, each = 64, 48
+	left, chosen := make([]int, len(r.goroutines)), 0
+	for id := 1; id < len(left) && chosen < goroutines; id++ {
+		if r.goroutines[id].state != exited {
+			left[id] = each
+			chosen++
 		}
-		kept[e.G]++
-		if kept[e.G] <= each && !keep[i] && total < inAll {
+	}
+	for i := len(r.Events) - 1; i >= 0; i-- {
+		if e := &r.Events[i]; left[e.G] > 0 && !e.Plain() {
 			keep[i] = true
-			total++
+			left[e.G]--
 		}
 	}
 	needsTime := false

@@ -54,11 +54,13 @@ func timelineOf[S, I, O any](
 			client     int
 			start, end int64
 		}
-		evidence := map[identity]bool{}
+		evidence, supports := map[identity]bool{}, map[identity]bool{}
 		if v != nil {
 			for _, c := range r.Violation.Reduced {
 				if c.End != nil {
 					evidence[identity{c.Place, c.Client, c.Start, *c.End}] = true
+				} else {
+					supports[identity{Place: c.Place, client: c.Client, start: c.Start}] = true
 				}
 			}
 		}
@@ -75,6 +77,7 @@ func timelineOf[S, I, O any](
 				call.Text, call.End = m.Format(c.Input, c.Output), c.End
 				call.Evidence = evidence[identity{place(i), c.Client, c.Start, c.End}]
 			}
+			call.Supports = len(evidence) > 0 && supports[identity{Place: place(i), client: c.Client, start: c.Start}]
 			t.Calls[i] = call
 		}
 		if v != nil {

@@ -36,11 +36,12 @@ const (
 	idle            // it waits for work
 )
 
-func (l *layout) suspicion(g sim.Goroutine) int {
+func (l *layout) suspicion(g sim.Goroutine, holds bool) int {
 	s := l.trace.resolve(g.Stack)
-	holds := func(waiter sim.Goroutine) bool { return slices.Contains(holders(waiter), g.ID) }
 	switch {
-	case g.OnMutex() || slices.ContainsFunc(l.Finding.Remaining, holds):
+	case g.Stack == nil: // there are too many for each to have one
+		return idle
+	case g.OnMutex() || holds:
 		return inChain
 	case !s.outsideLibrary() && l.trace.user:
 		return idle
@@ -73,11 +74,21 @@ func holders(g sim.Goroutine) (ids []sim.ID) {
 	return ids
 }
 
+func allHolders(waiters []sim.Goroutine) map[sim.ID]bool {
+	holding := map[sim.ID]bool{}
+	for _, g := range waiters {
+		for _, id := range holders(g) {
+			holding[id] = true
+		}
+	}
+	return holding
+}
+
 // blame sorts the goroutines that remain. Each that is stuck is followed by those that it waits for.
 func (l *layout) blame() (stuck, bystanders []sim.Goroutine) {
-	suspicion, byID := map[sim.ID]int{}, map[sim.ID]sim.Goroutine{}
+	suspicion, byID, holding := map[sim.ID]int{}, map[sim.ID]sim.Goroutine{}, allHolders(l.Finding.Remaining)
 	for _, g := range l.Finding.Remaining {
-		suspicion[g.ID], byID[g.ID] = l.suspicion(g), g
+		suspicion[g.ID], byID[g.ID] = l.suspicion(g, holding[g.ID]), g
 	}
 	sorted := slices.SortedStableFunc(slices.Values(l.Finding.Remaining), func(a, b sim.Goroutine) int {
 		return suspicion[a.ID] - suspicion[b.ID]
@@ -100,7 +111,7 @@ func (l *layout) blame() (stuck, bystanders []sim.Goroutine) {
 	}
 	// A chain starts with a goroutine that waits.
 	for _, g := range sorted {
-		if _, left := byID[g.ID]; left && g.OnMutex() {
+		if _, left := byID[g.ID]; left && g.OnMutex() && g.Stack != nil {
 			add(g)
 		}
 	}
@@ -118,29 +129,32 @@ func (l *layout) blame() (stuck, bystanders []sim.Goroutine) {
 	return stuck, bystanders
 }
 
-// groups puts together the goroutines that have the same stack and were started at the same place. Those
-// that make calls, or hold a lock that another waits for, stand alone.
+// groups puts together the goroutines that wait alike at the same lines. Those that make calls, or hold a
+// lock that another waits for, stand alone. A leak is about where they were started, so that counts too.
 func (l *layout) groups(goroutines []sim.Goroutine) (groups [][]sim.Goroutine) {
-	alone := map[sim.ID]bool{}
+	holding, index := allHolders(goroutines), map[string]int{}
 	for _, g := range goroutines {
-		alone[g.ID] = alone[g.ID] || g.Ours
-		for _, id := range holders(g) {
-			alone[id] = true
+		key := fmt.Sprint(g.Reason, l.trace.resolve(g.Stack).User, holders(g))
+		if l.Finding.Kind == report.Leak && g.Stack != nil {
+			key += report.Where(l.lanes.start(g))
 		}
-	}
-	index := map[string]int{}
-	for _, g := range goroutines {
-		key := fmt.Sprint(g.Reason, l.trace.resolve(g.Stack).User, report.Where(l.lanes.start(g)), holders(g))
-		at, known := index[key]
-		if !known || alone[g.ID] {
-			at, groups = len(groups), append(groups, nil)
+		if g.Ours || holding[g.ID] {
+			key += fmt.Sprint(g.ID)
 		}
-		if !alone[g.ID] {
-			index[key] = at
+		if _, known := index[key]; !known {
+			index[key], groups = len(groups), append(groups, nil)
 		}
-		groups[at] = append(groups[at], g)
+		groups[index[key]] = append(groups[index[key]], g)
 	}
 	return groups
+}
+
+// explained returns the first goroutine of each group that the cause explains.
+func (l *layout) explained() (goroutines []sim.Goroutine) {
+	for _, group := range l.stuck[:min(len(l.stuck), maxExplained)] {
+		goroutines = append(goroutines, group[0])
+	}
+	return goroutines
 }
 
 // who names a goroutine, by its call if it is in one.
@@ -171,8 +185,7 @@ func (l *layout) whoAll(group []sim.Goroutine) string {
 }
 
 func (l *layout) cause() (clauses []report.Clause) {
-	groups := l.groups(l.stuck)
-	for _, group := range groups[:min(len(groups), maxExplained)] {
+	for _, group := range l.stuck[:min(len(l.stuck), maxExplained)] {
 		g := group[0]
 		clauses = append(clauses, report.Clause{
 			Text: l.whoAll(group) + " " + state(g) + l.awaited(g), Stack: l.trace.resolve(g.Stack).User,
@@ -187,8 +200,7 @@ func (l *layout) cause() (clauses []report.Clause) {
 
 // others names in a line each the goroutines that the cause leaves out.
 func (l *layout) others() []string {
-	groups := l.groups(l.stuck)
-	groups = slices.Concat(groups[min(len(groups), maxExplained):], l.groups(l.bystanders))
+	groups := slices.Concat(l.stuck[min(len(l.stuck), maxExplained):], l.bystanders)
 	lines, unnamed := []string{"other goroutines:"}, 0
 	for _, group := range groups {
 		g := group[0]
@@ -325,7 +337,7 @@ func opposite(kind hook.Kind) string {
 	case hook.Send:
 		return "receive from"
 	case hook.Recv:
-		return "send on"
+		return "send on or close"
 	}
 	return "signal"
 }

@@ -63,8 +63,8 @@ type layout struct {
 	*Execution
 	trace *trace
 	lanes *lanes
-	// stuck has the goroutines that the finding is about, and bystanders the rest that remain.
-	stuck, bystanders []sim.Goroutine
+	// stuck has the groups of goroutines that the finding is about, and bystanders the rest that remain.
+	stuck, bystanders [][]sim.Goroutine
 	// message is the headline's.
 	message string
 }
@@ -73,9 +73,12 @@ type layout struct {
 func Failure(x *Execution) *report.Failure {
 	l := &layout{Execution: x, trace: newTrace(x)}
 	l.message = l.headline()
-	l.stuck, l.bystanders = l.blame()
-	l.trace.unfold(l.notableStacks())
 	l.lanes = newLanes(l)
+	stuck, bystanders := l.blame()
+	l.stuck, l.bystanders = l.groups(stuck), l.groups(bystanders)
+	l.endWhereStuck()
+	l.trace.unfold(l.notableStacks())
+	clear(l.lanes.functions) // what is unfolded bears on their names
 	timeline := l.timeline(l.weigh())
 
 	finding := x.Finding
@@ -141,6 +144,26 @@ func (l *layout) stalls() []string {
 	}, "; ")}
 }
 
+// endWhereStuck ends the trace of a function once the goroutines that the cause explains have blocked
+// for good. What follows is the ticking of timers.
+func (l *layout) endWhereStuck() {
+	if !l.Function || l.Finding.Kind != report.Deadlock {
+		return
+	}
+	end := 0
+	for _, g := range l.explained() {
+		if own := l.trace.own[g.ID]; len(own) > 0 {
+			end = max(end, own[len(own)-1]+1)
+		}
+	}
+	for i := range l.trace.events {
+		if preempts(&l.trace.events[i]) {
+			end = max(end, i+1)
+		}
+	}
+	l.trace.end = min(l.trace.end, cmp.Or(end, l.trace.end))
+}
+
 // notableStacks returns those at which the failure comes about or shows.
 func (l *layout) notableStacks() (stacks []sim.Stack) {
 	for i := range l.trace.events {
@@ -176,7 +199,7 @@ func (l *layout) faults() (faults []fault) {
 	case kind == report.Assertion && l.trace.failure != nil && l.trace.inUserCode(l.trace.failure.Stack):
 		faults = append(faults, fault{l.trace.failure.G, l.trace.failure.Stack, "fails"})
 	case kind.Stuck():
-		for _, g := range l.stuck {
+		for _, g := range l.explained() {
 			if g.Stack != nil {
 				faults = append(faults, fault{g.ID, g.Stack, state(g)})
 			}

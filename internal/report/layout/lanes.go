@@ -38,7 +38,7 @@ func newLanes(l *layout) *lanes {
 	for _, g := range l.Finding.Remaining {
 		ls.remaining[g.ID] = g.Stack
 	}
-	for _, f := range l.faults() {
+	for _, f := range l.faults() { // those of stuck goroutines are not yet known, and are there already
 		ls.remaining[f.g] = f.stack
 	}
 	if l.Function {

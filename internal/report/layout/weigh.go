@@ -47,7 +47,7 @@ func (l *layout) weigh() *scale {
 	for _, f := range l.faults() {
 		s.leadingTo(f.g, s.end, lastStepWeight)
 	}
-	for _, g := range l.stuck {
+	for _, g := range l.explained() {
 		s.awaitedBy(g)
 	}
 	if l.Finding.Call >= 0 && l.Calls[l.Finding.Call].End != 0 {

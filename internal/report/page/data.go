@@ -38,6 +38,8 @@ type call struct {
 type step struct {
 	report.Step
 	Stack []int `json:"stack,omitempty"`
+	// Time is the virtual time as text, if any passes in the execution.
+	Time string `json:"time,omitempty"`
 }
 
 // A clause has indexes into data.Frames for its stack.
@@ -86,7 +88,11 @@ func (p Page) data() *data {
 		return stack
 	}
 	for _, s := range t.Steps {
-		d.Steps = append(d.Steps, step{s, indexes(s.Stack)})
+		shown := step{Step: s, Stack: indexes(s.Stack)}
+		if t.Steps[len(t.Steps)-1].Time > 0 {
+			shown.Time = s.Time.String()
+		}
+		d.Steps = append(d.Steps, shown)
 	}
 	for _, c := range f.Cause {
 		d.Cause = append(d.Cause, clause{c, indexes(c.Stack)})

@@ -107,9 +107,33 @@ func closeTwice(*explore.T) {
 	wg.Wait()
 }
 
+type index struct{ mu, files sync.Mutex }
+
+func (ix *index) add() {
+	ix.mu.Lock() // held by add
+	defer ix.mu.Unlock()
+	ix.files.Lock()
+	defer ix.files.Unlock()
+}
+
+func (ix *index) compact() {
+	ix.files.Lock()
+	defer ix.files.Unlock()
+	ix.mu.Lock() // wanted by compact
+	defer ix.mu.Unlock()
+}
+
+func lockOrder(*explore.T) {
+	ix := new(index)
+	var wg sync.WaitGroup
+	wg.Go(ix.add)
+	wg.Go(ix.compact)
+	wg.Wait()
+}
+
 func abandon(*explore.T) {
 	result := make(chan int)
-	go func() {
+	go func() { // left behind
 		time.Sleep(time.Second)
 		result <- 1
 	}()
@@ -160,6 +184,7 @@ func TestChild(t *testing.T) {
 	check("deadlock", explore.Methods(func() *twoLocks { return new(twoLocks) }))
 	check("invariant", explore.Methods(func() *stock { return new(stock) }).Invariant((*stock).check))
 	check("stack", piles)
+	check("holder", explore.Func(lockOrder))
 	check("panic", explore.Func(closeTwice))
 	check("leak", explore.Func(abandon))
 	check("livelock", explore.Func(spin))
@@ -204,11 +229,12 @@ func TestEachFailureHasAPage(t *testing.T) {
 		"bank":      {`"preempted":true`, `"expected":["Balance() = `, `"order":[{"call":`, `"state":"{balance: 2}"`, "balance += amount"},
 		"race":      {"racing write", "t.n++"},
 		"deadlock":  {"waits in ", `"open":true`, "second.Lock()"},
+		"holder":    {"ix.mu is held by index.add"},
 		"stack":     {`"initial":"[]"`, `"state":"[`, `"expected":["pop() = `},
 		"panic":     {`"text":"panics"`, "close(done)"},
 		"leak":      {"waits in ", "ms passes", `"text":"returns"`},
 		"livelock":  {"is still running", "ready.Load()"},
-		"long":      {" steps left out", `"text":"too late","fault":true,"stack":[`},
+		"long":      {" steps left out", `"text":"fails"`, `"fault":true,"stack":[`},
 		"invariant": {`sold 2 of 1","fault":true`, "s.sold.Add("},
 		"fatal":     {"stack overflow", "ends the process", "overflow(t)"},
 		"stress":    {`"expected":["Next() = 2"]`, `"role":"return"`, "on real threads"},

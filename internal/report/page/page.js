@@ -1,7 +1,7 @@
 
 // The failure, as data.go writes it.
 const failure = JSON.parse($("data").textContent);
-const { lanes = [], calls = [], steps = [], order = [], expected = [], details = [], frames = [], sources = [] } = failure;
+const { lanes = [], calls = [], steps = [], order = [], expected = [], cause = [], details = [], frames = [], sources = [] } = failure;
 
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -10,8 +10,11 @@ const stepwise = steps.length > 0;
 const culprit = calls.find((c) => c.mark);
 const byStart = [...calls].sort((a, b) => a.start - b.start);
 const all = stepwise ? steps : byStart;
-const evidence = stepwise ? steps.filter((s) => !s.alone) : byStart.filter((c) => c.evidence || c.mark);
-steps.forEach((s, i) => (s.index = i));
+const essential = 1000; // as in package report
+const matters = (s) => s.fault || s.weight >= essential || (s.weight > 0 && !s.alone);
+const evidence = stepwise ? steps.filter(matters) : byStart.filter((c) => c.evidence || c.supports || c.mark);
+const drawnAs = { gap: "clock", verdict: "clock", end: "step" };
+steps.forEach((s, index) => Object.assign(s, { index, role: drawnAs[s.role] ?? s.role }));
 const hasSource = frames.length > 0;
 
 const fewSteps = 40; // which are all listed at first
@@ -19,6 +22,8 @@ const fewSteps = 40; // which are all listed at first
 let items = []; // the steps or calls that are listed
 let list, orderList, timeline;
 let depth = 0; // of the frame whose source is shown
+let clause = null; // of the cause, if it is its source that is shown
+let followed = -1; // the only lane that is listed
 
 // Gives each call its place in the model's order, and what is said of it.
 function annotate() {
@@ -43,7 +48,7 @@ function alternatives(texts) {
   return shared + new Intl.ListFormat("en", { type: "disjunction" }).format(results);
 }
 
-const labels = lanes.map((name, lane) => name.match(/ (-?\d+)$/)?.[1] ?? `${lane + 1}`);
+const labels = lanes.map((name, lane) => laneNumber(name) ?? `${lane + 1}`);
 
 function chip(lane) {
   if (lane < 0) return element("span", "chip none");
@@ -69,7 +74,8 @@ function stepRow(s) {
   const [text, aside] = s.role === "return" ? [`↳ ${s.text}`, "returns"] : [s.text, oneFile ? placeOf(s)?.replace(/.*:/, ":") : placeOf(s)];
   const e = row(`${s.role} ${flags({ aside: s.alone, preempted: s.preempted, fault: s.fault })}`, s.lane, chip(s.lane), text, aside);
   if (s.stack) e.lastChild.before(element("span", "code", codeOf(s)));
-  e.style.paddingLeft = `${12 + clamp(s.lane, 0, 5) * (lanes.length > 3 ? 14 : 28)}px`;
+  if (lanes.length <= 4) e.firstChild.style.marginLeft = `${Math.max(s.lane, 0) * (lanes.length > 3 ? 14 : 28)}px`;
+  if (s.time) e.prepend(element("span", "time", s.time));
   return e;
 }
 
@@ -91,21 +97,26 @@ function turnRow(i) {
 function select(i, orderIndex) {
   const item = items[i];
   const call = stepwise ? calls[item.call] : item;
-  depth = 0;
-  const where = stepwise ? [placeOf(item), call && item.stack && `in ${call.text}`] : [item.origin, `time ${item.time}`, item.open && "timed out"];
+  [depth, clause] = [0, null];
+  const where = stepwise ? [placeOf(item), call && item.stack && `in ${call.text}`, item.time && `at ${item.time}`] : [item.origin, `time ${item.time}`, item.open && "timed out"];
   $("status").replaceChildren(
     `${stepwise ? "Step" : "Call"} ${(i + 1).toLocaleString("en")} of ${items.length.toLocaleString("en")}`,
     item.lane >= 0 ? ` · ${lanes[item.lane]} ` : " ",
-    element("code", "", item.text),
+    element("code", "", item.object ? `${item.object}: ${item.text}` : item.text),
     ` ${where.filter(Boolean).join(" · ")}`);
   // What takes room from the lists goes first, so that they scroll by their new heights.
   timeline.select(stepwise ? item.index : -1, call ?? null);
   showTurn(orderIndex ?? call?.orderIndex ?? -1);
   list.select(i);
-  if (hasSource) showSource();
+  showSource();
+  countMatches();
 }
 
 function selectItem(item, orderIndex) {
+  if (followed >= 0 && item.lane !== followed) {
+    followed = -1;
+    showOnlyEvidence($("only").checked);
+  }
   if (!items.includes(item)) showOnlyEvidence(false);
   select(items.indexOf(item), orderIndex);
 }
@@ -138,20 +149,29 @@ function showTurn(turn) {
   orderList.select(turn);
 }
 
-// nearestWithSource returns step i if it has a stack, or else the closest that
-// has one, from the same call if possible.
+// nearestWithSource returns step i if it has a stack, or else the closest that has one in the
+// same call. A step of no call may borrow from any, unless it is the fault.
 function nearestWithSource(i) {
-  const near = (wanted) => {
-    const after = steps.findIndex((s, k) => k >= i && s.stack && wanted(s));
-    const before = steps.findLastIndex((s, k) => k <= i && s.stack && wanted(s));
-    return steps[steps[i].role === "call" && after >= 0 ? after : before >= 0 ? before : after];
-  };
-  return near((s) => s.call === steps[i].call) ?? near(() => true);
+  const { stack, call, fault, role } = steps[i];
+  if (stack) return steps[i];
+  if (call < 0 && fault) return undefined;
+  const wanted = (s) => s.stack && (call < 0 || s.call === call);
+  const after = steps.findIndex((s, k) => k >= i && wanted(s));
+  const before = steps.findLastIndex((s, k) => k <= i && wanted(s));
+  return steps[role === "call" && after >= 0 ? after : before >= 0 ? before : after];
 }
 
 function showSource() {
+  if (!hasSource) return;
+  for (const button of $("clauses").children) button.ariaPressed = button.clause === clause;
   const at = items[list.selected].index;
-  const step = nearestWithSource(at);
+  const step = clause ?? nearestWithSource(at);
+  const code = $("code");
+  if (!step) {
+    $("frames").replaceChildren();
+    const text = steps[at].call >= 0 ? `${calls[steps[at].call].text} has no steps to show.` : "The failure shows at no line.";
+    return code.replaceChildren(element("p", "note", text));
+  }
   depth = clamp(depth, 0, step.stack.length - 1);
   const frame = frames[step.stack[depth]];
   const focused = $("frames").contains(document.activeElement);
@@ -161,7 +181,6 @@ function showSource() {
   if (focused) $("frames").children[depth].focus();
 
   const { lines } = sources[frame.source];
-  const code = $("code");
   if (!lines[frame.line]) {
     return code.replaceChildren(element("p", "note", `The source of ${frame.place} could not be read when this page was made.`));
   }
@@ -172,37 +191,70 @@ function showSource() {
   const isAt = (f, n) => frames[f].source === frame.source && frames[f].line === n;
   const chips = (n) => stopped.filter((s) => s.stack.some((f) => isAt(f, n))).slice(0, 2).map((s) => chip(s.lane));
   const tags = (n) => [...Map.groupBy(stopped.filter((s) => isAt(s.stack[0], n)), (s) => s.text)]
-    .map(([text, alike]) => element("span", `tag ${alike.length > 1 ? "" : laneClass(alike[0].lane)}`, text));
+    .map(([text, alike]) => element("span", `tag ${alike.length > 1 ? "" : laneClass(alike[0].lane)}`, `↑ ${text}`));
 
   let first = frame.line;
   while (lines[first - 1]) first--;
   const rows = [];
+  let current;
   for (let n = first; lines[n]; n++) {
-    const here = step === steps[at] && n === frame.line;
-    const classes = here ? `here ${laneClass(step.lane)} ${flags({ preempted: step.preempted, fault: step.fault })}` : "";
-    const text = element("span", "", ...lines[n].map(([kind, text]) => element("span", kind, text)));
-    rows.push(element("div", classes, element("span", "who", ...chips(n)), element("span", "gutter", `${n}`), text, ...tags(n)));
+    const here = (clause || step === steps[at]) && n === frame.line;
+    const classes = here ? `here ${laneClass(step.lane ?? -1)} ${flags({ preempted: step.preempted, fault: clause || step.fault })}` : "";
+    const margin = element("span", "margin", element("span", "who", ...chips(n)), element("span", "gutter", `${n}`));
+    rows.push(element("div", classes, margin, element("span", "", ...lines[n].map(([kind, text]) => element("span", kind, text)))));
+    if (n === frame.line) current = rows.at(-1);
+    // Labels have a line of their own, so that they cover no code.
+    if (tags(n).length > 0) rows.push(element("div", "tags", element("span", "", ...tags(n))));
   }
   // The code holds still while the line stays well in view.
   const excerpt = `${frame.source}:${first}`;
   const { scrollTop, clientHeight } = code;
   code.replaceChildren(...rows);
-  const top = rows[frame.line - first].offsetTop;
+  const top = current.offsetTop;
   const inView = code.dataset.excerpt === excerpt && top > scrollTop + 20 && top < scrollTop + clientHeight - 60;
   code.scrollTop = inView ? scrollTop : top - clientHeight * 0.6;
   code.dataset.excerpt = excerpt;
 }
 
+// revealSource scrolls a narrow window to the source, which the user has just moved.
+const revealSource = () => hasSource && $("source").scrollIntoView({ block: "nearest" });
+
 function showFrame(k) {
   depth = k;
-  if (hasSource) showSource();
+  showSource();
+}
+
+function clauseButton(c) {
+  const text = c.aside || !c.stack ? c.text : `${c.text}, at ${frames[c.stack[0]].place}`;
+  const onclick = () => {
+    [depth, clause] = [0, c];
+    showSource();
+    revealSource();
+  };
+  return Object.assign(element("button", flags({ aside: c.aside }), text), { type: "button", disabled: !c.stack, clause: c, onclick });
 }
 
 function showOnlyEvidence(only) {
   $("only").checked = only;
-  items = only ? evidence : all;
+  const drawn = only ? evidence : all;
+  items = followed < 0 ? drawn : drawn.filter((item) => item.lane === followed);
+  if (items.length === 0) [followed, items] = [-1, drawn];
+  $("following").hidden = followed < 0;
+  $("following").textContent = `${lanes[followed]} ✕`;
   list.resize(items.length);
-  if (!stepwise) timeline.show(items);
+  timeline.followed = followed;
+  if (!stepwise) return timeline.show(drawn);
+  timeline.show(byStart, drawn);
+  timeline.fit();
+}
+
+// follow lists only one lane, or all again if it is that one already.
+function follow(lane) {
+  const current = items[list.selected];
+  followed = lane === followed ? -1 : lane;
+  showOnlyEvidence($("only").checked);
+  const later = items.findIndex((item) => (stepwise ? item.index >= current.index : item.start >= current.start));
+  select(items.includes(current) ? items.indexOf(current) : later >= 0 ? later : items.length - 1);
 }
 
 function toggleEvidence(only) {
@@ -227,10 +279,33 @@ function seek(direction, wanted, from = list.selected + direction) {
 const isFault = (item) => item.fault || item.mark;
 const isNotable = (item) => item.preempted || item.evidence || isFault(item);
 
-function find(direction, from) {
+// goToFault goes to the next, in whichever lane it is.
+function goToFault() {
+  if (followed >= 0 && !items.some(isFault)) follow(followed);
+  seek(1, isFault);
+}
+
+let found = { text: "", matches: [] }; // the indexes of the items that have the text
+
+function matchesOf(text) {
+  if (found.text === text && found.items === items) return found.matches;
+  const has = (item) => [item.text, item.open && "timed out", item.origin, placeOf(item), codeOf(item), lanes[item.lane]].filter(Boolean).join("\n").toLowerCase().includes(text);
+  found = { text, items, matches: text === "" ? [] : [...items.keys()].filter((i) => has(items[i])) };
+  return found.matches;
+}
+
+function countMatches() {
   const text = $("search").value.toLowerCase();
-  const matches = (item) => [item.text, item.open && "timed out", item.origin, placeOf(item), codeOf(item), lanes[item.lane]].filter(Boolean).join("\n").toLowerCase().includes(text);
-  $("search").classList.toggle("missing", text !== "" && !seek(direction, matches, from));
+  const matches = matchesOf(text);
+  const at = matches.indexOf(list.selected);
+  const total = matches.length.toLocaleString("en");
+  $("matches").textContent = text === "" ? "" : at < 0 ? `${total} found` : `${(at + 1).toLocaleString("en")} of ${total}`;
+  $("search").classList.toggle("missing", text !== "" && matches.length === 0);
+}
+
+function find(direction, from) {
+  const matches = new Set(matchesOf($("search").value.toLowerCase()).map((i) => items[i]));
+  if (!seek(direction, (item) => matches.has(item), from)) countMatches();
 }
 
 function toggleTheme() {
@@ -242,6 +317,10 @@ function toggleTheme() {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || $("keys").open) return;
+  if ($("text").open) {
+    if (event.key === "Escape") $("text").open = false;
+    return;
+  }
   if (event.target === $("search")) {
     if (event.key === "Enter") find(event.shiftKey ? -1 : 1);
     if (event.key === "Escape") {
@@ -251,7 +330,7 @@ function onKey(event) {
     return;
   }
   // Panes of text scroll by the usual keys.
-  if (event.key.length > 1 && event.target.closest("#code, #details, #text, #state, #status, h1")) return;
+  if (event.key.length > 1 && event.target.closest("#code, #clauses, #details, #text, #state, #status, h1")) return;
   const active = event.target === $("order") ? orderList : list;
   const move = (by) => () => active.move(by);
   const action = {
@@ -261,7 +340,8 @@ function onKey(event) {
     End: move(Infinity), Home: move(-Infinity),
     n: () => seek(1, isNotable),
     p: () => seek(-1, isNotable),
-    f: () => seek(1, isFault),
+    f: goToFault,
+    l: () => follow(followed >= 0 ? followed : items[list.selected].lane),
     u: () => showFrame(depth + 1),
     d: () => showFrame(depth - 1),
     e: () => toggleEvidence(!$("only").checked),
@@ -275,7 +355,9 @@ function onKey(event) {
   }[event.key];
   if (action) {
     event.preventDefault();
+    const before = [list.selected, depth].join();
     action();
+    if (active === list && [list.selected, depth].join() !== before) revealSource();
   }
 }
 
@@ -296,41 +378,58 @@ function showTimeline() {
   annotate();
   $("main").className = "full";
   $("text").open = false;
+  $("theme").before($("text"));
+  const has = { steps: steps.some((s) => s.stack), calls: calls.length > 0, history: !stepwise };
+  for (const key of document.querySelectorAll("#legend [data-for]")) key.hidden = !has[key.dataset.for];
+  $("cause").hidden = cause.length === 0;
+  $("clauses").append(...cause.map(clauseButton));
   $("source").hidden = !hasSource;
   $("private").hidden = !failure.private;
   $("model").hidden = order.length === 0 && expected.length === 0;
   $("details").hidden = details.length === 0;
-  $("side").hidden = $("model").hidden && $("details").hidden;
+  $("side").hidden = $("cause").hidden && $("model").hidden && $("details").hidden;
   $("details").append(...details.map((text) => element("pre", "", text)));
   if (order.length === 0) $("order").append(element("p", "note", "No order was found in time."));
 
-  list = new List($("list"), (i) => (stepwise ? stepRow : callRow)(items[i]), (i) => select(i));
+  list = new List($("list"), (i) => (stepwise ? stepRow : callRow)(items[i]), (i) => {
+    select(i);
+    revealSource();
+  });
   orderList = new List($("order"), turnRow, selectTurn);
   orderList.resize(order.length);
   $("list").style.setProperty("--digits", `${labels.reduce((n, label) => Math.max(n, label.length), 1)}ch`);
   $("order").style.setProperty("--digits", `${`${order.length}`.length + 1}ch`);
-  timeline = new Timeline(lanes, steps, calls.length > 0, ({ step, call }) => (call ? selectCall(call) : selectItem(steps[step])));
+  $("list").style.setProperty("--clock", `${steps.reduce((n, s) => Math.max(n, s.time?.length ?? 0), 0)}ch`);
+  timeline = new Timeline(lanes, steps, calls.length > 0, ({ step, call, lane }) => {
+    if (lane !== undefined) follow(lane);
+    else if (call) selectCall(call);
+    else selectItem(steps[step]);
+  });
 
   if (stepwise) {
     $("only-label").hidden = evidence.length === steps.length;
-    $("only-text").textContent = `only the ${evidence.length.toLocaleString("en")} that are contended`;
+    $("only-text").textContent = `only the ${evidence.length.toLocaleString("en")} that matter`;
     showOnlyEvidence(!$("only-label").hidden && steps.length > fewSteps);
-    timeline.show(byStart);
-    timeline.fit();
     // Start where there is most to see in the source.
     const starts = [(s) => s.fault && s.stack, (s) => s.preempted && s.stack, isFault, () => true];
     starts.some((wanted) => seek(1, wanted, 0));
   } else {
     $("events-title").textContent = "Calls";
     $("only-label").hidden = !culprit?.evidence || evidence.length === calls.length;
-    $("only-text").textContent = evidence.length === 1 ? "only the one that cannot be right" : `only the ${evidence.length.toLocaleString("en")} that cannot all be right`;
+    const results = evidence.filter((c) => !c.supports).length;
+    const claim = results === 1 ? "only the one that cannot be right" : `only the ${results.toLocaleString("en")} that cannot all be right`;
+    $("only-text").textContent = results < evidence.length ? `${claim}, and what they rest on` : claim;
     showOnlyEvidence(false);
     selectCall(culprit ?? byStart[0]);
   }
 
   $("previous").onclick = () => list.move(-1);
   $("next").onclick = () => list.move(1);
-  $("fault").onclick = () => seek(1, isFault);
+  $("fault").onclick = () => {
+    goToFault();
+    revealSource();
+  };
+  $("following").onclick = () => follow(followed);
   $("out").onclick = () => timeline.magnify(0.5);
   $("in").onclick = () => timeline.magnify(2);
   $("help").onclick = () => $("keys").showModal();

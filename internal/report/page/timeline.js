@@ -13,15 +13,13 @@ class Timeline {
   zoom = 1;
   step = -1;
   call = null;
+  followed = -1; // a lane
 
-  // choose is told of the step or call that the user picks.
+  // choose is told of the step, call or lane that the user picks.
   constructor(lanes, steps, hasCalls, choose) {
     Object.assign(this, { lanes, steps, view: $("view"), overview: $("overview") });
     // On real threads there are only the edges of calls, and no one thread of control.
     this.threaded = steps.some((s) => s.stack) || !hasCalls;
-    this.rowHeight = !this.threaded ? 32 : hasCalls ? 60 : 38;
-    this.threadTop = hasCalls ? 44 : 20; // within a row
-    $("chart").style.setProperty("--row", `${this.rowHeight}px`);
     const ruler = document.createElement("canvas").getContext("2d");
     ruler.font = `12.5px ${getComputedStyle(this.view).fontFamily}`;
     this.letter = ruler.measureText("0").width;
@@ -42,9 +40,10 @@ class Timeline {
     return s.text.length > longest ? `${s.text.slice(0, longest - 1)}…` : s.text;
   }
 
-  // show lays out calls, which are in the order of their starts.
-  show(calls) {
+  // show lays out calls, which are in the order of their starts, and some of the steps.
+  show(calls, steps = []) {
     this.calls = calls;
+    this.shown = steps.map((s) => s.index);
     this.notable = calls.filter((c) => c.evidence || c.mark);
     this.place();
     this.stack();
@@ -78,7 +77,8 @@ class Timeline {
   place() {
     const slots = this.calls.reduce((n, c) => Math.max(n, c.end + 1), this.steps.length);
     const ending = new Array(slots);
-    const used = new Uint8Array(slots).fill(1, 0, this.steps.length);
+    const used = new Uint8Array(slots);
+    for (const i of this.shown) used[i] = 1;
     for (const c of this.calls) {
       (ending[c.end] ??= []).push(c);
       used[c.start] = used[c.end] = 1;
@@ -100,7 +100,8 @@ class Timeline {
 
   // stack puts the calls in rows. A lane has as many as it has calls at once.
   stack() {
-    const tracks = this.lanes.map((_, lane) => (this.steps.length > 0 ? [{ lane, calls: [] }] : []));
+    const active = new Set(this.shown.map((i) => this.steps[i].lane));
+    const tracks = this.lanes.map((_, lane) => (active.has(lane) ? [{ lane, calls: [] }] : []));
     const isFree = (row, from) => !(row.calls.at(-1)?.end >= from);
     const fit = (rows, lane, from) => rows.find((row) => isFree(row, from)) ?? rows[rows.push({ lane, calls: [] }) - 1];
     for (const c of this.calls) fit(tracks[c.lane], c.lane, c.start).calls.push(c);
@@ -113,6 +114,20 @@ class Timeline {
         for (const c of track.calls) row.calls.push(c);
       }
       this.rows = shared;
+    }
+    // Lanes with calls come first, then those at fault or preempted, and bystanders last.
+    const weights = new Map();
+    for (const s of this.steps) {
+      const weight = s.fault ? 3 : s.preempted ? 2 : s.weight ? 1 : 0;
+      weights.set(s.lane, Math.max(weights.get(s.lane) ?? 0, weight));
+    }
+    const rank = (row) => (row.calls.length > 0 ? 4 : weights.get(row.lane));
+    this.rows.sort((a, b) => rank(b) - rank(a));
+    let top = 0;
+    for (const row of this.rows) {
+      const bars = row.calls.length > 0;
+      Object.assign(row, { top, height: !this.threaded ? 32 : bars ? 60 : 38, threadTop: top + (bars ? 44 : 20) });
+      top += row.height;
     }
     this.rowOfLane = new Map(this.rows.map((row, i) => [row.lane, i]).reverse());
     this.rows.forEach((row, i) => row.calls.forEach((c) => (c.row = i)));
@@ -143,11 +158,11 @@ class Timeline {
     const [from, to] = (step >= 0 ? [step, step] : [call.start, call.end]).map((slot) => this.xs[slot] * this.scale + Timeline.margin);
     const near = clamp(this.offset, to + room / 8 - room, from - room / 8);
     this.offset = Math.abs(near - this.offset) > room / 2 ? to - (room * 2) / 3 : near;
-    const row = step >= 0 ? this.rowOfLane.get(this.steps[step].lane) : call.row;
+    const row = this.rows[step >= 0 ? this.rowOfLane.get(this.steps[step].lane) : call.row];
     this.draw();
-    if (row !== undefined) {
+    if (row) {
       const chart = $("chart");
-      chart.scrollTop = clamp(chart.scrollTop, (row + 1) * this.rowHeight + 12 - chart.clientHeight, row * this.rowHeight);
+      chart.scrollTop = clamp(chart.scrollTop, row.top + row.height + 12 - chart.clientHeight, row.top);
     }
   }
 
@@ -169,12 +184,12 @@ class Timeline {
         const c = row.calls[i];
         // Cut to the view, so that the text of a long call stays in it.
         const left = Math.max(x(c.start), -4);
-        put(this.bar(c), { left, top: r * this.rowHeight + 10, width: Math.min(x(c.end), room + 4) - left });
+        put(this.bar(c), { left, top: row.top + 10, width: Math.min(x(c.end), room + 4) - left });
       }
       // A row that lanes share is named after what is in view.
       const seen = this.call?.row === r && x(this.call.end) >= 0 && x(this.call.start) <= room ? this.call : row.calls[first];
       const lane = !row.shared ? row.lane : seen && x(seen.start) <= room ? seen.lane : -1;
-      return Object.assign(element("div", laneClass(lane), this.lanes[lane]), { title: this.lanes[lane] ?? "" });
+      return this.name(lane, row.height);
     });
     $("thread").firstChild.setAttribute("d", this.thread(x, room, put));
     $("names").replaceChildren(...names);
@@ -183,6 +198,15 @@ class Timeline {
     this.overview.hidden = width <= room + 1;
     this.view.classList.toggle("wide", !this.overview.hidden);
     if (!this.overview.hidden) this.drawOverview(room / width, this.offset / width);
+  }
+
+  name(lane, height) {
+    const text = this.lanes[lane] ?? "";
+    const number = text && !laneNumber(text) && element("span", "chip", `${lane + 1}`);
+    const name = element("button", laneClass(lane), number, element("span", "name", text));
+    name.style.height = `${height}px`;
+    // The key l does the same, and these are replaced too often to keep the focus.
+    return Object.assign(name, { type: "button", tabIndex: -1, title: text, ariaPressed: lane >= 0 && lane === this.followed, lane });
   }
 
   bar(c) {
@@ -197,12 +221,14 @@ class Timeline {
   // thread puts down the steps in view, and returns the path through them.
   thread(x, room, put) {
     let path = "";
-    const first = Math.max(search(this.steps.length, (i) => x(i) >= 0) - 1, 0);
-    for (let i = first; i < this.steps.length && (i === first || x(i - 1) <= room); i++) {
+    const { shown } = this;
+    const first = Math.max(search(shown.length, (k) => x(shown[k]) >= 0) - 1, 0);
+    for (let k = first; k < shown.length && (k === first || x(shown[k - 1]) <= room); k++) {
+      const i = shown[k];
       const s = this.steps[i];
       const { text, firm } = this.captions[i];
       const state = flags({ small: s.alone || (this.squeezed && !firm), preempted: s.preempted, fault: s.fault, current: i === this.step });
-      const at = { left: x(i), top: (s.lane < 0 ? 0 : this.rowOfLane.get(s.lane)) * this.rowHeight + this.threadTop };
+      const at = { left: x(i), top: this.rows[this.rowOfLane.get(s.lane) ?? 0]?.threadTop ?? 20 };
       if (s.lane < 0) put(element("div", `rule ${state}`), { left: x(i) });
       if (text && (firm || !this.squeezed)) put(element("div", `caption ${s.role} ${state}`, text), this.threaded ? at : { left: x(i), top: 6 });
       if (s.lane < 0 || !this.threaded) continue;
@@ -228,7 +254,7 @@ class Timeline {
       use(colour, 1);
       for (const x of new Set(slots.map((slot) => Math.round((this.xs[slot] / this.extent) * w)))) pen.fillRect(clamp(x, 2, w - 5), 4, 3, h - 8);
     };
-    const stepsThat = (holds) => [...this.steps.keys()].filter((i) => holds(this.steps[i]));
+    const stepsThat = (holds) => this.shown.filter((i) => holds(this.steps[i]));
     use("--faint", 0.3);
     pen.fillRect(0, h / 2 - 1, w, 2);
     const thumb = Math.max(size * w, 16);
@@ -249,6 +275,11 @@ class Timeline {
       event.preventDefault();
       pan(this.offset + by);
     }, { passive: false });
+
+    $("names").addEventListener("pointerdown", (event) => {
+      const lane = event.target.closest("button")?.lane;
+      if (lane >= 0) choose({ lane });
+    });
 
     // A press is a click until it has moved a little.
     let press = null;

@@ -1,6 +1,7 @@
 package browsertest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,18 @@ const selected = `#list [aria-selected="true"]`
 
 const captionsOverlap = `[...document.querySelectorAll(".caption")].map((e) => e.getBoundingClientRect())
 	.some((a, i, all) => all.slice(0, i).some((b) => a.left < b.right && b.left < a.right && a.top === b.top))`
+
+// inWindow returns an expression for whether all of an element is in the window.
+func inWindow(selector string) string {
+	return `(({ top, bottom, left }) => top >= 0 && left >= 0 && bottom <= innerHeight)(document.querySelector("` + selector +
+		`").getBoundingClientRect())`
+}
+
+func (b *tab) clickClause(text string) {
+	b.Helper()
+	b.click(fmt.Sprintf("#clauses button:nth-child(%d)",
+		eval[int](b, `1 + [...$("clauses").children].findIndex((e) => e.textContent.includes("`+text+`"))`)))
+}
 
 // failingTest runs a test with a failure of each kind, as its author would, and
 // returns the paths of its pages by subtest.
@@ -85,9 +98,9 @@ func TestExecutions(t *testing.T) {
 	b.press(kb.Home)
 	b.shows(`#order [aria-selected="true"]`, "#1")
 	b.shows(".bar.current", "#1")
-	b.click(".dot.preempted")
+	b.click("#marks .dot.preempted")
 	b.shows(selected, "preempted")
-	b.click(".bar.fault")
+	b.click("#marks .bar.fault")
 	b.shows("#status", "Balance() = 1")
 	b.press("?")
 	b.shows("#keys", "Go to the fault")
@@ -97,6 +110,48 @@ func TestExecutions(t *testing.T) {
 	b.shows("#code .here", "second.Lock()")
 	b.press("u")
 	b.shows("#code .here", "hold(&l.")
+
+	// A deadlock names its holder and its waiter, and each leads to its line.
+	b.open(paths["holder"])
+	b.shows("#clauses", "index.compact waits in sync.Mutex.Lock on ix.mu", "ix.mu is held by index.add")
+	b.clickClause("ix.mu is held by")
+	b.shows("#code .here", "// held by add")
+	b.clickClause("index.compact waits")
+	b.shows("#code .here", "// wanted by compact")
+	b.click(`#names button[title="index.add"]`)
+	b.shows("#following", "index.add")
+	if list := b.text("#list"); !strings.Contains(list, "ix.mu.Lock()") || strings.Contains(list, "wg.") {
+		t.Errorf("following index.add lists:\n%s", list)
+	}
+	b.click("#following")
+	b.shows("#list", "wg.Wait()")
+
+	b.open(paths["leak"])
+	b.clickClause("it was started at")
+	b.shows("#code .here", "// left behind")
+
+	b.open(paths["bank"])
+	b.shows("#legend", "preempted", "call at fault")
+	b.find("a.mu.lock")
+	b.shows("#matches", " of ")
+	b.press("f")
+	b.shows("#code", "Balance() = 1 has no steps")
+	b.click("#text summary")
+	if !eval[bool](b, inWindow("#text pre")) {
+		t.Error("the text report opens out of sight")
+	}
+
+	// A narrow window keeps the names whole, and the current line and its number in sight.
+	b.do(chromedp.EmulateViewport(700, 760))
+	b.open(paths["holder"])
+	b.press("nj")
+	b.screenshot("holder-700")
+	eval[int](b, `$("code").scrollLeft = 200`)
+	cutNames := eval[bool](b, `[...document.querySelectorAll("#names .name")].some((e) => e.scrollWidth > e.clientWidth)`)
+	if cutNames || !eval[bool](b, inWindow("#code .here .gutter")) {
+		t.Error("at 700 pixels a name is cut, or the current line's number is out of sight")
+	}
+	b.do(chromedp.EmulateViewport(1280, 760))
 
 	// A long execution opens whole, and lists only the steps that another goroutine could affect.
 	b.open(paths["long"])
@@ -108,7 +163,7 @@ func TestExecutions(t *testing.T) {
 	b.press("e++++++++")
 	b.shows("#list", "own.Add(1)")
 	b.do(chromedp.EmulateViewport(600, 760))
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](`document.querySelector(".rule.fault")?.offsetLeft < 500`)); err != nil {
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](`document.querySelector("#marks .fault")?.offsetLeft < 500`)); err != nil {
 		t.Errorf("the fault left the view as the window shrank: %v", err)
 	}
 	b.do(chromedp.EmulateViewport(1280, 760))
@@ -147,13 +202,14 @@ func TestTextStaysText(t *testing.T) {
 		Account: report.Account{Expected: []string{text}, Initial: text, Order: []report.Turn{{Text: text}}},
 	}
 	failure := &report.Failure{Kind: report.Panic, Message: text, Details: []string{text}, Timeline: timeline}
+	failure.Cause = []report.Clause{{Text: text}}
 	if err := (page.Page{Title: text, Failure: failure, Text: text}).WriteFile(path); err != nil {
 		t.Fatal(err)
 	}
 	b := newTab(t)
 	b.open(path)
 	b.click("#text summary")
-	for _, selector := range []string{"#title", "#message", "#names", ".bar", "#status", "#list", "#code", "#order", "#state", "#details", "#text pre"} {
+	for _, selector := range []string{"#title", "#message", "#names", ".bar", "#status", "#list", "#code", "#order", "#state", "#clauses", "#details", "#text pre"} {
 		b.shows(selector, text)
 	}
 	if got := eval[string](b, "document.title"); got != text+": panic" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func TestLongHistory(t *testing.T) {
 	if n := eval[int](b, "document.querySelectorAll('*').length"); n > 2000 {
 		t.Errorf("the page has %d elements", n)
 	}
-	if rows := strings.Count(b.text("#names div"), "client"); rows > 8 {
+	if rows := strings.Count(b.text("#names .name"), "client"); rows > 8 {
 		t.Errorf("five clients at a time take %d rows", rows)
 	}
 
@@ -110,16 +111,20 @@ func TestEvidence(t *testing.T) {
 	b.shows(".bar.current.evidence", "(")
 	b.press("e")
 	b.screenshot("stale-evidence")
-	b.shows("#status", "Call 2 of 3")
-	if bars := eval[int](b, "document.querySelectorAll('.bar').length"); bars != 3 {
-		t.Errorf("there are %d bars for the evidence", bars)
+	// Each value that the evidence reads has its write in view.
+	listed := b.text("#list .text")
+	for _, read := range regexp.MustCompile(`read\(\) = (\d+)`).FindAllStringSubmatch(listed, -1) {
+		b.shows("#list", "write("+read[1]+")")
+	}
+	if bars := eval[int](b, "document.querySelectorAll('#marks .bar').length"); bars < 3 || strings.Count(listed, "read()") > 2 {
+		t.Errorf("there are %d bars for the evidence:\n%s", bars, listed)
 	}
 	// A call that is not evidence brings the others back.
 	b.press("f")
 	if !eval[bool](b, `{ const row = $("order").querySelector(".row"); $("order").dispatchEvent(new Event("scroll")); row.isConnected }`) {
 		t.Error("a scroll that moved nothing replaced the rows, which loses a click")
 	}
-	b.click("#order .row:nth-last-child(2)")
+	eval[bool](b, `(selectCall(calls.find((c) => !evidence.includes(c))), true)`)
 	b.shows("#status", "of 200")
 }
 
