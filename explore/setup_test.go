@@ -150,6 +150,15 @@ func TestWorkerTrouble(t *testing.T) {
 			both(add, add)
 		}), says("does not fail again in a fresh process", "package-level state"), explore.Scenarios(3))
 	})
+	t.Run("does not replay, and has its stack", func(t *testing.T) {
+		refused(t, explore.Func(func(*explore.T) {
+			if nextID.Load()%2 != 0 {
+				panic("left odd")
+			}
+			add := func() { nextID.Store(nextID.Load() + 1) }
+			both(add, add)
+		}), says("does not fail again in a fresh process", "panicked at", "setup_test.go:"), explore.Scenarios(3))
+	})
 }
 
 func TestPassSaysWhatItCovered(t *testing.T) {

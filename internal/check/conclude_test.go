@@ -1,0 +1,85 @@
+package check
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+)
+
+// A lateVenue runs out of time whenever it confirms.
+type lateVenue struct {
+	venue
+	confirming func()
+}
+
+func (v lateVenue) confirm(serve.Found, report.Kind) (serve.Found, error) {
+	v.confirming()
+	return serve.Found{}, errOutOfTime
+}
+
+func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
+	draft := &saved.Draft{Root: t.TempDir(), Test: "TestA", Check: 1}
+	d := newDriver(subject.OfFunction(nil), Config{Draft: draft}, nil)
+	d.venue = lateVenue{confirming: func() {
+		if kept, err := saved.List(draft.Root, "TestA", 1); len(kept) != 1 || kept[0].Seed != 7 {
+			t.Errorf("saved so far: %v, %v", kept, err)
+		}
+	}}
+	found := serve.Found{Outcome: run.Outcome{Kind: report.Panic, Message: "no", Stacks: []string{"panicked at a.go:1"}}}
+	found.Case.Seed = 7
+	_, err := d.confirmFirst(found)
+	if !errors.Is(err, errOutOfTime) || !strings.Contains(err.Error(), "saved to") || !strings.Contains(err.Error(), "a.go:1") {
+		t.Errorf("want the failure, its file and its stack, got: %v", err)
+	}
+	draft.Withdraw()
+	if left, _ := os.ReadDir(draft.Root); len(left) > 0 {
+		t.Errorf("a draft that was withdrawn left %v", left)
+	}
+}
+
+// shrunk shrinks a schedule of a function that fails under those that the test accepts.
+func shrunk(schedule sim.Schedule, fails func(sim.Schedule) bool) sim.Schedule {
+	failure := func(c scenario.Case) serve.Found {
+		return serve.Found{Outcome: run.Outcome{Kind: report.Assertion, Preemptions: len(c.Schedule)}, Case: c}
+	}
+	first := failure(scenario.Case{Plan: run.Plan{Schedule: schedule}})
+	sh := newServer(subject.OfFunction(nil), Config{}).newShrinker(first, time.Now().Add(time.Hour))
+	sh.search = func(c scenario.Case, _ run.Effort) (serve.Found, int, error) {
+		if !fails(c.Schedule) {
+			return serve.Found{}, 1, nil
+		}
+		return failure(c), 1, nil
+	}
+	return sh.run().Case.Schedule
+}
+
+func TestHoldsShrinkToTheLeastTime(t *testing.T) {
+	for least, want := range map[time.Duration]time.Duration{0: 0, 7 * time.Millisecond: 7 * time.Millisecond, 12_345_678: 13 * time.Millisecond} {
+		long := sim.Schedule{{Departure: sim.Departure{Hold: true, Stall: 100*time.Millisecond - 1}}}
+		got := shrunk(long, func(s sim.Schedule) bool { return len(s) == 1 && s[0].Stall >= least })
+		if got[0].Stall != want {
+			t.Errorf("a hold that needs %v lasts %v, want %v", least, got[0].Stall, want)
+		}
+	}
+}
+
+func TestOneHoldReplacesPreemptionsThatNeedEachOther(t *testing.T) {
+	var long sim.Schedule
+	for visit := range int32(100) {
+		long = append(long, sim.Choice{Point: sim.Point{Visit: visit}, Departure: sim.Departure{To: 1}})
+	}
+	got := shrunk(long, func(s sim.Schedule) bool { return len(s) == len(long) || len(s) == 1 && s[0] == holdAt(long[10]) })
+	if len(got) != 1 {
+		t.Errorf("%d choices are left", len(got))
+	}
+}
