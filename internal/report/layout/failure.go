@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
@@ -138,10 +137,8 @@ func (l *layout) stalls() []string {
 	if len(stalls) == 0 {
 		return nil
 	}
-	return []string{strings.Join([]string{
-		"it needs a goroutine kept off the CPU, as on a loaded machine: " + report.List(stalls, "and"),
-		"explore.Stall sets how long one may be",
-	}, "; ")}
+	return []string{"it needs a goroutine kept off the CPU, as on a loaded machine: " + report.List(stalls, "and") +
+		"\nexplore.Stall, or the flag -stall of unravel explore, sets how long one may be"}
 }
 
 // endWhereStuck ends the trace of a function once the goroutines that the cause explains have blocked
