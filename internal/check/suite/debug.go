@@ -58,7 +58,7 @@ func Debug(ctx context.Context, opts Options, attach func(binary string, env []s
 		} else if len(earlier) > 0 {
 			return t.debug(ctx, attach)
 		}
-		if i < p.tests {
+		if i < len(p.tests) {
 			subtests, _ := s.listTests(ctx, p, t.test) // one that dies has none that were explored
 			tests = append(tests, subtests...)
 		}

@@ -35,11 +35,12 @@ type Cause string
 
 // The causes. Each follows a number in the summary.
 const (
-	SkipsItself   Cause = "by the test itself"
-	NotSimulated  Cause = "for what is not simulated"
-	OnlyInPlainGo Cause = "passing only in plain Go"
-	BeyondControl Cause = "beyond the scheduler's control"
-	Interrupted   Cause = "interrupted"
+	SkipsItself     Cause = "by the test itself"
+	NotSimulated    Cause = "for what is not simulated"
+	OnlyInPlainGo   Cause = "passing only in plain Go"
+	NeedsOtherTests Cause = "relying on earlier tests"
+	BeyondControl   Cause = "beyond the scheduler's control"
+	Interrupted     Cause = "interrupted"
 )
 
 // A TestEvent says that a test has started or ended.

@@ -211,6 +211,9 @@ func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Resul
 	output, err := t.runPlainly(ctx, hangs)
 	switch {
 	case ctx.Err() != nil:
+	case err != nil && t.passesAfterOthers(ctx, hangs):
+		v.Cause, v.partly = NeedsOtherTests, false
+		v.Text = "it fails alone, in plain Go too, and passes after the tests before it"
 	case err != nil:
 		v.TestEvent = TestEvent{Status: Failed, Text: "it fails in plain Go too, so no schedule is needed\n\n" + output}
 		if hangs {

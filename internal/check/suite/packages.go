@@ -34,7 +34,7 @@ type pkg struct {
 	// plain builds the tests without the scheduler, when one is first needed.
 	plain   func() (string, error)
 	reports *shard.Writer
-	tests   int
+	tests   []string
 	started time.Time
 
 	failed, timedOut atomic.Bool
@@ -118,7 +118,7 @@ func (s *suite) prepare(ctx context.Context, p *pkg) ([]string, error) {
 		return nil, err
 	}
 	tests, err := s.listTests(ctx, p, "")
-	p.tests = len(tests)
+	p.tests = tests
 	return tests, err
 }
 

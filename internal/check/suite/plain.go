@@ -21,6 +21,31 @@ const (
 
 // runPlainly runs the test once without the scheduler, and returns its output. The error is nil if it passes.
 func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error) {
+	output, err := t.runPlainBinary(ctx, t.plainPattern(), hangs)
+	if err != nil && strings.Contains(t.test, "/") {
+		// Its test has passed as a whole, so it only cannot run alone.
+		return output, nil
+	}
+	if err != nil {
+		return strings.ReplaceAll(strings.TrimPrefix(worker.Tail(output), "; its last output was:\n  "), "\n  ", "\n"), err
+	}
+	return output, nil
+}
+
+// passesAfterOthers reports whether the test passes in plain Go when those before it have run. It may
+// rely on what they set up, and go test then shows its authors no failure.
+func (t *exploration) passesAfterOthers(ctx context.Context, hangs bool) bool {
+	at := slices.Index(t.pkg.tests, t.test)
+	if at < 1 {
+		return false
+	}
+	pattern := "^(" + strings.Join(t.pkg.tests[:at+1], "|") + ")$"
+	output, _ := t.runPlainBinary(ctx, pattern, hangs) // another may fail
+	return strings.Contains(output, "--- PASS: "+t.test+" (")
+}
+
+// runPlainBinary runs the tests that match a pattern without the scheduler.
+func (t *exploration) runPlainBinary(ctx context.Context, pattern string, hangs bool) (string, error) {
 	binary, err := t.pkg.plain()
 	if err != nil {
 		return err.Error(), err
@@ -29,19 +54,12 @@ func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error
 	if hangs {
 		timeout = min(timeout, hangTimeout)
 	}
-	flags := []string{"-test.v", "-test.paniconexit0", "-test.timeout=" + timeout.String(), "-test.run=" + t.plainPattern()}
+	flags := []string{"-test.v", "-test.paniconexit0", "-test.timeout=" + timeout.String(), "-test.run=" + pattern}
 	cmd := exec.CommandContext(ctx, binary, slices.Concat(t.suite.opts.TestFlags, flags, t.suite.opts.Args)...)
 	cmd.Dir, cmd.WaitDelay = t.pkg.Dir, time.Second
 	cmd.Env = t.suite.testEnv(cmd)
 	output, err := cmd.CombinedOutput()
-	if err != nil && strings.Contains(t.test, "/") {
-		// Its test has passed as a whole, so it only cannot run alone.
-		return string(output), nil
-	}
-	if err != nil {
-		return strings.ReplaceAll(strings.TrimPrefix(worker.Tail(string(output)), "; its last output was:\n  "), "\n  ", "\n"), err
-	}
-	return string(output), nil
+	return string(output), err
 }
 
 // plainPattern selects the test, and of its subtests those that the user has.

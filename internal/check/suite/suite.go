@@ -168,7 +168,7 @@ func (s *suite) share(p *pkg, left int) time.Time {
 
 func (s *suite) finish(ctx context.Context, p *pkg) {
 	_ = os.RemoveAll(filepath.Dir(p.binary)) // the whole scratch directory goes in the end
-	event := PackageEvent{Package: p.ImportPath, Status: Passed, Elapsed: time.Since(p.started), NoTests: p.tests == 0}
+	event := PackageEvent{Package: p.ImportPath, Status: Passed, Elapsed: time.Since(p.started), NoTests: len(p.tests) == 0}
 	var problem error
 	switch {
 	case p.timedOut.Load():

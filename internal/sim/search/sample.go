@@ -30,6 +30,14 @@ type Sample struct {
 	Survey, Races, Accesses bool
 }
 
+// undisturbed reports whether the sample is the default schedule.
+func (s *Sample) undisturbed() bool { return len(s.Schedule) == 0 && !s.decides() }
+
+// decides reports whether the sample makes choices as it runs.
+func (s *Sample) decides() bool {
+	return len(s.Holds) > 0 || s.Preempt > 0 || s.Shuffle || s.Priorities
+}
+
 // A Hold holds a goroutine on one in so many visits of a spot.
 type Hold struct {
 	Spot
@@ -49,7 +57,7 @@ type Probe struct {
 func (p *Probe) Attempt(sample Sample) Attempt {
 	p.sample, p.random, p.decisions = sample, source(sample.Chance), 0
 	attempt := Attempt{Seed: sample.Seed, Schedule: sample.Schedule, SyncOnly: !sample.Accesses, Record: -1}
-	if len(sample.Holds) > 0 || sample.Preempt > 0 || sample.Shuffle || sample.Priorities {
+	if sample.decides() {
 		attempt.Strategy, attempt.Sample = p, &p.sample
 	}
 	if sample.Priorities {

@@ -31,6 +31,10 @@ type Sampler struct {
 	// decisions is the most that an execution has had, and timers says that one has used any.
 	decisions int
 	timers    bool
+	// usual is how many decisions the first execution had. seedMatters says that another seed alone
+	// has changed that much, as it does if the function draws what it is to do.
+	usual       int
+	seedMatters bool
 }
 
 type spot struct {
@@ -55,6 +59,10 @@ func (s *Sampler) Next() (Sample, bool) {
 		return sample, true
 	case len(s.spots) == 0:
 		return sample, false
+	case s.triesSeedAlone():
+		sample.Seed = s.newSeed()
+		sample.Survey = !s.seedMatters || s.count%16 == 0
+		return sample, true
 	}
 	sample.Timed = s.opts.Function && s.timers && s.opts.Stall > 0 && s.random.oneIn(3)
 	switch kind := s.random.below(8); {
@@ -73,13 +81,28 @@ func (s *Sampler) Next() (Sample, bool) {
 		s.randomize(&sample)
 	}
 	if len(sample.Schedule) == 0 && s.opts.Random && s.opts.Function && s.random.oneIn(2) {
-		sample.Seed = s.random.draw() >> 44 // other map orders, select cases and random numbers
+		sample.Seed = s.newSeed()
 	}
 	if s.count%4 == 3 {
 		// Suspecting races costs several executions' worth.
 		return s.surveyed(sample, s.count%16 == 7), true
 	}
 	return sample, true
+}
+
+// newSeed returns one that gives other map orders, select cases and random numbers.
+func (s *Sampler) newSeed() uint64 { return s.random.draw() >> 44 }
+
+// triesSeedAlone reports whether the next execution is the default schedule under another seed. Half
+// are if the seed matters, and otherwise ever fewer, to see whether it does.
+func (s *Sampler) triesSeedAlone() bool {
+	if !s.opts.Random || !s.opts.Function || len(s.opts.Drawn) > 0 {
+		return false
+	}
+	if s.seedMatters {
+		return s.count%2 == 0
+	}
+	return s.count == 3 || s.count >= 16 && s.count&(s.count-1) == 0
 }
 
 func (s *Sampler) surveyed(sample Sample, races bool) Sample {
@@ -182,6 +205,11 @@ func (s *Sampler) Learn(sample Sample, f Feedback) {
 	s.decisions, s.timers = max(s.decisions, f.Decisions), s.timers || f.Timers
 	if f.Survey == nil {
 		return
+	}
+	if s.usual == 0 {
+		s.usual = f.Decisions
+	} else if sample.undisturbed() && max(f.Decisions-s.usual, s.usual-f.Decisions) > s.usual/16 {
+		s.seedMatters = true
 	}
 	for _, seen := range f.Survey.Sightings {
 		at, known := s.index[seen.Spot]

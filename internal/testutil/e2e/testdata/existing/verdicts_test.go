@@ -196,6 +196,16 @@ func TestFailStalled(t *testing.T) {
 
 func TestSkipItself(t *testing.T) { t.Skip("not today") }
 
+var setUp bool
+
+func TestPassSetsUp(*testing.T) { setUp = true }
+
+func TestSkipNeedsEarlierTest(t *testing.T) {
+	if !setUp {
+		t.Error("nothing was set up")
+	}
+}
+
 func TestSkipNotSimulated(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
