@@ -34,6 +34,8 @@ func configure(t testing.TB, function bool, opts []Option) (check.Config, error)
 	}
 	o.require(!o.Stress || !o.Exhaustive, "Exhaustive needs the scheduler, which Stress does without")
 	o.require(o.Stress || o.Faults == nil, "Faults needs Stress")
+	o.require(o.Inject == 0 || !o.Stress, "Inject needs the scheduler, which Stress does without; see Faults")
+	o.require(o.Inject == 0 || !o.Exhaustive, "Inject samples faults, so it cannot be Exhaustive")
 	if text := strings.TrimSpace(os.Getenv("UNRAVEL_SCENARIOS")); text != "" {
 		n, err := strconv.Atoi(text)
 		o.require(err == nil && n > 0, "UNRAVEL_SCENARIOS="+text+" is not a positive number")

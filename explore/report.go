@@ -54,8 +54,8 @@ type Failure struct {
 	Kind Kind
 	// Message says in one line what was wrong.
 	Message string
-	// Calls and Preemptions give its size.
-	Calls, Preemptions int
+	// Calls, Preemptions and Faults give its size. The faults are those of [Inject].
+	Calls, Preemptions, Faults int
 	// Text is the whole report: the verdict, the interleaving, and how to replay it.
 	Text string
 	// Regression is the source of a test that runs this failure with [Replay].
@@ -75,6 +75,7 @@ func (c *preparedCheck) newReport(result check.Result, save bool) Report {
 	}
 	if f := result.Failure; f != nil {
 		r.Failure = &Failure{Kind: Kind(f.Kind), Message: f.Message, Calls: f.Calls, Preemptions: f.Preemptions}
+		r.Failure.Faults = f.Faults
 		r.Failure.Text = f.String() + "\n" + c.footer(result, save)
 		if c.config.Only == nil {
 			r.Failure.Regression = regressionTest(c.id, result.Record)

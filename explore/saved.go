@@ -51,7 +51,11 @@ func (c *preparedCheck) footer(result check.Result, save bool) string {
 	if config.Stress {
 		b.WriteString(", on real threads\n")
 	} else {
-		fmt.Fprintf(&b, ", with %s\n", report.Count(f.Preemptions, "preemption"))
+		b.WriteString(", with ")
+		if f.Faults > 0 {
+			b.WriteString(report.Count(f.Faults, "fault") + " and ")
+		}
+		b.WriteString(report.Count(f.Preemptions, "preemption") + "\n")
 	}
 	record.Check = id.Number
 	if save && (record.Path == "" || result.Changed) {

@@ -62,6 +62,9 @@ func (d *driver) enough() bool {
 	default:
 		done.Cost, done.Scenarios, done.Executions = done.Cost*share, done.Scenarios*share, done.Executions*share
 		done.Time *= time.Duration(share)
+		if d.config.Inject != 0 {
+			done.Cost, done.Time = done.Cost/faultShare, done.Time/faultShare
+		}
 		return d.budget.spent(done, elapsed*time.Duration(share))
 	}
 }

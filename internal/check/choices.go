@@ -22,6 +22,7 @@ func (sh *shrinker) fewerChoices(executions int) {
 	}
 	sh.oneHold()
 	sh.dropChoices()
+	sh.milderFaults()
 	if sh.best.Preemptions > 1 {
 		sh.holdInstead()
 	}

@@ -60,9 +60,9 @@ func (d *driver) isolate(failed serve.Found) (serve.Found, error) {
 
 // searchIsolated samples the schedules of a case, each in a process of its own.
 func (d *driver) searchIsolated(c scenario.Case, effort run.Effort, set *workerSet) (total reply, err error) {
-	sampler := search.NewSampler(search.Options{
+	sampler := search.NewSampling(search.Options{
 		Seed: c.Seed, Function: d.outline.Function, Stall: d.config.Stall, Bound: effort.Bound, Random: effort.Random,
-		IgnoreRaces: d.config.Ignores(report.DataRace) || effort.NoSuspects, Drawn: c.Drawn,
+		IgnoreRaces: d.config.Ignores(report.DataRace) || effort.NoSuspects, Drawn: c.Drawn, Faults: d.config.Inject,
 	})
 	const mostExecutions = 64
 	for n := 0; n < min(effort.Executions, mostExecutions) && !set.dismissed() && (n == 0 || !d.late()); n++ {

@@ -35,7 +35,7 @@ func (s *server) search(req request, i int, c scenario.Case) (serve.Found, error
 	deep := effortFor(s.budget, i, run.Pace{}, req.Effort.Deadline)
 	deep.Random = deep.Random && !req.Announce // which could not be repeated
 	_, usualBudget := s.budget.(scenarioBudget)
-	adaptive := usualBudget && s.config.Scenarios == 0 && s.config.Goroutines == 0
+	adaptive := usualBudget && s.config.Scenarios == 0 && s.config.Goroutines == 0 && s.config.Inject == 0
 	if !adaptive || req.Op == fuzzOp || i >= usualScenarios && i%8 == 0 {
 		return s.cases.Search(c, deep)
 	}

@@ -32,7 +32,11 @@ func (d *driver) pass() (Result, error) {
 	if d.pace.Note != "" {
 		d.notes = append(d.notes, d.pace.Note)
 	}
-	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: slices.Concat(d.coverage(), d.notes, d.gaps(unreached))}, nil
+	faults, err := d.injected()
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: slices.Concat(d.coverage(), faults, d.notes, d.gaps(unreached))}, nil
 }
 
 // coverage says what the search was to cover.

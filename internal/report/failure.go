@@ -38,6 +38,7 @@ type Failure struct {
 
 	Calls       int `json:"calls"`
 	Preemptions int `json:"preemptions"`
+	Faults      int `json:"faults,omitempty"`
 }
 
 // A Clause is a statement about a place in the source.

@@ -13,6 +13,8 @@ type Counts struct {
 	Unjudged map[string]int `json:",omitempty"`
 	// OutOfSteps and OutOfTime count those that were given up, and are no failure.
 	OutOfSteps, OutOfTime int
+	// Injected counts faults, by their kind.
+	Injected [sim.Crash + 1]int `json:",omitzero"`
 
 	// reason is why the execution in hand was not judged.
 	reason string
@@ -49,11 +51,18 @@ func (c *Counts) addUnjudged(reason string, n int) {
 	c.Unjudged[reason] += n
 }
 
+func (c *Counts) addInjected(injected [sim.Crash + 1]int) {
+	for kind, n := range injected {
+		c.Injected[kind] += n
+	}
+}
+
 // Add adds other's counts.
 func (c *Counts) Add(other Counts) {
 	c.Executions += other.Executions
 	c.Contended += other.Contended
 	c.Cost += other.Cost
+	c.addInjected(other.Injected)
 	c.OutOfSteps += other.OutOfSteps
 	c.OutOfTime += other.OutOfTime
 	for reason, n := range other.Unjudged {

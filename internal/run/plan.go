@@ -98,6 +98,8 @@ func (p *Pace) learn(res *Result) {
 type Options struct {
 	// Ignore lists kinds of failure that are set aside.
 	Ignore []report.Kind
+	// Inject has the kinds of fault that the search does.
+	Inject sim.FaultKinds
 	// Stall, TimeLimit, ClockTick and MaxSteps are as in sim.Config.
 	Stall, TimeLimit, ClockTick time.Duration
 	MaxSteps                    int

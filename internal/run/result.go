@@ -22,6 +22,8 @@ type Result struct {
 	Concurrent   bool
 	Preemptions  int
 	Steps, Ticks int
+	// Faults counts those that were injected.
+	Faults int
 	// Drifted and Leapt are as in sim.Clock, and Elapsed is the virtual time until it ended or the clock leapt.
 	Drifted, Leapt bool
 	Elapsed        int64
@@ -38,6 +40,9 @@ type Trace struct {
 	// Start is the virtual time at which it began.
 	Start int64
 	Trail *sim.Trail
+	// Incidents has the beginning and the end of each fault, and Nodes the node of each goroutine that has one.
+	Incidents []sim.Incident
+	Nodes     map[sim.ID]string
 }
 
 // A Finding is a broken rule.
@@ -133,6 +138,9 @@ func outsideError(f *Finding) error {
 
 // misfit says why a choice of a schedule was not made.
 func misfit(r *sim.Run, missed sim.Choice, number int) string {
+	if missed.Fault.Kind != 0 {
+		return fmt.Sprintf("choice %d is a %v, whose moment never came", number, missed.Fault.Kind)
+	}
 	last := -1
 	for i := range r.Events {
 		at := r.PointOf(&r.Events[i])

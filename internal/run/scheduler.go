@@ -57,6 +57,9 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 			return out, err
 		}
 	}
+	if out, err := t.searchFaults(&effort); out.Kind != "" || err != nil {
+		return out, err
+	}
 	s.search.Reset(t.searchOptions())
 	costLimit, atLeast := s.Counts.Cost+effort.Cost, max(effort.AtLeast, minExecutions)
 	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit || n < atLeast); n++ {
@@ -78,8 +81,9 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 			break
 		}
 	}
+	complete := s.search.Complete() && s.Options.Inject == 0 // faults are only sampled
 	return Outcome{
-		Plan: Plan{Pace: t.plan.Pace}, Complete: s.search.Complete(), Conflicts: s.search.Conflicts, Waited: t.waited,
+		Plan: Plan{Pace: t.plan.Pace}, Complete: complete, Conflicts: s.search.Conflicts, Waited: t.waited,
 	}, nil
 }
 
@@ -94,7 +98,7 @@ func (t *trial) measure() (out Outcome, over bool, err error) {
 	pace, deadline := &t.plan.Pace, t.effort.Deadline
 	pace.Long, t.paceChanged = t.last.Steps > longTest, false
 	late := !deadline.IsZero() && time.Now().After(deadline)
-	over = !t.last.Concurrent || pace.Skipped != "" || t.last.OutOfTime || late
+	over = !t.last.Concurrent && t.scheduler.Options.Inject == 0 || pace.Skipped != "" || t.last.OutOfTime || late
 	return Outcome{Plan: Plan{Pace: *pace}, Complete: !t.last.Concurrent}, over, nil
 }
 

@@ -172,7 +172,13 @@ func (t *trial) once(attempt search.Attempt, observe func(*sim.Run)) (*Finding, 
 	r := sim.Begin(t.config(attempt))
 	t.body.Drive(r, &t.plan)
 	t.keep(r)
+	if !t.body.Unfinished() {
+		r.EndNodes() // so that no pool keeps a connection to one
+	}
 	r.End()
+	if r.Mistake != nil {
+		return nil, r.Mistake
+	}
 	if observe != nil {
 		observe(r)
 	}
@@ -190,6 +196,7 @@ func (t *trial) once(attempt search.Attempt, observe func(*sim.Run)) (*Finding, 
 	}
 	if !t.repeating {
 		s.Counts.Begin()
+		s.Counts.addInjected(r.Injected)
 		if r.Decisions > 0 {
 			s.Counts.Contended++
 		}
@@ -221,6 +228,7 @@ func (t *trial) config(attempt search.Attempt) sim.Config {
 		LongTurns: plan.LongTurns, Patient: plan.Patient,
 		Stall: options.Stall, MaxSteps: options.MaxSteps, IgnoreRaces: options.Ignores(report.DataRace),
 	}
+	config.Faults, config.SteadyClock = options.Inject, options.Inject != 0
 	if t.traits.Function {
 		config.TimeLimit, config.ClockTick = options.TimeLimit, options.ClockTick
 		config.Function, config.SteadyClock = true, !plan.Pace.JumpyClock
@@ -243,6 +251,9 @@ func (t *trial) keep(r *sim.Run) {
 	}
 	t.last.Leapt, t.last.Concurrent = r.Leapt != 0, r.Forked || r.Decisions > 0
 	t.last.Unsimulated = network.Unsimulated()
+	for _, n := range r.Injected {
+		t.last.Faults += n
+	}
 	t.taken, t.misfit = append(t.taken[:0], r.Taken...), ""
 	if r.Livelock {
 		t.last.Remaining = r.Remaining()
@@ -251,6 +262,7 @@ func (t *trial) keep(r *sim.Run) {
 		return
 	}
 	t.last.Trace = &Trace{Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start, Trail: r.Trail()}
+	t.last.Trace.Incidents, t.last.Trace.Nodes = r.Incidents, r.NodeNames()
 	if missed, ok := r.Missed(); ok {
 		t.misfit = misfit(r, missed, 1+slices.Index(t.plan.Schedule, missed))
 	}

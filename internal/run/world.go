@@ -51,6 +51,7 @@ type ModelControls interface {
 // AwaitExits lets time run on until the goroutines that are left have gone, as far as gone cares.
 // A connection that nothing refers to any more would be closed by its finalizer, and is here too.
 func AwaitExits(w World, gone func() bool) {
+	EndNodes(w)
 	w.Await(sim.ManyTicks, gone)
 	for !w.Over() && !gone() && network.CloseDropped() {
 		w.Await(sim.ManyTicks, gone)

@@ -38,6 +38,7 @@ func (r *Run) Settle() {
 		case r.stopped:
 		case r.stall > 0:
 			r.grantStall()
+		case r.actOnFaults(r.Now()):
 		case r.overdue:
 			r.overdue = false
 			link.Fire()
@@ -120,7 +121,7 @@ func (r *Run) Await(ticks int, done func() bool) {
 			return
 		}
 		next := r.nextInstant(busy)
-		mustWait := next <= r.sleepUntil || len(r.holds) > 0
+		mustWait := next <= r.sleepUntil || len(r.holds) > 0 || r.nextFaultEnd() != 0
 		switch {
 		case !busy && r.awaitOutside(next):
 		case r.pastTimeLimit(next):
@@ -183,7 +184,7 @@ func (r *Run) patience(ticks int) int {
 // nextInstant returns when something can next happen, or 0.
 func (r *Run) nextInstant(busy bool) int64 {
 	next := never()
-	for _, when := range [...]int64{link.Next(), r.nextRelease()} {
+	for _, when := range [...]int64{link.Next(), r.nextRelease(), r.nextFaultEnd()} {
 		if when != 0 {
 			next = min(next, when)
 		}

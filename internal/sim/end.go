@@ -12,6 +12,9 @@ import (
 // broken: see [Dirty].
 func (r *Run) End() {
 	defer r.openLocks()
+	for _, n := range r.cluster.nodes {
+		r.endLife(n, false)
+	}
 	link.Executing = false
 	network.End()
 	litter.coroutines += len(r.coroutines)
@@ -48,6 +51,8 @@ var litter struct {
 	// kept counts the goroutines since the last collection.
 	kept       int
 	coroutines int
+	// files counts the descriptors that nodes have left, some of which nothing will ever close.
+	files int
 }
 
 // Dirty reports whether an execution in this process has left goroutines behind.
@@ -56,6 +61,6 @@ func Dirty() bool { return litter.any }
 // Worn reports whether this process should make way for a fresh one: it holds much that
 // cannot be collected, or its clock has run on for years.
 func Worn() bool {
-	const maxHeap, maxCoroutines = 1 << 30, 10_000
-	return link.Heap() > maxHeap || litter.coroutines > maxCoroutines || *link.Now > Epoch+20*year
+	const maxHeap, maxCoroutines, maxFiles = 1 << 30, 10_000, 4000
+	return link.Heap() > maxHeap || litter.files > maxFiles || litter.coroutines > maxCoroutines || *link.Now > Epoch+20*year
 }

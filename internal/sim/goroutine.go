@@ -14,7 +14,7 @@ const (
 	blocked                // the runtime has parked it
 	quiet                  // in WaitQuiet
 	held                   // by a choice
-	suspended              // for a model's sake; see suspend.go
+	suspended              // by a fault, or for a model's sake; see suspend.go
 	crashed                // it ended the execution
 	exited
 )
@@ -30,6 +30,11 @@ type goroutine struct {
 	// since is Run.Steps when it joined the ready queue, and lastTick is Run.Ticks when it last got the turn.
 	since, lastTick int
 	lastChild       ID
+
+	// node is the one that it runs on, if any, and life is that node's as it started. A fault sets paused.
+	node   *Node
+	life   uint32
+	paused bool
 
 	ours     bool // started by the root
 	resident bool // this execution did not start it, or a timer that lasts did
@@ -113,6 +118,7 @@ func (r *Run) admit(handle hook.G, state *hook.State) *goroutine {
 	}
 	g := r.newGoroutine(handle, Name(state.Name), seed)
 	g.resident, g.lasting = resident, state.Lasting
+	r.joinNode(g, state.Lineage.Node)
 	state.ID, state.Execution, parent.lastChild = int32(g.id), link.Execution, g.id
 	r.live++
 	r.Started++
@@ -147,7 +153,7 @@ func (r *Run) notAlone() {
 
 // enqueue makes g runnable. If it stands before a step, it has lost the turn.
 func (r *Run) enqueue(g *goroutine) {
-	if g.suspendWhenWoken {
+	if g.suspendWhenWoken || g.isPaused() {
 		g.state = suspended
 		return
 	}

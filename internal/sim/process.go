@@ -26,6 +26,7 @@ func runProcess(l *hook.Link) {
 	r := &theRun
 	link.Step, link.Ready, link.Blocked, link.Coroutine = r.step, r.wake, r.block, r.coroutine
 	link.Panic, link.Rank, link.Quiet = r.panicked, r.rank, r.WaitQuiet
+	link.Hostname = r.hostname
 	// The next midnight is the same in each worker, and certificates made until now are valid then.
 	const day = int64(24 * time.Hour)
 	Epoch = (time.Now().UnixNano()/day + 1) * day

@@ -14,6 +14,8 @@ type Config struct {
 	// and of timers that tie, and the case that a select takes by default.
 	Seed     uint64
 	Schedule Schedule
+	// Faults has the kinds that the schedule may inject. With any, the execution lists its moments.
+	Faults FaultKinds
 	// Strategy and Observer may be nil.
 	Strategy Strategy
 	Observer Observer
@@ -90,6 +92,8 @@ type Run struct {
 	// Panic and Livelock end the execution.
 	Panic    *Panic
 	Livelock bool
+	// Mistake ends it too, and says what was wrong with the test's use of nodes.
+	Mistake error
 	// Abandoned says that it ended before a goroutine that the root had started did.
 	Abandoned bool
 	// Impatient says that the execution stopped waiting for something that
@@ -98,6 +102,7 @@ type Run struct {
 	Impatient bool
 
 	Clock
+	Faults
 	config Config
 
 	goroutines []*goroutine // by ID; the capacity holds spare ones
@@ -117,6 +122,7 @@ type Run struct {
 	// No decision is made or event shown while either of these is set.
 	serial, alone bool
 
+	cluster   cluster
 	fairness  fairness
 	recorder  recorder
 	selection selection
@@ -142,6 +148,7 @@ func Begin(config Config) *Run {
 	link.Executing, link.Bubbles, link.Children = true, 0, 0
 	link.Execution++
 	network.Begin()
+	r.watchForFaults()
 	return r
 }
 
@@ -156,6 +163,7 @@ func begin(config Config, root hook.G, start int64) *Run {
 		recorder:  newRecorder(&config, r.recorder.readySets),
 		selection: selection{cases: r.selection.cases[:0]},
 		races:     races{paused: r.races.paused[:0], collections: Collections()},
+		Faults:    Faults{Moments: r.Moments[:0]},
 	}
 	r.plan.reset(config.Schedule)
 	r.current = r.newGoroutine(root, 1, config.Seed)
@@ -218,6 +226,9 @@ func (r *Run) Call(n int, seed uint64) {
 	r.step()
 	if r.current != g {
 		link.Switch()
+	}
+	if r.config.Faults != 0 {
+		r.atCall(seed)
 	}
 	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
 	g.stalled = false

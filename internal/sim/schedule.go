@@ -40,10 +40,11 @@ type Departure struct {
 	Stall time.Duration `json:"stall,omitempty"`
 }
 
-// A Choice is a departure from the default at one point.
+// A Choice is a departure from the default at one point, or a fault at the point of a [Moment].
 type Choice struct {
 	Point
 	Departure
+	Fault Fault `json:"fault,omitzero"`
 }
 
 // A Schedule lists choices. One whose point is never reached, or that cannot be made

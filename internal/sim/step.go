@@ -39,6 +39,10 @@ func (r *Run) step() {
 		e.Place, e.Owner = at.place, at.owner
 		e.Visit = g.visits.add(e.Place)
 	}
+	if r.config.Faults != 0 && !e.Plain() && r.atStep(g, e) {
+		r.yield(g, r.goroutines[Root], Departure{}, false)
+		return
+	}
 	usual := r.fair(g, e)
 	next, departure := usual, Departure{}
 	if r.stopped {
@@ -145,7 +149,7 @@ func (r *Run) chosen(g *goroutine, e *Event, departure Departure, planned int) {
 		r.plan.made[planned] = true
 	}
 	e.Chosen = true
-	r.Taken = append(r.Taken, Choice{Point{g.name, e.Place, e.Visit}, departure})
+	r.Taken = append(r.Taken, Choice{Point: Point{g.name, e.Place, e.Visit}, Departure: departure})
 }
 
 // decide returns who runs next at a step of g or at its Block, and the departure from the usual

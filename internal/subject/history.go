@@ -21,6 +21,8 @@ type History struct {
 	SeveralInstants bool
 	// Timeless says that calls slept, but that nothing depended on the time.
 	Timeless bool
+	// FirstFault is the stamp at which one first began, or 0.
+	FirstFault int64
 	// Preempted says that some goroutine was.
 	Preempted bool
 
@@ -90,7 +92,7 @@ func (x *execution) snapshot() {
 	copy(h.Calls, x.records)
 	h.position = r.Position()
 	h.Moves, h.Last = append(h.Moves[:0], r.Moves...), r.Stamp()
-	h.SeveralInstants = r.SeveralInstants
+	h.SeveralInstants, h.FirstFault = r.SeveralInstants, r.FirstFault
 	h.Timeless = r.ReadClock && !r.Timed
 	h.Torn, h.Preempted = r.Torn && r.Timed && !x.env.JudgeStalls, r.Preemptions > 0
 	for n := range h.Calls {

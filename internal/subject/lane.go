@@ -98,6 +98,7 @@ func (x *execution) checkInvariant() {
 	if !x.traits.Invariant {
 		return
 	}
+	sim.EndFaults()
 	x.world.WaitQuiet()
 	x.inside.Store(&theInvariant)
 	if err := x.instance.Invariant(); err != nil {
@@ -107,6 +108,7 @@ func (x *execution) checkInvariant() {
 }
 
 func (x *execution) cleanUp() {
+	sim.EndFaults()
 	x.checkInvariant()
 	if x.world.Exact() { // on real threads the root may be reading it
 		x.cleanup = x.world.Mark()

@@ -67,6 +67,8 @@ type Traits struct {
 	Cleanup bool
 	// MayBlock says that a call that never returns can be legal.
 	MayBlock bool
+	// AllowsForFaults says that the model's verdict holds for results that follow a fault.
+	AllowsForFaults bool
 	// DescribePanic writes the value of a panic. Nil means fmt.Sprint.
 	DescribePanic func(value any) string
 }

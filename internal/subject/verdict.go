@@ -62,6 +62,10 @@ func (x *execution) observed(res *run.Result) (*Finding, error) {
 // judged returns the model's finding, or else a leak.
 func (x *execution) judged() (*Finding, error) {
 	f, err := x.script.Judge(&x.history, x.instance)
+	if f != nil && f.Kind == report.NotLinearizable && x.history.FirstFault != 0 && !x.traits.AllowsForFaults {
+		x.env.NotJudged("their results followed a fault, which the model does not suffer")
+		f = nil
+	}
 	if f == nil || x.env.Ignores(f.Kind) {
 		return x.finding.Load(), err
 	}
@@ -99,7 +103,7 @@ func (x *execution) panicFinding(res *run.Result) (*Finding, error) {
 			f.Call = n
 		}
 	}
-	undisturbed := x.lanes.suffix() == 1 && res.Preemptions == 0 && !x.history.Overlaps()
+	undisturbed := x.lanes.suffix() == 1 && res.Preemptions+res.Faults == 0 && !x.history.Overlaps()
 	if undisturbed && (f.Call >= 0 || !known) {
 		f.Message, f.Sequential = f.Message+" (this also happens sequentially)", true
 	}

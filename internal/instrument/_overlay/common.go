@@ -10,6 +10,9 @@ var unravel unravelLink
 //go:linkname unravelLive runtime.unravelLive
 func unravelLive() bool
 
+//go:linkname unravelNode runtime.unravelNode
+func unravelNode() uint32
+
 //go:linkname unravelMute runtime.unravelMute
 func unravelMute(delta int32)
 

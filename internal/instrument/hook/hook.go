@@ -28,7 +28,7 @@ const (
 	Select              // followed by a Case for each channel, then by Choose
 	Cond                // Wait, Signal or Broadcast
 	Pool                // Get or Put of a sync.Pool
-	IO                  // an operation on a file or a socket
+	IO                  // an operation on a socket, or on a file if Arg is OnFile
 	Yield               // runtime.Gosched
 	Clock               // a reading of the clock
 	Timer               // a timer is set to go off at Arg, or stopped if Arg is 0
@@ -50,6 +50,9 @@ const (
 	CaseReady = 1
 	CaseSends = 2
 )
+
+// OnFile is the Arg of an IO that is on a file.
+const OnFile = 1
 
 // A G is a goroutine of the runtime.
 type G uintptr
@@ -76,6 +79,9 @@ type State struct {
 type Lineage struct {
 	// Bubble numbers the call of synctest.Test that it runs in, or is 0.
 	Bubble int32
+	// Node stands for the node that it runs on, from one start until the next crash, or is 0. No
+	// two such lives in a process have the same number.
+	Node uint32
 	// ClockOffset is added to the wall time that it reads.
 	ClockOffset int64
 }
@@ -131,7 +137,8 @@ type Link struct {
 	Coroutine func(g G, alive bool)   // a coroutine of iter.Pull was made, or has ended
 	Panic     func(value any)         // nothing recovered value; does not return
 	Rank      func(key unsafe.Pointer) int
-	Quiet     func() // returns when no other goroutine can run
+	Quiet     func()        // returns when no other goroutine can run
+	Hostname  func() string // of the caller's node
 
 	// These are set by package reflect. See sim.Prepare for the type of the
 	// first. The second is the dynamic type of a reflect.Type.
@@ -164,6 +171,12 @@ type Link struct {
 	Locate    func(pc uintptr) (name string, entry uintptr) // the function that a return address is in
 	Heap      func() uint64                                 // bytes in use
 	Waiting   func() string                                 // what the goroutine that has the turn waits for
+
+	// StopTimers stops those that a [Lineage.Node] has set.
+	StopTimers func(node uint32)
+	// Files has the Lineage.Node that opened each descriptor, on Linux. All from FilesEnd on are 0.
+	Files    *[1 << 16]uint32
+	FilesEnd int
 }
 
 // Outside is the reason with which a goroutine blocks while it waits for real I/O

@@ -49,6 +49,7 @@ type Socket interface {
 	Bind(local Address) error
 	Listen() error
 	Accept() (any, error)
+	// Connect returns EINPROGRESS if there was no answer, and may then be called again.
 	Connect(remote Address) error
 	Addresses() (local, remote Address)
 

@@ -11,6 +11,10 @@ func networkPatches(pkg string) []patch {
 	switch {
 	case pkg == "net":
 		return append(socketPatches(), hostPatches()...)
+	case pkg == "net/http":
+		return []patch{wrapped("connectMethod.key")}
+	case pkg == "os":
+		return []patch{returns("Hostname", "unravelNode() != 0", "unravel.Hostname(), nil")}
 	case pkg == "internal/poll":
 		return pollPatches()
 	case pkg == "syscall" && windows:

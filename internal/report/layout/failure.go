@@ -83,7 +83,7 @@ func Failure(x *Execution) *report.Failure {
 	finding := x.Finding
 	f := &report.Failure{
 		Kind: finding.Kind, Message: l.message, Cause: l.cause(), Timeline: timeline,
-		Calls: len(x.Calls), Preemptions: x.Result.Preemptions,
+		Calls: len(x.Calls), Preemptions: x.Result.Preemptions, Faults: x.Result.Faults,
 	}
 	for _, paragraph := range finding.Details {
 		f.Details = append(f.Details, brief(paragraph))

@@ -14,6 +14,8 @@ type lanes struct {
 	trace *trace
 	names []string
 	of    map[sim.ID]int
+	// nodes has the lane of each node.
+	nodes map[string]int
 	// ofCalls has the lane for each lane of the scenario.
 	ofCalls []int
 	// remaining has the stacks of the goroutines that are left, which may have taken no step.
@@ -35,6 +37,7 @@ func newLanes(l *layout) *lanes {
 		trace: l.trace, of: map[sim.ID]int{}, ofCalls: make([]int, l.Suffix+1),
 		remaining: map[sim.ID]sim.Stack{}, functions: map[sim.ID]function{}, alike: map[string]int{},
 	}
+	ls.nodes = map[string]int{}
 	for _, g := range l.Finding.Remaining {
 		ls.remaining[g.ID] = g.Stack
 	}
@@ -79,6 +82,9 @@ func crosses(calls []Call, lane int) bool {
 // lane returns the lane of a goroutine, and adds one if it has none. The second that runs
 // the same function is "#2".
 func (ls *lanes) lane(g sim.ID) int {
+	if node := ls.trace.nodes[g]; node != "" {
+		return ls.ofNode(node)
+	}
 	lane, known := ls.of[g]
 	if !known {
 		name := ls.function(g).name

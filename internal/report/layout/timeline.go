@@ -30,6 +30,7 @@ type walk struct {
 	line      report.Timeline
 
 	next int // the first event that has not been looked at
+	told int // the first such incident
 	now  int64
 	// inCall has the call that each goroutine is in, and indexes the place in line.Calls of each.
 	inCall  map[sim.ID]int
@@ -161,6 +162,7 @@ func (w *walk) cleanUp() {
 // follow adds steps for the events before end.
 func (w *walk) follow(end int) {
 	for ; w.next < min(end, w.trace.end); w.next++ {
+		w.incidents(w.next)
 		e, pcs := &w.trace.events[w.next], w.trace.stacks[w.next]
 		switch {
 		case e.Kind == sim.Advance:
@@ -184,6 +186,7 @@ func (w *walk) follow(end int) {
 			w.act(e, pcs)
 		}
 	}
+	w.incidents(w.next)
 }
 
 func gap(steps int) report.Step {

@@ -18,6 +18,10 @@ type trace struct {
 	stacks []sim.Stack
 	start  int64
 	starts map[sim.ID]sim.Use
+	// nodes has the node of each goroutine that has one, and incidentAt the index of the event after each incident.
+	nodes      map[sim.ID]string
+	incidents  []sim.Incident
+	incidentAt []int
 	// failure is where an assertion failed, if that is known.
 	failure *sim.Use
 	// end is the index of the first event that comes after the failure.
@@ -65,6 +69,7 @@ func newTrace(x *Execution) *trace {
 		c := &x.Calls[i]
 		c.StartEvent, c.EndEvent = t.index(c.StartEvent), t.index(c.EndEvent)
 	}
+	t.placeIncidents(recorded)
 	x.Cleanup.Position = t.index(x.Cleanup.Position)
 	t.end = len(t.events)
 	if x.Until != 0 {

@@ -76,6 +76,7 @@ func (t *test) Log() string { return strings.Join(t.lines, "\n") }
 // unless the default schedule leaves such a goroutine too.
 func (x *execution) afterTest(r *sim.Run) {
 	x.lingered = true
+	r.EndNodes()
 	pace := &x.plan.Pace
 	unusual := func() []sim.Goroutine {
 		return slices.DeleteFunc(r.Remaining(), func(g sim.Goroutine) bool { return slices.Contains(pace.UsualLeaks, g.Started) })

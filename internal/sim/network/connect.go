@@ -9,7 +9,7 @@ import (
 )
 
 func (s *socket) Bind(local hook.Address) error {
-	step(s.host.stepAt(local.Port))
+	step(stepAt(local.Port))
 	mute()
 	defer unmute()
 	return s.bind(toAddress(local), serverRange)
@@ -22,7 +22,7 @@ func (s *socket) bind(local address, portRange int) (err error) {
 		err = s.host.bind(s, local, portRange)
 	}
 	if err == nil {
-		s.reading.stepAt = s.host.stepAt(s.local.port)
+		s.reading.stepAt = stepAt(s.local.port)
 	}
 	return err
 }
@@ -69,7 +69,7 @@ func (s *socket) sharesPortWith(other *socket) bool {
 }
 
 func (s *socket) Connect(remote hook.Address) error {
-	step(s.host.stepAt(remote.Port))
+	step(stepAt(remote.Port))
 	mute()
 	defer unmute()
 	to := toAddress(remote)
@@ -81,6 +81,9 @@ func (s *socket) Connect(remote hook.Address) error {
 	}
 	if s.kind == syscall.SOCK_DGRAM {
 		return s.associate(to)
+	}
+	if target := s.host.route(to.ip); target != nil && !s.unix() && !(s.host.reaches(target) && target.reaches(s.host)) {
+		return syscall.EINPROGRESS
 	}
 	listener, err := s.host.find(s.kind, s.family, s.local, to)
 	if err != nil {

@@ -10,7 +10,7 @@ func (s *socket) room() int {
 	if s.tcp() {
 		capacity += s.peer.options.receiveBuffer
 	}
-	return capacity - s.peer.inbox.size()
+	return capacity - s.peer.inbox.size() - s.sent.bytes
 }
 
 // writable reports whether a write would return at once, if only with an error.
@@ -19,6 +19,15 @@ func (s *socket) writable() bool { return s.peer == nil || s.writing.shut || s.r
 func (s *socket) sendToPeer(p []byte, raw bool) (int, error) {
 	s.enter(false, true)
 	defer unmute()
+	s.announceToPeer(p, false)
+	n, err := s.transmitAll(p, raw)
+	s.takeHarm() // in case nothing was sent
+	s.announceToPeer(p[:n], true)
+	return n, err
+}
+
+// transmitAll sends p, and unless the call is raw waits for room.
+func (s *socket) transmitAll(p []byte, raw bool) (int, error) {
 	if err := s.await(&s.writing, raw, s.writable); err != nil {
 		return 0, err
 	}
@@ -58,17 +67,19 @@ func (s *socket) transmit(p []byte) (int, error) {
 	}
 	p = p[:min(len(p), s.room())]
 	if len(p) > 0 {
-		s.peer.arrive(p)
+		s.postBytes(p)
 	}
 	return len(p), nil
 }
 
 // arrive takes bytes from the peer. TCP answers with a reset if nothing can read them,
 // so the first write to a peer that has closed succeeds, and the second fails.
-func (s *socket) arrive(p []byte) {
+func (s *socket) arrive(p []byte, from *socket) {
 	if s.gone || s.reading.shut && s.writing.shut {
-		s.peer.reset()
-		s.reset()
+		s.post(packet{kind: resetPacket, to: from}, 0)
+		if s.peer != nil {
+			s.reset()
+		}
 		return
 	}
 	s.inbox.addBytes(p)
@@ -110,12 +121,12 @@ func (s *socket) hangUp(abort bool) {
 	switch {
 	case s.peer == nil || s.tcp() && s.over():
 	case abort:
-		s.peer.reset()
+		s.post(packet{kind: resetPacket, to: s.peer}, 0)
 	case s.unix():
 		s.peer.shut(true, true)
 	default:
 		s.writing.shut = true
-		s.peer.finish()
+		s.post(packet{kind: finishPacket, to: s.peer}, 0)
 	}
 }
 
@@ -134,7 +145,7 @@ func (s *socket) Shutdown(read, write bool) error {
 	case s.unix():
 		s.peer.shut(write, read)
 	case write:
-		s.peer.finish()
+		s.post(packet{kind: finishPacket, to: s.peer}, 0)
 	}
 	return nil
 }

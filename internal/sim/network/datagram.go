@@ -47,7 +47,7 @@ func (s *socket) sendDatagram(p []byte, receiver hook.Address, raw bool) (int, e
 	if receiver.Family == 0 {
 		to = s.remote
 	}
-	step(s.host.stepAt(to.port))
+	step(stepAt(to.port))
 	s.enter(false, true)
 	defer unmute()
 	err := s.await(&s.writing, raw, func() bool { return !s.unix() || s.roomAt(to) })
@@ -118,12 +118,17 @@ func (s *socket) sendUDP(p []byte, to address) error {
 	if from.ip.wildcard() {
 		from.ip = s.host.source(to.ip)
 	}
+	target := s.host.route(to.ip)
+	if target != nil {
+		s.announce(p, target, to.port, false)
+	}
+	harm := s.takeHarm()
 	receiver, err := s.host.find(s.kind, s.family, from, to)
 	switch {
+	case target != nil && !s.host.reaches(target):
 	case receiver != nil:
-		if receiver.inbox.size() < receiver.options.receiveBuffer {
-			receiver.deliver(p, from)
-		}
+		s.postDatagram(p, from, receiver, harm)
+		s.announce(p, target, to.port, true)
 	case !errors.Is(err, syscall.ECONNREFUSED):
 		return err
 	case s.connected:

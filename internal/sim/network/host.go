@@ -8,6 +8,11 @@ import (
 
 // A host is a machine, with addresses and ports of its own.
 type host struct {
+	// number is 0 for the test's own, and name is set for a node's.
+	number int
+	name   string
+	// sockets has those of a node. Some may be closed.
+	sockets []*socket
 	// adopted has the addresses of the real machine that were bound outside an execution.
 	adopted []ip
 	// ports has the sockets that are bound to each port. A port that this execution
@@ -16,8 +21,6 @@ type host struct {
 	files []socketFile
 	// picked counts the ports that have been picked from each range.
 	picked [ranges]int
-	// steps gives addresses to the steps on ports. Ports that share one only seem to conflict.
-	steps [251]uint64
 }
 
 // A port is one of TCP or UDP, or the abstract name of a Unix socket.
@@ -29,14 +32,12 @@ type port struct {
 
 func portOf(kind int, a address) port { return port{kind, a.port, a.path} }
 
+// localhost is the test's own host.
 var localhost host
-
-// currentHost returns the host of the calling goroutine.
-func currentHost() *host { return &localhost }
 
 // ip returns the host's address other than loopback. It is private, as libraries that
 // look for one expect, but is none that tests are likely to take for unreachable.
-func (h *host) ip() ip { return ipv4(10, 117, 0, 1) }
+func (h *host) ip() ip { return ipv4(10, 117, 0, byte(1+h.number)) }
 
 func (h *host) owns(p ip) bool { return p.loopback() || p == h.ip() || slices.Contains(h.adopted, p) }
 
@@ -45,7 +46,7 @@ func (h *host) route(to ip) *host {
 	if h.owns(to) {
 		return h
 	}
-	return nil
+	return hostAt(to)
 }
 
 // source returns the address that the host sends from, to reach another.
@@ -61,9 +62,12 @@ func (h *host) source(to ip) ip {
 	return loopback6()
 }
 
-// stepAt returns the address of the steps on a port. All Unix sockets have port 0.
-func (h *host) stepAt(number int) unsafe.Pointer {
-	return unsafe.Pointer(&h.steps[uint(number)%uint(len(h.steps))])
+// portSteps gives addresses to the steps on ports. Ports that share one only seem to conflict.
+var portSteps [251]uint64
+
+// stepAt returns the address of the steps on a port of any host. All Unix sockets have port 0.
+func stepAt(number int) unsafe.Pointer {
+	return unsafe.Pointer(&portSteps[uint(number)%uint(len(portSteps))])
 }
 
 // Ports are picked from separate ranges, so that those of an execution depend on nothing
@@ -181,7 +185,7 @@ func (h *host) find(kind, family int, from, to address) (*socket, error) {
 	if best != nil {
 		return best, nil
 	}
-	if !used {
+	if !used && target == &localhost {
 		remember(key, outside(kind, to))
 	}
 	return nil, syscall.ECONNREFUSED

@@ -46,6 +46,8 @@ func End() {
 
 func forget() {
 	localhost.forget()
+	forgetNodes()
+	forgetTransit()
 	clear(descriptors)
 	clear(ends)
 	descriptors, ends = descriptors[:0], ends[:0]

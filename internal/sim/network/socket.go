@@ -38,6 +38,9 @@ type socket struct {
 	eof, gone bool
 	// dropped says that CloseDropped took this end for garbage.
 	dropped bool
+	// sent counts what is in transit to the peer, and harm is for the next message.
+	sent outbox
+	harm Harm
 	// senders wait for room in the inbox of a socket for datagrams.
 	senders []*socket
 
@@ -55,6 +58,9 @@ func newSocket(h *host, family, kind int) *socket {
 		s.options.sendBuffer, s.options.receiveBuffer = tcpSendBuffer, tcpReceiveBuffer
 	}
 	s.local = address{ip: s.wildcard()}
+	if h != &localhost {
+		h.adopt(s)
+	}
 	return s
 }
 
@@ -171,6 +177,12 @@ func (s *socket) Close() error {
 	for s.borrowers > 0 {
 		s.reading.wait(false)
 	}
+	s.release(s.tcp() && s.options.resetOnClose)
+	return nil
+}
+
+// release lets go of all that a closed socket has. It resets the peer if abort is set or data is unread.
+func (s *socket) release(abort bool) {
 	s.gone = true
 	s.releaseDescriptor()
 	if s.bound {
@@ -181,7 +193,6 @@ func (s *socket) Close() error {
 		unaccepted.hangUp(true)
 	}
 	s.wakeSenders()
-	s.hangUp(!s.inbox.empty() || s.tcp() && s.options.resetOnClose)
+	s.hangUp(abort || !s.inbox.empty())
 	s.backlog, s.inbox = nil, inbox{}
-	return nil
 }

@@ -28,6 +28,9 @@ type Sample struct {
 	// Survey asks for one, and Races for suspects in it. Accesses is for showing plain accesses to the
 	// scheduler, which finding or confirming a race needs.
 	Survey, Races, Accesses bool
+	// Offers asks for so many faults of these kinds, which could be added to the schedule.
+	Offers int            `json:",omitempty"`
+	Faults sim.FaultKinds `json:",omitempty"`
 }
 
 // undisturbed reports whether the sample is the default schedule.

@@ -183,11 +183,18 @@ type Feedback struct {
 	Taken     sim.Schedule `json:",omitempty"`
 	Decisions int
 	Timers    bool
+	// Offers has the faults that the sample asked for, and Classes those of the moments that they were drawn from.
+	Offers  []sim.Choice `json:",omitempty"`
+	Classes []sim.Place  `json:",omitempty"`
 }
 
 // Feedback describes the execution of the last sample.
 func (p *Probe) Feedback(r *sim.Run) Feedback {
 	f := Feedback{Survey: p.survey(), Timers: len(r.Timers) > 0 || len(r.Moves) > 0}
+	if p.sample.Offers > 0 {
+		f.Taken = slices.Clone(r.Taken)
+		offer(r, &p.sample, &p.random, &f)
+	}
 	if f.Survey == nil {
 		return f
 	}

@@ -37,7 +37,7 @@ func (inst *instance[Sys, S, I, O]) Do(n int) error {
 	sim.Unmute()
 	out, err := do(ctx, sys, in)
 	sim.Mute()
-	if errors.Is(err, ErrUnknown) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, ErrUnknown) || errors.Is(err, context.DeadlineExceeded) || err != nil && sim.Harmed() {
 		inst.outputs[n].unknown = true
 		return nil
 	}

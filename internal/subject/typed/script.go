@@ -47,7 +47,9 @@ type script[Sys, S, I, O any] struct {
 
 func (s *script[Sys, S, I, O]) Traits() subject.Traits {
 	p := s.program
-	return subject.Traits{Invariant: p.Invariant != nil, Cleanup: p.Cleanup != nil, DescribePanic: p.DescribePanic}
+	return subject.Traits{
+		Invariant: p.Invariant != nil, Cleanup: p.Cleanup != nil, DescribePanic: p.DescribePanic, AllowsForFaults: true,
+	}
 }
 
 func (s *script[Sys, S, I, O]) Describe(n int) string {

@@ -115,7 +115,17 @@ func (fd *netFD) unravelConnect(ctx context.Context, raddr sockaddr) error {
 	if err != nil {
 		return err
 	}
-	if err := fd.pfd.Unravel.Connect(remote); err != nil {
+	err = fd.pfd.Unravel.Connect(remote)
+	for err == syscall.EINPROGRESS {
+		// The link is cut, and a kernel would send its first packet again each second.
+		select {
+		case <-ctx.Done():
+			return mapErr(ctx.Err())
+		case <-time.After(time.Second):
+		}
+		err = fd.pfd.Unravel.Connect(remote)
+	}
+	if err != nil {
 		return os.NewSyscallError("connect", err)
 	}
 	// A real dial, too, can be cancelled after the server has seen it.

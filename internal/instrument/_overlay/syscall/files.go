@@ -11,7 +11,9 @@ var unravelFiles byte
 
 //go:linkname unravelFileStep
 //go:nosplit
-func unravelFileStep() { unravelPoint(unravelIO, uintptr(unsafe.Pointer(&unravelFiles)), 0) }
+func unravelFileStep() {
+	unravelPoint(unravelIO, uintptr(unsafe.Pointer(&unravelFiles)), unravelOnFile)
+}
 
 // unravelChange announces a change, and reports whether to leave it out.
 //

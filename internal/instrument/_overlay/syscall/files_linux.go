@@ -134,6 +134,21 @@ func unravelBeforeCall(args *unravelArgs) (skip bool) {
 	return skip
 }
 
+// unravelAfterCall notes which node has each file open, so that its crash can close them.
+//
+//go:nosplit
+func unravelAfterCall(trap, first, result uintptr, err Errno) {
+	files := unravel.Files
+	switch {
+	case trap == SYS_CLOSE && first < uintptr(len(files)):
+		files[first] = 0
+	case err != 0 || result >= uintptr(len(files)) || unravelNode() == 0:
+	case trap == SYS_OPENAT || trap == unravelSysOpenat2 || trap == unravelSysOpen:
+		files[result] = unravelNode()
+		unravel.FilesEnd = max(unravel.FilesEnd, int(result)+1)
+	}
+}
+
 func unravelAnnounce(call *unravelFileCall, args *unravelArgs, pointers *[7]unsafe.Pointer) (skip bool) {
 	unravelMute(1)
 	defer unravelMute(-1)

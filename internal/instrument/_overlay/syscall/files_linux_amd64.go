@@ -1,5 +1,7 @@
 package syscall
 
+const unravelSysOpen = SYS_OPEN
+
 // Package syscall has no names for these.
 const (
 	unravelSysRenameat2     = 316

@@ -1,0 +1,210 @@
+package network_test
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/unravel-go/unravel/explore"
+	"github.com/unravel-go/unravel/model"
+)
+
+var allFaults = explore.Inject(explore.Delays, explore.Resets, explore.Partitions, explore.Pauses, explore.Crashes)
+
+// needsFault checks that a bug is found with one fault of a kind, which the report describes, and that
+// its repair passes.
+func needsFault(t *testing.T, subject func(repaired bool) explore.Subject, kind explore.Fault, text string) {
+	t.Helper()
+	report := explore.Find(t, subject(false), explore.Inject(kind), explore.Seed(1))
+	t.Log(report)
+	if f := report.Failure; f == nil || f.Faults != 1 || f.Preemptions > 0 || !strings.Contains(f.Text, text) {
+		t.Errorf("want a failure with one fault, and %q", text)
+	}
+	explore.Check(t, subject(true), explore.Inject(kind), explore.Seed(1), explore.Scenarios(4))
+}
+
+func TestDelaySplitsAMessage(t *testing.T) {
+	needsFault(t, func(repaired bool) explore.Subject {
+		return explore.Func(func(t *explore.T) {
+			explore.Node("a", echo)
+			conn := must(net.Dial("tcp", "a:7"))
+			must(io.WriteString(conn, "hello"))
+			got := make([]byte, 5)
+			if repaired {
+				must(io.ReadFull(conn, got))
+			} else {
+				must(conn.Read(got))
+			}
+			if string(got) != "hello" {
+				t.Errorf("got %q", got)
+			}
+		})
+	}, explore.Delays, "is 1ms late")
+}
+
+func TestDelayDoublesADatagram(t *testing.T) {
+	needsFault(t, func(repaired bool) explore.Subject {
+		return explore.Func(func(t *explore.T) {
+			var count atomic.Int32
+			explore.Node("a", func() {
+				conn, seen := must(net.ListenPacket("udp", ":9")), map[byte]bool{}
+				for id := []byte{0}; ; seen[id[0]] = repaired {
+					conn.ReadFrom(id)
+					if !seen[id[0]] {
+						count.Add(1)
+					}
+				}
+			})
+			conn := must(net.Dial("udp", "a:9"))
+			must(conn.Write([]byte{1}))
+			time.Sleep(time.Hour)
+			if count.Load() > 1 {
+				t.Error("counted twice")
+			}
+		})
+	}, explore.Delays, "arrives again")
+}
+
+// counter is a subject whose client tries until it has an answer. The server runs on node a, in a directory.
+func counter(server func(dir string) http.HandlerFunc) explore.Subject {
+	type system struct {
+		dir   string
+		calls atomic.Int32
+	}
+	return explore.Calls[*system, int64, model.Input[int64], model.Output[int64]]{
+		New: func() (*system, error) {
+			dir, err := os.MkdirTemp("", "counter")
+			explore.Node("a", func() { serve(server(dir)) })
+			return &system{dir: dir}, err
+		},
+		Inputs: rapid.SampledFrom([]model.Input[int64]{{Op: model.Read}, {Op: model.Add, Value: 1}}),
+		Do: func(_ context.Context, s *system, in model.Input[int64]) (out model.Output[int64], err error) {
+			url := fmt.Sprintf("http://a/?id=%d&add=%d", s.calls.Add(1), in.Value)
+			text, err := fetch(url)
+			for ; err != nil; text, err = fetch(url) {
+				time.Sleep(time.Second)
+			}
+			out.Value, err = strconv.ParseInt(text, 10, 64)
+			return out, err
+		},
+		Model:   model.Counter(0),
+		Cleanup: func(s *system) error { return os.RemoveAll(s.dir) },
+	}
+}
+
+// logged returns a server that keeps the identifiers of its additions in a file.
+func logged(once, durable bool) func(dir string) http.HandlerFunc {
+	return func(dir string) http.HandlerFunc {
+		file := must(os.OpenFile(filepath.Join(dir, "log"), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600))
+		var mu sync.Mutex
+		count, seen := 0, map[string]bool{}
+		for lines := bufio.NewScanner(file); lines.Scan(); count++ {
+			seen[lines.Text()] = once
+		}
+		return func(w http.ResponseWriter, r *http.Request) {
+			mu.Lock()
+			defer mu.Unlock()
+			if id := r.FormValue("id"); r.FormValue("add") == "1" && !seen[id] {
+				store := func() { fmt.Fprintln(file, id) }
+				if durable {
+					store()
+				} else {
+					time.AfterFunc(time.Millisecond, store)
+				}
+				count, seen[id] = count+1, once
+			}
+			fmt.Fprint(w, count)
+		}
+	}
+}
+
+func TestResetHasARetryAppliedTwice(t *testing.T) {
+	subject := func(repaired bool) explore.Subject { return counter(logged(repaired, true)) }
+	needsFault(t, subject, explore.Resets, "the connection is reset")
+}
+
+func TestCrashLosesWhatWasAnswered(t *testing.T) {
+	subject := func(repaired bool) explore.Subject { return counter(logged(true, repaired)) }
+	needsFault(t, subject, explore.Crashes, "a crashes")
+}
+
+func TestRepairSurvivesAllFaults(t *testing.T) {
+	report := explore.Find(t, counter(logged(true, true)), allFaults, explore.Seed(1), explore.Scenarios(16))
+	if text := report.String(); report.Failure != nil || report.Unjudged > 0 || strings.Contains(text, "never injected") {
+		t.Error(text)
+	}
+}
+
+// A client whose connection has broken must dial again.
+func TestCallThatNeverRecovers(t *testing.T) {
+	needsFault(t, func(repaired bool) explore.Subject {
+		return explore.Func(func(*explore.T) {
+			explore.Node("a", echo)
+			conn := must(net.Dial("tcp", "a:7"))
+			for _, err := roundTrip(conn); err != nil; _, err = roundTrip(conn) {
+				time.Sleep(time.Second)
+				if repaired {
+					conn = must(net.Dial("tcp", "a:7"))
+				}
+			}
+		})
+	}, explore.Resets, "never returned")
+}
+
+// With no nodes, any goroutine of the subject may pause.
+func TestPauseOutlastsALease(t *testing.T) {
+	needsFault(t, func(repaired bool) explore.Subject {
+		return explore.Func(func(t *explore.T) {
+			var owner atomic.Int32
+			var holders sync.WaitGroup
+			holders.Go(func() {
+				if lease := time.NewTimer(time.Second); !repaired && lease.Stop() {
+					owner.Store(1)
+				}
+				owner.CompareAndSwap(0, 1)
+			})
+			time.Sleep(2 * time.Second)
+			owner.Store(2)
+			holders.Wait()
+			if owner.Load() != 2 {
+				t.Error("the old holder wrote last")
+			}
+		})
+	}, explore.Pauses, "a goroutine pauses for 2s")
+}
+
+// A primary that answers although its backup is silent leaves that one stale.
+func TestPartitionLeavesABackupBehind(t *testing.T) {
+	needsFault(t, func(repaired bool) explore.Subject {
+		return explore.Func(func(t *explore.T) {
+			var backedUp atomic.Bool
+			explore.Node("backup", func() { serve(func(http.ResponseWriter, *http.Request) { backedUp.Store(true) }) })
+			explore.Node("primary", func() {
+				client := &http.Client{Timeout: time.Second}
+				serve(func(w http.ResponseWriter, _ *http.Request) {
+					response, err := client.Get("http://backup/")
+					if err == nil {
+						response.Body.Close()
+					}
+					fmt.Fprint(w, err == nil || !repaired)
+				})
+			})
+			if stored, _ := fetch("http://primary/"); stored == "true" && !backedUp.Load() {
+				t.Error("the backup lacks what was stored")
+			}
+		})
+	}, explore.Partitions, "nothing passes")
+}
