@@ -22,7 +22,7 @@ func synthesizeInto(t *testing.T, spec, out string) (string, error) {
 	t.Helper()
 	var printed bytes.Buffer
 	root := newRoot()
-	root.SetArgs([]string{"synthesize", "--path", spec, "--out", out})
+	root.SetArgs([]string{"synthesize", "--path", spec, "--target", "go", "--out", out})
 	root.SetOut(&printed)
 	root.SetErr(&printed)
 	err := root.Execute()
@@ -43,6 +43,22 @@ func spit(t *testing.T, text string, elem ...string) {
 	if err := os.WriteFile(filepath.Join(elem...), []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// makeModule makes dir a module that requires this one.
+func makeModule(t *testing.T, dir string) {
+	t.Helper()
+	const module = "github.com/unravel-go/unravel"
+	requirements := strings.Replace(slurp(t, testdir.Root(), "go.mod"), module, "example.com/tasks", 1)
+	spit(t, requirements+"\nrequire "+module+" v0.0.0\nreplace "+module+" => "+testdir.Root()+"\n", dir, "go.mod")
+	spit(t, slurp(t, testdir.Root(), "go.sum"), dir, "go.sum")
+}
+
+func goIn(t *testing.T, dir string, env []string, args ...string) (string, error) {
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
 }
 
 // concurrently tests the document's target, which has no lock.
@@ -92,20 +108,14 @@ func TestConcurrently(t *testing.T) {
 func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 	page, spec := slurp(t, testdir.Shared(t, "documents", "ess-go-runner.txt")), esstest.Path(t, "tasks")
 	dir := t.TempDir()
-	if printed, err := synthesizeInto(t, spec, dir); err != nil || !strings.HasPrefix(printed, "6 scenario(s), 0 refusal(s), 4 file(s)") {
+	if printed, err := synthesizeInto(t, spec, dir); err != nil || !strings.HasPrefix(printed, "6 scenario(s), 0 refusal(s), 5 file(s)") {
 		t.Fatalf("printed %q with error %v", printed, err)
 	}
 	spit(t, regexp.MustCompile(`(?s)package tasks_test\n.*\n}\n`).FindString(page), dir, "conformance_test.go")
 	spit(t, strings.Replace(concurrently, "SPEC", filepath.ToSlash(spec), 1), dir, "concurrent_test.go")
-	const module = "github.com/unravel-go/unravel"
-	requirements := strings.Replace(slurp(t, testdir.Root(), "go.mod"), module, "example.com/tasks", 1)
-	spit(t, requirements+"\nrequire "+module+" v0.0.0\nreplace "+module+" => "+testdir.Root()+"\n", dir, "go.mod")
-	spit(t, slurp(t, testdir.Root(), "go.sum"), dir, "go.sum")
+	makeModule(t, dir)
 	goTest := func(run string, env ...string) (string, error) {
-		cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-count=1", "-v", "-run", run, ".")
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-		out, err := cmd.CombinedOutput()
-		return string(out), err
+		return goIn(t, dir, env, "test", "-vet=off", "-count=1", "-v", "-run", run, ".")
 	}
 
 	out, err := goTest("Test", "ESS_REPORT_FORMAT=2", "ESS_REPORT_OUT=report.json", "ESS_CONFORMANCE_STRICT=1")
@@ -178,5 +188,60 @@ func TestSynthesizedPackageHasEveryType(t *testing.T) {
 				t.Errorf("the package lacks %s", decl.Name.Name)
 			}
 		}
+	}
+}
+
+func TestSynthesizedServiceCarriesEveryKindOfValue(t *testing.T) {
+	dir := t.TempDir()
+	makeModule(t, dir)
+	if printed, err := synthesizeInto(t, "testdata/echo/system.yaml", filepath.Join(dir, "echo")); err != nil {
+		t.Fatal(printed, err)
+	}
+	spit(t, slurp(t, "testdata/echo/echo_test.go"), dir, "echo", "echo_test.go")
+	if out, err := goIn(t, dir, []string{"ESS_REPORT_FORMAT=2"}, "test", "-vet=off", "./echo"); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+
+	changed := strings.ReplaceAll(slurp(t, "testdata/echo/system.yaml"), "too-many", "excess")
+	spit(t, changed, dir, "changed.yaml")
+	if printed, err := synthesizeInto(t, filepath.Join(dir, "changed.yaml"), filepath.Join(dir, "echo")); err != nil {
+		t.Fatal(printed, err)
+	}
+	if out, _ := goIn(t, dir, nil, "test", "./echo"); !strings.Contains(out, "undefined: spec.KeepTooMany") {
+		t.Errorf("a renamed outcome is no compile error:\n%s", out)
+	}
+}
+
+func TestSynthesizedPackagesCompile(t *testing.T) {
+	dir := t.TempDir()
+	makeModule(t, dir)
+	for _, name := range esstest.All {
+		if printed, err := synthesizeInto(t, esstest.Path(t, name), filepath.Join(dir, name)); err != nil {
+			t.Fatal(printed, err)
+		}
+	}
+	if out, err := goIn(t, dir, nil, "build", "./..."); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestWorkshopIsUpToDate(t *testing.T) {
+	out, example := t.TempDir(), filepath.Join(testdir.Root(), "examples", "workshop")
+	if _, err := synthesizeInto(t, filepath.Join(example, "testdata", "spec"), out); err != nil {
+		t.Fatal(err)
+	}
+	// The ledger has a digest of every file.
+	committed := strings.ReplaceAll(slurp(t, example, "essconform", ".unravel.json"), "\r\n", "\n")
+	if committed != slurp(t, out, "essconform", ".unravel.json") {
+		t.Error("run go generate ./examples/workshop")
+	}
+}
+
+func TestSynthesizeWritesOnlyGo(t *testing.T) {
+	root := newRoot()
+	root.SetArgs([]string{"synthesize", "--target", "rust", "--out", t.TempDir()})
+	root.SetErr(new(bytes.Buffer))
+	if err := root.Execute(); err == nil || !strings.Contains(err.Error(), "writes only go") {
+		t.Errorf("got %v", err)
 	}
 }

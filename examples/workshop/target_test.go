@@ -1,73 +1,23 @@
 package workshop
 
-import (
-	"errors"
+import spec "github.com/unravel-go/unravel/examples/workshop/essconform"
 
-	"github.com/unravel-go/unravel/explore/ess"
-)
+var refusals = spec.Errors{Nameless: ErrNameless, Full: ErrFull, NotBooked: ErrNotBooked}
 
-type service interface {
-	Book(workshop, attendee string) (string, error)
-	Cancel(id string) error
-	Bookings() []Booking
+type adapter struct{ desk desk }
+
+func (a adapter) Book(_ *spec.Call, in spec.BookInput) (spec.BookOutcome, error) {
+	id, err := a.desk.Book(in.Workshop, in.Attendee)
+	return spec.BookBooked{Booked: spec.Booked{BookingID: id}}, err
 }
 
-// A target translates between the names of the specification and the service.
-type target struct{ service }
+func (a adapter) Cancel(_ *spec.Call, in spec.CancelInput) (spec.CancelOutcome, error) {
+	return spec.CancelCancelled{}, a.desk.Cancel(in.BookingID)
+}
 
-func (t target) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
-	// Every read of a desk is current, so any token will do.
-	result := ess.CommandResult{Consistency: "current"}
-	var err error
-	switch r.Command {
-	case "workshop.booking.Book":
-		var id string
-		if id, err = t.Book(r.Input["workshop"].(string), r.Input["attendee"].(string)); err == nil {
-			result.Outcome = "booked"
-			result.DirectEvents = []ess.ObservedEvent{{Event: "workshop.booking.Booked", Payload: ess.Row{"booking_id": id}}}
-		}
-	case "workshop.booking.Cancel":
-		result.Outcome, err = "cancelled", t.Cancel(r.Input["booking_id"].(string))
-	default:
-		err = ess.ErrUnsupported
+func (a adapter) Attendees(*spec.Call) (rows []spec.AttendeesRow, _ error) {
+	for _, b := range a.desk.Bookings() {
+		rows = append(rows, spec.AttendeesRow{BookingID: b.ID, Workshop: b.Workshop, Attendee: b.Attendee})
 	}
-	switch {
-	case errors.Is(err, ErrNameless):
-		result.Outcome, result.Error = "nameless", "workshop.booking.Nameless"
-	case errors.Is(err, ErrFull):
-		result.Outcome, result.Error = "full", "workshop.booking.Full"
-	case errors.Is(err, ErrNotBooked):
-		result.Outcome, result.Error = "not-booked", "workshop.booking.NotBooked"
-	case err != nil:
-		return ess.CommandResult{}, err
-	}
-	return result, nil
-}
-
-func (t target) QueryView(ess.ViewRequest) (result ess.ViewResult, _ error) {
-	for _, b := range t.Bookings() {
-		result.Rows = append(result.Rows, ess.Row{"booking_id": b.ID, "workshop": b.Workshop, "attendee": b.Attendee})
-	}
-	return result, nil
-}
-
-func (target) Identity() (ess.Identity, error) {
-	return ess.Identity{Name: "workshop", Version: "example"}, nil
-}
-
-func (target) BeginScenario(ess.ScenarioContext) error { return nil }
-func (target) EndScenario(ess.ScenarioContext) error   { return nil }
-
-// The specification has no bindings and no external outcomes, so nothing asks
-// for the rest.
-
-func (target) ConfigureExternalOutcome(ess.ExternalOutcomeControl) error { return ess.ErrUnsupported }
-func (target) RedeliverEvent(ess.RedeliveryRequest) error                { return ess.ErrUnsupported }
-
-func (target) ObserveEvents(ess.EventObservationRequest) ([]ess.ObservedEvent, error) {
-	return nil, ess.ErrUnsupported
-}
-
-func (target) ObserveInvocations(ess.InvocationObservationRequest) ([]ess.Invocation, error) {
-	return nil, ess.ErrUnsupported
+	return rows, nil
 }

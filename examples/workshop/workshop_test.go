@@ -3,12 +3,22 @@ package workshop
 import (
 	"testing"
 
+	"github.com/unravel-go/unravel/examples/workshop/essconform"
 	"github.com/unravel-go/unravel/explore"
 	"github.com/unravel-go/unravel/explore/ess"
 )
 
-func newDesk() ess.Target         { return target{new(Desk)} }
-func newRepairedDesk() ess.Target { return target{new(RepairedDesk)} }
+//go:generate go run ../../cmd/unravel synthesize --path testdata/spec --out .
+
+// A desk is either of the two under test.
+type desk interface {
+	Book(workshop, attendee string) (string, error)
+	Cancel(id string) error
+	Bookings() []Booking
+}
+
+func newDesk() ess.Target         { return essconform.NewTarget(adapter{new(Desk)}, refusals) }
+func newRepairedDesk() ess.Target { return essconform.NewTarget(adapter{new(RepairedDesk)}, refusals) }
 
 // One call at a time, the desk does all that its specification says.
 func TestSuite(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/format"
 	"io/fs"
 	"maps"
 	"os"
@@ -28,15 +29,34 @@ var templates = template.Must(template.ParseFS(sources, "*.tmpl"))
 // Files returns the contents of the package, by file name.
 func Files(spec *ir.Spec, s *suite.Suite) (map[string][]byte, error) {
 	files := map[string][]byte{"suite.json": s.JSON(), "ir.json": spec.JSON()}
-	facts := map[string]any{"Name": spec.System + "/" + spec.Version, "Scenarios": len(s.Scenarios), "Interfaces": interfaces(s), "Refusals": s.Refusals()}
+	facts := map[string]any{
+		"Name": spec.System + "/" + spec.Version, "Scenarios": len(s.Scenarios),
+		"Interfaces": interfaces(s), "Refusals": s.Refusals(),
+	}
+	var err error
 	for _, name := range []string{"README.md", "essconform.go"} {
-		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, name+".tmpl", facts); err != nil {
+		if files[name], err = render(name, facts); err != nil {
 			return nil, err
 		}
-		files[name] = text.Bytes()
 	}
-	return files, nil
+	// The types must be in the order that the package will read from ir.json.
+	embedded, err := ir.ParseIR(files["ir.json"])
+	if err != nil {
+		return nil, err
+	}
+	files["service.go"], err = render("service.go", newService(embedded, files["essconform.go"]))
+	return files, err
+}
+
+func render(name string, data any) ([]byte, error) {
+	var text bytes.Buffer
+	if err := templates.ExecuteTemplate(&text, name+".tmpl", data); err != nil {
+		return nil, err
+	}
+	if filepath.Ext(name) == ".go" {
+		return format.Source(text.Bytes())
+	}
+	return text.Bytes(), nil
 }
 
 // interfaces returns the optional interfaces that a suite needs.
