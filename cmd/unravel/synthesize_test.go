@@ -108,7 +108,8 @@ func TestConcurrently(t *testing.T) {
 func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 	page, spec := slurp(t, testdir.Shared(t, "documents", "ess-go-runner.txt")), esstest.Path(t, "tasks")
 	dir := t.TempDir()
-	if printed, err := synthesizeInto(t, spec, dir); err != nil || !strings.HasPrefix(printed, "6 scenario(s), 0 refusal(s), 5 file(s)") {
+	if printed, err := synthesizeInto(t, spec, dir); err != nil ||
+		!strings.HasPrefix(printed, "6 scenario(s), 0 refusal(s), 5 file(s)") {
 		t.Fatalf("printed %q with error %v", printed, err)
 	}
 	spit(t, regexp.MustCompile(`(?s)package tasks_test\n.*\n}\n`).FindString(page), dir, "conformance_test.go")
@@ -123,7 +124,8 @@ func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	subtests := regexp.MustCompile(`=== RUN   TestConformance/.*`)
-	if got, want := subtests.FindAllString(out, -1), subtests.FindAllString(page, -1); len(want) != 6 || strings.Join(got, "\n") != strings.Join(want, "\n") {
+	if got, want := subtests.FindAllString(out, -1), subtests.FindAllString(page, -1); len(want) != 6 ||
+		strings.Join(got, "\n") != strings.Join(want, "\n") {
 		t.Errorf("ran\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 	var report struct {
@@ -132,10 +134,12 @@ func TestSynthesizedPackageRunsTheDocumentedTest(t *testing.T) {
 		Conformance            string `json:"conformance_status"`
 	}
 	if err := json.Unmarshal([]byte(slurp(t, dir, "report.json")), &report); err != nil ||
-		report.Format != "ess-conformance-report/2" || report.Implementation != "tasks-in-memory dev" || report.Counts["passed"] != 6 || report.Conformance != "passed" {
+		report.Format != "ess-conformance-report/2" || report.Implementation != "tasks-in-memory dev" ||
+		report.Counts["passed"] != 6 || report.Conformance != "passed" {
 		t.Errorf("the report is %+v, with error %v", report, err)
 	}
-	if out, err := goTest("TestConformance", "ESS_REPORT_FORMAT="); err == nil || !strings.Contains(out, "ESS_REPORT_FORMAT=2") || subtests.MatchString(out) {
+	if out, err := goTest("TestConformance", "ESS_REPORT_FORMAT="); err == nil ||
+		!strings.Contains(out, "ESS_REPORT_FORMAT=2") || subtests.MatchString(out) {
 		t.Errorf("without ESS_REPORT_FORMAT: %v\n%s", err, out)
 	}
 }
@@ -145,7 +149,8 @@ func TestSynthesizeRewritesOnlyItsOwnFiles(t *testing.T) {
 	dir := filepath.Join(out, "essconform")
 	expect := func(name, want string) {
 		t.Helper()
-		if _, err := synthesizeInto(t, esstest.Path(t, name), out); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if _, err := synthesizeInto(t, esstest.Path(t, name), out); (err == nil) != (want == "") ||
+			err != nil && !strings.Contains(err.Error(), want) {
 			t.Fatalf("got error %v, want %q", err, want)
 		}
 	}
@@ -153,7 +158,8 @@ func TestSynthesizeRewritesOnlyItsOwnFiles(t *testing.T) {
 	spit(t, "mine", dir, "notes.txt")
 	spit(t, strings.ReplaceAll(slurp(t, dir, "README.md"), "\n", "\r\n"), dir, "README.md")
 	expect("dispatch", "")
-	if readme := slurp(t, dir, "README.md"); slurp(t, dir, "notes.txt") != "mine" || !strings.Contains(readme, "- `AwaitTarget`\n- `Clock`\n- `PeriodicTarget`\n- `RepeatedOutcomeTarget`") {
+	if readme := slurp(t, dir, "README.md"); slurp(t, dir, "notes.txt") != "mine" ||
+		!strings.Contains(readme, "- `AwaitTarget`\n- `Clock`\n- `PeriodicTarget`\n- `RepeatedOutcomeTarget`") {
 		t.Errorf("the notes were changed, or the README does not name the interfaces:\n%s", readme)
 	}
 	before := slurp(t, dir, "ir.json")
@@ -184,7 +190,8 @@ func TestSynthesizedPackageHasEveryType(t *testing.T) {
 			t.Fatal(err)
 		}
 		for node := range ast.Preorder(file) {
-			if decl, ok := node.(*ast.TypeSpec); ok && file.Name.Name == "ess" && decl.Name.IsExported() && !strings.Contains(generated, " = ess."+decl.Name.Name+"\n") {
+			if decl, ok := node.(*ast.TypeSpec); ok && file.Name.Name == "ess" && decl.Name.IsExported() &&
+				!strings.Contains(generated, " = ess."+decl.Name.Name+"\n") {
 				t.Errorf("the package lacks %s", decl.Name.Name)
 			}
 		}

@@ -21,6 +21,46 @@ var authored = map[string]struct {
 	text  string
 	edits [][3]string
 }{
+	"fleet": {`
+domain: fleet.cars
+timeline:
+  - {at: 2030-01-01T00:00:00Z, command: fleet.cars.Add, input: {plate: A, depot: " None\t"}, outcome: reserved}
+  - {at: 2030-01-01T00:00:01Z, command: fleet.cars.Add, input: {plate: A, depot: north}, outcome: added}
+  - {at: 2030-01-01T00:00:02Z, command: fleet.cars.Add, input: {plate: B, depot: north}, outcome: added}
+  - at: 2030-01-01T00:00:03Z
+    command: fleet.cars.Drive
+    input: {plate: A, miles: 1, from: 2030-01-06T00:59:59Z, to: 2030-01-07T00:00:00Z}
+    outcome: at-night
+  - at: 2030-01-01T00:00:04Z
+    command: fleet.cars.Drive
+    input: {plate: A, miles: 4, from: 2030-01-06T01:00:00Z, to: 2030-01-06T01:00:30Z}
+    outcome: drove
+    events: [{event: fleet.cars.Drove, payload: {took: PT30S}}]
+  - at: 2030-01-01T00:00:05Z
+    command: fleet.cars.Drive
+    input: {plate: A, miles: 3, from: 2030-01-04T20:59:59Z, to: 2030-01-04T23:00:00Z}
+    outcome: drove
+  - {at: 2030-01-01T00:00:06Z, command: fleet.cars.Tow, input: {front: A, back: B}, outcome: towed}
+  - at: 2030-01-01T00:00:07Z
+    command: fleet.cars.CloseDepot
+    input: {depot: north}
+    events:
+      - {event: fleet.cars.DepotClosed, payload: {cars: 2}}
+      - {event: fleet.cars.Recalled, payload: {plate: A, miles: 7, was: Driven}}
+assert:
+  - {view: fleet.cars.Cars, contains: {plate: A, mean: 3.5, label: NORTH}}
+  - {view: fleet.cars.Cars, contains: {plate: B, label: new}}
+  - {view: fleet.cars.CarByPlate, params: {plate: Z}, contains: {plate: Z, depot: nowhere, miles: 0}}
+`, [][3]string{
+		{" None", " No ne", "failed"},
+		{"00:59:59Z", "01:00:00Z", "failed"},
+		{"20:59:59Z", "21:00:00Z", "failed"},
+		{"took: PT30S", "took: PT31S", "failed"},
+		{"front: A, back: B", "front: A, back: A", "failed"},
+		{"{plate: A, miles: 7, was: Driven}", "{plate: B}", "failed"},
+		{"mean: 3.5", "mean: 3", "failed"},
+		{"params: {plate: Z}", "params: {plate: A}", "failed"},
+	}},
 	"reports": {`
 domain: reports.calls
 arrange: [{instance: short, entity: reports.calls.Call}, {instance: long, entity: reports.calls.Call}]
@@ -102,6 +142,25 @@ assert: [{view: bank.core.Accounts, contains: {holder: ada, credits: 1, note: nu
 		{"bank.core.Visitor", "bank.core.Customer", "needs an actor without the grant"},
 		{"limit: 5", "limit: 0", "breaks the invariant"},
 		{"outcome: no-body", "response: {}", "has no response"},
+	}},
+	"inbox": {`
+domain: inbox.mail
+arrange: [{instance: key, entity: inbox.mail.Key}]
+timeline:
+  - at: 2030-01-01T00:00:00Z
+    command: inbox.mail.Issue
+    input: {challenge: XD9nt_qE374RGDh8rRR5OSmEWlvHwAgMTYMJ03uqaNA, tenant: t}
+    response: {key_id: 7f000000-0000-4000-8000-100000000001}
+    capture: {instance: key, event: inbox.mail.Issued, field: key_id}
+  - {at: 2030-01-01T00:00:01Z, command: inbox.mail.Use, input: {key_id: {$instance: key}, verifier: abca}, outcome: used}
+  - at: 2030-01-01T00:00:02Z
+    command: inbox.mail.Call
+    input: {parties: [{name: g, role: Guest}, {name: a, role: Agent}, {name: b, role: Agent}]}
+    events: [{event: inbox.mail.Notified, payload: {first: a, second: b}}]
+`, [][3]string{
+		{"100000000001", "100000000002", "failed"},
+		{"verifier: abca", "verifier: abcb", "failed"},
+		{"second: b", "second: g", "failed"},
 	}},
 	"ledger": {`
 domain: ledger.core

@@ -14,7 +14,8 @@ func BenchmarkExplore(b *testing.B) {
 			s := load(b, name)
 			b.ReportAllocs()
 			for b.Loop() {
-				if result := explored(b, s, with(name, ""), ess.ExploreOptions{}); result.Failure != nil || result.Executed != 200*60 {
+				if result := explored(b, s, with(name, ""), ess.ExploreOptions{}); result.Failure != nil ||
+					result.Executed != 200*60 {
 					b.Fatal(result.Executed, result.Failure)
 				}
 			}

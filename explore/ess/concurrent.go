@@ -129,7 +129,8 @@ func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
 
 func summarize(found explore.Report, outcomes []string) ConcurrentResult {
 	labels := found.Labels
-	r := ConcurrentResult{Histories: found.Executions, Unknown: labels[labelUndetermined], Indeterminate: labels[labelIndeterminate], Injected: map[string]int{}}
+	r := ConcurrentResult{Histories: found.Executions, Unknown: labels[labelUndetermined],
+		Indeterminate: labels[labelIndeterminate], Injected: map[string]int{}}
 	if f := found.Failure; f != nil {
 		r.Violations, r.Failure = 1, &ConcurrentFailure{Seed: int(found.Seed), Verdict: string(f.Kind), Report: f.Text}
 	}

@@ -63,7 +63,9 @@ func (c *coverage) add(st *gen.Step, r *result, before interp.State) {
 
 func (c *coverage) fill(result *ExploreResult) {
 	excluded := map[string]string{}
-	for _, key := range slices.SortedFunc(maps.Keys(c.refusals), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(c.refusals), func(a, b [2]string) int {
+		return slices.Compare(a[:], b[:])
+	}) {
 		if r := c.refusals[key]; c.answered[r.Command] {
 			result.Refused = append(result.Refused, *r)
 		} else {
@@ -80,7 +82,8 @@ func (c *coverage) fill(result *ExploreResult) {
 			} else if !c.holdsNow && readsCalendar(cmd) {
 				list, reach = &result.ExcludedOutcomes, "excluded"
 				excluded[o.String()] = "it depends on the day and the hour, which only a NowHolder lets a test choose"
-			} else if reason := gen.Excluded(o); reason != "" || c.declined[cmd.Index].Has(o) || excluded[cmd.Name] != "" {
+			} else if reason := gen.Excluded(o); reason != "" || c.declined[cmd.Index].Has(o) ||
+				excluded[cmd.Name] != "" {
 				list, reach = &result.ExcludedOutcomes, "excluded"
 				if reason != "" && !c.answered[cmd.Name] && excluded[cmd.Name] == "" {
 					excluded[cmd.Name] = reason
@@ -88,7 +91,8 @@ func (c *coverage) fill(result *ExploreResult) {
 			}
 			*list = append(*list, o.String())
 			if reason := c.unarrangeable[o.String()]; reason != "" && reach != "reached" && reach != "unreachable" {
-				result.External = append(result.External, ExternalReach{o.String(), o.External, "unarrangeable", reason})
+				result.External = append(result.External,
+					ExternalReach{o.String(), o.External, "unarrangeable", reason})
 			} else if o.External != "" {
 				result.External = append(result.External, ExternalReach{o.String(), o.External, reach, ""})
 			}

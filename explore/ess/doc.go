@@ -27,9 +27,13 @@
 // specification declares is a [CommandResult], not an error. A method that cannot
 // answer returns [ErrUnsupported], which is never taken for a pass.
 //
-// Most targets need only Target. Some parts of a specification ask for more:
+// Most targets embed [Base], and add ExecuteCommand and QueryView. Or "unravel
+// synthesize" writes a typed interface, and the Target for it. Some parts of a
+// specification ask for more:
 //
 //   - [EntitySetupTarget]: an entity that no command creates
+//   - [FixtureProvider]: fixture_inputs
+//   - [EventDeliveryTarget]: a binding with context_fields
 //   - [AbsentInputTarget]: input_absent
 //   - [RepeatedOutcomeTarget]: a binding with a bounded retry
 //   - [AwaitTarget]: a command that only the system sends

@@ -73,7 +73,8 @@ func ExampleInject() {
 }
 
 func ExampleExploreConcurrent() {
-	result, err := ess.ExploreConcurrent(ess.MustLoad(t, "testdata/kiosk"), newKiosk, ess.ConcurrentOptions{T: t, Seeds: 20})
+	result, err := ess.ExploreConcurrent(ess.MustLoad(t, "testdata/kiosk"), newKiosk,
+		ess.ConcurrentOptions{T: t, Seeds: 20})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +83,8 @@ func ExampleExploreConcurrent() {
 
 func TestExamples(test *testing.T) {
 	t = test
-	for _, example := range []func(){ExampleRun, ExampleAssertExplored, ExampleSubject, ExampleInject, ExampleExploreConcurrent} {
+	for _, example := range []func(){ExampleRun, ExampleAssertExplored, ExampleSubject, ExampleInject,
+		ExampleExploreConcurrent} {
 		example()
 	}
 }

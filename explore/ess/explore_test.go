@@ -35,12 +35,15 @@ var few = ess.ExploreOptions{Seeds: 20}
 func TestExternalOutcomesAreReached(t *testing.T) {
 	s := load(t, "billing")
 	result := explored(t, s, with("billing", ""), few)
-	want := ess.ExternalReach{Outcome: "billing.email.SendEmail/failed", Cause: "the provider rejects the recipient address", Reach: "reached"}
-	if !slices.Contains(result.Reached, "billing.email.SendEmail/sent") || !slices.Equal(result.External, []ess.ExternalReach{want}) {
+	want := ess.ExternalReach{Outcome: "billing.email.SendEmail/failed",
+		Cause: "the provider rejects the recipient address", Reach: "reached"}
+	if !slices.Contains(result.Reached, "billing.email.SendEmail/sent") ||
+		!slices.Equal(result.External, []ess.ExternalReach{want}) {
 		t.Errorf("reached %v and %v", result.Reached, result.External)
 	}
 	result = explored(t, s, func() ess.Target { return unforceable{newBilling("")} }, few)
-	if result.External[0].Reach != "unarrangeable" || complaints(result, ess.AssertOptions{}) == "" || complaints(result, ess.AssertOptions{AllowExcluded: true}) != "" {
+	if result.External[0].Reach != "unarrangeable" || complaints(result, ess.AssertOptions{}) == "" ||
+		complaints(result, ess.AssertOptions{AllowExcluded: true}) != "" {
 		t.Errorf("without forcing: %+v", result)
 	}
 }
@@ -53,10 +56,12 @@ func (unforceable) ConfigureExternalOutcome(ess.ExternalOutcomeControl) error {
 
 func TestDecliningInOneStateLeavesTheOthersTested(t *testing.T) {
 	result := explored(t, load(t, "library"), with("library", "declines to withdraw a loan"), few)
-	if len(result.Refused) != 1 || result.Refused[0].State != "OnLoan" || result.Refused[0].Count < 2 || len(result.Unreached)+len(result.ExcludedOutcomes) > 0 {
+	if len(result.Refused) != 1 || result.Refused[0].State != "OnLoan" || result.Refused[0].Count < 2 ||
+		len(result.Unreached)+len(result.ExcludedOutcomes) > 0 {
 		t.Fatalf("got %+v", result)
 	}
-	if got := complaints(result, ess.AssertOptions{}); !strings.Contains(got, "WithdrawBook in state OnLoan") || !strings.Contains(got, "loans are kept elsewhere") {
+	if got := complaints(result, ess.AssertOptions{}); !strings.Contains(got, "WithdrawBook in state OnLoan") ||
+		!strings.Contains(got, "loans are kept elsewhere") {
 		t.Errorf("the assertion says %q", got)
 	}
 }
@@ -70,8 +75,11 @@ func TestRestarts(t *testing.T) {
 	if f == nil || len(f.Trace) != 3 || f.Trace[1] != "restart" || !strings.Contains(f.Message, "which another has") {
 		t.Errorf("got %v", f)
 	}
-	result := explored(t, s, func() ess.Target { return bare{newLibrary("")} }, ess.ExploreOptions{Seeds: 20, RestartEvery: 7})
-	if got := complaints(result, ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got, "does not implement ess.RestartTarget") {
+	result := explored(t, s, func() ess.Target {
+		return bare{newLibrary("")}
+	}, ess.ExploreOptions{Seeds: 20, RestartEvery: 7})
+	if got := complaints(result, ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got,
+		"does not implement ess.RestartTarget") {
 		t.Errorf("the assertion says %q", got)
 	}
 }
@@ -85,14 +93,16 @@ func TestUnreachedOutcomesFail(t *testing.T) {
 
 func TestUnjudgedSequencesFail(t *testing.T) {
 	result := ess.ExploreResult{Executed: 1, Undetermined: []string{"sequence 1"}}
-	if got := complaints(result, ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got, "could not be judged") {
+	if got := complaints(result, ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got,
+		"could not be judged") {
 		t.Errorf("the assertion says %q", got)
 	}
 }
 
 func TestPagesAreChecked(t *testing.T) {
 	s := load(t, "reports")
-	if f := explored(t, s, mirrorOf(s, "counts pages from 0"), few).Failure; f == nil || !strings.Contains(f.Message, "the page has") {
+	if f := explored(t, s, mirrorOf(s, "counts pages from 0"), few).Failure; f == nil ||
+		!strings.Contains(f.Message, "the page has") {
 		t.Errorf("got %v", f)
 	}
 }
@@ -112,7 +122,8 @@ func TestNowIsHeld(t *testing.T) {
 	s, held := load(t, "forms"), []string{}
 	newMirror := mirrorOf(s, "")
 	result := explored(t, s, func() ess.Target { return holder{newMirror(), &held} }, ess.ExploreOptions{Seeds: 1})
-	if result.Failure != nil || len(held) != result.Executed || time.Since(must(time.Parse(time.RFC3339, held[0]))) > time.Minute {
+	if result.Failure != nil || len(held) != result.Executed ||
+		time.Since(must(time.Parse(time.RFC3339, held[0]))) > time.Minute {
 		t.Errorf("held %v: %v", held, result.Failure)
 	}
 }
@@ -137,18 +148,21 @@ func (f flaky) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
 func TestErrors(t *testing.T) {
 	s := load(t, "library")
 	timingOut := func() ess.Target { return flaky{newLibrary(""), ess.ErrIndeterminate} }
-	if r := explore.Find(t, ess.Subject(s, timingOut), explore.Scenarios(100), explore.Seed(1)); r.Failure != nil || r.Labels["indeterminate"] == 0 ||
+	if r := explore.Find(t, ess.Subject(s, timingOut), explore.Scenarios(100), explore.Seed(1)); r.Failure != nil ||
+		r.Labels["indeterminate"] == 0 ||
 		!strings.Contains(r.String(), "never reached: library.lending.ReturnBook/returned") {
 		t.Errorf("commands that may have happened: %v", r)
 	}
 	broken := func() ess.Target { return flaky{newLibrary(""), errors.New("disk full")} }
-	if f := explored(t, s, broken, few).Failure; f == nil || f.Message != "the target failed: disk full" || len(f.Trace) > 2 {
+	if f := explored(t, s, broken, few).Failure; f == nil || f.Message != "the target failed: disk full" ||
+		len(f.Trace) > 2 {
 		t.Errorf("an ordinary error: %v", f)
 	}
 	if _, err := ess.Explore(s, func() ess.Target { return nil }, few); err == nil {
 		t.Error("a nil target was accepted")
 	}
-	if _, err := ess.ExploreConcurrent(s, broken, ess.ConcurrentOptions{Clients: 1}); err == nil || !strings.Contains(err.Error(), "two clients") {
+	if _, err := ess.ExploreConcurrent(s, broken, ess.ConcurrentOptions{Clients: 1}); err == nil ||
+		!strings.Contains(err.Error(), "two clients") {
 		t.Errorf("one client: %v", err)
 	}
 }
@@ -161,10 +175,12 @@ func (*declining) ExecuteCommand(ess.CommandRequest) (ess.CommandResult, error) 
 
 func TestTargetThatSupportsNothingDoesNotPass(t *testing.T) {
 	s, newTarget := load(t, "reports"), func() ess.Target { return &declining{} }
-	if got := complaints(explored(t, s, newTarget, few), ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got, "no command was executed") {
+	if got := complaints(explored(t, s, newTarget, few), ess.AssertOptions{AllowExcluded: true}); !strings.Contains(got,
+		"no command was executed") {
 		t.Errorf("the assertion says %q", got)
 	}
-	if _, err := ess.ExploreConcurrent(s, newTarget, ess.ConcurrentOptions{Seeds: 3, AllowExcluded: true}); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
+	if _, err := ess.ExploreConcurrent(s, newTarget, ess.ConcurrentOptions{Seeds: 3,
+		AllowExcluded: true}); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -244,12 +260,14 @@ func TestExploreConcurrent(t *testing.T) {
 		}
 		opts := ess.ConcurrentOptions{T: test, Seeds: 30, Inject: true}
 		good, err := ess.ExploreConcurrent(s, with("seat-cap", ""), opts)
-		if err != nil || ess.CheckConcurrent(good) != nil || good.Linearizable < 30 || good.Injected["lost answer"] == 0 || len(good.Reached) != 2 {
+		if err != nil || ess.CheckConcurrent(good) != nil || good.Linearizable < 30 ||
+			good.Injected["lost answer"] == 0 || len(good.Reached) != 2 {
 			t.Errorf("%s: got %+v and %v", name, good, err)
 		}
 		opts.Out, opts.Seeds = t.TempDir(), 0
 		bad, err := ess.ExploreConcurrent(s, func() ess.Target { return halves{newSeats("").(*seats)} }, opts)
-		if err != nil || bad.Violations != 1 || !strings.Contains(fmt.Sprint(ess.CheckConcurrent(bad)), "gives trial-full") {
+		if err != nil || bad.Violations != 1 ||
+			!strings.Contains(fmt.Sprint(ess.CheckConcurrent(bad)), "gives trial-full") {
 			t.Fatalf("%s: got %+v and %v", name, bad, err)
 		}
 		if saved, err := os.ReadFile(bad.Failure.History); err != nil || string(saved) != bad.Failure.Report {

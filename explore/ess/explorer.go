@@ -26,7 +26,8 @@ type explorer struct {
 }
 
 func newExplorer(p *plan, steps, restartEvery int) *explorer {
-	x := &explorer{plan: p, restartEvery: restartEvery, patience: attempts, coverage: newCoverage(p.Generator), result: ExploreResult{Steps: steps}}
+	x := &explorer{plan: p, restartEvery: restartEvery, patience: attempts, coverage: newCoverage(p.Generator),
+		result: ExploreResult{Steps: steps}}
 	if restartEvery > 0 {
 		x.result.Restarts = &RestartReach{Every: restartEvery}
 	}
@@ -92,7 +93,8 @@ func (x *explorer) run(seed int) (*failure, error) {
 	}
 	err = x.close(s)
 	if errors.Is(f.fault, interp.ErrUndetermined) {
-		x.result.Undetermined = append(x.result.Undetermined, fmt.Sprintf("sequence %d, after %d calls: %v", seed, len(f.steps), f.fault))
+		x.result.Undetermined = append(x.result.Undetermined,
+			fmt.Sprintf("sequence %d, after %d calls: %v", seed, len(f.steps), f.fault))
 	} else if f.fault != nil {
 		return f, err
 	}

@@ -15,3 +15,14 @@ func Outcomes(s *suite.Suite, newTarget func() Target) map[string]string {
 	}
 	return outcomes
 }
+
+// Fails reports whether a target gives a wrong answer in any scenario. An error or a
+// panic of its own does not count.
+func Fails(s *suite.Suite, newTarget func() Target) bool {
+	for id := range s.Scenarios {
+		if err := runScenario(s, ScenarioContext{id, "c"}, newTarget); err != nil && statusOf(err) == "failed" {
+			return true
+		}
+	}
+	return false
+}

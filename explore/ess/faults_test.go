@@ -30,7 +30,8 @@ func explored(t testing.TB, s *spec.Spec, newTarget func() ess.Target, opts ess.
 func passes(t *testing.T, subject explore.Subject, opts ...explore.Option) explore.Report {
 	t.Helper()
 	report := explore.Find(t, subject, append([]explore.Option{explore.Seed(1), explore.Scenarios(80)}, opts...)...)
-	if report.Failure != nil || strings.Contains(report.String(), "never reached") || strings.Contains(report.String(), "cannot judge") {
+	if report.Failure != nil || strings.Contains(report.String(), "never reached") ||
+		strings.Contains(report.String(), "cannot judge") {
 		t.Errorf("%v\n%v", report, report.Labels)
 	}
 	return report
@@ -111,7 +112,8 @@ func TestConcurrentFaultsAreCaughtAndShrunk(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			s := load(t, f.spec)
 			got := explore.Find(t, ess.Subject(s, with(f.spec, f.name))).Failure
-			if got == nil || got.Kind != explore.NotLinearizable || got.Calls > f.calls || got.Preemptions != 1 || !strings.Contains(got.Text, f.says) {
+			if got == nil || got.Kind != explore.NotLinearizable || got.Calls > f.calls || got.Preemptions != 1 ||
+				!strings.Contains(got.Text, f.says) {
 				t.Fatalf("want %d calls and %q, got %v", f.calls, f.says, got)
 			}
 			if alone := explored(t, s, with(f.spec, f.name), ess.ExploreOptions{Seeds: 20}).Failure; alone != nil {
@@ -153,7 +155,8 @@ func (s *toolshed) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, erro
 
 func TestRacePastALimitOfManyRows(t *testing.T) {
 	f := explore.Find(t, ess.Subject(load(t, "loans"), func() ess.Target {
-		return &toolshed{base{domain: "loans.core.", fault: "counts later"}, map[ess.Node]ess.Node{}, map[ess.Node]int{}}
+		return &toolshed{base{domain: "loans.core.", fault: "counts later"}, map[ess.Node]ess.Node{},
+			map[ess.Node]int{}}
 	})).Failure
 	if f == nil || f.Calls != 2*11 || !strings.Contains(f.Text, "gives at-limit") {
 		t.Errorf("got %v", f)

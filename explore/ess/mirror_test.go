@@ -67,7 +67,8 @@ func (m *mirror) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	cmd := ir.Find(m.spec.Commands, r.Command)
-	call := &interp.Call{Command: cmd, Actor: ir.Find(m.spec.Actors, r.Actor), Caller: must(value.From(r.Caller)), NoInput: r.Input == nil}
+	call := &interp.Call{Command: cmd, Actor: ir.Find(m.spec.Actors, r.Actor), Caller: must(value.From(r.Caller)),
+		NoInput: r.Input == nil}
 	input := must(value.From(r.Input))
 	if call.Input = cmd.Input.Record(input); !call.Granted() && !m.has("checks no grant") {
 		return ess.CommandResult{NotGranted: true, NotGrantedActor: r.Actor}, nil
@@ -80,7 +81,9 @@ func (m *mirror) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error)
 	if !retry || m.has("retains nothing") {
 		result = m.run(call)
 	}
-	if i := slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Replays != nil && o.Replays.Name == result.Outcome }); i >= 0 {
+	if i := slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+		return o.Replays != nil && o.Replays.Name == result.Outcome
+	}); i >= 0 {
 		m.retained[request] = ess.CommandResult{Outcome: cmd.Outcomes[i].Name, Response: result.Response}
 	}
 	result.Consistency = m.token()
@@ -88,7 +91,8 @@ func (m *mirror) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error)
 }
 
 func (m *mirror) ExecuteCommandWithoutInput(r ess.AbsentInputRequest) (ess.CommandResult, error) {
-	return m.ExecuteCommand(ess.CommandRequest{Command: r.Command, Actor: r.Actor, Caller: r.Caller, Correlation: r.Correlation})
+	return m.ExecuteCommand(ess.CommandRequest{Command: r.Command, Actor: r.Actor, Caller: r.Caller,
+		Correlation: r.Correlation})
 }
 
 func (m *mirror) run(call *interp.Call) ess.CommandResult {
@@ -242,7 +246,8 @@ func (m *mirror) QueryView(r ess.ViewRequest) (result ess.ViewResult, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	v := ir.Find(m.spec.Views, r.View)
-	call := &interp.Call{View: v, Actor: ir.Find(m.spec.Actors, r.Actor), Input: v.Params.Record(must(value.From(r.Params)))}
+	call := &interp.Call{View: v, Actor: ir.Find(m.spec.Actors, r.Actor),
+		Input: v.Params.Record(must(value.From(r.Params)))}
 	if !call.Granted() && !m.has("checks no grant") {
 		return ess.ViewResult{NotGranted: true, NotGrantedActor: r.Actor}, nil
 	}
@@ -303,7 +308,8 @@ func (h *host) OpenPeriodic(open ess.PeriodicOpen) (ess.PeriodicOpened, error) {
 			continue
 		}
 		eligible := tick > 1 || h.check.Fixture != "initially_inactive"
-		h.facts = append(h.facts, ess.PeriodicFact{Kind: "received", Ordinal: tick, DueMillis: due, AtMillis: at, Eligible: eligible})
+		h.facts = append(h.facts, ess.PeriodicFact{Kind: "received", Ordinal: tick, DueMillis: due, AtMillis: at,
+			Eligible: eligible})
 		if slow && tick == 1 && h.fault != "drops no tick" {
 			h.facts = append(h.facts, ess.PeriodicFact{Kind: "dropped", First: 3, Last: 3, AtMillis: 3 * h.period})
 		}
@@ -350,7 +356,8 @@ func TestEveryOutcomeOfEverySpecificationIsReached(t *testing.T) {
 			t.Run("sequences", func(t *testing.T) {
 				// Nothing can make a system send a command that it would refuse.
 				result := explored(t, s, newTarget, ess.ExploreOptions{Seeds: 50})
-				if ess.AssertExplored(t, result, ess.AssertOptions{AllowExcluded: name == "dispatch"}); len(result.Undetermined) > 0 {
+				if ess.AssertExplored(t, result,
+					ess.AssertOptions{AllowExcluded: name == "dispatch"}); len(result.Undetermined) > 0 {
 					t.Error(result.Undetermined)
 				}
 			})

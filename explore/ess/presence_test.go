@@ -72,7 +72,8 @@ func (p *pad) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
 	p.fault(event, response, row)
 	p.rows = append(p.rows, row)
 	written := ess.ObservedEvent{Event: "notes.pad.Written", Payload: event}
-	return ess.CommandResult{Outcome: "written", Consistency: "now", Response: response, DirectEvents: []ess.ObservedEvent{written}}, nil
+	return ess.CommandResult{Outcome: "written", Consistency: "now", Response: response,
+		DirectEvents: []ess.ObservedEvent{written}}, nil
 }
 
 func (p *pad) QueryView(ess.ViewRequest) (ess.ViewResult, error) {
@@ -109,12 +110,14 @@ func TestPresence(t *testing.T) {
 	} {
 		newPad := func() ess.Target { return &pad{fault: c.fault} }
 		for _, s := range []*spec.Spec{written, load("ir.json", compiled.JSON())} {
-			got := complaints(must(ess.Explore(s, newPad, ess.ExploreOptions{Seeds: 5, Steps: 20})), ess.AssertOptions{})
+			got := complaints(must(ess.Explore(s, newPad, ess.ExploreOptions{Seeds: 5, Steps: 20})),
+				ess.AssertOptions{})
 			if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("Explore: got %q, want %q", got, c.want)
 			}
 		}
-		if got := ess.Outcomes(owed, newPad); c.inSuite && (!strings.Contains(fmt.Sprint(got), c.want) || (len(got) == 0) != (c.want == "")) {
+		if got := ess.Outcomes(owed, newPad); c.inSuite &&
+			(!strings.Contains(fmt.Sprint(got), c.want) || (len(got) == 0) != (c.want == "")) {
 			t.Errorf("the suite: got %q, want %q", got, c.want)
 		}
 	}

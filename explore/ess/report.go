@@ -131,7 +131,8 @@ func (r *report) document() map[string]any {
 		}
 	}
 	doc["policy"], doc["producer_profile"] = "complete-selection/1", "go-scenario-status/2"
-	doc["suite"] = map[string]string{"version": p.SuiteVersion, "digest_profile": "sha256-json-bytes/1", "digest": r.digest}
+	doc["suite"] = map[string]string{"version": p.SuiteVersion, "digest_profile": "sha256-json-bytes/1",
+		"digest": r.digest}
 	doc["outcomes"], doc["counts"], doc["coverage"] = r.outcomes, counts, coverage
 	doc["execution_status"], doc["conformance_status"] = r.execution(), r.conformance()
 	return doc

@@ -143,7 +143,8 @@ func runScenario(s *suite.Suite, scenario ScenarioContext, newTarget func() Targ
 			r.next = &sc.Steps[i+1]
 		}
 		if err := r.step(&sc.Steps[i]); err != nil {
-			return stepError{r.secrets.hide(fmt.Sprintf("step %d (%s): %v%s", i, sc.Steps[i].Step, err, r.trace())), err}
+			return stepError{r.secrets.hide(fmt.Sprintf("step %d (%s): %v%s", i, sc.Steps[i].Step, err, r.trace())),
+				err}
 		}
 	}
 	return nil

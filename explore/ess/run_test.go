@@ -26,7 +26,10 @@ func suiteOfESS(t *testing.T, name string) []byte {
 
 func TestSuitesThatESSWrote(t *testing.T) {
 	t.Run("billing", func(t *testing.T) { ess.RunSuite(t, suiteOfESS(t, "billing"), with("billing", "")) })
-	t.Run("gatepass", func(t *testing.T) { ess.RunSuite(t, suiteOfESS(t, "gatepass"), mirrorOf(load(t, "gatepass"), "")) })
+	t.Run("gatepass", func(t *testing.T) {
+		ess.RunSuite(t, suiteOfESS(t, "gatepass"),
+			mirrorOf(load(t, "gatepass"), ""))
+	})
 	t.Run("a faulty billing", func(t *testing.T) {
 		got := ess.Outcomes(must(suite.Parse(suiteOfESS(t, "billing"))), with("billing", "does not escalate"))
 		if len(got) != 1 || !strings.HasPrefix(got["notify-on-invoice-created/binding/on-failure"], "failed") {
@@ -49,10 +52,12 @@ func (t tokenless) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, erro
 
 func TestSynthesizedSuitesFail(t *testing.T) {
 	for _, test := range []struct{ spec, fault, id, says string }{
-		{"library", "lends a withdrawn book", "library.lending.Book/state/Withdrawn/refuses/library.lending.BorrowBook", `gives "wrong-state"`},
+		{"library", "lends a withdrawn book", "library.lending.Book/state/Withdrawn/refuses/library.lending.BorrowBook",
+			`gives "wrong-state"`},
 		{"library", "keeps the borrower", "library.lending.ReturnBook/outcome/returned", "has no row with"},
 		{"library", "tokenless", "library.lending.AddBook/outcome/added", "without a Consistency token"},
-		{"shelves", "reports another state", "demo.shelves.Copy/state/OnLoan/refuses/demo.shelves.LendCopy", `current = "Available"`},
+		{"shelves", "reports another state", "demo.shelves.Copy/state/OnLoan/refuses/demo.shelves.LendCopy",
+			`current = "Available"`},
 		{"set-effects", "skips a row", "demo.desk.EndTeam/outcome/ended", "has no row with"},
 		{"seat-cap", "allows one seat too many", "demo.cap.AddSeat/outcome/trial-full", `answered "added"`},
 		{"billing", "maps another template", "notify-on-invoice-created/binding/mapping", `template = "welcome"`},
@@ -60,13 +65,16 @@ func TestSynthesizedSuitesFail(t *testing.T) {
 		{"accounts", "checks no grant", "bank.core.Earn/grant/denied", "was not refused"},
 		{"accounts", "checks no grant", "bank.core.Accounts/grant/read/denied", "was not refused"},
 		{"accounts", "retains nothing", "bank.core.Open/outcome/replayed", `answered "opened"`},
-		{"accounts", "bare", "bank.core.PutBranch/outcome/no-body", "unsupported: step 2 (execute_command_without_input)"},
+		{"accounts", "bare", "bank.core.PutBranch/outcome/no-body",
+			"unsupported: step 2 (execute_command_without_input)"},
 		{"ledger", "bare", "ledger.core.Place/outcome/placed", "does not implement ess.EntitySetupTarget"},
 		{"ledger", "delivers nothing", "book-when-placed/binding/flow", "never published"},
 		{"dispatch", "ignores the condition", "raise-when-urgent/binding/condition-false", "Alerts has 1 rows"},
 		{"dispatch", "is late", "dispatch.jobs.Assign/outcome/assigned", "after 5001 ms"},
-		{"dispatch", "sends what it must not", "dispatch.jobs.Job/state/Done/refuses/dispatch.jobs.Assign", "which it must not"},
-		{"dispatch", "retries for ever", "bill-when-finished/binding/on-failure", "4 times, but the specification gives 3"},
+		{"dispatch", "sends what it must not", "dispatch.jobs.Job/state/Done/refuses/dispatch.jobs.Assign",
+			"which it must not"},
+		{"dispatch", "retries for ever", "bill-when-finished/binding/on-failure",
+			"4 times, but the specification gives 3"},
 		{"dispatch", "bare", "bill-when-finished/binding/on-failure", "does not implement ess.RepeatedOutcomeTarget"},
 		{"dispatch", "bare", "dispatch.jobs.Assign/outcome/assigned", "does not implement ess.AwaitTarget"},
 		{"dispatch", "bare", "poll/binding/flow", "does not implement ess.PeriodicTarget"},
@@ -82,7 +90,9 @@ func TestSynthesizedSuitesFail(t *testing.T) {
 				inner = with(test.spec, test.fault)
 			}
 			newTarget := map[string]func() ess.Target{
-				"bare": func() ess.Target { return bare{inner()} }, "tokenless": func() ess.Target { return tokenless{inner()} },
+				"bare": func() ess.Target { return bare{inner()} }, "tokenless": func() ess.Target {
+					return tokenless{inner()}
+				},
 			}[test.fault]
 			if newTarget == nil {
 				newTarget = inner
@@ -136,33 +146,43 @@ func TestSteps(t *testing.T) {
 	expect := func(e string) string { return `{"step":"expect_view","view":"v","expectation":` + e + `}` }
 	order := func(order string) string {
 		const reading = `{"event":"Read","occurrence":0,"field":%q,"declared_type":"t","contract":{"encoding":%q,"origins":[{"role":"producer_process","offset":"x"}]}}`
-		return add(1) + fmt.Sprintf(`{"step":"expect_reading_order","order":%q,"left":`+reading+`,"right":`+reading+`}`, order, "local", "local_date_time_millis_literal_z", "unix", "unix_seconds")
+		return add(1) + fmt.Sprintf(`{"step":"expect_reading_order","order":%q,"left":`+reading+`,"right":`+reading+`}`,
+			order, "local", "local_date_time_millis_literal_z", "unix", "unix_seconds")
 	}
 	const one, mark = `{"n":{"kind":"literal","value":1.0}}`, `{"step":"mark_instant","instant":"i"},{"step":"expect_not_before","instant":"i","elapsed":5}`
 	for _, test := range []struct{ steps, fault, want string }{
 		{order("before"), "", ""}, {order("after"), "", "failed"}, {order("before"), "two clocks", "unsupported"},
-		{mark, "", ""}, {mark, "does not wait", "failed"}, {mark + `,{"step":"expect_within","instant":"i","elapsed":4}`, "", "failed"},
-		{add(1) + `{"step":"expect_halt","view":"v","after":1}`, "", ""}, {add(1) + `{"step":"eventually_halt","view":"v","after":2}`, "", "failed"},
+		{mark, "", ""}, {mark, "does not wait",
+			"failed"}, {mark + `,{"step":"expect_within","instant":"i","elapsed":4}`, "", "failed"},
+		{add(1) + `{"step":"expect_halt","view":"v","after":1}`, "",
+			""}, {add(1) + `{"step":"eventually_halt","view":"v","after":2}`, "", "failed"},
 		{add(2) + add(1) + expect(`{"expect":"ranked","order_by":["n desc"]}`), "", ""},
 		{add(2) + add(1) + expect(`{"expect":"ranked","order_by":["n"]}`), "", "failed"},
-		{add(2) + add(1) + expect(`{"expect":"at","order_by":["n desc"],"position":{"row":"last"},"fields":`+one+`}`), "", ""},
-		{add(2) + add(1) + expect(`{"expect":"at","order_by":["n desc"],"position":{"row":"first"},"fields":`+one+`}`), "", "failed"},
+		{add(2) + add(1) + expect(`{"expect":"at","order_by":["n desc"],"position":{"row":"last"},"fields":`+one+`}`),
+			"", ""},
+		{add(2) + add(1) + expect(`{"expect":"at","order_by":["n desc"],"position":{"row":"first"},"fields":`+one+`}`),
+			"", "failed"},
 		{add(1) + expect(`{"expect":"excludes","fields":`+one+`}`), "", "failed"},
 		{add(1) + expect(`{"expect":"satisfies","predicate":{"compare":{"left":"n","op":"gt","right":0}}}`), "", ""},
 		{add(1) + expect(`{"expect":"satisfies","predicate":"m > 0"}`), "", "failed"},
 		{add(1) + `{"step":"snapshot_subject","view":"v","subject":` + one + `},` + add(2) + `{"step":"expect_subject_unchanged","view":"v"}`, "", ""},
-		{add(1) + `{"step":"snapshot_view","view":"v"},` + add(2) + `{"step":"expect_view_unchanged","view":"v"}`, "", "failed"},
+		{add(1) + `{"step":"snapshot_view","view":"v"},` + add(2) + `{"step":"expect_view_unchanged","view":"v"}`, "",
+			"failed"},
 		{add(1) + `{"step":"expect_subject_absent","view":"v","subject":` + one + `}`, "", "failed"},
-		{add(1) + `{"step":"expect_event","event":"Read","shape":{"unix":{"holds":"primitive","kind":"uuid"}}}`, "", "failed"},
+		{add(1) + `{"step":"expect_event","event":"Read","shape":{"unix":{"holds":"primitive","kind":"uuid"}}}`, "",
+			"failed"},
 		{add(1) + `{"step":"expect_publication_count","event":"Read","count":1}`, "", ""},
 		{add(1) + `{"step":"expect_no_publication","event":"Read"}`, "", "failed"},
 		{`{"step":"rewind_event"}`, "", `unsupported: step 0 (rewind_event): the step is "rewind_event", which this runner does not implement`},
-		{`{"step":"expect_no_events","novel":1}`, "", `unsupported: step 0 (expect_no_events): json: unknown field "novel"`},
+		{`{"step":"expect_no_events","novel":1}`, "",
+			`unsupported: step 0 (expect_no_events): json: unknown field "novel"`},
 		{add(1) + expect(`{"expect":"changed_by"}`), "", "unsupported"},
 		{`{"step":"expect_no_events"}`, "", "error"},
 	} {
 		s := must(suite.Parse([]byte(`{"provenance":{"suite_version":"ess-conformance/34"},"scenarios":{"s":{"steps":[` + test.steps + `]}}}`)))
-		got := ess.Outcomes(s, func() ess.Target { return &recorder{base: base{fault: test.fault}, host: host{fault: test.fault}} })["s"]
+		got := ess.Outcomes(s, func() ess.Target {
+			return &recorder{base: base{fault: test.fault}, host: host{fault: test.fault}}
+		})["s"]
 		if !strings.HasPrefix(got, test.want) || (got == "") != (test.want == "") {
 			t.Errorf("%s\n%s: got %q, want %q", test.steps, test.fault, got, test.want)
 		}
@@ -210,7 +230,8 @@ func runUneven(t *testing.T, commands, filter string, env ...string) (report map
 	cmd.Env = append(append(os.Environ(), "UNEVEN="+commands, "ESS_REPORT_FORMAT=2", "ESS_REPORT_OUT="+path), env...)
 	out, err := cmd.CombinedOutput()
 	if data, err := os.ReadFile(path); err == nil {
-		if json.Unmarshal(data, &report) != nil || string(must(json.MarshalIndent(report, "", "  ")))+"\n" != string(data) {
+		if json.Unmarshal(data, &report) != nil ||
+			string(must(json.MarshalIndent(report, "", "  ")))+"\n" != string(data) {
 			t.Errorf("the report is not sorted and indented:\n%s", data)
 		}
 	}
@@ -256,17 +277,20 @@ func TestVerdicts(t *testing.T) {
 		{"passed error", "", "inconclusive", "inconclusive", false},
 		{"passed unsupported", "", "failed", "failed", false},
 	} {
-		if got, log, ok := runUneven(t, test.commands, "", strings.Fields(test.env)...); ok != test.ok || got["execution_status"] != test.execution || got["conformance_status"] != test.conformance {
+		if got, log, ok := runUneven(t, test.commands, "", strings.Fields(test.env)...); ok != test.ok ||
+			got["execution_status"] != test.execution || got["conformance_status"] != test.conformance {
 			t.Errorf("%+v: got %v\n%s", test, got, log)
 		}
 	}
-	if got, log, ok := runUneven(t, "passed", "", strict, "ESS_CONFORMANCE_ALLOW_INCOMPLETE=1"); ok || got != nil || !strings.Contains(log, "conflicts") {
+	if got, log, ok := runUneven(t, "passed", "", strict, "ESS_CONFORMANCE_ALLOW_INCOMPLETE=1"); ok || got != nil ||
+		!strings.Contains(log, "conflicts") {
 		t.Errorf("with both settings: %v\n%s", got, log)
 	}
 }
 
 func TestFilteredRunWritesNoReport(t *testing.T) {
-	if got, log, ok := runUneven(t, "passed failed", "passed"); ok || got != nil || !strings.Contains(log, "only 1 of 2 scenarios ran") {
+	if got, log, ok := runUneven(t, "passed failed", "passed"); ok || got != nil ||
+		!strings.Contains(log, "only 1 of 2 scenarios ran") {
 		t.Errorf("got %v\n%s", got, log)
 	}
 	if _, log, ok := runUneven(t, "passed failed", "passed", "ESS_REPORT_OUT="); !ok {

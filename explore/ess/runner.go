@@ -144,9 +144,11 @@ func (r *runner) execute(st *suite.Step) error {
 	var result CommandResult
 	r.oneTime = st.OneTime
 	if st.Step == "execute_command" {
-		result, err = r.target.ExecuteCommand(CommandRequest{st.Command, st.Actor, mapOrNil(st.Caller), input.object().Map(), r.correlation})
+		result, err = r.target.ExecuteCommand(CommandRequest{st.Command, st.Actor, mapOrNil(st.Caller),
+			input.object().Map(), r.correlation})
 	} else {
-		result, err = executeWithoutInput(r.target, AbsentInputRequest{st.Command, st.Actor, mapOrNil(st.Caller), r.correlation})
+		result, err = executeWithoutInput(r.target,
+			AbsentInputRequest{st.Command, st.Actor, mapOrNil(st.Caller), r.correlation})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", st.Command, err)
@@ -205,7 +207,8 @@ func (r *runner) establish(st *suite.Step) error {
 		return err
 	}
 	r.token, r.tokenOwed, r.queried = "", false, ""
-	request := EntitySetupRequest{st.Entity, st.Identity.Go(), fields(st.Fields).object().Map(), st.State, r.correlation}
+	request := EntitySetupRequest{st.Entity, st.Identity.Go(), fields(st.Fields).object().Map(), st.State,
+		r.correlation}
 	return errors.Join(t.EstablishEntity(request), r.bind(st, st.Identity))
 }
 
@@ -217,9 +220,11 @@ func (r *runner) expectOfCommand(st *suite.Step) error {
 		if st.Outcome == nil {
 			return errors.New("it names no outcome")
 		} else if got.NotGranted {
-			return violationf("%s was refused as not granted, but the specification gives %q", r.command, st.Outcome.Outcome)
+			return violationf("%s was refused as not granted, but the specification gives %q", r.command,
+				st.Outcome.Outcome)
 		} else if got.Outcome != st.Outcome.Outcome {
-			return violationf("%s answered %q, but the specification gives %q", r.command, got.Outcome, st.Outcome.Outcome)
+			return violationf("%s answered %q, but the specification gives %q", r.command, got.Outcome,
+				st.Outcome.Outcome)
 		}
 	case "expect_error", "expect_no_error":
 		if got.Error != st.Error {

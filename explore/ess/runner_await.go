@@ -49,5 +49,6 @@ func (r *runner) await(st *suite.Step) error {
 		stated[st.Identity.Text()] = instance
 	}
 	what := "the input of " + st.Command
-	return errors.Join(c.err, r.took(st.Command, r.awaited, answer.Result), stated.differ(what, r.awaited), checkShape(what, st.Shape, r.awaited))
+	return errors.Join(c.err, r.took(st.Command, r.awaited, answer.Result), stated.differ(what, r.awaited),
+		checkShape(what, st.Shape, r.awaited))
 }

@@ -28,8 +28,10 @@ func (r *runner) clockStep(st *suite.Step) error {
 	switch bound := int64(st.Elapsed) * 1000; {
 	case err != nil:
 		return err
-	case st.Step == "expect_within" && seen.ElapsedMillis > bound, st.Step != "expect_within" && seen.ElapsedMillis < bound:
-		return violationf("%d ms have passed since %s, and the bound is %d s", seen.ElapsedMillis, st.Instant, st.Elapsed)
+	case st.Step == "expect_within" && seen.ElapsedMillis > bound, st.Step != "expect_within" &&
+		seen.ElapsedMillis < bound:
+		return violationf("%d ms have passed since %s, and the bound is %d s", seen.ElapsedMillis, st.Instant,
+			st.Elapsed)
 	case st.Step == "expect_quiet" && seen.Published > 0:
 		return violationf("%s was published within %d s of %s", st.Event, st.Elapsed, st.Instant)
 	}
@@ -49,7 +51,8 @@ func (r *runner) expectReadingOrder(st *suite.Step) error {
 	case a.ProcessInstance != b.ProcessInstance || a.Epoch != b.Epoch:
 		return fmt.Errorf("%w: the readings come from different clocks", ErrUnsupported)
 	case left.Compare(right) != want:
-		return violationf("%s is %v and %s is %v, but the specification gives the order %q", a.Occurrence, left, b.Occurrence, right, st.Order)
+		return violationf("%s is %v and %s is %v, but the specification gives the order %q", a.Occurrence, left,
+			b.Occurrence, right, st.Order)
 	}
 	return nil
 }

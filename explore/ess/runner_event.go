@@ -39,10 +39,13 @@ func (r *runner) checkEvent(st *suite.Step, payload value.Value) error {
 // is met by an occurrence of its own.
 func (r *runner) claimOccurrence(st *suite.Step) (err error) {
 	r.claims = append(r.claims, st)
-	claims := slices.DeleteFunc(slices.Clone(r.claims), func(c *suite.Step) bool { return c.Step != st.Step || c.Event != st.Event })
+	claims := slices.DeleteFunc(slices.Clone(r.claims), func(c *suite.Step) bool {
+		return c.Step != st.Step || c.Event != st.Event
+	})
 	events := slices.DeleteFunc(slices.Clone(r.last.Events), func(e interp.Event) bool { return e.Name != st.Event })
 	if len(events) < len(claims) {
-		return violationf("%s emitted %s %d times, but the specification gives at least %d", r.command, st.Event, len(events), len(claims))
+		return violationf("%s emitted %s %d times, but the specification gives at least %d", r.command, st.Event,
+			len(events), len(claims))
 	}
 	unmet := interp.Unmatched(len(claims), len(events), func(i, j int) bool {
 		differs := r.checkEvent(claims[i], events[j].Payload)
@@ -73,8 +76,10 @@ func (r *runner) deliver(st *suite.Step) error {
 	maps.Copy(context, st.Context)
 	r.token, r.tokenOwed = "", false
 	r.seen = append(r.seen, interp.Event{Name: st.Event, Payload: payload.object()})
-	r.lines = append(r.lines, fmt.Sprintf("deliver %s %v with the context %v", st.Event, payload.object(), context.object()))
-	return deliverEvent(r.target, EventDeliveryRequest{st.Event, st.Authority, payload.object().Map(), context.object().Map(), r.correlation})
+	r.lines = append(r.lines, fmt.Sprintf("deliver %s %v with the context %v", st.Event, payload.object(),
+		context.object()))
+	return deliverEvent(r.target, EventDeliveryRequest{st.Event, st.Authority, payload.object().Map(),
+		context.object().Map(), r.correlation})
 }
 
 // observe returns the occurrences of an event in the target's log.
@@ -135,7 +140,8 @@ func (r *runner) expectInvocations(st *suite.Step) error {
 	}
 	var differs error
 	count := func(d Deadline) (n int, err error) {
-		inputs, err := observeInvocations(r.target, InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
+		inputs, err := observeInvocations(r.target,
+			InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
 		for _, input := range inputs {
 			differs = want.differ("the input of "+st.Command, input)
 			if differs == nil {
@@ -166,7 +172,8 @@ func (r *runner) expectEveryInvocation(st *suite.Step) error {
 		return err
 	}
 	return throughout(func(d Deadline) error {
-		inputs, err := observeInvocations(r.target, InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
+		inputs, err := observeInvocations(r.target,
+			InvocationObservationRequest{st.Binding, st.Command, r.correlation, d})
 		inputs = slices.DeleteFunc(inputs, func(input value.Value) bool { return !selecting.within(input) })
 		for _, input := range inputs {
 			err = cmp.Or(err, want.differ("the input of "+st.Command, input))

@@ -38,7 +38,8 @@ func (r *runner) checkPeriodic(st *suite.Step) error {
 	l.period = uint64(seconds) * 1000
 	watch := func(until uint64) error {
 		hold := (until + 999) / 1000
-		seen, err := host.ObservePeriodic(PeriodicObserve{l.scope, ElapsedRequest{Instant: open.Mark.Instant, Hold: int(hold), Correlation: r.correlation}, l.cursor})
+		seen, err := host.ObservePeriodic(PeriodicObserve{l.scope,
+			ElapsedRequest{Instant: open.Mark.Instant, Hold: int(hold), Correlation: r.correlation}, l.cursor})
 		if err != nil {
 			return err
 		}
@@ -55,7 +56,8 @@ func (r *runner) checkPeriodic(st *suite.Step) error {
 		return err
 	}
 	if l.stopped = closed.AtMillis; closed.Scope != l.scope || l.stopped < l.through {
-		return violationf("the host says that %v stopped at %d ms, after it was seen at %d ms", closed.Scope, l.stopped, l.through)
+		return violationf("the host says that %v stopped at %d ms, after it was seen at %d ms", closed.Scope, l.stopped,
+			l.through)
 	}
 	return watch(l.stopped + l.period)
 }
@@ -110,7 +112,8 @@ func (l *ledger) delayed(tick uint64) bool {
 
 func (l *ledger) observe(seen PeriodicObservation, until uint64) error {
 	through := seen.CompleteThroughMillis
-	if through < max(until, l.through) || through > seen.ElapsedMillis || seen.Cursor != l.cursor+uint64(len(seen.Records)) {
+	if through < max(until, l.through) || through > seen.ElapsedMillis ||
+		seen.Cursor != l.cursor+uint64(len(seen.Records)) {
 		return violationf("the host was watched until %d ms after %d facts, and reports %d more, the cursor %d, and %d of %d ms as complete",
 			until, l.cursor, len(seen.Records), seen.Cursor, through, seen.ElapsedMillis)
 	}
@@ -161,7 +164,8 @@ func (l *ledger) fact(f PeriodicFact) error {
 		return l.invocation(f)
 	}
 	if !allowed {
-		return violationf("tick %d, due at %d ms, may not be %q at %d ms after %q on a host that is %s", tick, l.due(tick), f.Kind, f.AtMillis, before, l.check.Fixture)
+		return violationf("tick %d, due at %d ms, may not be %q at %d ms after %q on a host that is %s", tick,
+			l.due(tick), f.Kind, f.AtMillis, before, l.check.Fixture)
 	}
 	l.ticks[tick] = f.Kind
 	return nil
@@ -185,7 +189,8 @@ func (l *ledger) invoked(f PeriodicFact) error {
 			want[name] = l.context.Get(source.Field)
 		}
 	}
-	return errors.Join(errRead, errInput, l.invocation(f), want.differ(fmt.Sprint("the input of tick ", f.Ordinal), input))
+	return errors.Join(errRead, errInput, l.invocation(f),
+		want.differ(fmt.Sprint("the input of tick ", f.Ordinal), input))
 }
 
 // live requires that the ticks that have fallen due were dealt with.
@@ -196,7 +201,8 @@ func (l *ledger) live(due uint64) error {
 			return violationf("tick %d was due at %d ms, and has not completed by %d ms", tick, l.due(tick), l.through)
 		}
 	}
-	if pair := l.ticks[2] + " " + l.ticks[3]; slow && due >= 4 && pair != "completed dropped" && pair != "dropped completed" {
+	if pair := l.ticks[2] + " " + l.ticks[3]; slow && due >= 4 && pair != "completed dropped" &&
+		pair != "dropped completed" {
 		return violationf("of the two ticks that fell due during a slow read, one must run and one be dropped")
 	}
 	return nil

@@ -29,14 +29,16 @@ func (r *runner) expectResponse(want *suite.Response) error {
 		return unimplemented(err.Error())
 	}
 	got, what := r.last.Response, "the response of "+r.command
-	if err := cmp.Or(declared.Check(got), declared.CheckPresence(got), declared.CheckClosed(got, want.Undeclared == "ignored")); err != nil {
+	if err := cmp.Or(declared.Check(got), declared.CheckPresence(got),
+		declared.CheckClosed(got, want.Undeclared == "ignored")); err != nil {
 		return violationf("%s is wrong: %v", what, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(want.Expected)) {
 		if f := declared.Get(name); f == nil {
 			return fmt.Errorf("it expects %q, which the response does not have", name)
 		} else if !f.Type.Agrees(want.Expected[name], got.Get(name)) {
-			return violationf("%s has %s = %v, but the specification gives %v", what, name, got.Get(name), want.Expected[name])
+			return violationf("%s has %s = %v, but the specification gives %v", what, name, got.Get(name),
+				want.Expected[name])
 		}
 	}
 	if want.Event == "" {

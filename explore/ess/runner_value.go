@@ -95,7 +95,8 @@ func alike(want, got value.Value) bool {
 		return ir.Primitive(ir.Timestamp).Agrees(want, got) || ir.Primitive(ir.Duration).Agrees(want, got)
 	}
 	if want.Kind() == value.List || want.Kind() == value.Object {
-		return want.Kind() == got.Kind() && slices.Equal(want.Keys(), got.Keys()) && slices.EqualFunc(want.Items(), got.Items(), alike)
+		return want.Kind() == got.Kind() && slices.Equal(want.Keys(), got.Keys()) &&
+			slices.EqualFunc(want.Items(), got.Items(), alike)
 	}
 	return value.Same(want, got)
 }

@@ -37,7 +37,8 @@ func (r *runner) viewStep(st *suite.Step) error {
 		return nil
 	case "query_view":
 		if r.tokenOwed {
-			return violationf("%s answered without a Consistency token, so %s cannot be read as of that write", r.command, st.View)
+			return violationf("%s answered without a Consistency token, so %s cannot be read as of that write",
+				r.command, st.View)
 		}
 		return r.query(st, r.token, Deadline{attempts})
 	case "eventually_view":
@@ -65,7 +66,8 @@ func (r *runner) viewStep(st *suite.Step) error {
 
 func (r *runner) viewRequest(st *suite.Step, token string, d Deadline) (ViewRequest, error) {
 	params, err := r.resolveAll(st.Params)
-	request := ViewRequest{View: st.View, Params: params.object().Map(), AtLeast: token, Correlation: r.correlation, Deadline: d}
+	request := ViewRequest{View: st.View, Params: params.object().Map(), AtLeast: token, Correlation: r.correlation,
+		Deadline: d}
 	if r.reader != nil {
 		request.Actor, request.Anonymous = *r.reader, *r.reader == ""
 	}
@@ -119,9 +121,11 @@ func (r *runner) expectRows(st *suite.Step) error {
 		if e.AtLeast == nil && e.AtMost == nil {
 			return errors.New("it has no bound")
 		} else if e.AtLeast != nil && n < *e.AtLeast {
-			return violationf("%s has %d rows, but the specification gives at least %d: %v", st.View, n, *e.AtLeast, shown)
+			return violationf("%s has %d rows, but the specification gives at least %d: %v", st.View, n, *e.AtLeast,
+				shown)
 		} else if e.AtMost != nil && n > *e.AtMost {
-			return violationf("%s has %d rows, but the specification gives at most %d: %v", st.View, n, *e.AtMost, shown)
+			return violationf("%s has %d rows, but the specification gives at most %d: %v", st.View, n, *e.AtMost,
+				shown)
 		}
 	case "satisfies":
 		return r.expectSatisfied(st.View, e)
@@ -137,7 +141,8 @@ func (r *runner) expectRows(st *suite.Step) error {
 		} else if i < 0 || i >= n {
 			return violationf("%s has only %d rows", st.View, n)
 		}
-		return errors.Join(r.expectRanked(st.View, e.OrderBy), want.differ(fmt.Sprintf("row %d of %s", i, st.View), r.rows[i]))
+		return errors.Join(r.expectRanked(st.View, e.OrderBy),
+			want.differ(fmt.Sprintf("row %d of %s", i, st.View), r.rows[i]))
 	default:
 		return unimplemented(fmt.Sprintf("the expectation is %q", e.Expect))
 	}
@@ -221,9 +226,11 @@ func (r *runner) expectHalt(st *suite.Step, token string, d Deadline) error {
 	if err := errors.Join(errReader, err); err != nil {
 		return err
 	}
-	seen, err := reader.ScanView(ScanRequest{q.View, q.Params, st.After, q.AtLeast, q.Correlation, d, q.Actor, q.Anonymous})
+	seen, err := reader.ScanView(ScanRequest{q.View, q.Params, st.After, q.AtLeast, q.Correlation, d, q.Actor,
+		q.Anonymous})
 	if err == nil && (!seen.Halted || seen.Produced != st.After) {
-		return violationf("a reader of %s stopped after %d rows, and the source produced %d (halted: %t)", st.View, st.After, seen.Produced, seen.Halted)
+		return violationf("a reader of %s stopped after %d rows, and the source produced %d (halted: %t)", st.View,
+			st.After, seen.Produced, seen.Halted)
 	}
 	return err
 }

@@ -30,7 +30,9 @@ type plan struct {
 func newPlan(g *gen.Generator, newTarget func() Target) *plan {
 	p := &plan{Generator: g, newTarget: newTarget, initial: interp.Init(g.Spec)}
 	for _, v := range g.Spec.Views {
-		p.bound = append(p.bound, slices.ContainsFunc(g.Spec.Bindings, func(b *ir.Binding) bool { return b.Writes && b.Command.Reaches(v) }))
+		p.bound = append(p.bound, slices.ContainsFunc(g.Spec.Bindings, func(b *ir.Binding) bool {
+			return b.Writes && b.Command.Reaches(v)
+		}))
 	}
 	for _, b := range g.Spec.Bindings {
 		p.owedAtFirst = append(p.owedAtFirst, interp.Owed{Binding: b, Incomplete: publishedUnseen(g.Spec, b.Event)})
@@ -126,7 +128,8 @@ func (s *session) prepare(pre ir.Precondition) error {
 	if err := s.resolve(call); err != nil {
 		return err
 	}
-	request := CommandRequest{Command: pre.Command.Name, Input: s.spelled(call.Fields(), call.Input), Correlation: s.scenario.Correlation}
+	request := CommandRequest{Command: pre.Command.Name, Input: s.spelled(call.Fields(), call.Input),
+		Correlation: s.scenario.Correlation}
 	if pre.Actor != nil {
 		request.Actor = pre.Actor.Name
 	}

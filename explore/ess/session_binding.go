@@ -15,7 +15,9 @@ import (
 // publishedUnseen reports whether the system may publish an event that is in no
 // answer to a step.
 func publishedUnseen(s *ir.Spec, event *ir.Message) bool {
-	return slices.ContainsFunc(s.Bindings, func(b *ir.Binding) bool { return b.Command.MayEmit(event) || b.Escalates(event) }) ||
+	return slices.ContainsFunc(s.Bindings, func(b *ir.Binding) bool {
+		return b.Command.MayEmit(event) || b.Escalates(event)
+	}) ||
 		slices.ContainsFunc(s.Commands, func(cmd *ir.Command) bool { return cmd.Awaited && cmd.MayEmit(event) })
 }
 
@@ -77,7 +79,8 @@ func (s *session) awaitInvocations(r *result, owed *interp.Owed) (err error) {
 	s.poll(func(d Deadline) (done, behind bool) {
 		var inputs []value.Value
 		inputs, err = unmuted(func() ([]value.Value, error) {
-			return observeInvocations(s.target, InvocationObservationRequest{b.Name, b.Command.Name, s.scenario.Correlation, d})
+			return observeInvocations(s.target,
+				InvocationObservationRequest{b.Name, b.Command.Name, s.scenario.Correlation, d})
 		})
 		if err != nil {
 			return true, false

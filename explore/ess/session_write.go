@@ -70,11 +70,13 @@ func (s *session) write(st *gen.Step, r *result) {
 	if call.Command == nil {
 		return
 	}
-	if o := call.Command.Outcome(got.Outcome); o != nil && o.Effect == ir.Creates && o.IdentityEvent < len(r.answer.Events) {
+	if o := call.Command.Outcome(got.Outcome); o != nil && o.Effect == ir.Creates &&
+		o.IdentityEvent < len(r.answer.Events) {
 		if identity := r.answer.Events[o.IdentityEvent].Payload.Get(o.IdentityField.Name); !identity.IsAbsent() {
 			key := o.SuppliedIdentity()
 			chosen := key == nil || key.Eval(&ir.Env{Input: call.Input, Caller: call.Caller}).IsAbsent()
-			s.created, s.identities[st.Label] = append(s.created, creation{st.Label, o.Entity, identity, chosen}), identity
+			s.created, s.identities[st.Label] = append(s.created,
+				creation{st.Label, o.Entity, identity, chosen}), identity
 		}
 	}
 }
@@ -101,7 +103,8 @@ func (s *session) send(st *gen.Step, r *result, correlation string) (CommandResu
 	call := r.call
 	if e := call.Establish; e != nil {
 		t, err := optional[EntitySetupTarget](s.target)
-		request := EntitySetupRequest{e.Name, call.Input[0].Go(), s.spelled(e.Stored(), call.Input[1:]), call.Input[e.State().Index].Text(), correlation}
+		request := EntitySetupRequest{e.Name, call.Input[0].Go(), s.spelled(e.Stored(), call.Input[1:]),
+			call.Input[e.State().Index].Text(), correlation}
 		if err == nil {
 			err = unmutedErr(func() error { return t.EstablishEntity(request) })
 		}
@@ -142,12 +145,14 @@ func (s *session) execute(st *gen.Step, r *result, correlation string) (CommandR
 	if cmd.Awaited {
 		return s.await(r, correlation)
 	}
-	request := CommandRequest{Command: cmd.Name, Actor: st.Actor, Caller: mapOrNil(call.Caller), Input: s.spelled(cmd.Input, call.Input), Correlation: correlation}
+	request := CommandRequest{Command: cmd.Name, Actor: st.Actor, Caller: mapOrNil(call.Caller),
+		Input: s.spelled(cmd.Input, call.Input), Correlation: correlation}
 	halves, interleaved := s.target.(InterleavedTarget)
 	return unmuted(func() (CommandResult, error) {
 		switch {
 		case call.NoInput:
-			return executeWithoutInput(s.target, AbsentInputRequest{request.Command, request.Actor, request.Caller, correlation})
+			return executeWithoutInput(s.target,
+				AbsentInputRequest{request.Command, request.Actor, request.Caller, correlation})
 		case interleaved && s.concurrent:
 			pending := halves.InvokeCommand(request)
 			runtime.Gosched()
@@ -176,7 +181,8 @@ func (s *session) await(r *result, correlation string) (CommandResult, error) {
 	call, cmd := r.call, r.call.Command
 	key := cmd.Subject.Key.Index
 	instance := call.Input[key]
-	request := AwaitRequest{Command: cmd.Name, Instance: instance.Go(), Within: cmd.AwaitWithin, Correlation: correlation}
+	request := AwaitRequest{Command: cmd.Name, Instance: instance.Go(), Within: cmd.AwaitWithin,
+		Correlation: correlation}
 	answer, err := unmuted(func() (AwaitAnswer, error) { return awaitOutcome(s.target, request) })
 	if err != nil || !answer.Reached {
 		r.status = notSent
@@ -192,7 +198,9 @@ func (s *session) await(r *result, correlation string) (CommandResult, error) {
 func (s *session) redeliver(r *result, correlation string) {
 	for _, e := range r.answer.Events {
 		if event := ir.Find(s.Spec.Events, e.Name); event != nil && gen.Redeliverable(event) {
-			switch err := unmutedErr(func() error { return s.target.RedeliverEvent(RedeliveryRequest{e.Name, correlation}) }); {
+			switch err := unmutedErr(func() error {
+				return s.target.RedeliverEvent(RedeliveryRequest{e.Name, correlation})
+			}); {
 			case errors.Is(err, ErrUnsupported):
 				r.gap = "redelivering " + e.Name + ": " + err.Error()
 			case err != nil:

@@ -136,7 +136,9 @@ func (s *stock) QueryView(r ess.ViewRequest) (result ess.ViewResult, _ error) {
 	if short(r.View) == "Worth" {
 		result.Rows = []ess.Row{{"items": len(s.items), "total": json.Number(total.String())}}
 	} else if !s.has("does not sort") {
-		slices.SortStableFunc(result.Rows, func(a, b ess.Row) int { return cmp.Compare(b["held"].(int), a["held"].(int)) })
+		slices.SortStableFunc(result.Rows, func(a, b ess.Row) int {
+			return cmp.Compare(b["held"].(int), a["held"].(int))
+		})
 	}
 	return result, nil
 }
@@ -169,7 +171,8 @@ func TestStockFaults(t *testing.T) {
 		"filters strictly":               "lacks",
 		"does not sort":                  "order",
 	} {
-		if f := explored(t, s, stockWith(fault), ess.ExploreOptions{}).Failure; f == nil || len(f.Trace) > 4 || !strings.Contains(f.Message, says) {
+		if f := explored(t, s, stockWith(fault), ess.ExploreOptions{}).Failure; f == nil || len(f.Trace) > 4 ||
+			!strings.Contains(f.Message, says) {
 			t.Errorf("%s: got %v", fault, f)
 		}
 	}

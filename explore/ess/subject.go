@@ -44,7 +44,8 @@ func Clients(goroutines, calls int) Option {
 // Commands must be linearizable, with their outcomes, errors, events and the rows
 // that they leave. A view is judged row by row: one that is read_your_writes must
 // be as fresh as the token that it is given, and an eventual one must catch up
-// once no command runs. By then each binding must have made its invocations. A pass names the outcomes that it never reached, what
+// once no command runs. By then each binding must have made its invocations. A pass
+// names the outcomes that it never reached, what
 // the target did not support, and whether some histories could not be judged.
 func Subject(s *spec.Spec, newTarget func() Target, opts ...Option) explore.Subject {
 	return newCalls(s, newTarget, opts)
@@ -82,7 +83,8 @@ func newCalls(s *spec.Spec, newTarget func() Target, opts []Option) calls {
 		opt(sub)
 	}
 	if n, calls := sub.shape.Clients, sub.shape.Calls; err == nil && (n < 2 || calls < 1 || n > 24/calls) {
-		err = fmt.Errorf("%d clients with %d calls each: there must be two clients or more, and at most 24 calls", n, calls)
+		err = fmt.Errorf("%d clients with %d calls each: there must be two clients or more, and at most 24 calls", n,
+			calls)
 	}
 	sub.concurrent, sub.inject = true, sub.shape.Inject
 	c := calls{

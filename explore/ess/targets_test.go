@@ -156,7 +156,8 @@ func (l *library) QueryView(r ess.ViewRequest) (ess.ViewResult, error) {
 	var rows []ess.Row
 	for _, b := range l.books {
 		if view == "Catalogue" {
-			rows = append(rows, ess.Row{"book_id": b.id, "title": b.title, "author": b.author, "state": b.state, "borrower_id": b.borrower})
+			rows = append(rows, ess.Row{"book_id": b.id, "title": b.title, "author": b.author, "state": b.state,
+				"borrower_id": b.borrower})
 		} else if b.state == "OnLoan" || b.state == "Withdrawn" && l.has("shows withdrawn books as on loan") {
 			rows = append(rows, ess.Row{"book_id": b.id, "title": b.title, "borrower_id": b.borrower})
 		}
@@ -276,7 +277,8 @@ func (s *shelves) QueryView(r ess.ViewRequest) (result ess.ViewResult, _ error) 
 		return result, nil
 	}
 	for id, c := range s.copies {
-		result.Rows = append(result.Rows, ess.Row{"copy_id": id, "shelf": c.shelf, "format": c.format, "state": c.state})
+		result.Rows = append(result.Rows, ess.Row{"copy_id": id, "shelf": c.shelf, "format": c.format,
+			"state": c.state})
 	}
 	return result, nil
 }
@@ -397,7 +399,8 @@ func (b *billing) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error
 		b.gap("checks an invoice, then settles it")
 		inv.state = "Paid"
 		return b.accept("settled", "invoice.InvoicePaid", object{"invoice_id": inv.id, "amount": r.Input["amount"]})
-	case command == "CancelInvoice" && (inv.state == "Draft" || inv.state == "Issued" || inv.state == "Paid" && b.has("cancels a paid invoice")):
+	case command == "CancelInvoice" && (inv.state == "Draft" || inv.state == "Issued" ||
+		inv.state == "Paid" && b.has("cancels a paid invoice")):
 		inv.state = "Cancelled"
 		return b.accept("cancelled", "invoice.InvoiceCancelled", object{"invoice_id": inv.id})
 	}
@@ -450,12 +453,15 @@ func (d *desk) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
 	switch command := short(r.Command); {
 	case command == "Open":
 		id = d.mint()
-		d.sessions = append(d.sessions, ess.Row{"session_id": id, "team": team, "note": r.Input["note"], "on_hold": false, "state": "Open"})
+		d.sessions = append(d.sessions, ess.Row{"session_id": id, "team": team, "note": r.Input["note"],
+			"on_hold": false, "state": "Open"})
 		return d.accept("opened", "SessionOpened", object{"session_id": id, "team": team})
 	case command == "EndTeam":
-		return d.accept("ended", "TeamEnded", object{"team": team, "ended": change(true, object{"state": "Ended", "note": r.Input["note"]})})
+		return d.accept("ended", "TeamEnded", object{"team": team,
+			"ended": change(true, object{"state": "Ended", "note": r.Input["note"]})})
 	case command == "NoteTeam":
-		return d.accept("noted", "TeamNoted", object{"team": team, "noted": change(false, object{"note": r.Input["note"]})})
+		return d.accept("noted", "TeamNoted", object{"team": team,
+			"noted": change(false, object{"note": r.Input["note"]})})
 	case command == "Invite":
 		subject["on_hold"] = false
 		change(true, object{"state": "Ended", "on_hold": true})

@@ -75,7 +75,8 @@ func (s *Spec) ReadHistory(data []byte, settle int) ([]Operation, error) {
 	} else if dec.More() {
 		return nil, errors.New("there is more after the history")
 	}
-	h := history{spec: s, groups: groups(s.compiled()), requests: map[string]string{}, keys: map[*ir.Entity]map[string]value.Value{}}
+	h := history{spec: s, groups: groups(s.compiled()), requests: map[string]string{},
+		keys: map[*ir.Entity]map[string]value.Value{}}
 	for i, r := range file.Operations {
 		if err := h.add(r); err != nil {
 			return nil, fmt.Errorf("operation %d (%s): %w", i, r.ID, err)
@@ -108,7 +109,8 @@ func (h *history) identity(e *ir.Entity, key string) value.Value {
 
 func (h *history) add(r recorded) error {
 	call, _, err := h.spec.blank(r.Command)
-	op := Operation{ID: r.ID, Client: r.Client, Input: Call{call: call}, Output: Answer{&interp.Answer{Outcome: r.Outcome, Bare: true}}, TimedOut: r.Completion == "Indeterminate"}
+	op := Operation{ID: r.ID, Client: r.Client, Input: Call{call: call},
+		Output: Answer{&interp.Answer{Outcome: r.Outcome, Bare: true}}, TimedOut: r.Completion == "Indeterminate"}
 	first, retries := h.requests[r.RetryOf]
 	switch _, repeated := h.requests[r.ID]; {
 	case err != nil:
@@ -156,7 +158,9 @@ func (h *history) addCommand(op Operation, r recorded) error {
 	}
 	call.NoInput = o != nil && o == cmd.InputAbsent
 	subject := cmd.Subject
-	if i := slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates }); subject == nil && i >= 0 {
+	if i := slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+		return o.Effect == ir.Creates
+	}); subject == nil && i >= 0 {
 		subject = &ir.Subject{Entity: cmd.Outcomes[i].Entity, Key: cmd.Key()}
 	}
 	identity := value.OfUnknown()
@@ -190,13 +194,15 @@ func (h *history) finish(settle int) []Operation {
 		if len(call.Command.Touches) > 0 {
 			op.Input.partition = h.partition(call.Command.Touches[0], call.Creates)
 		}
-		if len(h.reads) > 0 && (len(call.Command.Touches) == 0 || slices.ContainsFunc(call.Command.Touches, func(e *ir.Entity) bool { return read[e] || h.groups[e] != "" })) {
+		if len(h.reads) > 0 && (len(call.Command.Touches) == 0 || slices.ContainsFunc(call.Command.Touches,
+			func(e *ir.Entity) bool { return read[e] || h.groups[e] != "" })) {
 			call.By.Seq = interp.Unordered
 			if !op.TimedOut {
 				call.By.Client = op.Client + 1
 			}
 		}
-		if o := call.Command.Outcome(op.Output.answer.Outcome); o == nil || o.Effect != ir.NoEffect || len(o.Emits) > 0 {
+		if o := call.Command.Outcome(op.Output.answer.Outcome); o == nil || o.Effect != ir.NoEffect ||
+			len(o.Emits) > 0 {
 			lastWrite = max(lastWrite, op.End)
 		}
 	}

@@ -21,7 +21,8 @@ func verdict(t *testing.T, s *spec.Spec, data []byte) linearize.Verdict {
 	}
 	var h linearize.History[spec.Call, spec.Answer]
 	for _, op := range ops {
-		h = append(h, linearize.Call[spec.Call, spec.Answer]{Client: op.Client, Input: op.Input, Output: op.Output, Start: op.Start, End: op.End, TimedOut: op.TimedOut})
+		h = append(h, linearize.Call[spec.Call, spec.Answer]{Client: op.Client, Input: op.Input, Output: op.Output,
+			Start: op.Start, End: op.End, TimedOut: op.TimedOut})
 	}
 	result, _, err := linearize.Explain(t.Context(), s.Model(), h)
 	if err != nil {
@@ -31,7 +32,8 @@ func verdict(t *testing.T, s *spec.Spec, data []byte) linearize.Verdict {
 }
 
 func TestHistoriesLabelledByESS(t *testing.T) {
-	for name, want := range map[string]linearize.Verdict{"linearizable": linearize.Ok, "not-linearizable": linearize.Illegal} {
+	for name, want := range map[string]linearize.Verdict{"linearizable": linearize.Ok,
+		"not-linearizable": linearize.Illegal} {
 		data, err := os.ReadFile(testdir.Shared(t, "ess", "corpus", "register", "histories", name+".json"))
 		if err != nil {
 			t.Fatal(err)
@@ -87,8 +89,10 @@ func TestHistories(t *testing.T) {
 		{"set-effects", "0 1 2 Open a opened; 0 3 4 Park a not-open", false},
 		{"set-effects", "0 1 2 Open a opened; 1 1 5 EndTeam - ended; 0 3 4 Park a not-open", true},
 	} {
-		domain := map[string]string{"billing": "billing.invoice.", "seat-cap": "demo.cap.", "set-effects": "demo.desk."}[test.spec]
-		calls := strings.NewReplacer(" a;", " "+id1+";", " a ", " "+id1+" ", " b ", " "+id2+" ").Replace(test.calls + " ")
+		domain := map[string]string{"billing": "billing.invoice.", "seat-cap": "demo.cap.",
+			"set-effects": "demo.desk."}[test.spec]
+		calls := strings.NewReplacer(" a;", " "+id1+";", " a ", " "+id1+" ", " b ",
+			" "+id2+" ").Replace(test.calls + " ")
 		calls = strings.ReplaceAll(calls, " b ", " "+id2+" ")
 		if got := verdict(t, load(t, test.spec), history(domain, calls)); (got == linearize.Ok) != test.ok {
 			t.Errorf("%s is %v", test.calls, got)
@@ -107,7 +111,8 @@ func TestBadHistories(t *testing.T) {
 		{`"client"`, `"thread"`, `unknown field "thread"`},
 		{`"client"`, `"retry_of":"9","client"`, "not an earlier operation"},
 	} {
-		if _, err := s.ReadHistory([]byte(strings.Replace(good, test[0], test[1], 1)), spec.DefaultSettle); err == nil || !strings.Contains(err.Error(), test[2]) {
+		if _, err := s.ReadHistory([]byte(strings.Replace(good, test[0], test[1], 1)),
+			spec.DefaultSettle); err == nil || !strings.Contains(err.Error(), test[2]) {
 			t.Errorf("with %s: got error %v, want %q", test[1], err, test[2])
 		}
 	}

@@ -88,7 +88,8 @@ func TestReadsTheIROfESS(t *testing.T) {
 	r := start(t, s)
 	r.outcomes("keys.core.Retire", args{"id": id1}, "wrong-state", "denied")
 	r.step("keys.core.Register", window("2030-01-01T00:00:00Z", "2030-01-02T00:00:00Z"), spec.Result{
-		Outcome: "accepted", Response: args{"id": id1}, Events: []spec.Event{{Name: "keys.core.Registered", Payload: args{"id": id1}}},
+		Outcome: "accepted", Response: args{"id": id1}, Events: []spec.Event{{Name: "keys.core.Registered",
+			Payload: args{"id": id1}}},
 	})
 	r.outcomes("keys.core.Retire", args{"id": id1}, "accepted", "denied")
 }
@@ -125,15 +126,19 @@ func TestDirectories(t *testing.T) {
 		files fstest.MapFS
 		err   string
 	}{
-		"nested":       {fstest.MapFS{"system.yaml": header, "x/y/a.yml": domain, ".hidden/b.yaml": file("[")}, ""},
-		"listed":       {fstest.MapFS{"ess-inputs.yaml": file("specification: [h.yaml, ./a.yaml]"), "h.yaml": header, "a.yaml": domain, "other.yaml": file("[")}, ""},
+		"nested": {fstest.MapFS{"system.yaml": header, "x/y/a.yml": domain, ".hidden/b.yaml": file("[")}, ""},
+		"listed": {fstest.MapFS{"ess-inputs.yaml": file("specification: [h.yaml, ./a.yaml]"), "h.yaml": header,
+			"a.yaml": domain, "other.yaml": file("[")}, ""},
 		"outside":      {fstest.MapFS{"ess-inputs.yaml": file("specification: [../h.yaml]")}, "not a path within"},
 		"missing file": {fstest.MapFS{"ess-inputs.yaml": file("specification: [h.yaml]")}, "h.yaml"},
 		"no header":    {fstest.MapFS{"a.yaml": domain, "b.yaml": domain}, "expected system.yaml"},
-		"two headers":  {fstest.MapFS{"system.yaml": header, "z.yaml": header, "a.yaml": domain}, "already named in system.yaml"},
-		"unlisted":     {fstest.MapFS{"system.yaml": header, "a.yaml": domain, "b.yaml": file("domain: s.b")}, "declared but not listed"},
+		"two headers": {fstest.MapFS{"system.yaml": header, "z.yaml": header, "a.yaml": domain},
+			"already named in system.yaml"},
+		"unlisted": {fstest.MapFS{"system.yaml": header, "a.yaml": domain, "b.yaml": file("domain: s.b")},
+			"declared but not listed"},
 	} {
-		if _, err := spec.LoadFS(test.files, "."); (err == nil) != (test.err == "") || err != nil && !strings.Contains(err.Error(), test.err) {
+		if _, err := spec.LoadFS(test.files, "."); (err == nil) != (test.err == "") ||
+			err != nil && !strings.Contains(err.Error(), test.err) {
 			t.Errorf("%s: got error %v, want %q", name, err, test.err)
 		}
 	}
@@ -186,8 +191,10 @@ func TestMistakesAreNamed(t *testing.T) {
 	named(t, "accounts", [][3]string{
 		{"credits < 2", "credits < 2 && tier == Gold", "&& and ||"},
 		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when: }", `"when" has no value`},
-		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when_subject: ~}", `"when_subject" has no value`},
-		{"{name: not-frozen, wrong_state: true, refuses: false}", `{name: not-frozen, external: ""}`, `"external" has no value`},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, when_subject: ~}",
+			`"when_subject" has no value`},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", `{name: not-frozen, external: ""}`,
+			`"external" has no value`},
 		{"kind: newtype, of: Uuid", "kind: newtype, of: String, alphabet: abc, prefix: a-b", "outside the alphabet"},
 		{"credits < 2", "note == null", "not defined(note)"},
 		{"credits < 2", "tier > Basic", "have no order"},
@@ -197,21 +204,28 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"credits < 2", "credits.count > 2", "part of Integer"},
 		{"credits < 2", strings.Repeat("not ", 40) + "credits < 2", "limit of 32"},
 		{"credits < 2", "{note: {trimmed: true}}", "trimmed must be a mapping"},
-		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<String>, presence: null_if_absent}", `did you mean "null_when_absent"`},
-		{"{name: note, type: Optional<String>}", "{name: note, type: String, presence: null_when_absent}", "only an Optional has a presence"},
-		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<Json>, presence: omitted_when_absent}", "null is a value of Json"},
+		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<String>, presence: null_if_absent}",
+			`did you mean "null_when_absent"`},
+		{"{name: note, type: Optional<String>}", "{name: note, type: String, presence: null_when_absent}",
+			"only an Optional has a presence"},
+		{"{name: note, type: Optional<String>}", "{name: note, type: Optional<Json>, presence: omitted_when_absent}",
+			"null is a value of Json"},
 		{"caller.holder", "caller.owner", "caller.holder"},
 		{`credits: "0"`, "credits: 0.5", "not a value of Integer"},
 		{`credits: "0"`, "credits: {cleared: true}", "only an Optional"},
 		{`credits: "0"`, "credits: input.note", "without a conversion"},
 		{`credits: "0"`, "credits: subject.credits", "write {subject: credits}"},
 		{"Account.thaw,", "Account.melt,", "transition of bank.core.Account"},
-		{"{name: thaw, from", "{name: melt, from: [Active], to: Active}\n        - {name: thaw, from", "no outcome takes"},
-		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen}", "already has an outcome without a condition"},
-		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, wrong_state: true}", "needs an error"},
+		{"{name: thaw, from", "{name: melt, from: [Active], to: Active}\n        - {name: thaw, from",
+			"no outcome takes"},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen}",
+			"already has an outcome without a condition"},
+		{"{name: not-frozen, wrong_state: true, refuses: false}", "{name: not-frozen, wrong_state: true}",
+			"needs an error"},
 		{"{name: bank.core.NoBody}", "{name: bank.core.NoBranch}", "already declared"},
 		{"kind: newtype, of: Uuid", "kind: newtype, of: Optional<bank.core.AccountId>", "defined as itself"},
-		{"{name: note, type: Optional<String>}", "{name: note, type: Map<String, String>}", "quote one that has a comma"},
+		{"{name: note, type: Optional<String>}", "{name: note, type: Map<String, String>}",
+			"quote one that has a comma"},
 		{"version: v2", "version: v2\nversion: v3", "already on line"},
 		{"version: v2", "version: v2\n  x: [", "s.yaml:6:"},
 		{"format: ess/30", "", "needs a format"},
@@ -245,7 +259,8 @@ func named(t *testing.T, name string, tests [][3]string) {
 		if !strings.Contains(clean, test[0]) {
 			t.Fatalf("the specification lacks %q", test[0])
 		}
-		if _, err := parse(strings.Replace(clean, test[0], test[1], 1)); err == nil || !strings.Contains(err.Error(), test[2]) {
+		if _, err := parse(strings.Replace(clean, test[0], test[1], 1)); err == nil ||
+			!strings.Contains(err.Error(), test[2]) {
 			t.Errorf("with %.60q: got error %v, want %q", test[1], err, test[2])
 		}
 	}

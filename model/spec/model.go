@@ -91,7 +91,8 @@ func (c Call) Answer(r Result) (Answer, error) {
 		errs = append(errs, err)
 		return v
 	}
-	a := &interp.Answer{Outcome: r.Outcome, Error: r.Error, ErrorPayload: convert(r.ErrorPayload), Response: convert(r.Response)}
+	a := &interp.Answer{Outcome: r.Outcome, Error: r.Error, ErrorPayload: convert(r.ErrorPayload),
+		Response: convert(r.Response)}
 	for _, e := range r.Events {
 		a.Events = append(a.Events, interp.Event{Name: e.Name, Payload: convert(e.Payload)})
 	}

@@ -111,27 +111,35 @@ func TestPredicates(t *testing.T) {
 		want      string
 	}{
 		{"always", nil, "T"}, {"false", nil, "F"}, {"{all: []}", nil, "T"}, {"{any: []}", nil, "F"},
-		{"n > 0", nil, "U"}, {"b", nil, "U"}, {"{n: [1]}", nil, "U"}, {"defined(n)", nil, "F"}, {"missing(n)", nil, "T"},
-		{"[n > 0, always]", nil, "U"}, {"[n > 0, never]", nil, "F"}, {"{any: [n > 0, always]}", nil, "T"}, {"{or: [n > 0, never]}", nil, "U"},
+		{"n > 0", nil, "U"}, {"b", nil, "U"}, {"{n: [1]}", nil, "U"}, {"defined(n)", nil, "F"}, {"missing(n)", nil,
+			"T"},
+		{"[n > 0, always]", nil, "U"}, {"[n > 0, never]", nil, "F"}, {"{any: [n > 0, always]}", nil,
+			"T"}, {"{or: [n > 0, never]}", nil, "U"},
 		{"{none: [n > 0, always]}", nil, "F"}, {"defined(l)", args{"l": []int{}}, "T"},
 		{"n == 1.0", args{"n": 1}, "T"}, {"n == 0.10", args{"n": 0.1}, "T"}, {"n<=-1", args{"n": -1}, "T"},
 		{"n == 9007199254740993", args{"n": int64(1) << 53}, "F"},
 		{"{n: 9007199254740993}", args{"n": json.Number("9007199254740993")}, "T"},
 		{"n < 100000000000000000000.5", args{"n": json.Number("1e20")}, "T"},
-		{"n == m", args{"n": 2, "m": 2}, "T"}, {"n == m + 0.2", args{"n": 0.3, "m": 0.1}, "T"}, {"n > input.m", args{"n": 2}, "U"},
-		{"{n: {gte: 1, lt: 3}}", args{"n": 3}, "F"}, {"{n: {not_in: [1, 2]}}", args{"n": 3}, "T"}, {"{n: {exists: false}}", nil, "T"},
+		{"n == m", args{"n": 2, "m": 2}, "T"}, {"n == m + 0.2", args{"n": 0.3, "m": 0.1}, "T"}, {"n > input.m",
+			args{"n": 2}, "U"},
+		{"{n: {gte: 1, lt: 3}}", args{"n": 3}, "F"}, {"{n: {not_in: [1, 2]}}", args{"n": 3},
+			"T"}, {"{n: {exists: false}}", nil, "T"},
 		{"{n: {gt: {offset: {fact: m, subtract: 1}}}}", args{"n": 2, "m": 2}, "T"},
-		{`"coalesce(n, 5) == 5"`, nil, "T"}, {"n", args{"n": 0}, "F"}, {"s", args{"s": "x"}, "T"}, {"not b", args{"b": false}, "T"},
+		{`"coalesce(n, 5) == 5"`, nil, "T"}, {"n", args{"n": 0}, "F"}, {"s", args{"s": "x"}, "T"}, {"not b",
+			args{"b": false}, "T"},
 		{`s == "n"`, args{"s": "n"}, "T"}, {`s == 'a<b'`, args{"s": "a<b"}, "T"}, {"{s: A.1}", args{"s": "A.1"}, "T"},
 		{"s == half-open", args{"s": "half-open"}, "T"}, {"s < a", args{"s": "B"}, "T"},
 		{"s.count == 2", args{"s": "é€"}, "T"}, {"s.utf8_bytes == 5", args{"s": "é€"}, "T"},
 		{"{s: {starts_with: a, ends_with: c, contains: b}}", args{"s": "abc"}, "T"},
 		{"{s: {equals_ignore_case: aB}}", args{"s": "Ab"}, "T"}, {"{s: {in_ignore_case: [é]}}", args{"s": "É"}, "F"},
-		{"size == n", args{"size": "n"}, "T"}, {"size.grams > 10", args{"size": "Big"}, "T"}, {"pair.count == 7", args{"pair": args{"count": 7}}, "T"},
+		{"size == n", args{"size": "n"}, "T"}, {"size.grams > 10", args{"size": "Big"}, "T"}, {"pair.count == 7",
+			args{"pair": args{"count": 7}}, "T"},
 		{"t == u", args{"t": noon, "u": sameNoon}, "T"}, {"t < u + 1s", args{"t": sameNoon, "u": noon}, "T"},
 		{"t > now - 24h", args{"t": noon}, "TFU"}, // the time of the call is not known
-		{"l.1 == 5", args{"l": []int{4, 5}}, "T"}, {"l.2 == 5", args{"l": []int{4, 5}}, "U"}, {"map.count == 1", args{"map": args{"count": 9}}, "T"},
-		{"{forall: {in: l, as: x, that: x > 0}}", args{"l": []int{}}, "T"}, {"{forall: {in: l, as: x, that: x > 0}}", nil, "U"},
+		{"l.1 == 5", args{"l": []int{4, 5}}, "T"}, {"l.2 == 5", args{"l": []int{4, 5}}, "U"}, {"map.count == 1",
+			args{"map": args{"count": 9}}, "T"},
+		{"{forall: {in: l, as: x, that: x > 0}}", args{"l": []int{}}, "T"}, {"{forall: {in: l, as: x, that: x > 0}}",
+			nil, "U"},
 		{"{exists: {in: map, as: x, that: n == x}}", args{"map": args{"a": 1, "b": 2}, "n": 2}, "T"},
 		{"{forall: {in: l, as: x, that: {exists: {in: l, as: y, that: y > x}}}}", args{"l": []int{1, 2}}, "F"},
 		{"{distinct: {in: l, as: x}}", args{"l": []int{1, 2, 1}}, "F"},
@@ -197,7 +205,8 @@ func TestInputRefusalComesBeforeWrongState(t *testing.T) {
 	r.outcomes("s.d.Shut", args{"id": id1, "force": 1}, "shut-already")
 	r.outcomes("s.d.Shut", args{"id": id2, "force": 1}, "shut-already")
 	r.outcomes("s.d.Shut", args{"id": id1, "force": 10}, "too-hard")
-	r.refuses("s.d.Shut", args{"id": id1, "force": 10}, spec.Result{Outcome: "shut-already", Error: "s.d.No"}, "gives too-hard")
+	r.refuses("s.d.Shut", args{"id": id1, "force": 10}, spec.Result{Outcome: "shut-already", Error: "s.d.No"},
+		"gives too-hard")
 }
 
 func TestPrecedenceDependsOnTheFormat(t *testing.T) {
@@ -227,7 +236,8 @@ func TestFirstAcceptingGuardWins(t *testing.T) {
 func TestAnswersAreCheckedInFull(t *testing.T) {
 	r := start(t, load(t, "tasks"))
 	const add, added, view = "tasks.list.AddTask", "tasks.list.TaskAdded", "tasks.list.Tasks"
-	input, row := args{"title": "a", "priority": 1}, args{"task_id": id1, "title": "a", "priority": 1.0, "state": "Open"}
+	input, row := args{"title": "a", "priority": 1}, args{"task_id": id1, "title": "a", "priority": 1.0,
+		"state": "Open"}
 	r.refuses(add, input, spec.Result{Outcome: "added"}, "emitted []")
 	r.refuses(add, input, emits("added", added, args{"task_id": id1, "title": "b"}), `title is "b"`)
 	r.refuses(add, input, emits("added", added, args{"task_id": "7", "title": "a"}), "not an identity")
@@ -246,9 +256,11 @@ func TestViewsOfUnknownFieldsKeepInvariants(t *testing.T) {
 	r := start(t, load(t, "billing"))
 	money := func(amount any) args { return args{"amount": amount, "currency": "EUR"} }
 	r.step("billing.invoice.CreateInvoice", args{"customer_email": "e", "amount": money(1)},
-		emits("accepted", "billing.invoice.InvoiceCreated", args{"invoice_id": id1, "customer_email": "e", "amount": money(1)}))
+		emits("accepted", "billing.invoice.InvoiceCreated",
+			args{"invoice_id": id1, "customer_email": "e", "amount": money(1)}))
 	r.step("billing.invoice.InvoiceById", nil, rows(args{"invoice_id": id1, "total": money(7)}))
-	r.refuses("billing.invoice.InvoiceById", nil, rows(args{"invoice_id": id1, "total": money(-7)}), "invariant amount >= 0")
+	r.refuses("billing.invoice.InvoiceById", nil, rows(args{"invoice_id": id1, "total": money(-7)}),
+		"invariant amount >= 0")
 	r.refuses("billing.invoice.InvoiceById", nil, rows(args{"invoice_id": id1, "total": money("7")}), "wrong type")
 }
 
@@ -257,7 +269,8 @@ func TestAggregatesAndOrder(t *testing.T) {
 	r.step("reports.calls.Overall", nil, rows(args{"queues": 0}))
 	r.refuses("reports.calls.Overall", nil, rows(), "lacks")
 	for i, seconds := range []int{1, 2, 2} {
-		r.step("reports.calls.Record", args{"queue": "q", "seconds": seconds, "over": false}, emits("recorded", "reports.calls.Recorded", args{"call_id": fmt.Sprint(i)}))
+		r.step("reports.calls.Record", args{"queue": "q", "seconds": seconds, "over": false},
+			emits("recorded", "reports.calls.Recorded", args{"call_id": fmt.Sprint(i)}))
 	}
 	r.outcomes("reports.calls.Record", args{"queue": "q", "seconds": 1, "over": false}, "busy")
 	r.step("reports.calls.End", args{"call_id": "1"}, spec.Result{Outcome: "ended"})
@@ -269,7 +282,8 @@ func TestAggregatesAndOrder(t *testing.T) {
 	r.step("reports.calls.Anonymous", nil, rows(two, one))
 	r.refuses("reports.calls.Anonymous", nil, rows(two, two), "does not belong")
 	r.refuses("reports.calls.Anonymous", nil, rows(two), "lacks")
-	r.refuses("reports.calls.Longest", args{"queue": "q", "page": 1, "size": 5}, rows(args{"call_id": "0", "seconds": 1}, args{"call_id": "1", "seconds": 2}), "not ordered")
+	r.refuses("reports.calls.Longest", args{"queue": "q", "page": 1, "size": 5},
+		rows(args{"call_id": "0", "seconds": 1}, args{"call_id": "1", "seconds": 2}), "not ordered")
 }
 
 // BenchmarkLibrary lends and returns books on shelves of different sizes. One
@@ -283,13 +297,15 @@ func BenchmarkLibrary(b *testing.B) {
 			var answers []spec.Answer
 			for i := range books {
 				id := fmt.Sprintf("00000000-0000-4000-8000-%012d", i)
-				r.step(domain+"AddBook", args{"title": "t", "author": "a"}, emits("added", domain+"BookAdded", args{"book_id": id, "title": "t", "author": "a"}))
+				r.step(domain+"AddBook", args{"title": "t", "author": "a"},
+					emits("added", domain+"BookAdded", args{"book_id": id, "title": "t", "author": "a"}))
 				if i%(books/10) != 0 {
 					continue
 				}
 				loan, book := args{"book_id": id, "member_id": id1}, args{"book_id": id}
 				c1, a1 := r.call(domain+"BorrowBook", loan, emits("borrowed", domain+"BookBorrowed", loan))
-				c2, a2 := r.call(domain+"WithdrawBook", book, spec.Result{Outcome: "wrong-state", Error: domain + "BookStateConflict"})
+				c2, a2 := r.call(domain+"WithdrawBook", book,
+					spec.Result{Outcome: "wrong-state", Error: domain + "BookStateConflict"})
 				c3, a3 := r.call(domain+"ReturnBook", book, emits("returned", domain+"BookReturned", book))
 				calls, answers = append(calls, c1, c2, c3), append(answers, a1, a2, a3)
 			}
@@ -308,7 +324,8 @@ func BenchmarkLibrary(b *testing.B) {
 func TestUpdateWithoutSetsMayChangeWhatItsInputsName(t *testing.T) {
 	const domain = "sparse.post."
 	r := start(t, load(t, "sparse"))
-	r.step(domain+"Take", args{"caller": "a", "zone": 1, "grams": 5, "urgent": false}, emits("taken", domain+"Taken", args{"parcel_id": id2, "urgent": false}))
+	r.step(domain+"Take", args{"caller": "a", "zone": 1, "grams": 5, "urgent": false},
+		emits("taken", domain+"Taken", args{"parcel_id": id2, "urgent": false}))
 	r.refuses(domain+"Parcels", nil, rows(args{"parcel_id": id2, "zone": 1, "grams": 7}), "grams")
 	r.step(domain+"Reweigh", args{"parcel_id": id2, "grams": 7}, spec.Result{Outcome: "reweighed"})
 	r.refuses(domain+"Parcels", nil, rows(args{"parcel_id": id2, "zone": 2, "grams": 7}), "zone")

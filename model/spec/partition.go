@@ -59,7 +59,8 @@ func (h *history) split(op Operation) (parts []Operation) {
 		shown[row[0].Key()] = append(shown[row[0].Key()], row)
 	}
 	for _, key := range slices.Sorted(maps.Keys(h.keys[e])) {
-		op.Input.partition, op.Output = h.partition(e, h.keys[e][key]), Answer{&interp.Answer{Bare: true, Rows: shown[key]}}
+		op.Input.partition, op.Output = h.partition(e,
+			h.keys[e][key]), Answer{&interp.Answer{Bare: true, Rows: shown[key]}}
 		parts = append(parts, op)
 	}
 	return parts

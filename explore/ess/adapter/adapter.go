@@ -57,7 +57,8 @@ func New(s *spec.Spec, refusals map[string]error) *Adapter {
 }
 
 // Execute answers a request with the method that implements its command.
-func Execute[In any, Out Outcome](a *Adapter, r ess.CommandRequest, method func(*Call, In) (Out, error)) (ess.CommandResult, error) {
+func Execute[In any, Out Outcome](a *Adapter, r ess.CommandRequest,
+	method func(*Call, In) (Out, error)) (ess.CommandResult, error) {
 	var in In
 	cmd, err := a.command(r, &in)
 	if err != nil {
@@ -69,7 +70,8 @@ func Execute[In any, Out Outcome](a *Adapter, r ess.CommandRequest, method func(
 }
 
 // Query answers a request with the method that implements its view.
-func Query[Params, Row any](a *Adapter, r ess.ViewRequest, method func(*Call, Params) ([]Row, error)) (ess.ViewResult, error) {
+func Query[Params, Row any](a *Adapter, r ess.ViewRequest, method func(*Call, Params) ([]Row, error)) (ess.ViewResult,
+	error) {
 	var params Params
 	view, err := a.view(r, &params)
 	if err != nil {

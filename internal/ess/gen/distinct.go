@@ -56,7 +56,9 @@ func (d *distinguisher) record(i int, fields ir.Fields, prefix string, part func
 		siblings := at(*part(&d.path[i].Step), strings.TrimSuffix(prefix, ".")).Items()
 		for try := range tries {
 			v := d.candidate(f.Type, try)
-			free := d.occurrences(v) == 0 || try >= tries/2 && !slices.ContainsFunc(siblings, func(w value.Value) bool { return value.Same(v, w) })
+			free := d.occurrences(v) == 0 || try >= tries/2 && !slices.ContainsFunc(siblings, func(w value.Value) bool {
+				return value.Same(v, w)
+			})
 			st := d.path[i].Step
 			*part(&st) = with(*part(&st), path, v)
 			if free && !v.IsAbsent() && d.keep(i, st) {
@@ -116,7 +118,9 @@ func (d *distinguisher) keep(i int, st Step) bool {
 	}
 	steps[i] = st
 	moves := d.Replay(steps)
-	if !slices.EqualFunc(moves, d.path, func(a, b Move) bool { return a.Outcome == b.Outcome }) || !d.goal.Met(&moves[len(moves)-1]) {
+	if !slices.EqualFunc(moves, d.path, func(a, b Move) bool {
+		return a.Outcome == b.Outcome
+	}) || !d.goal.Met(&moves[len(moves)-1]) {
 		return false
 	}
 	d.path = moves

@@ -36,7 +36,9 @@ func (w *Walk) Next(commands []*ir.Command) (Move, bool) {
 		if want.Effect == ir.NoEffect {
 			want = pick(w.src, cmd.Outcomes) // favour progress
 		}
-		if i := slices.IndexFunc(cmd.Touches, func(e *ir.Entity) bool { return w.world.Count(e) == 0 }); i >= 0 && !oneIn(w.src, 4) {
+		if i := slices.IndexFunc(cmd.Touches, func(e *ir.Entity) bool {
+			return w.world.Count(e) == 0
+		}); i >= 0 && !oneIn(w.src, 4) {
 			if creators := w.creators[cmd.Touches[i].Index]; len(creators) > 0 {
 				want = pick(w.src, creators)
 			} else if m, ok := w.establish(cmd.Touches[i]); ok {

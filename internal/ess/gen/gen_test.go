@@ -31,7 +31,8 @@ func TestScenariosAreWellFormed(t *testing.T) {
 				labels := map[int]bool{}
 				for _, st := range sc.Calls() {
 					var back Step
-					if data, err := json.Marshal(st); err != nil || json.Unmarshal(data, &back) != nil || !value.Same(st.Input, back.Input) {
+					if data, err := json.Marshal(st); err != nil || json.Unmarshal(data, &back) != nil ||
+						!value.Same(st.Input, back.Input) {
 						t.Fatalf("%+v came back as %+v", st, back)
 					}
 					if labels[st.Label] {
@@ -124,7 +125,8 @@ func TestYAMLAndIRBehaveAlike(t *testing.T) {
 				for st := range g.Sequence(n, 30, 0, epoch) {
 					x, okA := a.Take(st)
 					y, okB := b.Take(st)
-					if !okA || !okB || x.Outcome != nil && x.Outcome.Name != y.Outcome.Name || !(interp.State{x.After}).Equal(interp.State{y.After}) {
+					if !okA || !okB || x.Outcome != nil && x.Outcome.Name != y.Outcome.Name ||
+						!(interp.State{x.After}).Equal(interp.State{y.After}) {
 						t.Fatalf("%+v gives %v and %v", st, x.Outcome, y.Outcome)
 					}
 				}

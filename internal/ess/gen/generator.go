@@ -55,7 +55,8 @@ func New(s *ir.Spec) *Generator {
 		for _, o := range cmd.Outcomes {
 			if o.Effect == ir.Creates {
 				i, supplied := o.Entity.Index, o.SuppliedIdentity() != nil
-				g.chosenByCaller[i], g.chosenByTarget[i] = g.chosenByCaller[i] || supplied, g.chosenByTarget[i] || !supplied
+				g.chosenByCaller[i], g.chosenByTarget[i] = g.chosenByCaller[i] || supplied, g.chosenByTarget[i] ||
+					!supplied
 				g.creators[i] = append(g.creators[i], o)
 			}
 			for _, ch := range o.Affects {

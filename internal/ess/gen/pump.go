@@ -18,7 +18,8 @@ func (g *Generator) pump(goal Goal, witnesses [][]Move) []Move {
 	rounds, commands := slices.Max(g.hints.bursts)+1, g.bearingOn(goal)
 	for _, witness := range witnesses {
 		last := len(witness) - 1
-		if o := witness[last].Outcome; last >= maxWitness || o.Effect == ir.NoEffect || !slices.Contains(commands, o.Command) {
+		if o := witness[last].Outcome; last >= maxWitness || o.Effect == ir.NoEffect ||
+			!slices.Contains(commands, o.Command) {
 			continue
 		}
 		for subset := range 1 << last {
@@ -59,7 +60,9 @@ func (g *Generator) loop(goal Goal, start, cycle []Move, rounds int) []Move {
 			}
 		}
 		// With start, the cycle has been taken round+2 times.
-		if len(path) > longPath && !slices.ContainsFunc(g.hints.bursts, func(n int) bool { return n-3 <= round && round < n }) {
+		if len(path) > longPath && !slices.ContainsFunc(g.hints.bursts, func(n int) bool {
+			return n-3 <= round && round < n
+		}) {
 			continue
 		}
 		if found := w.finish(path, goal); found != nil {

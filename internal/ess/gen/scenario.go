@@ -125,7 +125,9 @@ func (w *Walk) inject(m Move, shape Shape) []Step {
 // Redeliverable reports whether an event has bindings, all of which must
 // survive getting it twice.
 func Redeliverable(event *ir.Message) bool {
-	return len(event.Bindings) > 0 && !slices.ContainsFunc(event.Bindings, func(b *ir.Binding) bool { return !b.AtLeastOnce })
+	return len(event.Bindings) > 0 && !slices.ContainsFunc(event.Bindings, func(b *ir.Binding) bool {
+		return !b.AtLeastOnce
+	})
 }
 
 // reads asks what each binding has invoked, and reads each view that the commands
@@ -137,7 +139,9 @@ func (w *Walk) reads(commands []*ir.Command) (calls []Step) {
 		}
 	}
 	for _, v := range w.Spec.Views {
-		if w.Spec.BindingsWrite() || slices.ContainsFunc(commands, func(cmd *ir.Command) bool { return cmd.Reaches(v) }) {
+		if w.Spec.BindingsWrite() || slices.ContainsFunc(commands, func(cmd *ir.Command) bool {
+			return cmd.Reaches(v)
+		}) {
 			if st, ok := w.Read(v); ok {
 				calls = append(calls, st)
 			}

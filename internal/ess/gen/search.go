@@ -193,7 +193,8 @@ func (g *Generator) Unanswered(path []Move, o *ir.Outcome, identity value.Value)
 	for range attempts {
 		st, ok := w.Command(o)
 		st.Input, st.Force = with(st.Input, o.Subject.Key.Path, identity), ""
-		if call, err := st.Call(g.Spec); ok && err == nil && w.world.Allowed(call).Unforced(o.Command) == interp.Undeclared {
+		if call, err := st.Call(g.Spec); ok && err == nil &&
+			w.world.Allowed(call).Unforced(o.Command) == interp.Undeclared {
 			return Move{Step: st, Call: call, Before: w.world, After: w.world}, true
 		}
 	}
@@ -209,7 +210,9 @@ func (g *Generator) shorten(path []Step, goal Goal) []Move {
 	}
 	if len(path) <= longPath {
 		end := path[len(path)-1:]
-		path = slices.Concat(shrink.List(path[:len(path)-1], func(steps []Step) bool { return meets(slices.Concat(steps, end)) }), end)
+		path = slices.Concat(shrink.List(path[:len(path)-1], func(steps []Step) bool {
+			return meets(slices.Concat(steps, end))
+		}), end)
 	}
 	last := len(path) - 1
 	for i := last - 1; i >= 0; i-- {

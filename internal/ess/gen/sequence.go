@@ -35,7 +35,8 @@ func (g *Generator) Sequence(n uint64, length, restartEvery int, now time.Time) 
 		c := newChecks(w, yield)
 		commands := w.some(g.commands)
 		for i := range max(length, len(opening)) {
-			if restartEvery > 0 && i > 0 && i%restartEvery == 0 && (!c.all(false) || !yield(Step{Restart: true}) || !c.restarted()) {
+			if restartEvery > 0 && i > 0 && i%restartEvery == 0 &&
+				(!c.all(false) || !yield(Step{Restart: true}) || !c.restarted()) {
 				return
 			}
 			var m Move
@@ -140,5 +141,6 @@ func (c *checks) read(view int) bool {
 
 // SetsOff reports whether the move itself publishes or delivers the event of b.
 func (m *Move) SetsOff(b *ir.Binding) bool {
-	return b.Event != nil && (m.Outcome != nil && m.Outcome.Emitted(b.Event) >= 0 || m.Call.Deliver != nil && m.Call.Deliver.Event == b.Event)
+	return b.Event != nil && (m.Outcome != nil && m.Outcome.Emitted(b.Event) >= 0 ||
+		m.Call.Deliver != nil && m.Call.Deliver.Event == b.Event)
 }

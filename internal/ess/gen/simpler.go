@@ -18,7 +18,8 @@ func (g *Generator) Simpler(st Step) (variants []Step) {
 		variants = append(variants, bare)
 	}
 	call, err := st.Call(g.Spec)
-	if err != nil || st.NoInput || call.Command != nil && call.Command.Replayed() { // a retry must keep the input of its request
+	if err != nil || st.NoInput || call.Command != nil && call.Command.Replayed() {
+		// a retry must keep the input of its request
 		return variants
 	}
 	add := func(fields ir.Fields, part func(*Step) *value.Value) {
@@ -69,7 +70,8 @@ func (g *Generator) SimplerTogether(steps []Step) iter.Seq[[]Step] {
 		for i, old := range leaves {
 			related := func(v value.Value) bool { return !value.Same(substitute(v, old, value.OfText("a")), v) }
 			same := func(v value.Value) bool { return value.Same(v, old) }
-			if slices.ContainsFunc(leaves[:i], same) || !slices.ContainsFunc(slices.Concat(leaves[:i], leaves[i+1:]), related) {
+			if slices.ContainsFunc(leaves[:i], same) ||
+				!slices.ContainsFunc(slices.Concat(leaves[:i], leaves[i+1:]), related) {
 				continue
 			}
 			for _, simpler := range smaller(old) {

@@ -286,8 +286,10 @@ func (w *Walk) primitive(kind ir.Kind, at site) value.Value {
 	case ir.Integer, ir.Decimal, ir.Binary64:
 		return w.number(kind, at)
 	case ir.JSON:
-		leaf := w.primitive(pick(w.src, []ir.Kind{ir.String, ir.Integer, ir.Boolean}), site{class: noHints, within: at.within})
-		return pick(w.src, []value.Value{leaf, value.OfList([]value.Value{leaf}), value.OfObject([]value.Member{{Key: "k", Value: leaf}})})
+		leaf := w.primitive(pick(w.src, []ir.Kind{ir.String, ir.Integer, ir.Boolean}),
+			site{class: noHints, within: at.within})
+		return pick(w.src, []value.Value{leaf, value.OfList([]value.Value{leaf}),
+			value.OfObject([]value.Member{{Key: "k", Value: leaf}})})
 	}
 	if kind == ir.Timestamp && len(at.offsets) > 0 {
 		return value.OfFromNow(pick(w.src, at.offsets) + pick(w.src, []int64{clockMargin, -clockMargin, 3600, -3600}))

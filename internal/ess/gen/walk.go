@@ -43,7 +43,8 @@ type Walk struct {
 
 // Walk starts from a new system, and draws plain values.
 func (g *Generator) Walk(src Source) *Walk {
-	return &Walk{Generator: g, src: src, world: g.start, created: map[int]bool{}, hot: make([]value.Value, len(g.Spec.Entities))}
+	return &Walk{Generator: g, src: src, world: g.start, created: map[int]bool{},
+		hot: make([]value.Value, len(g.Spec.Entities))}
 }
 
 // fork returns a walk that goes on from here without changing w.
@@ -81,10 +82,14 @@ func (w *Walk) predict(st Step) (Move, bool) {
 	}
 	// A target may take the same input for the same request.
 	m.RetryOf = 0
-	if i := slices.IndexFunc(w.retained, func(other Step) bool { return other.Command == st.Command && value.Same(other.Input, st.Input) }); i >= 0 {
+	if i := slices.IndexFunc(w.retained, func(other Step) bool {
+		return other.Command == st.Command && value.Same(other.Input, st.Input)
+	}); i >= 0 {
 		first := w.retained[i]
 		m.RetryOf, m.Actor, m.Caller, m.Force = first.Label, first.Actor, first.Caller, ""
-		expected = interp.Only(cmd.Outcomes[slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Replays != nil })])
+		expected = interp.Only(cmd.Outcomes[slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+			return o.Replays != nil
+		})])
 	}
 	if expected == 0 || expected.Has(nil) {
 		return m, false

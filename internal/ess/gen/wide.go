@@ -67,7 +67,8 @@ func (w *Walk) pair(kind ir.Kind) []value.Value {
 
 // mayMiss mostly returns v, and now and then a near miss of it.
 func (w *Walk) mayMiss(v value.Value, kind ir.Kind, at site) value.Value {
-	if w.wide == nil || at.within != whole || kind != ir.String && kind != ir.Integer || v.Symbolic() || !oneIn(w.src, 8) {
+	if w.wide == nil || at.within != whole || kind != ir.String && kind != ir.Integer || v.Symbolic() ||
+		!oneIn(w.src, 8) {
 		return v
 	}
 	return w.nearMiss(v, kind)
@@ -131,7 +132,8 @@ var (
 	// bitWidths are those of the integers and floats that a target may keep a number in.
 	bitWidths = []int{31, 32, 53, 63, 24, 15, 16, 7, 8}
 	// awkwardTexts mean something else to a parser, or change when they are normalized.
-	awkwardTexts = []string{"null", "007", "1e3", "true", "a'b", `a"b`, `a\b`, "%s%", "<a>&", "a,b", "../a", "a\r\nb", "e\u0301", "ß", "😀"}
+	awkwardTexts = []string{"null", "007", "1e3", "true", "a'b", `a"b`, `a\b`, "%s%", "<a>&", "a,b", "../a", "a\r\nb",
+		"e\u0301", "ß", "😀"}
 
 	wideInteger = rapid.OneOf(rapid.Int64(), rapid.Custom(func(t *rapid.T) int64 {
 		edge := int64(uint64(1)<<rapid.SampledFrom(bitWidths).Draw(t, "bits") - 1)
@@ -185,10 +187,13 @@ var (
 		b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // of version 4, which every parser takes
 		return value.OfText(uuid.UUID(b).String())
 	})
-	wideBytes = rapid.Map(rapid.OneOf(rapid.SliceOf(rapid.Byte()), rapid.SliceOfN(rapid.Byte(), 33, 300)), func(b []byte) value.Value {
-		return value.OfText(base64.StdEncoding.EncodeToString(b))
+	wideBytes = rapid.Map(rapid.OneOf(rapid.SliceOf(rapid.Byte()), rapid.SliceOfN(rapid.Byte(), 33, 300)),
+		func(b []byte) value.Value {
+			return value.OfText(base64.StdEncoding.EncodeToString(b))
+		})
+	wideDurations = rapid.Map(rapid.Int64Range(0, 1<<33), func(seconds int64) value.Value {
+		return value.OfDuration(value.OfInt(seconds))
 	})
-	wideDurations = rapid.Map(rapid.Int64Range(0, 1<<33), func(seconds int64) value.Value { return value.OfDuration(value.OfInt(seconds)) })
 )
 
 // domains holds a generator by extent and kind, where that has more than plain values.

@@ -36,8 +36,11 @@ func (g *Generator) findWitnesses() [][]Move {
 					continue
 				}
 				// An outcome that reads a row is best shown on one that exists.
-				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent && (o != cmd.NotFound || o == cmd.WrongState)
-				goal := Goal{Outcome: o, Met: func(m *Move) bool { return m.Outcome == o && (!reads || m.Row() != nil) && m.telling() }}
+				reads := o.Subject != nil && o != cmd.UnknownInstance && o != cmd.InputAbsent &&
+					(o != cmd.NotFound || o == cmd.WrongState)
+				goal := Goal{Outcome: o, Met: func(m *Move) bool {
+					return m.Outcome == o && (!reads || m.Row() != nil) && m.telling()
+				}}
 				path := g.wander(goal)
 				if path == nil {
 					goal.Met = func(m *Move) bool { return m.Outcome == o }

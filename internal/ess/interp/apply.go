@@ -285,7 +285,9 @@ func (a *application) eachPayload(i int) (payloads []value.Value) {
 
 // knowsChanged reports whether the model knows the changed rows and their states.
 func (a *application) knowsChanged() bool {
-	return !a.changed.Open() && !slices.ContainsFunc(a.changedRows, func(row []value.Value) bool { return row[len(row)-1].Open() })
+	return !a.changed.Open() && !slices.ContainsFunc(a.changedRows, func(row []value.Value) bool {
+		return row[len(row)-1].Open()
+	})
 }
 
 func (a *application) payload(i int) value.Value {

@@ -70,7 +70,9 @@ func (w *World) owe(event *ir.Message, payload value.Value, cause *Call) {
 			w.delivered = append(slices.Clip(w.delivered), &invocation{b, call, true})
 		}
 		// Naming its row now makes the order in which it fires of no consequence.
-		if slices.ContainsFunc(b.Command.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates && o.SuppliedIdentity() == nil }) {
+		if slices.ContainsFunc(b.Command.Outcomes, func(o *ir.Outcome) bool {
+			return o.Effect == ir.Creates && o.SuppliedIdentity() == nil
+		}) {
 			w.anonymous++
 			call.Creates = value.OfRef(-w.anonymous)
 		}
@@ -93,7 +95,8 @@ func (w *World) fire(i int) (worlds []*World, idle bool) {
 	unforced := allowed.Unforced(b.Command)
 	for _, o := range allowed.Of(b.Command) {
 		policy := b.PolicyFor(o)
-		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && policy.Action == ir.Retry && policy.Attempts == 0 {
+		if !unforced.Has(o) && o.Refuses() && o.Effect == ir.NoEffect && policy.Action == ir.Retry &&
+			policy.Attempts == 0 {
 			continue // it is tried until the cause goes away
 		}
 		next, _, broken := w.Predict(&inv.call, o, inv.call.Creates)
@@ -127,7 +130,8 @@ func (w *World) effects(call *Call) (worlds []*World) {
 		return nil
 	}
 	for _, o := range w.Allowed(call).Of(call.Command) {
-		if o.Retained && w.retainedFor(call) != nil || o.Effect == ir.Creates && w.Facts(o.Entity, call.Creates) != nil && o != call.Command.UnknownInstance {
+		if o.Retained && w.retainedFor(call) != nil ||
+			o.Effect == ir.Creates && w.Facts(o.Entity, call.Creates) != nil && o != call.Command.UnknownInstance {
 			continue
 		}
 		if next, _, broken := w.Predict(call, o, call.Creates); broken == nil {

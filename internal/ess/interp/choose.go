@@ -118,7 +118,9 @@ func (d *decision) subject(s *ir.Subject) []value.Value {
 
 // relatedFirst is what comes before the input refusals up to ess/26.
 func (d *decision) relatedFirst() bool {
-	return d.existing() || slices.ContainsFunc(d.cmd.OnRelated, func(o *ir.Outcome) bool { return o.ViaInput() && o.Related.Missing() && d.try(o) })
+	return d.existing() || slices.ContainsFunc(d.cmd.OnRelated, func(o *ir.Outcome) bool {
+		return o.ViaInput() && o.Related.Missing() && d.try(o)
+	})
 }
 
 func (d *decision) existing() bool {
@@ -206,7 +208,9 @@ func (d *decision) externals() {
 func (d *decision) missing() {
 	cmd := d.cmd
 	d.accept()
-	creates := slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Effect == ir.Creates && d.set.Has(o) })
+	creates := slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+		return o.Effect == ir.Creates && d.set.Has(o)
+	})
 	if cmd.UnknownInstance != nil || len(cmd.OnSubject) > 0 && !creates {
 		d.set |= Only(cmd.NotFound)
 	}

@@ -23,7 +23,8 @@ func TestTablesDependOnlyOnTheirRows(t *testing.T) {
 		}
 		a, b := fill(keys), fill(rapid.Permutation(keys).Draw(t, "order"))
 		changed := a.put(&row{key: keys[0], maybe: true}, hash(keys[0], 0), 0)
-		if !sameTable(a, b) || sameTable(a, changed) || a.get(keys[0]).maybe || len(slices.Collect(a.all)) != len(keys) {
+		if !sameTable(a, b) || sameTable(a, changed) || a.get(keys[0]).maybe ||
+			len(slices.Collect(a.all)) != len(keys) {
 			t.Fatal("the tables compare wrongly, or a write changed the old one")
 		}
 		for _, key := range keys {
@@ -47,7 +48,8 @@ func newScript(t *testing.T) *script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan := &Call{Establish: ir.Find(spec.Entities, "ledger.core.Plan"), Input: []value.Value{value.OfInt(1), value.OfInt(99), value.OfText("Live")}}
+	plan := &Call{Establish: ir.Find(spec.Entities, "ledger.core.Plan"),
+		Input: []value.Value{value.OfInt(1), value.OfInt(99), value.OfText("Live")}}
 	return &script{t, spec, State{NewWorld(spec).Establish(plan)}}
 }
 
@@ -57,16 +59,19 @@ func uuid(n int) value.Value {
 
 func (s *script) placing(n int) *Call {
 	return &Call{
-		Command: ir.Find(s.spec.Commands, "ledger.core.Place"), Input: []value.Value{value.OfInt(1), value.OfInt(int64(n))},
+		Command: ir.Find(s.spec.Commands, "ledger.core.Place"), Input: []value.Value{value.OfInt(1),
+			value.OfInt(int64(n))},
 		By: Writer{Seq: n}, Redeliverable: true,
 	}
 }
 
 func (s *script) place(n int) {
 	s.Helper()
-	payload := value.OfObject([]value.Member{{Key: "order_id", Value: uuid(n)}, {Key: "amount", Value: value.OfInt(int64(n))}})
+	payload := value.OfObject([]value.Member{{Key: "order_id", Value: uuid(n)},
+		{Key: "amount", Value: value.OfInt(int64(n))}})
 	var err error
-	if s.state, err = s.state.Step(s.placing(n), &Answer{Outcome: "placed", Events: []Event{{"ledger.core.Placed", payload}}}); err != nil {
+	if s.state, err = s.state.Step(s.placing(n),
+		&Answer{Outcome: "placed", Events: []Event{{"ledger.core.Placed", payload}}}); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -82,7 +87,8 @@ func (s *script) shows(want bool, view string, fresh Freshness, numbers ...int) 
 		}
 		answer.Rows = append(answer.Rows, record)
 	}
-	if _, err := s.state.Step(&Call{View: ir.Find(s.spec.Views, "ledger.core."+view), Fresh: fresh}, answer); (err == nil) != want {
+	if _, err := s.state.Step(&Call{View: ir.Find(s.spec.Views, "ledger.core."+view), Fresh: fresh},
+		answer); (err == nil) != want {
 		s.Errorf("%s %+v showing %v: got error %v", view, fresh, numbers, err)
 	}
 }

@@ -54,11 +54,13 @@ func (o *Owed) Check(invoked [][]value.Value) (fault *Fault, pending bool) {
 	for _, got := range invoked {
 		agrees := func(in owedInput) bool { return recordsAgree(fields, in.record, got) }
 		if !o.Incomplete && !owed[keyOf(got)] && !slices.ContainsFunc(o.inputs, agrees) {
-			return faultf("%s invoked %s with %v, which no %s calls for", b.Name, b.Command.Short(), fields.Object(got), b.Event.Short()), false
+			return faultf("%s invoked %s with %v, which no %s calls for", b.Name, b.Command.Short(), fields.Object(got),
+				b.Event.Short()), false
 		}
 	}
 	if !o.Incomplete && !b.Repeats() && len(invoked) > len(o.inputs) {
-		return faultf("%s is at_most_once, and invoked %s %d times for %d events", b.Name, b.Command.Short(), len(invoked), len(o.inputs)), false
+		return faultf("%s is at_most_once, and invoked %s %d times for %d events", b.Name, b.Command.Short(),
+			len(invoked), len(o.inputs)), false
 	}
 	if missing := firstMissing(fields, required, invoked); missing != nil {
 		return faultf("%s did not invoke %s with %v", b.Name, b.Command.Short(), fields.Object(missing)), true
@@ -71,7 +73,8 @@ func (o *Owed) Check(invoked [][]value.Value) (fault *Fault, pending bool) {
 func (o *Owed) Effects(s *ir.Spec) (event *ir.Message, payloads [][]value.Value) {
 	w, cmd := openWorld(s), o.Binding.Command
 	for _, in := range o.inputs {
-		call := &Call{Command: cmd, Input: in.record, Caller: value.OfUnknown(), Now: value.OfUnknown(), Until: value.OfUnknown()}
+		call := &Call{Command: cmd, Input: in.record, Caller: value.OfUnknown(), Now: value.OfUnknown(),
+			Until: value.OfUnknown()}
 		allowed := w.Allowed(call).Unforced(cmd)
 		outcomes := allowed.Of(cmd)
 		if len(outcomes) != 1 || allowed.Has(nil) || len(outcomes[0].Emits) == 0 || outcomes[0].Emits[0].Each {
@@ -120,7 +123,9 @@ func firstMissing(fields ir.Fields, want, got [][]value.Value) []value.Value {
 			rest = append(rest, record)
 		}
 	}
-	if i := Unmatched(len(rest), len(got), func(i, j int) bool { return !taken[j] && recordsAgree(fields, rest[i], got[j]) }); i >= 0 {
+	if i := Unmatched(len(rest), len(got), func(i, j int) bool {
+		return !taken[j] && recordsAgree(fields, rest[i], got[j])
+	}); i >= 0 {
 		return append([]value.Value{}, rest[i]...) // not nil, although it may have no fields
 	}
 	return nil

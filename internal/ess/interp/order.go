@@ -33,7 +33,8 @@ func (rd *reading) checkOrder() *Fault {
 	rows := rd.got.Rows
 	for i := 1; i < len(rows) && len(rd.view.OrderBy) > 0 && !rd.got.Bare; i++ {
 		if c, _ := Rank(rd.view.OrderBy, rows[i-1], rows[i]); c > 0 {
-			return faultf("the view is not ordered by %v: %v comes before %v", rd.view.OrderBy, rd.object(rows[i-1]), rd.object(rows[i]))
+			return faultf("the view is not ordered by %v: %v comes before %v", rd.view.OrderBy, rd.object(rows[i-1]),
+				rd.object(rows[i]))
 		}
 	}
 	return nil

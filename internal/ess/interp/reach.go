@@ -89,7 +89,8 @@ func (p *proof) outcomesIn(state string) Outcomes {
 	}
 	unknown := value.OfUnknown()
 	p.world, p.found, p.tried = openWorld(p.spec), 0, 0
-	p.call = &Call{Command: p.cmd, Input: Unknowns(len(p.cmd.Input)), Caller: unknown, Now: unknown, Until: unknown, assumed: &p.guards}
+	p.call = &Call{Command: p.cmd, Input: Unknowns(len(p.cmd.Input)), Caller: unknown, Now: unknown, Until: unknown,
+		assumed: &p.guards}
 	if s := p.cmd.Subject; s != nil && s.Key.Root == ir.Input && s.Key.Whole() {
 		identity, subject := value.OfRef(1), &row{}
 		if state != "" {

@@ -41,11 +41,13 @@ func newProof(s *ir.Spec, cmd *ir.Command, established func(*ir.Entity) bool) *p
 	p.guards = assumptions{map[*ir.Predicate]ir.Truth{}, map[*ir.Related]ir.Truth{}}
 	for _, o := range cmd.Outcomes {
 		row := "the row of " + o.Name
-		if o.Subject != nil && cmd.Subject != nil && o.Subject.Entity == cmd.Subject.Entity && o.Subject.Key.Path == cmd.Subject.Key.Path {
+		if o.Subject != nil && cmd.Subject != nil && o.Subject.Entity == cmd.Subject.Entity &&
+			o.Subject.Key.Path == cmd.Subject.Key.Path {
 			row = "row"
 		}
 		name := func(path *ir.Operand) string {
-			return map[ir.Root]string{ir.Input: "input", ir.Row: row, ir.SubjectRow: row, ir.Caller: "caller", ir.Now: "now"}[path.Root] + "." + path.Path
+			return map[ir.Root]string{ir.Input: "input", ir.Row: row, ir.SubjectRow: row, ir.Caller: "caller",
+				ir.Now: "now"}[path.Root] + "." + path.Path
 		}
 		p.addTests(o.When, name, p.guards.tests)
 		p.addTests(o.WhenSubject, name, p.guards.tests)
@@ -59,7 +61,9 @@ func newProof(s *ir.Spec, cmd *ir.Command, established func(*ir.Entity) bool) *p
 		p.addEntity(cmd.Subject.Entity, established(cmd.Subject.Entity))
 	}
 	// The search gives the state itself, and what only invariants read decides nothing.
-	p.variables = slices.DeleteFunc(p.variables[:guarded], func(v *variable) bool { return v.name == "row.state" || !v.findCases() })
+	p.variables = slices.DeleteFunc(p.variables[:guarded], func(v *variable) bool {
+		return v.name == "row.state" || !v.findCases()
+	})
 	return p
 }
 
@@ -83,7 +87,9 @@ func (p *proof) addTests(predicate *ir.Predicate, name func(*ir.Operand) string,
 	if left == nil || left.Root == ir.Literal || left.Root == ir.Computed || right != nil && right.Root == ir.Computed {
 		return
 	}
-	t := test{predicate: predicate, given: predicate.Given, assume: func(result ir.Truth) { assumed[predicate] = result }}
+	t := test{predicate: predicate, given: predicate.Given, assume: func(result ir.Truth) {
+		assumed[predicate] = result
+	}}
 	side := func(o *ir.Operand) string { return fmt.Sprint(name(o), o.Const, o.Offset, o.Trimmed) }
 	var v *variable
 	switch {
@@ -135,7 +141,9 @@ func (p *proof) addCount(r *ir.Related, row string) {
 		v.values = append(v.values, value.Value{})
 	}
 	v.tests = append(v.tests, test{
-		given:  func(rows value.Value) ir.Truth { return compared(rows, r.Op, func(n int64) int64 { return n - count }) },
+		given: func(rows value.Value) ir.Truth {
+			return compared(rows, r.Op, func(n int64) int64 { return n - count })
+		},
 		assume: func(result ir.Truth) { p.guards.related[r] = result },
 	})
 }
@@ -158,7 +166,9 @@ func (p *proof) addType(path string, t *ir.Type, within []*ir.Type) {
 	case t.Kind == ir.Optional && t.Base().Kind < ir.JSON: // those of an absent struct need not hold
 		p.addType(path, t.Of, within)
 	case t.Kind == ir.Newtype:
-		p.addInvariants(t.Invariants, 1, func(o *ir.Operand) string { return path + strings.TrimPrefix(o.Path, "value") })
+		p.addInvariants(t.Invariants, 1, func(o *ir.Operand) string {
+			return path + strings.TrimPrefix(o.Path, "value")
+		})
 		p.addType(path, t.Of, within)
 	case t.Kind == ir.Record:
 		p.addInvariants(t.Invariants, len(t.Fields), func(o *ir.Operand) string { return path + "." + o.Path })

@@ -231,7 +231,9 @@ func (s State) Outstanding(call *Call) State {
 // delivered once more.
 func (s State) Redeliver(event *ir.Message) State {
 	return s.owing(func(w *World) []*invocation {
-		return slices.DeleteFunc(slices.Clone(w.delivered), func(inv *invocation) bool { return inv.binding.Event != event })
+		return slices.DeleteFunc(slices.Clone(w.delivered), func(inv *invocation) bool {
+			return inv.binding.Event != event
+		})
 	})
 }
 

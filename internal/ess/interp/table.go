@@ -22,7 +22,8 @@ func (r *row) live() bool { return r != nil && r.facts != nil }
 
 func sameRow(a, b *row) bool {
 	for ; a != b; a, b = a.prev, b.prev {
-		if a == nil || b == nil || a.key != b.key || a.maybe != b.maybe || a.by != b.by || !slices.EqualFunc(a.facts, b.facts, value.Same) {
+		if a == nil || b == nil || a.key != b.key || a.maybe != b.maybe || a.by != b.by ||
+			!slices.EqualFunc(a.facts, b.facts, value.Same) {
 			return false
 		}
 	}

@@ -39,7 +39,8 @@ func (w *World) command(call *Call, got *Answer) (*World, *Fault) {
 		if o.Effect == ir.Creates {
 			chosen = got.Events[o.IdentityEvent].Payload.Get(o.IdentityField.Name)
 			if err := o.Entity.Identity().Type.Check(chosen); err != nil {
-				return nil, faultf("%s.%s is not an identity: %v", o.Emits[o.IdentityEvent].Short(), o.IdentityField.Name, err)
+				return nil, faultf("%s.%s is not an identity: %v", o.Emits[o.IdentityEvent].Short(),
+					o.IdentityField.Name, err)
 			}
 		}
 	}
@@ -64,7 +65,8 @@ func (w *World) command(call *Call, got *Answer) (*World, *Fault) {
 }
 
 func sameResponse(cmd *ir.Command, first, again value.Value) bool {
-	return first.Open() || value.Same(first, again) || (&ir.Type{Kind: ir.Record, Fields: cmd.Response}).Agrees(first, again)
+	return first.Open() || value.Same(first, again) ||
+		(&ir.Type{Kind: ir.Record, Fields: cmd.Response}).Agrees(first, again)
 }
 
 func (w *World) retainedFor(call *Call) *row {
@@ -114,7 +116,8 @@ func checkForm(o *ir.Outcome, got *Answer) *Fault {
 		for _, e := range o.Emits {
 			declared = append(declared, e.Name)
 		}
-		return faultf("%s emitted [%s], but the specification gives [%s]", o.Name, strings.Join(emitted, ", "), strings.Join(declared, ", "))
+		return faultf("%s emitted [%s], but the specification gives [%s]", o.Name, strings.Join(emitted, ", "),
+			strings.Join(declared, ", "))
 	}
 	if o.Returns || o.Retained || o.Replays != nil || !o.Refuses() && len(got.Response.Keys()) > 0 {
 		if err := o.Command.Response.Check(got.Response); err != nil {

@@ -172,7 +172,8 @@ func (rd *reading) defaultRow() []value.Value {
 // showsDefault reports whether the read gave the default row, and may.
 func (rd *reading) showsDefault() bool {
 	r := rd.world.stores[rd.view.Source.Index].get(rd.call.Input[rd.view.Default.Param.Index].Key())
-	return len(rd.got.Rows) == 1 && recordsAgree(rd.view.Fields, rd.defaultRow(), rd.got.Rows[0]) && (r == nil || !rd.must(r))
+	return len(rd.got.Rows) == 1 && recordsAgree(rd.view.Fields, rd.defaultRow(), rd.got.Rows[0]) &&
+		(r == nil || !rd.must(r))
 }
 
 // checkDefault checks that a view with a default row is never empty. A recorded
@@ -240,9 +241,11 @@ func (rd *reading) wrongRow(r *row, got []value.Value) *Fault {
 		for i, want := range rd.project(r.facts) {
 			if f := rd.view.Fields[i]; !f.Type.Agrees(want, got[i]) {
 				if want.Open() {
-					return faultf("the view's %s for %v has the wrong type: %v", f.Name, r.facts[0], f.Type.Check(got[i]))
+					return faultf("the view's %s for %v has the wrong type: %v", f.Name, r.facts[0],
+						f.Type.Check(got[i]))
 				}
-				return faultf("the view's %s for %v is %v, but the specification gives %v", f.Name, r.facts[0], got[i], want)
+				return faultf("the view's %s for %v is %v, but the specification gives %v", f.Name, r.facts[0], got[i],
+					want)
 			}
 		}
 		return rd.broken(r.facts, got)

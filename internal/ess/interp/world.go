@@ -45,7 +45,9 @@ func (w *World) clone() *World {
 
 func sameWorld(a, b *World) bool {
 	return a == b || a.digest == b.digest && a.anonymous == b.anonymous && sameTable(a.retained, b.retained) &&
-		slices.EqualFunc(a.stores, b.stores, func(a, b store) bool { return a.open == b.open && sameTable(a.table, b.table) }) &&
+		slices.EqualFunc(a.stores, b.stores, func(a, b store) bool {
+			return a.open == b.open && sameTable(a.table, b.table)
+		}) &&
 		slices.EqualFunc(a.owed, b.owed, sameInvocation) && slices.EqualFunc(a.delivered, b.delivered, sameInvocation)
 }
 

@@ -106,7 +106,9 @@ func (b *Binding) Select(lists []value.Value) []value.Value {
 				continue
 			}
 			holds := s.Where.Eval(&Env{Variables: []value.Value{item}})
-			certain := holds == True && !slices.ContainsFunc(s.Excluding, func(e int) bool { return positions[e] == unknown })
+			certain := holds == True && !slices.ContainsFunc(s.Excluding, func(e int) bool {
+				return positions[e] == unknown
+			})
 			if certain {
 				return i
 			} else if holds.May() {

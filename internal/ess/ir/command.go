@@ -132,7 +132,8 @@ const (
 	Preserves
 )
 
-var effectKeys = [...]string{Creates: "creates", Moves: "moves", Updates: "updates", Deletes: "deletes", Preserves: "preserves"}
+var effectKeys = [...]string{Creates: "creates", Moves: "moves", Updates: "updates", Deletes: "deletes",
+	Preserves: "preserves"}
 
 // A Change is an effect on rows of one entity.
 type Change struct {

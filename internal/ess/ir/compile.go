@@ -31,7 +31,8 @@ func (d *diagnostics) compile(docs []*node, name string) (*Spec, error) {
 	for _, doc := range docs {
 		c.keys(doc, "a file", "format system version domains preconditions:15 domain types entities commands events errors views actors "+
 			"components bindings conversions topology outcome_groups:12"+notes)
-		if domain := c.name(doc.get("domain"), "a domain", dottedName); domain != "" && !slices.Contains(s.Domains, domain) {
+		if domain := c.name(doc.get("domain"), "a domain", dottedName); domain != "" &&
+			!slices.Contains(s.Domains, domain) {
 			s.Domains = append(s.Domains, domain)
 		}
 	}
@@ -170,7 +171,8 @@ func (c *compiler) entities() {
 			identity = &Field{Type: Primitive(JSON)}
 		}
 		e.Index = i
-		e.Facts = slices.Concat(Fields{identity}, c.fields(n.get("fields"), ""), Fields{{Name: "state", Type: Find(c.spec.Types, e.Name+".State")}})
+		e.Facts = slices.Concat(Fields{identity}, c.fields(n.get("fields"), ""),
+			Fields{{Name: "state", Type: Find(c.spec.Types, e.Name+".State")}})
 		for j, f := range e.Facts {
 			f.Index = j
 			if e.Facts.Get(f.Name) != f {
@@ -200,7 +202,8 @@ func (c *compiler) lifecycle(e *Entity, n *node) {
 		if !c.keys(t, "a transition", "name! from! to!"+notes) {
 			continue
 		}
-		move := &Transition{c.text(t.get("name")), c.allAmong(t.get("from").oneOrMore(), "state", e.States), c.among(t.get("to"), "state", e.States)}
+		move := &Transition{c.text(t.get("name")), c.allAmong(t.get("from").oneOrMore(), "state", e.States),
+			c.among(t.get("to"), "state", e.States)}
 		if slices.Contains(Names(e.Transitions), move.Name) {
 			c.errorf(t, "the transition %q is declared twice", move.Name)
 		}
@@ -254,7 +257,8 @@ func (c *compiler) relation(e *Entity, n *node) {
 func (c *compiler) conversions() {
 	for _, n := range c.all("conversions") {
 		if c.keys(n, "a conversion", "from! to! because!"+notes) {
-			c.spec.Conversions = append(c.spec.Conversions, Conversion{c.typeRef(n.get("from")), c.typeRef(n.get("to")), c.text(n.get("because"))})
+			c.spec.Conversions = append(c.spec.Conversions,
+				Conversion{c.typeRef(n.get("from")), c.typeRef(n.get("to")), c.text(n.get("because"))})
 		}
 	}
 }
@@ -265,7 +269,8 @@ func (c *compiler) actors() {
 		n := c.written[a]
 		c.keys(n, "an actor", "name may attributes:16 system:27"+notes)
 		a.Attributes, a.System = c.fields(n.get("attributes"), ""), c.flag(n.get("system"))
-		a.May = slices.Compact(slices.Sorted(slices.Values(c.allAmong(c.list(n.get("may")), "command or view", grantable))))
+		a.May = slices.Compact(slices.Sorted(slices.Values(c.allAmong(c.list(n.get("may")), "command or view",
+			grantable))))
 		for _, name := range a.May {
 			if cmd := Find(c.spec.Commands, name); cmd != nil {
 				cmd.Actors = append(cmd.Actors, a)
@@ -301,7 +306,8 @@ func (c *compiler) components() {
 func (c *compiler) preconditions(list *node) {
 	for _, n := range c.list(list) {
 		c.keys(n, "a precondition", "command! as input"+notes)
-		p := Precondition{Command: lookup(c, n.get("command"), "command", c.spec.Commands), Actor: lookup(c, n.get("as"), "actor", c.spec.Actors)}
+		p := Precondition{Command: lookup(c, n.get("command"), "command", c.spec.Commands),
+			Actor: lookup(c, n.get("as"), "actor", c.spec.Actors)}
 		if p.Command == nil {
 			continue
 		}

@@ -22,7 +22,8 @@ func (c *compiler) bindings() {
 		changed = false
 		for _, b := range c.spec.Bindings {
 			escalates := slices.ContainsFunc(b.Policies, func(p *Policy) bool { return p.Escalation.Writes() })
-			if !b.Writes && b.Command != nil && (escalates || slices.ContainsFunc(b.Command.Outcomes, (*Outcome).writes)) {
+			if !b.Writes && b.Command != nil &&
+				(escalates || slices.ContainsFunc(b.Command.Outcomes, (*Outcome).writes)) {
 				b.Writes, changed = true, true
 			}
 		}
@@ -47,9 +48,11 @@ func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 		}
 		host := p.get("host")
 		c.keys(host, "host", "owner! authority! eligibility! context_fields read_fields")
-		b.Periodic = &Periodic{c.period(p.get("every")), c.fields(host.get("context_fields"), ""), c.fields(host.get("read_fields"), ""), p.value()}
+		b.Periodic = &Periodic{c.period(p.get("every")), c.fields(host.get("context_fields"), ""),
+			c.fields(host.get("read_fields"), ""), p.value()}
 		// The host's two records are variables 0 and 1.
-		return scope{}.with("host_context", &Type{Decl: Decl{Name: "the host's context"}, Kind: Record, Fields: b.Periodic.Context}).
+		return scope{}.with("host_context", &Type{Decl: Decl{Name: "the host's context"}, Kind: Record,
+			Fields: b.Periodic.Context}).
 			with("host_read", &Type{Decl: Decl{Name: "the host's read"}, Kind: Record, Fields: b.Periodic.Read}), true
 	}
 	if n.get("event") == nil {

@@ -77,7 +77,9 @@ func (c *compiler) oneTime(o *Outcome, list *node) {
 // outcomeGroups returns the outcomes that groups add to each command.
 func (c *compiler) outcomeGroups() map[*Command][]*node {
 	groups := c.all("outcome_groups")
-	slices.SortStableFunc(groups, func(a, b *node) int { return strings.Compare(a.get("name").str(), b.get("name").str()) })
+	slices.SortStableFunc(groups, func(a, b *node) int {
+		return strings.Compare(a.get("name").str(), b.get("name").str())
+	})
 	shared := map[*Command][]*node{}
 	for _, n := range groups {
 		c.keys(n, "an outcome group", "name! outcomes! commands actor domain except"+notes)
@@ -88,7 +90,8 @@ func (c *compiler) outcomeGroups() map[*Command][]*node {
 		}
 		domain := c.among(n.get("domain"), "domain", c.spec.Domains)
 		for _, cmd := range c.spec.Commands {
-			if (slices.Contains(members, cmd.Name) || domain != "" && cmd.Domain == domain) && !slices.Contains(except, cmd.Name) {
+			if (slices.Contains(members, cmd.Name) || domain != "" && cmd.Domain == domain) &&
+				!slices.Contains(except, cmd.Name) {
 				shared[cmd] = append(shared[cmd], c.list(n.get("outcomes"))...)
 			}
 		}
@@ -148,7 +151,8 @@ func (c *compiler) change(n *node) (ch Change) {
 			continue
 		}
 		name := target
-		if dot := strings.LastIndexByte(target.text, '.'); Effect(effect) == Moves && dot >= 0 && Find(c.spec.Entities, target.text) == nil {
+		if dot := strings.LastIndexByte(target.text, '.'); Effect(effect) == Moves && dot >= 0 &&
+			Find(c.spec.Entities, target.text) == nil {
 			name = target.withText(target.text[:dot])
 		}
 		if ch.Entity = lookup(c, name, "entity", c.spec.Entities); ch.Entity == nil {
@@ -156,7 +160,8 @@ func (c *compiler) change(n *node) (ch Change) {
 		}
 		if ch.Effect = Effect(effect); ch.Effect == Moves {
 			moves := Names(ch.Entity.Transitions)
-			move := c.among(target.withText(strings.TrimPrefix(target.text, name.text+".")), "transition of "+name.text, moves)
+			move := c.among(target.withText(strings.TrimPrefix(target.text, name.text+".")), "transition of "+name.text,
+				moves)
 			if i := slices.Index(moves, move); i >= 0 {
 				ch.Move = ch.Entity.Transitions[i]
 			} else {

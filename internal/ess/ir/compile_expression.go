@@ -21,7 +21,8 @@ var (
 )
 
 // operatorLevels lists the operators between two operands, the loosest first.
-var operatorLevels = [][]string{{"or"}, {"and"}, {"==", "!=", "<", "<=", ">", ">=", "in", "not"}, {"+", "-"}, {"*", "/"}}
+var operatorLevels = [][]string{{"or"}, {"and"}, {"==", "!=", "<", "<=", ">", ">=", "in", "not"}, {"+", "-"},
+	{"*", "/"}}
 
 const comparisonLevel = 2
 
@@ -92,7 +93,8 @@ func (p *parser) expect(token string) {
 
 func computed(t *Type, function string, arguments ...*Operand) *Operand {
 	optional := slices.ContainsFunc(arguments, func(o *Operand) bool { return o.optional })
-	return &Operand{Root: Computed, Type: t, Expression: &Expression{Function: function, Arguments: arguments}, optional: optional}
+	return &Operand{Root: Computed, Type: t, Expression: &Expression{Function: function, Arguments: arguments},
+		optional: optional}
 }
 
 // holds returns the Boolean that says whether a condition holds.
@@ -131,7 +133,8 @@ func (p *parser) operand(level int, want *Type) *Operand {
 		switch operator := p.next(); operator {
 		case "or", "and":
 			op := map[string]Op{"or": Any, "and": All}[operator]
-			left = holds(&Predicate{Op: op, Kids: []*Predicate{p.condition(left), p.condition(p.operand(level+1, nil))}})
+			left = holds(&Predicate{Op: op, Kids: []*Predicate{p.condition(left),
+				p.condition(p.operand(level+1, nil))}})
 		case "in":
 			left = holds(p.membership(left))
 		case "not":

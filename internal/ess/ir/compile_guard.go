@@ -23,7 +23,9 @@ func (c *compiler) subjectGuards(o *Outcome, n *node, sc scope) {
 		c.errorf(changes, "when_state_changes needs moves")
 	} else if changes != nil {
 		o.StateChange = new(c.flag(changes))
-		o.States = slices.DeleteFunc(slices.Clone(o.Move.From), func(s string) bool { return (s != o.Move.To) != *o.StateChange })
+		o.States = slices.DeleteFunc(slices.Clone(o.Move.From), func(s string) bool {
+			return (s != o.Move.To) != *o.StateChange
+		})
 	}
 	if (states != nil || changes != nil) && len(o.States) == 0 {
 		c.errorf(n, "no state can select this outcome")
@@ -32,7 +34,8 @@ func (c *compiler) subjectGuards(o *Outcome, n *node, sc scope) {
 		c.keys(stored, "when_subject", "predicate:9")
 		o.WhenSubject = c.predicate(stored.get("predicate"), sc.over(e))
 	} else if c.keys(stored, "when_subject", "field! equals! predicate") {
-		equality := &node{kind: mapNode, keys: []*node{stored.get("field")}, items: []*node{stored.get("equals")}, pos: stored.pos}
+		equality := &node{kind: mapNode, keys: []*node{stored.get("field")}, items: []*node{stored.get("equals")},
+			pos: stored.pos}
 		o.WhenSubject = c.predicate(equality, sc.over(e))
 	}
 }
@@ -109,7 +112,9 @@ func (c *compiler) place(o *Outcome, n *node) {
 		}
 		*slot = o
 	}
-	guarded := slices.ContainsFunc(n.keys, func(key *node) bool { return strings.HasPrefix(key.text, "when") || key.text == "external" })
+	guarded := slices.ContainsFunc(n.keys, func(key *node) bool {
+		return strings.HasPrefix(key.text, "when") || key.text == "external"
+	})
 	if cause := n.get("external"); cause.is(textNode) && cause.text == "" {
 		c.errorf(cause, `"external" has no value`)
 	}
@@ -195,7 +200,8 @@ func (cmd *Command) footprint() {
 	for _, o := range cmd.Outcomes {
 		if o.Effect != NoEffect {
 			renames := slices.ContainsFunc(o.Sets, func(a Assign) bool { return a.Field.Index == 0 })
-			mixed := cmd.Subject != nil && (o.Subject != nil && o.Subject.Key.Path != cmd.Subject.Key.Path || o.Effect == Creates && o != cmd.UnknownInstance)
+			mixed := cmd.Subject != nil && (o.Subject != nil && o.Subject.Key.Path != cmd.Subject.Key.Path ||
+				o.Effect == Creates && o != cmd.UnknownInstance)
 			touch(o.Entity, o.Where == nil && !renames && !mixed)
 		}
 		for _, ch := range o.Affects {

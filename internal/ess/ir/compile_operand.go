@@ -126,7 +126,8 @@ func (c *compiler) offset(n *node, o *Operand, sign, amount string) *Operand {
 	}
 	kind := o.Type.Base().Kind
 	if fits := kind == JSON || unit != 0 && kind == Timestamp || unit == 0 && o.Type.IsNumber(); !ok || !fits {
-		c.errorf(n, "%s cannot be offset by %q: a number takes a number, and a timestamp whole s, m or h", o.Type.Name, amount)
+		c.errorf(n, "%s cannot be offset by %q: a number takes a number, and a timestamp whole s, m or h", o.Type.Name,
+			amount)
 	}
 	o.Offset = v
 	return o

@@ -116,7 +116,8 @@ func (c *compiler) descend(n *node, o *Operand, parts []string, sc scope) *Opera
 			s.member, o.Type = true, &Type{Decl: Decl{Name: t.Name}, Kind: Enum, Variants: t.Variants}
 		case t.Kind == List && s.position >= 0:
 			o.Type, o.optional = t.Of, true
-		case part == "count" && (t.Kind == List || t.Kind == Map || t.Kind == String), part == "utf8_bytes" && t.Kind == String:
+		case part == "count" && (t.Kind == List || t.Kind == Map || t.Kind == String), part == "utf8_bytes" &&
+			t.Kind == String:
 			o.Type, o.Measure = Primitive(Integer), true
 		case sc.view != nil && len(o.steps) == 0 && o.Root == Row && len(c.identified(o.Type)) > 0:
 			if s.hop = c.join(n.withText(part), sc.view, o.Field); s.hop == nil {
@@ -165,7 +166,8 @@ func (c *compiler) referent(n *node, t *Type, carrier *Entity, field string) *En
 		}
 	}
 	if len(candidates) > 1 {
-		c.errorf(n, "%s identifies each of %s; declare a relation that says which is meant", t.Name, strings.Join(Names(candidates), ", "))
+		c.errorf(n, "%s identifies each of %s; declare a relation that says which is meant", t.Name,
+			strings.Join(Names(candidates), ", "))
 	} else if t.Kind != JSON {
 		c.errorf(n, "no entity has an identity of type %s", t.Name)
 	}

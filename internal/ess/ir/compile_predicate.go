@@ -231,7 +231,8 @@ func (c *compiler) operator(left *Operand, key, n *node, sc scope) *Predicate {
 		return p
 	}
 	valid := strings.Fields("any_of in one_of none_of not_in truthy exists defined trimmed")
-	c.unknown(key, "operator", key.text, slices.Concat(valid, slices.Sorted(maps.Keys(comparisons)), slices.Sorted(maps.Keys(textOperators))))
+	c.unknown(key, "operator", key.text, slices.Concat(valid, slices.Sorted(maps.Keys(comparisons)),
+		slices.Sorted(maps.Keys(textOperators))))
 	return &Predicate{}
 }
 

@@ -46,8 +46,11 @@ func (a *author) document(n *node) {
 		return
 	}
 	a.name(n.get("type"), "the type of a scenario", scenarioType)
-	sc.ID = a.among(n.get("domain"), "domain", a.spec.Domains) + "/authored/" + a.name(n.get("scenario"), "a scenario", kebabName)
-	if i := slices.IndexFunc(a.spec.Authored, func(other *Scenario) bool { return other.Err == nil && other.ID == sc.ID }); i >= 0 {
+	sc.ID = a.among(n.get("domain"), "domain", a.spec.Domains) + "/authored/" + a.name(n.get("scenario"), "a scenario",
+		kebabName)
+	if i := slices.IndexFunc(a.spec.Authored, func(other *Scenario) bool {
+		return other.Err == nil && other.ID == sc.ID
+	}); i >= 0 {
 		a.errorf(n.get("scenario"), "%s has a scenario of this name", a.spec.Authored[i].File)
 	}
 	sc.Summary = a.text(n.get("summary"))
@@ -114,7 +117,8 @@ func (a *author) act(n *node) {
 	if cmd == nil {
 		return
 	}
-	act := Act{Command: cmd, Outcome: cmd.Outcome(a.among(n.get("outcome"), "outcome of "+cmd.Name, Names(cmd.Outcomes)))}
+	act := Act{Command: cmd, Outcome: cmd.Outcome(a.among(n.get("outcome"), "outcome of "+cmd.Name,
+		Names(cmd.Outcomes)))}
 	a.sender(&act, n)
 	if cmd.Awaited && !act.Denied {
 		act.Input = a.awaited(n, cmd)
@@ -182,12 +186,15 @@ func (a *author) sender(act *Act, n *node) {
 	cmd := act.Command
 	act.Actor = lookup(a.compiler, n.get("actor"), "actor", a.spec.Actors)
 	act.Denied = a.word(n.get("refused"), "refusal", "not_granted") != ""
-	ran := slices.ContainsFunc([]string{"outcome", "error", "response", "events", "capture"}, func(key string) bool { return n.get(key) != nil })
+	ran := slices.ContainsFunc([]string{"outcome", "error", "response", "events", "capture"}, func(key string) bool {
+		return n.get(key) != nil
+	})
 	switch ungranted := act.Actor != nil && !slices.Contains(cmd.Actors, act.Actor); {
 	case act.Denied && (!ungranted || ran):
 		a.errorf(n, "refused: not_granted needs an actor without the grant, and takes no claim but no_events")
 	case ungranted && !act.Denied:
-		a.errorf(n.get("actor"), "%s may not send %s; to claim the refusal, write refused: not_granted", act.Actor.Name, cmd.Name)
+		a.errorf(n.get("actor"), "%s may not send %s; to claim the refusal, write refused: not_granted", act.Actor.Name,
+			cmd.Name)
 	}
 	if caller := n.get("caller"); caller != nil && act.Actor == nil {
 		a.errorf(caller, "caller needs an actor")

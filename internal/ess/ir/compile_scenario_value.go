@@ -93,7 +93,9 @@ func (a *author) value(n *node, t *Type) value.Value {
 // refers reports whether there is a reference at or below n. No field's name
 // begins with a dollar sign.
 func refers(n *node) bool {
-	return slices.ContainsFunc(n.keys, func(key *node) bool { return strings.HasPrefix(key.text, "$") }) || slices.ContainsFunc(n.items, refers)
+	return slices.ContainsFunc(n.keys, func(key *node) bool {
+		return strings.HasPrefix(key.text, "$")
+	}) || slices.ContainsFunc(n.items, refers)
 }
 
 // parts reads a list or mapping that has a reference within it.

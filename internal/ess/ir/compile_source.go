@@ -77,7 +77,8 @@ func (s sources) eachChanged(n *node) (Emission, sources) {
 		s.errorf(n, "when_state needs a state")
 	}
 	s.scope = s.scope.with(changedRow, &Type{Decl: o.Entity.Decl, Kind: Record, Fields: o.Entity.Facts})
-	return Emission{Each: true, States: s.allAmong(n.get("when_state").oneOrMore(), "state of a changed row", states)}, s
+	return Emission{Each: true, States: s.allAmong(n.get("when_state").oneOrMore(), "state of a changed row",
+		states)}, s
 }
 
 // payload compiles the source of each field of an event or error of an outcome.
@@ -154,7 +155,8 @@ func (s sources) source(n *node, to *Field) *Source {
 	laterMember := slices.ContainsFunc([]string{"changed", "expr"}, func(key string) bool {
 		return n.get(key) != nil && base.Fields.Get(key) != nil
 	})
-	if base.Kind == Record && (len(n.keys) == 0 || countsMember || laterMember || slices.ContainsFunc(n.keys, isMember)) {
+	if base.Kind == Record && (len(n.keys) == 0 || countsMember || laterMember ||
+		slices.ContainsFunc(n.keys, isMember)) {
 		src := &Source{Kind: Struct}
 		s.entries(n, func(key, _ *node) { s.field(key, "field of "+base.Name, base.Fields) })
 		for _, f := range base.Fields {
@@ -303,7 +305,9 @@ func (s sources) reference(n *node, known *Entity) (*Operand, *Entity) {
 	if field == "" {
 		field = via.Path
 	}
-	if i := slices.IndexFunc(o.Command.Outcomes, func(o *Outcome) bool { return o.Entity != nil }); carrier == nil && i >= 0 {
+	if i := slices.IndexFunc(o.Command.Outcomes, func(o *Outcome) bool {
+		return o.Entity != nil
+	}); carrier == nil && i >= 0 {
 		carrier = o.Command.Outcomes[i].Entity
 	}
 	return via, s.referent(n, via.Type, carrier, field)

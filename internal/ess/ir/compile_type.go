@@ -72,7 +72,8 @@ func (c *compiler) typeBody(t *Type, n *node) {
 		t.Kind, t.Of = Newtype, c.typeRef(n.get("of"))
 		t.Alphabet, t.Prefix = c.text(n.get("alphabet")), c.text(n.get("prefix"))
 		if t.Alphabet != "" && strings.Trim(t.Prefix, t.Alphabet) != "" {
-			c.errorf(n.get("prefix"), "the prefix %q has characters outside the alphabet, so no text is a value of %s", t.Prefix, t.Name)
+			c.errorf(n.get("prefix"), "the prefix %q has characters outside the alphabet, so no text is a value of %s",
+				t.Prefix, t.Name)
 		}
 		c.keys(n.get("reading"), "a reading", "encoding! origins!")
 		t.Reading = n.get("reading").value()

@@ -11,7 +11,8 @@ func (c *compiler) views() {
 		n := c.written[v]
 		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 group_by:10 absent:25"+notes)
 		v.Index, v.Key = i, -1
-		v.ReadYourWrites = c.word(n.get("consistency"), "consistency", "eventual read_your_writes") == "read_your_writes"
+		v.ReadYourWrites = c.word(n.get("consistency"), "consistency",
+			"eventual read_your_writes") == "read_your_writes"
 		v.Params = c.fields(n.get("params"), "example")
 		v.Fields = c.fields(n.get("fields"), "aggregate:10 field:28 expr from")
 		if shape := n.get("shape"); (shape == nil) == (n.get("fields") == nil) {
@@ -35,7 +36,9 @@ func (c *compiler) view(v *View, n *node) {
 	v.Filter = c.predicate(n.get("filter"), sc)
 	for _, f := range v.Fields {
 		at := n.get("shape")
-		if i := slices.IndexFunc(n.get("fields").elems(), func(item *node) bool { return item.get("name").str() == f.Name }); i >= 0 {
+		if i := slices.IndexFunc(n.get("fields").elems(), func(item *node) bool {
+			return item.get("name").str() == f.Name
+		}); i >= 0 {
 			at = n.get("fields").items[i]
 		}
 		col := c.column(v, f, at, sc)
@@ -71,7 +74,8 @@ func (c *compiler) view(v *View, n *node) {
 			}
 			return f
 		}
-		v.Paging = &Paging{param(p.get("page")), param(p.get("size")), c.count(p.get("first_page")), c.flag(p.get("total"))}
+		v.Paging = &Paging{param(p.get("page")), param(p.get("size")), c.count(p.get("first_page")),
+			c.flag(p.get("total"))}
 		if n.get("order_by") == nil {
 			c.errorf(p, "paging needs order_by")
 		}
@@ -89,7 +93,8 @@ func (c *compiler) defaultRow(v *View, n *node) {
 	byIdentity := filter != nil && filter.Op == Eq && filter.Left.Field == v.Source.Identity() && filter.Left.Whole() &&
 		filter.Right.Root == Input && filter.Right.Whole() && !filter.Right.Type.MayBeAbsent()
 	if !byIdentity || v.Aggregated || v.Paging != nil {
-		c.errorf(n, "absent needs the filter %s == param.x, with x not optional, and no aggregate or paging", v.Source.Identity().Name)
+		c.errorf(n, "absent needs the filter %s == param.x, with x not optional, and no aggregate or paging",
+			v.Source.Identity().Name)
 		return
 	}
 	given := slices.DeleteFunc(slices.Clone(v.Fields), func(f *Field) bool { return f.Index == v.Key })
@@ -98,7 +103,9 @@ func (c *compiler) defaultRow(v *View, n *node) {
 }
 
 func (c *compiler) column(v *View, f *Field, n *node, sc scope) (col Column) {
-	given := slices.DeleteFunc(strings.Fields("aggregate field expr from"), func(key string) bool { return n.get(key) == nil })
+	given := slices.DeleteFunc(strings.Fields("aggregate field expr from"), func(key string) bool {
+		return n.get(key) == nil
+	})
 	if len(given) > 1 {
 		c.errorf(n, "%s cannot stand beside %s", given[1], given[0])
 	}

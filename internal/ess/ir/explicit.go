@@ -49,11 +49,14 @@ func (x *explicit) predicate(p *Predicate) any {
 	case In, InFold:
 		return object{x.path(p.Left): object{map[Op]string{In: "any_of", InFold: "in_ignore_case"}[p.Op]: p.Values}}
 	case StartsWith, EndsWith, Contains:
-		return object{x.path(p.Left): object{map[Op]string{StartsWith: "starts_with", EndsWith: "ends_with", Contains: "contains"}[p.Op]: p.Values[0]}}
+		return object{x.path(p.Left): object{map[Op]string{StartsWith: "starts_with", EndsWith: "ends_with",
+			Contains: "contains"}[p.Op]: p.Values[0]}}
 	case ForAll, Exists:
-		return object{map[Op]string{ForAll: "forall", Exists: "exists"}[p.Op]: object{"in": x.path(p.Left), "as": p.variable, "that": x.predicate(p.Kids[0])}}
+		return object{map[Op]string{ForAll: "forall", Exists: "exists"}[p.Op]: object{"in": x.path(p.Left),
+			"as": p.variable, "that": x.predicate(p.Kids[0])}}
 	case Distinct:
-		return object{"distinct": object{"in": x.path(p.Left), "as": p.variable, "by": x.path(p.Right)}.with("kind", "timestamp", p.instants)}
+		return object{"distinct": object{"in": x.path(p.Left), "as": p.variable, "by": x.path(p.Right)}.with("kind",
+			"timestamp", p.instants)}
 	}
 	var right any
 	switch r := p.Right; {
@@ -70,5 +73,6 @@ func (x *explicit) predicate(p *Predicate) any {
 		}
 		right = object{"offset": object{"fact": x.path(r)}.with("add", amount, !back).with("subtract", amount, back)}
 	}
-	return object{"compare": object{"left": x.path(p.Left), "op": opKeys[p.Op], "right": right}.with("as", "timestamp", p.instants)}
+	return object{"compare": object{"left": x.path(p.Left), "op": opKeys[p.Op], "right": right}.with("as", "timestamp",
+		p.instants)}
 }

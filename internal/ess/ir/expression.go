@@ -102,7 +102,8 @@ func toNumber(v value.Value, t *Type) (value.Value, bool) {
 		return v.Elapsed()
 	case Timestamp:
 		instant, ok := v.Instant()
-		return value.Add(value.OfInt(instant.Unix()), value.Mul(value.OfInt(int64(instant.Nanosecond())), nanosecond)), ok
+		return value.Add(value.OfInt(instant.Unix()),
+			value.Mul(value.OfInt(int64(instant.Nanosecond())), nanosecond)), ok
 	}
 	return v, v.Kind() == value.Number
 }

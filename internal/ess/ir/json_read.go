@@ -152,7 +152,8 @@ func (l lowering) field(n *node) *node {
 	if n == nil {
 		return nil
 	}
-	return rest(n, "type_ref").put("type", l.typeRef(n.get("type_ref"))).put("presence", rest(n.get("naming"), "").get("presence"))
+	return rest(n, "type_ref").put("type", l.typeRef(n.get("type_ref"))).put("presence",
+		rest(n.get("naming"), "").get("presence"))
 }
 
 func (l lowering) fields(n *node) *node { return n.each(l.field) }
@@ -169,7 +170,8 @@ func (l lowering) typeDecl(n *node) *node {
 }
 
 func (l lowering) entity(n *node) *node {
-	return rest(n, "identity fields").put("identity", l.field(n.get("identity"))).put("fields", l.fields(n.get("fields")))
+	return rest(n, "identity fields").put("identity", l.field(n.get("identity"))).put("fields",
+		l.fields(n.get("fields")))
 }
 
 func (l lowering) actor(n *node) *node {
@@ -178,7 +180,9 @@ func (l lowering) actor(n *node) *node {
 }
 
 func (l lowering) command(n *node) *node {
-	input := n.get("input").each(func(f *node) *node { return l.field(f).put("example", n.get("examples").get(f.get("name").str())) })
+	input := n.get("input").each(func(f *node) *node {
+		return l.field(f).put("example", n.get("examples").get(f.get("name").str()))
+	})
 	return rest(n, "input response examples outcomes").put("input", input).put("response", l.fields(n.get("response"))).
 		put("outcomes", n.get("outcomes").each(l.outcome))
 }
@@ -195,10 +199,12 @@ func (l lowering) outcome(n *node) *node {
 		return name
 	}))
 	if s := n.get("subject"); s != nil {
-		l.effect(out, s).absorb(rest(s, "entity effect transition instance")).put("instance", s.get("instance").get("field").get("name"))
+		l.effect(out, s).absorb(rest(s, "entity effect transition instance")).put("instance",
+			s.get("instance").get("field").get("name"))
 	}
 	if s := n.get("instances"); s != nil {
-		l.effect(out, s).put("instances", rest(s, "entity effect transition filter events").put("where", s.get("filter")))
+		l.effect(out, s).put("instances", rest(s, "entity effect transition filter events").put("where",
+			s.get("filter")))
 	}
 	if n.get("accepts_nothing").str() == "true" {
 		out.put("accepts", n.withText("nothing"))
@@ -207,9 +213,11 @@ func (l lowering) outcome(n *node) *node {
 	for _, p := range n.get("payload").elems() {
 		payload.put(p.get("event").str(), l.assigns(p.get("fields")))
 	}
-	return out.put("payload", payload).put("sets", l.assigns(n.get("sets"))).put("replays", n.get("replays").get("origin")).
+	return out.put("payload", payload).put("sets", l.assigns(n.get("sets"))).put("replays",
+		n.get("replays").get("origin")).
 		put("affects", n.get("affects").each(func(a *node) *node {
-			entry := rest(a, "filter sets moves deletes").put("where", a.get("filter")).put("sets", l.assigns(a.get("sets"))).
+			entry := rest(a, "filter sets moves deletes").put("where", a.get("filter")).put("sets",
+				l.assigns(a.get("sets"))).
 				put("moves", a.get("moves").get("name").prefixed(a.get("entity").str()+"."))
 			if a.get("deletes").str() == "true" {
 				entry.put("deletes", a.get("entity"))
@@ -254,7 +262,9 @@ func (l lowering) condition(out, n *node) {
 		} else {
 			related.put("predicate", test.get("holds").get("predicate")).put("exists", test.get("exists"))
 		}
-		others := n.get("and").each(func(other *node) *node { return rest(other, "via").put("via", l.via(other.get("via"))) })
+		others := n.get("and").each(func(other *node) *node {
+			return rest(other, "via").put("via", l.via(other.get("via")))
+		})
 		if others != nil {
 			others.items = slices.Insert(others.items, 0, related)
 			related = others.under("all")
@@ -371,7 +381,8 @@ func (l lowering) binding(n *node) *node {
 	} else {
 		when.put("periodic", p)
 	}
-	when.put("context_authority", n.get("context").get("authority")).put("context_fields", l.fields(n.get("context").get("fields")))
+	when.put("context_authority", n.get("context").get("authority")).put("context_fields",
+		l.fields(n.get("context").get("fields")))
 	when.pos = n.pos
 	failure := n.get("failure")
 	if event := n.get("escalation"); event != nil {
@@ -380,5 +391,6 @@ func (l lowering) binding(n *node) *node {
 		failure = retry.under("retry")
 	}
 	return rest(n, "event where periodic context command mapping failure escalation retry").put("when", when).
-		put("invoke", n.get("command").under("command")).put("mapping", l.assigns(n.get("mapping"))).put("on_failure", failure)
+		put("invoke", n.get("command").under("command")).put("mapping", l.assigns(n.get("mapping"))).put("on_failure",
+		failure)
 }

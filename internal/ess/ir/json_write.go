@@ -60,14 +60,17 @@ func (s *Spec) JSON() []byte {
 	version, _ := strconv.Atoi(s.Version[1:])
 	root := object{
 		"system": s.System, "version": version, "naming": object{}, "domains": domains, "workloads": object{},
-		"types": byName(s.Types, writeType), "entities": byName(s.Entities, writeEntity), "commands": byName(s.Commands, writeCommand),
+		"types": byName(s.Types, writeType), "entities": byName(s.Entities, writeEntity), "commands": byName(s.Commands,
+			writeCommand),
 		"events": byName(s.Events, message), "errors": byName(s.Errors, message), "views": byName(s.Views, writeView),
 		"bindings": byName(s.Bindings, writeBinding),
 		"actors": byName(s.Actors, func(a *Actor) object {
-			return a.object().with("may", strs(a.May), true).with("attributes", writeFields(a.Attributes), len(a.Attributes) > 0).with("system", true, a.System)
+			return a.object().with("may", strs(a.May), true).with("attributes", writeFields(a.Attributes),
+				len(a.Attributes) > 0).with("system", true, a.System)
 		}),
 		"components": byName(s.Components, func(c *Component) object {
-			return object{"owns": strs(c.Owns), "accepts": strs(c.Accepts), "publishes": strs(c.Publishes)}.with("reached_by", c.ReachedBy, c.ReachedBy != "")
+			return object{"owns": strs(c.Owns), "accepts": strs(c.Accepts),
+				"publishes": strs(c.Publishes)}.with("reached_by", c.ReachedBy, c.ReachedBy != "")
 		}),
 		"conversions": listOf(s.Conversions, func(c Conversion) object {
 			return object{"from": writeRef(c.From), "to": writeRef(c.To), "because": c.Because}
@@ -104,7 +107,8 @@ func writeRef(t *Type) object {
 }
 
 func writeField(f *Field) object {
-	return object{"name": f.Name, "type_ref": writeRef(f.Type)}.with("naming", object{"presence": f.Presence}, f.Presence != "")
+	return object{"name": f.Name, "type_ref": writeRef(f.Type)}.with("naming", object{"presence": f.Presence},
+		f.Presence != "")
 }
 
 func writeFields(fields Fields) []object { return listOf(fields, writeField) }
@@ -114,7 +118,8 @@ func writeType(t *Type) object {
 	switch t.Kind {
 	case Newtype:
 		body["kind"], body["of"] = "newtype", writeRef(t.Of)
-		body.with("alphabet", t.Alphabet, t.Alphabet != "").with("prefix", t.Prefix, t.Prefix != "").with("reading", t.Reading, !t.Reading.IsAbsent())
+		body.with("alphabet", t.Alphabet, t.Alphabet != "").with("prefix", t.Prefix, t.Prefix != "").with("reading",
+			t.Reading, !t.Reading.IsAbsent())
 	case Record:
 		body["kind"], body["fields"] = "struct", writeFields(t.Fields)
 		body.with("undeclared_fields", "ignored", t.Open)
@@ -122,7 +127,9 @@ func writeType(t *Type) object {
 		body["kind"], body["variants"] = "enum", t.VariantNames()
 		if len(t.Fields) > 0 {
 			body["attributes"] = writeFields(t.Fields)
-			body["variants"] = listOf(t.Variants, func(v Variant) object { return object{"name": v.Name, "attributes": v.Attributes} })
+			body["variants"] = listOf(t.Variants, func(v Variant) object {
+				return object{"name": v.Name, "attributes": v.Attributes}
+			})
 		}
 	case Union:
 		variants := object{}
@@ -142,10 +149,12 @@ func writeMove(t *Transition) object { return object{"name": t.Name, "from": str
 func writeEntity(e *Entity) object {
 	out := e.object()
 	out["identity"], out["fields"], out["state_type"] = writeField(e.Identity()), writeFields(e.Stored()), e.State().Type.Name
-	out["lifecycle"] = object{"initial": e.Initial, "states": e.States, "terminal": strs(e.Terminal), "transitions": listOf(e.Transitions, writeMove)}
+	out["lifecycle"] = object{"initial": e.Initial, "states": e.States, "terminal": strs(e.Terminal),
+		"transitions": listOf(e.Transitions, writeMove)}
 	out["invariants"] = listOf(e.Invariants, (*Predicate).Written)
 	return out.with("relations", listOf(e.Relations, func(r Relation) object {
-		return object{"name": r.Name, "kind": r.Kind, "target": r.Target.Name, "cardinality": r.Cardinality, "via": r.Via}
+		return object{"name": r.Name, "kind": r.Kind, "target": r.Target.Name, "cardinality": r.Cardinality,
+			"via": r.Via}
 	}), len(e.Relations) > 0)
 }
 
@@ -155,14 +164,18 @@ func writeCommand(c *Command) object {
 		examples.with(f.Name, f.Example, !f.Example.IsAbsent())
 		fixtures.with(f.Name, f.Fixture, f.Fixture != "")
 	}
-	return c.object().with("input", writeFields(c.Input), true).with("outcomes", listOf(c.Outcomes, writeOutcome), true).
+	return c.object().with("input", writeFields(c.Input), true).with("outcomes", listOf(c.Outcomes, writeOutcome),
+		true).
 		with("response", writeFields(c.Response), len(c.Response) > 0).with("examples", examples, len(examples) > 0).
-		with("await_within", Period(c.AwaitWithin), c.AwaitWithin > 0).with("fixture_inputs", fixtures, len(fixtures) > 0).
+		with("await_within", Period(c.AwaitWithin), c.AwaitWithin > 0).with("fixture_inputs", fixtures,
+		len(fixtures) > 0).
 		with("undeclared_fields", "ignored", c.OpenResponse)
 }
 
 func writeOutcome(o *Outcome) object {
-	out := object{"name": o.Name, "condition": writeCondition(o), "emits": listOf(o.Emits, func(e Emission) string { return e.Name })}
+	out := object{"name": o.Name, "condition": writeCondition(o), "emits": listOf(o.Emits, func(e Emission) string {
+		return e.Name
+	})}
 	if o.Effect != NoEffect {
 		subject := object{"entity": o.Entity.Name, "effect": effectKeys[o.Effect]}
 		if o.Move != nil {
@@ -172,10 +185,12 @@ func writeOutcome(o *Outcome) object {
 		case o.Where != nil:
 			out["instances"] = subject.withPredicate("filter", o.Where).with("events", writeEach(o), o.EmitsEach())
 		case o.Effect == Creates:
-			subject["instance"] = object{"from": "observed", "event": o.Emits[o.IdentityEvent].Name, "field": writeField(o.IdentityField)}
+			subject["instance"] = object{"from": "observed", "event": o.Emits[o.IdentityEvent].Name,
+				"field": writeField(o.IdentityField)}
 			out["subject"] = subject.with("into", o.Into, o.Into != o.Entity.Initial)
 		default:
-			subject["instance"] = object{"from": "supplied", "field": writeField(&Field{Name: o.Subject.Key.Path, Type: o.Subject.Key.Type})}
+			subject["instance"] = object{"from": "supplied",
+				"field": writeField(&Field{Name: o.Subject.Key.Path, Type: o.Subject.Key.Type})}
 			out["subject"] = subject
 		}
 	}
@@ -188,7 +203,8 @@ func writeOutcome(o *Outcome) object {
 	}
 	if o.Refuses() {
 		fields := writeSources(o.Error.Fields, o.Error.Sources, "input_field")
-		out.with("error", o.Error.Name, true).with("error_payload", fields, len(fields) > 0).with("compensates", true, o.Effect != NoEffect)
+		out.with("error", o.Error.Name, true).with("error_payload", fields, len(fields) > 0).with("compensates", true,
+			o.Effect != NoEffect)
 	} else if o.Effect == NoEffect && (o == o.Command.WrongState || o == o.Command.UnknownInstance) {
 		out["refuses"] = false
 	}
@@ -197,7 +213,8 @@ func writeOutcome(o *Outcome) object {
 		out["replays"] = object{"origin": o.Replays.Name}
 	}
 	return out.with("payload", payload, len(payload) > 0).with("sets", writeAssigns(o.Sets), len(o.Sets) > 0).
-		with("before_row", true, o.BeforeRow).with("returns", true, o.Returns).with("affects", listOf(o.Affects, writeAffect), len(o.Affects) > 0)
+		with("before_row", true, o.BeforeRow).with("returns", true, o.Returns).with("affects",
+		listOf(o.Affects, writeAffect), len(o.Affects) > 0)
 }
 
 // writeEach lists the events that occur for each changed row.
@@ -211,7 +228,8 @@ func writeEach(o *Outcome) (events []object) {
 }
 
 func writeAffect(ch Change) object {
-	out := object{"entity": ch.Entity.Name, "sets": writeAssigns(ch.Sets)}.withPredicate("filter", ch.Where).with("deletes", true, ch.Effect == Deletes)
+	out := object{"entity": ch.Entity.Name, "sets": writeAssigns(ch.Sets)}.withPredicate("filter",
+		ch.Where).with("deletes", true, ch.Effect == Deletes)
 	if ch.Move != nil {
 		out["moves"] = writeMove(ch.Move)
 	}
@@ -252,8 +270,10 @@ func writeCondition(o *Outcome) object {
 	case o.States != nil:
 		add(object{"kind": "subject_state", "state": o.States}, "predicate")
 	}
-	if p := o.WhenSubject; p != nil && p.Op == Eq && p.source.is(mapNode) && p.source.items[0].scalar() && p.Left.Root == Row {
-		add(object{"kind": "subject_field", "field": p.source.keys[0].text, "equals": p.source.items[0].value()}, "predicate")
+	if p := o.WhenSubject; p != nil && p.Op == Eq && p.source.is(mapNode) && p.source.items[0].scalar() &&
+		p.Left.Root == Row {
+		add(object{"kind": "subject_field", "field": p.source.keys[0].text, "equals": p.source.items[0].value()},
+			"predicate")
 	} else if p != nil {
 		add(object{"kind": "subject_predicate", "predicate": p.Written()}, "input")
 	}
@@ -283,15 +303,18 @@ func writeRelated(r *Related) object {
 		if r.Holds != nil {
 			test = object{"forall": r.Holds.Written()}
 		}
-		return object{"kind": "related_set", "selection": object{"entity": r.Entity.Name, "where": r.Where.Written()}, "test": test}
+		return object{"kind": "related_set", "selection": object{"entity": r.Entity.Name, "where": r.Where.Written()},
+			"test": test}
 	}
-	out := object{"kind": "related", "via": writeVia(r.Via), "entity": r.Entity.Name, "test": test}.with("test", "absent", r.Missing())
+	out := object{"kind": "related", "via": writeVia(r.Via), "entity": r.Entity.Name, "test": test}.with("test",
+		"absent", r.Missing())
 	if r.Holds != nil {
 		out["test"] = object{"holds": object{"predicate": r.Holds.Written()}}
 	}
 	var others []object
 	for other := r.And; other != nil; other = other.And {
-		others = append(others, object{"via": writeVia(other.Via), "entity": other.Entity.Name, "predicate": other.Holds.Written()})
+		others = append(others, object{"via": writeVia(other.Via), "entity": other.Entity.Name,
+			"predicate": other.Holds.Written()})
 	}
 	out.with("and", others, len(others) > 0)
 	return out
@@ -338,11 +361,15 @@ func writeSource(s *Source, inputKind string) object {
 	case Struct:
 		return object{"kind": "struct", "fields": writeAssigns(s.Members)}
 	case Select:
-		return object{"kind": "related_selection", "selection": object{"entity": s.Hops[0].Entity.Name, "where": s.Where.Written()}, "field": s.Hops[0].Field.Name}
+		return object{"kind": "related_selection", "selection": object{"entity": s.Hops[0].Entity.Name,
+			"where": s.Where.Written()}, "field": s.Hops[0].Field.Name}
 	case Follow:
 		through, last := s.Hops[:len(s.Hops)-1], s.Hops[len(s.Hops)-1]
-		return object{"kind": "related_field", "via": writeVia(s.Operand), "entity": last.Entity.Name, "field": last.Field.Name}.
-			with("through", listOf(through, func(h Hop) object { return object{"entity": h.Entity.Name, "field": h.Field.Name} }), len(through) > 0)
+		return object{"kind": "related_field", "via": writeVia(s.Operand), "entity": last.Entity.Name,
+			"field": last.Field.Name}.
+			with("through", listOf(through, func(h Hop) object {
+				return object{"entity": h.Entity.Name, "field": h.Field.Name}
+			}), len(through) > 0)
 	}
 	o := s.Operand
 	host, field, _ := strings.Cut(o.Path, ".")
@@ -388,7 +415,8 @@ func writeView(v *View) object {
 			groupBy = append(groupBy, v.Fields[i].Name)
 			continue
 		}
-		function := object{"function": col.Function}.with("skip_absent", true, col.SkipAbsent).withPredicate("where", col.Where)
+		function := object{"function": col.Function}.with("skip_absent", true, col.SkipAbsent).withPredicate("where",
+			col.Where)
 		if col.Fact != nil {
 			function["input"] = writeField(col.Fact)
 		} else if col.Computed != nil {
@@ -397,7 +425,8 @@ func writeView(v *View) object {
 		functions[v.Fields[i].Name] = function
 	}
 	out := v.object().with("params", writeFields(v.Params), len(v.Params) > 0).withPredicate("filter", v.Filter).
-		with("order_by", listOf(v.OrderBy, Ranking.String), len(v.OrderBy) > 0).with("aggregation", object{"group_by": groupBy, "functions": functions}, v.Aggregated)
+		with("order_by", listOf(v.OrderBy, Ranking.String), len(v.OrderBy) > 0).with("aggregation",
+		object{"group_by": groupBy, "functions": functions}, v.Aggregated)
 	out["source"], out["fields"], out["consistency"] = v.Source.Name, fields, "eventual"
 	if v.Default != nil {
 		out["absent"] = object{"row": v.Fields.Object(v.Default.Record)}

@@ -217,7 +217,8 @@ func (p *Predicate) test(v value.Value) Truth {
 	switch p.Op {
 	case Truthy:
 		n, whole := v.Int()
-		return truthOf(v.Kind() == value.Bool && v.Bool() || v.Kind() == value.Number && (!whole || n != 0) || v.Text() != "")
+		return truthOf(v.Kind() == value.Bool && v.Bool() || v.Kind() == value.Number && (!whole || n != 0) ||
+			v.Text() != "")
 	case In:
 		return truthOf(slices.ContainsFunc(p.Values, func(w value.Value) bool {
 			c, ok := order(v, w, p.instants)

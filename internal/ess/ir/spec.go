@@ -69,7 +69,9 @@ type named interface{ declName() string }
 
 // Find returns the declaration with this name in one of a Spec's lists, or nil.
 func Find[T named](list []T, name string) (found T) {
-	if i, ok := slices.BinarySearchFunc(list, name, func(d T, name string) int { return strings.Compare(d.declName(), name) }); ok {
+	if i, ok := slices.BinarySearchFunc(list, name, func(d T, name string) int {
+		return strings.Compare(d.declName(), name)
+	}); ok {
 		return list[i]
 	}
 	return found

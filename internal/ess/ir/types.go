@@ -181,7 +181,8 @@ func (t *Type) admits(v value.Value) bool {
 		return t.Variant(v.Get(t.Tag).Text()) != nil
 	case Newtype:
 		outside := func(r rune) bool { return !strings.ContainsRune(t.Alphabet, r) }
-		return v.Kind() != value.Text || strings.HasPrefix(v.Text(), t.Prefix) && (t.Alphabet == "" || !strings.ContainsFunc(v.Text(), outside))
+		return v.Kind() != value.Text || strings.HasPrefix(v.Text(), t.Prefix) &&
+			(t.Alphabet == "" || !strings.ContainsFunc(v.Text(), outside))
 	}
 	return true
 }
@@ -293,10 +294,13 @@ func (t *Type) Agrees(want, got value.Value) bool {
 	case t.Kind == List || t.Kind == Map:
 		return slices.Equal(want.Keys(), got.Keys()) && slices.EqualFunc(want.Items(), got.Items(), t.Of.Agrees)
 	case t.Kind == Record:
-		return !slices.ContainsFunc(t.Fields, func(f *Field) bool { return !f.Type.Agrees(want.Get(f.Name), got.Get(f.Name)) })
+		return !slices.ContainsFunc(t.Fields, func(f *Field) bool {
+			return !f.Type.Agrees(want.Get(f.Name), got.Get(f.Name))
+		})
 	case t.Kind == Union:
 		v, key := t.Variant(want.Get(t.Tag).Text()), t.ContentKey()
-		return v != nil && v.Name == got.Get(t.Tag).Text() && (v.Type == nil || v.Type.Agrees(want.Get(key), got.Get(key)))
+		return v != nil && v.Name == got.Get(t.Tag).Text() &&
+			(v.Type == nil || v.Type.Agrees(want.Get(key), got.Get(key)))
 	}
 	return false
 }

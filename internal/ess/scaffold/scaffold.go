@@ -63,7 +63,8 @@ func render(name string, data any) ([]byte, error) {
 func interfaces(s *suite.Suite) (names []string) {
 	needs := map[string][]string{
 		"establish_entity": {"EntitySetupTarget"}, "execute_command_without_input": {"AbsentInputTarget"},
-		"await_outcome": {"AwaitTarget"}, "expect_not_issued": {"AwaitTarget"}, "check_periodic": {"PeriodicTarget", "Clock"},
+		"await_outcome": {"AwaitTarget"}, "expect_not_issued": {"AwaitTarget"}, "check_periodic": {"PeriodicTarget",
+			"Clock"},
 		"mark_instant": {"Clock"}, "expect_halt": {"OrderedReader"}, "eventually_halt": {"OrderedReader"},
 		"resolve_fixtures": {"FixtureProvider"}, "deliver_event": {"EventDeliveryTarget"},
 	}
@@ -102,7 +103,8 @@ func Write(dir string, files map[string][]byte) error {
 	ledgerPath := filepath.Join(dir, ledgerName)
 	if data, err := os.ReadFile(ledgerPath); err == nil {
 		if err := json.Unmarshal(data, &before); err != nil || before.Format != ledgerFormat {
-			return fmt.Errorf("%s is not a file of format %s; delete the directory to start again", ledgerPath, ledgerFormat)
+			return fmt.Errorf("%s is not a file of format %s; delete the directory to start again", ledgerPath,
+				ledgerFormat)
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -33,7 +33,8 @@ func (s *synthesis) authored(written *ir.Scenario) {
 		sc.expectClaims(act)
 		if act.Capture >= 0 {
 			seen := written.Unknowns[act.Capture]
-			sc.add(Step{Step: "capture_instance", Instance: raw(seen.Instance), Entity: seen.Entity.Name, Event: seen.Event.Name, Field: seen.Field})
+			sc.add(Step{Step: "capture_instance", Instance: raw(seen.Instance), Entity: seen.Entity.Name,
+				Event: seen.Event.Name, Field: seen.Field})
 		}
 		sc.clock(act)
 	}
@@ -83,7 +84,8 @@ func (s *script) sendAct(act ir.Act) {
 	}
 	s.lagging = s.lagging || slices.ContainsFunc(cmd.Outcomes, (*ir.Outcome).SetsOffWrites)
 	if cmd.Awaited && !act.Denied {
-		s.send(&gen.Move{Step: gen.Step{Input: value.OfMap(act.Input)}, Call: &interp.Call{Command: cmd}, Outcome: act.Outcome})
+		s.send(&gen.Move{Step: gen.Step{Input: value.OfMap(act.Input)}, Call: &interp.Call{Command: cmd},
+			Outcome: act.Outcome})
 		return
 	}
 	step := Step{Step: "execute_command", Command: cmd.Name, Input: s.input(cmd.Input, value.OfMap(act.Input))}

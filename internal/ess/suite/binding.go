@@ -87,7 +87,8 @@ func (s *synthesis) onFailure(b *ir.Binding, t *trigger, id string) {
 	}
 	forceable := func(final bool) *ir.Outcome {
 		for _, o := range b.Command.Outcomes {
-			if t != nil && t.allowed.Has(o) && o.External != "" && o.Refuses() && slices.Contains(policy.Final, o) == final {
+			if t != nil && t.allowed.Has(o) && o.External != "" && o.Refuses() &&
+				slices.Contains(policy.Final, o) == final {
 				return o
 			}
 		}
@@ -100,7 +101,8 @@ func (s *synthesis) onFailure(b *ir.Binding, t *trigger, id string) {
 	case o == nil:
 		s.refuse(id+"on-failure", "no external refusal of "+b.Command.Name+" can be forced")
 	case policy.Action == ir.Escalate:
-		s.put(id+"on-failure", s.refused(b, t, o), "when `%s` fails, `%s` escalates with `%s`", b.Command.Name, b.Name, policy.Escalation.Name)
+		s.put(id+"on-failure", s.refused(b, t, o), "when `%s` fails, `%s` escalates with `%s`", b.Command.Name, b.Name,
+			policy.Escalation.Name)
 	case policy.Attempts > 0:
 		s.put(id+"on-failure", s.refused(b, t, o), "`%s` gives up after %d attempts", b.Name, policy.Attempts)
 	default:
@@ -178,7 +180,8 @@ func (s *script) invokes(t *trigger, count int) *script {
 		return nil
 	}
 	b := t.binding
-	step := Step{Step: "expect_invocation", Binding: b.Name, Command: b.Command.Name, Count: count, Input: map[string]Term{}}
+	step := Step{Step: "expect_invocation", Binding: b.Name, Command: b.Command.Name, Count: count,
+		Input: map[string]Term{}}
 	for i, src := range b.Mapping {
 		name := b.Command.Input[i].Name
 		if src != nil && !src.Converted && src.Operand.Root == ir.Input && b.Authority == "" {
@@ -203,7 +206,8 @@ func (s *synthesis) periodic(b *ir.Binding, id string) {
 			mapping[b.Command.Input[i].Name] = source{strings.TrimPrefix(record, "host_"), field}
 		}
 	}
-	for part, fixture := range map[string]string{"flow": "ready", "mapping": "initially_inactive", "delivery": "slow_first_read", "on-failure": "first_read_fails"} {
+	for part, fixture := range map[string]string{"flow": "ready", "mapping": "initially_inactive",
+		"delivery": "slow_first_read", "on-failure": "first_read_fails"} {
 		sc := s.start()
 		sc.add(Step{Step: "check_periodic", Check: raw(map[string]any{
 			"binding": b.Name, "command": b.Command.Name, "periodic": b.Periodic.Profile, "mapping": mapping, "fixture": fixture,

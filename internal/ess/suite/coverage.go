@@ -25,7 +25,8 @@ func (s *Suite) Refusals() (refusals []Refusal) {
 	refused, _ := value.From(s.Coverage["refused"]) // it is JSON
 	for _, r := range refused.Items() {
 		if !strings.HasPrefix(r.Get("scope").Text(), "outside") {
-			refusals = append(refusals, Refusal{r.Get("scenario").Text(), r.Get("source").Text(), r.Get("message").Text()})
+			refusals = append(refusals, Refusal{r.Get("scenario").Text(), r.Get("source").Text(),
+				r.Get("message").Text()})
 		}
 	}
 	return refusals
@@ -52,10 +53,14 @@ func (s *synthesis) coverage() object {
 		origins, sources[sc.File] = "generated_and_authored", source
 	}
 	slices.Sort(authored)
-	generated := slices.DeleteFunc(slices.Sorted(maps.Keys(s.suite.Scenarios)), func(id string) bool { return slices.Contains(authored, id) })
+	generated := slices.DeleteFunc(slices.Sorted(maps.Keys(s.suite.Scenarios)), func(id string) bool {
+		return slices.Contains(authored, id)
+	})
 
 	// An authored refusal has no ID, and so comes first, as it does in ESS.
-	slices.SortFunc(s.refusals, func(a, b Refusal) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.File, b.File)) })
+	slices.SortFunc(s.refusals, func(a, b Refusal) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.File, b.File))
+	})
 	refused := []any{}
 	for _, r := range slices.Compact(s.refusals) {
 		refused = append(refused, s.describe(r))
@@ -77,7 +82,8 @@ func (s *synthesis) describe(r Refusal) object {
 	}
 	if r.File == "" {
 		name, _, _ := strings.Cut(r.ID, "/")
-		maps.Copy(out, object{"origin": "generated", "code": "ESS-SYNTH-001", "source": nil, "scenario": r.ID, "subject": object{"kind": s.kindOf(name), "name": name}})
+		maps.Copy(out, object{"origin": "generated", "code": "ESS-SYNTH-001", "source": nil, "scenario": r.ID,
+			"subject": object{"kind": s.kindOf(name), "name": name}})
 	}
 	return out
 }

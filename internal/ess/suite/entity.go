@@ -25,12 +25,16 @@ func (s *synthesis) refusingStates(cmd *ir.Command) {
 		verb = "accepts"
 	}
 	for _, state := range move.Entity.States {
-		if slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return o.Move != nil && o.Addresses() && o.Move.StartsIn(state) }) {
+		if slices.ContainsFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+			return o.Move != nil && o.Addresses() && o.Move.StartsIn(state)
+		}) {
 			continue
 		}
 		id := fmt.Sprintf("%s/state/%s/%s/%s", move.Entity.Name, state, verb, cmd.Name)
 		in := func(answers func(*ir.Outcome) bool) []gen.Move {
-			return s.Find(gen.Goal{Outcome: move, Met: func(m *gen.Move) bool { return m.State() == state && m.Force == "" && answers(m.Outcome) }})
+			return s.Find(gen.Goal{Outcome: move, Met: func(m *gen.Move) bool {
+				return m.State() == state && m.Force == "" && answers(m.Outcome)
+			}})
 		}
 		var sc *script
 		switch {
@@ -56,7 +60,8 @@ func (s *synthesis) leaving(e *ir.Entity, state string) ([]gen.Move, value.Value
 			if path := s.witness(o); path != nil {
 				last := &path[len(path)-1]
 				entity, identity := last.Subject()
-				if facts := last.After.Facts(e, identity); entity == e && facts != nil && facts[e.State().Index].Text() == state {
+				if facts := last.After.Facts(e, identity); entity == e && facts != nil &&
+					facts[e.State().Index].Text() == state {
 					return path, identity
 				}
 			}
@@ -138,7 +143,8 @@ func (s *synthesis) invariantChecks(e *ir.Entity, m *gen.Move) (checks []viewChe
 			continue
 		}
 		call, _ := read.Call(s.Spec)
-		if rows, _ := world.Show(call); len(rows) == 0 || written != nil && v.Filter.Eval(&ir.Env{Row: written, Rows: world}) != ir.True {
+		if rows, _ := world.Show(call); len(rows) == 0 ||
+			written != nil && v.Filter.Eval(&ir.Env{Row: written, Rows: world}) != ir.True {
 			continue
 		}
 		for _, p := range e.Invariants {

@@ -16,7 +16,9 @@ func (s *synthesis) grants(cmd *ir.Command) {
 	if !cmd.Served || cmd.Awaited {
 		return
 	}
-	o := cmd.Outcomes[max(0, slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool { return !o.Refuses() && o.External == "" }))]
+	o := cmd.Outcomes[max(0, slices.IndexFunc(cmd.Outcomes, func(o *ir.Outcome) bool {
+		return !o.Refuses() && o.External == ""
+	}))]
 	path := s.witness(o)
 	for _, a := range s.Spec.Actors {
 		if a.System {
@@ -55,7 +57,9 @@ func (s *synthesis) grants(cmd *ir.Command) {
 
 func (s *synthesis) sends(a *ir.Actor, cmd *ir.Command) bool {
 	for _, sc := range s.suite.Scenarios {
-		if slices.ContainsFunc(sc.Steps, func(step Step) bool { return step.Command == cmd.Name && step.Actor == a.Name }) {
+		if slices.ContainsFunc(sc.Steps, func(step Step) bool {
+			return step.Command == cmd.Name && step.Actor == a.Name
+		}) {
 			return true
 		}
 	}
@@ -89,11 +93,14 @@ func (s *synthesis) readGrants(v *ir.View) {
 			s.put(id, sc, "`%s` may read `%s`", a.Name, v.Name)
 			continue
 		}
-		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name, Params: sc.input(v.Params, read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
+		sc.add(Step{Step: "read_as", Actor: a.Name}, Step{Step: "query_view", View: v.Name,
+			Params: sc.input(v.Params, read.Input)}, Step{Step: "expect_not_granted", Actor: a.Name})
 		s.put(id, sc, "`%s` may not read `%s`", a.Name, v.Name)
 	}
 }
 
 func (s *synthesis) served(domain string) bool {
-	return slices.ContainsFunc(s.Spec.Components, func(c *ir.Component) bool { return c.ReachedBy == "network" && slices.Contains(c.Owns, domain) })
+	return slices.ContainsFunc(s.Spec.Components, func(c *ir.Component) bool {
+		return c.ReachedBy == "network" && slices.Contains(c.Owns, domain)
+	})
 }

@@ -115,7 +115,8 @@ func (s *script) act(m *gen.Move) {
 	s.send(m)
 	s.add(Step{Step: "expect_outcome", Outcome: &OutcomeName{m.Command, o.Name}})
 	if e, identity := m.Subject(); o.Effect == ir.Creates && value.Same(identity, value.OfRef(m.Label)) {
-		s.add(Step{Step: "capture_instance", Instance: raw(s.name(e, m.Label)), Entity: e.Name, Event: o.Emits[o.IdentityEvent].Name, Field: o.IdentityField.Name})
+		s.add(Step{Step: "capture_instance", Instance: raw(s.name(e, m.Label)), Entity: e.Name,
+			Event: o.Emits[o.IdentityEvent].Name, Field: o.IdentityField.Name})
 	}
 	s.lagging = s.lagging || o.SetsOffWrites()
 }
@@ -138,7 +139,8 @@ func (s *script) deliver(m *gen.Move) {
 }
 
 func (s *script) establish(instance string, e *ir.Entity, facts []value.Value) {
-	step := Step{Step: "establish_entity", Instance: raw(instance), Entity: e.Name, Identity: facts[0], State: facts[e.State().Index].Text()}
+	step := Step{Step: "establish_entity", Instance: raw(instance), Entity: e.Name, Identity: facts[0],
+		State: facts[e.State().Index].Text()}
 	step.Fields = map[string]value.Value{}
 	stored := e.Stored().Spell(e.Stored().Object(facts[1:]))
 	for _, f := range e.Stored() {
@@ -160,7 +162,8 @@ func (s *script) name(e *ir.Entity, label int) string {
 
 func (s *script) send(m *gen.Move) {
 	cmd := m.Call.Command
-	step := Step{Step: "execute_command", Command: m.Command, Actor: m.Actor, Caller: m.Caller, Input: s.input(cmd.Input, m.Input)}
+	step := Step{Step: "execute_command", Command: m.Command, Actor: m.Actor, Caller: m.Caller,
+		Input: s.input(cmd.Input, m.Input)}
 	if cmd.Awaited {
 		step = s.await("await_outcome", m)
 		step.Input = s.terms(m.Input)
@@ -323,7 +326,9 @@ func (s *script) expectRows(read gen.Step, w *interp.World) {
 	if exact || len(rows) > 0 {
 		expectations = append(expectations, counts)
 	}
-	if len(v.OrderBy) > 0 && len(rows) > 1 && !slices.ContainsFunc(v.OrderBy, func(r ir.Ranking) bool { return r.Field.Type.Base().Kind == ir.Enum }) {
+	if len(v.OrderBy) > 0 && len(rows) > 1 && !slices.ContainsFunc(v.OrderBy, func(r ir.Ranking) bool {
+		return r.Field.Type.Base().Kind == ir.Enum
+	}) {
 		expectations = append(expectations, Expectation{Expect: "ranked", OrderBy: orderBy(v)})
 	}
 	s.expect(read, expectations...)

@@ -23,7 +23,8 @@ func (s *synthesis) version() string {
 				n = max(n, 49)
 			case r != nil && len(r.Constraints) > 0:
 				n = max(n, 47)
-			case step.Command != "" && slices.ContainsFunc(ir.Find(s.Spec.Commands, step.Command).Outcomes, (*ir.Outcome).EmitsEach):
+			case step.Command != "" && slices.ContainsFunc(ir.Find(s.Spec.Commands, step.Command).Outcomes,
+				(*ir.Outcome).EmitsEach):
 				n = max(n, SetsOfEvents+1)
 			}
 		}
@@ -138,7 +139,8 @@ func (s *synthesis) put(id string, sc *script, purpose string, args ...any) {
 	}
 	scenario := &Scenario{Purpose: fmt.Sprintf(purpose, args...), Steps: sc.steps, Source: []Reference{}}
 	for _, step := range sc.steps {
-		for _, ref := range []Reference{{"command", value.OfText(step.Command)}, {"view", value.OfText(step.View)}, {"binding", value.OfText(step.Binding)}} {
+		for _, ref := range []Reference{{"command", value.OfText(step.Command)}, {"view", value.OfText(step.View)},
+			{"binding", value.OfText(step.Binding)}} {
 			if ref.Name.Text() != "" && !slices.Contains(scenario.Source, ref) {
 				scenario.Source = append(scenario.Source, ref)
 			}
@@ -179,7 +181,8 @@ func (s *synthesis) outcome(o *ir.Outcome) {
 			id := fmt.Sprintf("%s/transition/%s/by/%v", ch.Entity.Name, ch.Move.Name, o)
 			s.put(id, s.checked(s.transition(o, ch, path)), "`%v` takes a `%s` to `%s`", o, ch.Entity.Name, ch.Move.To)
 		}
-		if len(ch.Entity.Invariants) > 0 && ch.Effect != ir.Deletes && ch.Effect != ir.Preserves && !slices.Contains(written, ch.Entity) {
+		if len(ch.Entity.Invariants) > 0 && ch.Effect != ir.Deletes && ch.Effect != ir.Preserves &&
+			!slices.Contains(written, ch.Entity) {
 			written = append(written, ch.Entity)
 			s.invariantAfter(o, ch.Entity, path)
 		}
@@ -192,7 +195,9 @@ func (s *synthesis) transition(o *ir.Outcome, ch ir.Change, witness []gen.Move) 
 		return witness
 	}
 	from := witness[len(witness)-1].State()
-	if other := s.Find(gen.Goal{Outcome: o, Met: func(m *gen.Move) bool { return m.Outcome == o && m.State() != from }}); other != nil {
+	if other := s.Find(gen.Goal{Outcome: o, Met: func(m *gen.Move) bool {
+		return m.Outcome == o && m.State() != from
+	}}); other != nil {
 		return other
 	}
 	return witness

@@ -42,7 +42,8 @@ func TestEveryIDOfESS(t *testing.T) {
 		}
 		// Later formats than that of these files add these two kinds.
 		for id := range ours.Scenarios {
-			if theirs.Scenarios[id] == nil && !strings.HasSuffix(id, "/outcome/wrong-state") && !strings.HasSuffix(id, "/grant/denied") {
+			if theirs.Scenarios[id] == nil && !strings.HasSuffix(id, "/outcome/wrong-state") &&
+				!strings.HasSuffix(id, "/grant/denied") {
 				t.Errorf("ESS lacks %s", id)
 			}
 		}

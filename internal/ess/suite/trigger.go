@@ -59,7 +59,8 @@ func (t *trigger) selects() bool {
 		lists = append(lists, list.Operand.Eval(env))
 	}
 	for i, picked := range b.Select(lists) {
-		if items := lists[b.Selections[i].List].Items(); !picked.IsAbsent() && len(items) > 0 && !value.Same(picked, items[0]) {
+		if items := lists[b.Selections[i].List].Items(); !picked.IsAbsent() && len(items) > 0 &&
+			!value.Same(picked, items[0]) {
 			return true
 		}
 	}

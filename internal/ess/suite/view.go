@@ -41,7 +41,8 @@ func (s *synthesis) view(v *ir.View) {
 		s.put(v.Name+"/aggregate", s.shown(path), "`%s` adds up the rows that there are", v.Name)
 	}
 	if v.Default != nil {
-		s.put(v.Name+"/absent", s.shown(s.missing(v)), "`%s` shows its default row for an identity that no row has", v.Name)
+		s.put(v.Name+"/absent", s.shown(s.missing(v)), "`%s` shows its default row for an identity that no row has",
+			v.Name)
 	}
 	for _, f := range v.Fields {
 		for t := f.Type; ; t = t.Of {
@@ -60,7 +61,8 @@ func (s *synthesis) view(v *ir.View) {
 func (s *synthesis) missing(v *ir.View) (path []gen.Move) {
 	for others := 1; others >= 0 && path == nil; others-- {
 		path = s.showing(v, func(m *gen.Move, rows [][]value.Value) bool {
-			return len(rows) == 1 && m.After.Count(v.Source) >= others && m.After.Facts(v.Source, m.Call.Input[v.Default.Param.Index]) == nil
+			return len(rows) == 1 && m.After.Count(v.Source) >= others &&
+				m.After.Facts(v.Source, m.Call.Input[v.Default.Param.Index]) == nil
 		})
 	}
 	return path
@@ -69,7 +71,9 @@ func (s *synthesis) missing(v *ir.View) (path []gen.Move) {
 func (s *synthesis) invariantAt(v *ir.View, f *ir.Field, t *ir.Type) {
 	id := fmt.Sprintf("%s/invariant/at/%s/%s", t.Name, v.Name, f.Name)
 	path := s.showing(v, func(_ *gen.Move, rows [][]value.Value) bool {
-		return len(rows) > 0 && !slices.ContainsFunc(rows, func(record []value.Value) bool { return record[f.Index].IsAbsent() })
+		return len(rows) > 0 && !slices.ContainsFunc(rows, func(record []value.Value) bool {
+			return record[f.Index].IsAbsent()
+		})
 	})
 	if path == nil {
 		s.refuse(id, noWitness)

@@ -101,7 +101,8 @@ func (v Value) Go() any {
 		if v.s == "" && -maxExactFloat <= v.n && v.n <= maxExactFloat {
 			return float64(v.n)
 		}
-		if f, err := strconv.ParseFloat(v.s, 64); err == nil && math.Abs(f) < maxExactFloat && strconv.FormatFloat(f, 'f', -1, 64) == v.s {
+		if f, err := strconv.ParseFloat(v.s, 64); err == nil && math.Abs(f) < maxExactFloat &&
+			strconv.FormatFloat(f, 'f', -1, 64) == v.s {
 			return f
 		}
 		return json.Number(v.decimal())

@@ -35,7 +35,8 @@ func TestNumbersAreExact(t *testing.T) {
 }
 
 func TestMeanRoundsTiesToEven(t *testing.T) {
-	for sum, want := range map[string]string{"0.000001": "0", "0.000003": "0.000002", "-0.000003": "-0.000002", "0.0000031": "0.000002", "3": "1.5"} {
+	for sum, want := range map[string]string{"0.000001": "0", "0.000003": "0.000002", "-0.000003": "-0.000002",
+		"0.0000031": "0.000002", "3": "1.5"} {
 		if v, _ := ParseNumber(sum); Mean(v, 2).String() != want {
 			t.Errorf("half of %s is %v, want %s", sum, Mean(v, 2), want)
 		}
@@ -44,7 +45,8 @@ func TestMeanRoundsTiesToEven(t *testing.T) {
 
 func TestFromTakesAnyJSON(t *testing.T) {
 	type state string
-	v, err := From(map[string]any{"a": []state{"x"}, "b": uint8(1), "c": nil, "d": time.Unix(0, 0).UTC(), "e": float32(0.1), "f": (*int)(nil)})
+	v, err := From(map[string]any{"a": []state{"x"}, "b": uint8(1), "c": nil, "d": time.Unix(0, 0).UTC(),
+		"e": float32(0.1), "f": (*int)(nil)})
 	if want := `{a: ["x"], b: 1, d: "1970-01-01T00:00:00Z", e: 0.1}`; err != nil || v.String() != want {
 		t.Errorf("got %v and %v, want %s", v, err, want)
 	}

@@ -92,13 +92,12 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 	switch {
 	case err != nil:
 		return nil, err
+	case errors.Is(result.Cause, model.ErrCannotJudge):
+		s.env.NotJudged(result.Cause.Error())
 	case result.Verdict == linearize.Unknown:
 		s.env.NotJudged("there were too many orders to try")
 	case result.Completed == 0 && result.TimedOut > 0:
 		s.env.NotJudged("no call had a known result")
-		if errors.Is(result.Cause, model.ErrCannotJudge) {
-			s.env.Count("not checked: " + result.Cause.Error())
-		}
 	case result.Verdict == linearize.Illegal:
 		return &subject.Finding{Kind: report.NotLinearizable, Call: -1}, nil
 	}
