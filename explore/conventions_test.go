@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,7 +110,7 @@ func (c *tallied) Len() int {
 
 func newOf[T any]() *T { return new(T) }
 
-func TestSnapshotsAreRacedButNotCompared(t *testing.T) {
+func TestSummariesAreGradualUnlessNamed(t *testing.T) {
 	passesFor(t, 100_000, explore.Methods(newOf[shards]))
 	fails(t, explore.Methods(newOf[unlockedLen]), explore.DataRace, says("Len()"))
 	fails(t, explore.Methods(newOf[shards]).Include("String").Except("Clear", "Iter"), explore.NotLinearizable, says("String() returned"))
@@ -253,12 +254,12 @@ type picky struct{}
 
 func (picky) Ping()                           {}
 func (picky) Subscribe(handler any) error     { return fmt.Errorf("%T is no function", handler) }
-func (picky) Put(...fmt.Stringer)             {}
+func (picky) Put(...sort.Interface)           {}
 func (picky) Configure(...func(*picky) error) {}
 
 func TestPassNamesWhatNeverWorked(t *testing.T) {
 	contains(t, passes(t, explore.Methods(newOf[picky]), explore.Scenarios(200)).String(),
-		"called: Configure, Ping\n", "or returned an error, which other Args may mend: Subscribe", "not called: Put (no default for a []fmt.Stringer)")
+		"called: Configure, Ping\n", "or returned an error, which other Args may mend: Subscribe", "not called: Put (no default for a []sort.Interface)")
 }
 
 // nearMisses has methods whose names only look like those with a convention.
@@ -302,7 +303,7 @@ func (n *nearMisses) Walk(visit func(int)) {
 
 func TestNamesThatOnlyLookConventional(t *testing.T) {
 	report := passes(t, explore.Methods(newNearMisses), explore.Scenarios(1000))
-	contains(t, report.String(), "Fatalf (it may exit or panic by design), MustGet", "String, SubscriberCount\n")
+	contains(t, report.String(), "Fatalf (it may exit or panic by design), MustGet", "SubscriberCount")
 }
 
 // A meter reads and resets in two steps, and shows its own map.

@@ -75,3 +75,8 @@ func ExampleMethodSet_Cleanup() {
 	// The goroutine that copies must have exited after this.
 	explore.Check(t, explore.Methods(newSink, "Write").Cleanup(func(e sink) error { return e.peer.Close() }))
 }
+
+func ExampleMethodSet_Contract() {
+	// By itself Balance is taken to be gradual, since it adds up over deposits. This holds it to be atomic.
+	explore.Check(t, explore.Methods(bank.NewRepairedAccount).Contract("Balance"))
+}

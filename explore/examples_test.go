@@ -20,7 +20,7 @@ var (
 var examples = []func(){
 	ExampleCheck, ExampleFind, ExampleMethods, ExampleFunc, ExampleT_Context, ExampleCalls, ExampleInWorker,
 	ExampleMethodSet_Args, ExampleMethodSet_Against, ExampleMethodSet_Except, ExampleMethodSet_Include,
-	ExampleMethodSet_Loose, ExampleMethodSet_Invariant, ExampleMethodSet_Cleanup,
+	ExampleMethodSet_Loose, ExampleMethodSet_Invariant, ExampleMethodSet_Cleanup, ExampleMethodSet_Contract,
 	ExampleBudget, ExampleSize, ExampleExhaustive, ExampleIgnore, ExampleStall, ExampleStress, ExampleFaults, ExampleReplay,
 }
 

@@ -287,7 +287,7 @@ func TestPanics(t *testing.T) {
 		atMost(t, f, 2, 1)
 	})
 	t.Run("sequentially", func(t *testing.T) {
-		atMost(t, fails(t, explore.Methods(func() stack { return stack{} }), explore.Panic, says("index out of range", "also happens sequentially")), 1, 0)
+		atMost(t, fails(t, explore.Methods(newOf[stack]).Against(newOf[stack]), explore.Panic, says("index out of range", "also happens sequentially")), 1, 0)
 	})
 	t.Run("in a goroutine of the subject", func(t *testing.T) {
 		fails(t, explore.Func(func(*explore.T) { go panic("lost") }), explore.Panic, says("panic: lost"))

@@ -62,11 +62,12 @@ type varying struct {
 
 var nextID atomic.Int64
 
-func (v *varying) Random() int { return rand.Int() }
-func (v *varying) Coin() bool  { return rand.IntN(50) == 0 }
-func (v *varying) ID() int64   { return nextID.Add(1) }
-func (v *varying) Later()      { go v.count.Add(1) }
-func (v *varying) Done() int32 { return v.count.Load() }
+func (v *varying) Random() int  { return rand.Int() }
+func (v *varying) Coin() bool   { return rand.IntN(50) == 0 }
+func (v *varying) ID() int64    { return nextID.Add(1) }
+func (v *varying) Parity() bool { return nextID.Add(1)%3 == 0 }
+func (v *varying) Later()       { go v.count.Add(1) }
+func (v *varying) Done() int32  { return v.count.Load() }
 
 func (v *varying) Add(n int) {
 	v.mu.Lock()
@@ -86,10 +87,12 @@ func (v *varying) Numbers() (list []int) {
 func TestResultsThatVary(t *testing.T) {
 	newVarying := func() *varying { return &varying{set: map[int]bool{}} }
 	for _, names := range [][]string{{"Random"}, {"Coin"}, {"ID"}, {"Numbers", "Add"}, {"Done", "Later"}} {
-		t.Run(names[0], func(t *testing.T) {
-			refused(t, explore.Methods(newVarying, names...), says("not deterministic when run sequentially", "the result of "+names[0]+"()", `Except("`+names[0]+`")`))
-		})
+		t.Run(names[0], func(t *testing.T) { passes(t, explore.Methods(newVarying, names...), explore.Scenarios(200)) })
 	}
+	t.Run("Parity", func(t *testing.T) {
+		refused(t, explore.Methods(newVarying, "Parity"),
+			says("not deterministic when run sequentially", "the result of Parity()", "package-level variable"))
+	})
 }
 
 func TestWorkerTrouble(t *testing.T) {
@@ -163,13 +166,15 @@ func TestWorkerTrouble(t *testing.T) {
 
 func TestPassSaysWhatItCovered(t *testing.T) {
 	contains(t, passes(t, explore.Func(func(*explore.T) {})).String(), "no concurrency was exercised")
-	contains(t, passes(t, explore.Methods(newLockedMap)).String(), "results compared only before and after the goroutines, unless named: All, Keys")
+	contains(t, passes(t, explore.Methods(newLockedMap)).String(), "not held to be one atomic step: All, Keys")
 	contains(t, passes(t, explore.Methods(func() *oddResults { return new(oddResults) })).String(),
-		"not called: Feed", "only by being nil or not: Add, Watch")
+		"called: Add, Feed, Mean, Watch", "once for each success: Watch.func (Watch)")
+	contains(t, passes(t, explore.Methods(newOf[picky]), explore.Scenarios(100)).String(),
+		"never seen to change or reveal anything", "deadlocks: Configure, Ping, Subscribe")
 	contains(t, passes(t, explore.Methods(func() *neverAcquired { return new(neverAcquired) })).String(), "never came to be called: Release")
 	contains(t, passes(t, explore.Methods(bank.NewRepairedAccount), explore.Exhaustive(2)).String(),
 		"covered every schedule with up to 2 preemptions of each scenario")
-	if report := passes(t, explore.Methods(bank.NewRepairedAccount)); !slices.Equal(report.Notes, []string{"called: Balance, Deposit"}) {
+	if report := passes(t, explore.Methods(bank.NewRepairedAccount).Include("Balance")); !slices.Equal(report.Notes, []string{"called: Balance, Deposit"}) {
 		t.Errorf("a plain pass has the notes %q", report.Notes)
 	}
 }

@@ -30,7 +30,7 @@ func TestStressFinds(t *testing.T) {
 		atMost(t, f, 2, 1)
 	})
 	t.Run("panic", func(t *testing.T) {
-		fails(t, explore.Methods(func() stack { return stack{} }), explore.Panic, says("index out of range", "failures_test.go:"), stress)
+		fails(t, explore.Methods(newOf[stack]).Against(newOf[stack]), explore.Panic, says("index out of range", "failures_test.go:"), stress)
 	})
 	t.Run("deadlock", func(t *testing.T) {
 		release := make(chan int)

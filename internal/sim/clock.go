@@ -59,7 +59,8 @@ type Clock struct {
 	// then saw two different instants. No sequential run does that.
 	Torn bool
 	// SeveralInstants says that it was more than a call acting on a time that had since passed:
-	// the call used the clock again or met a second stall, or the work was a goroutine of the subject's.
+	// the call had set a timer, used the clock again or met a second stall, or the work was a goroutine
+	// of the subject's.
 	SeveralInstants bool
 
 	deadlines  []int64
@@ -108,6 +109,7 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 		return
 	}
 	r.ownTimers = r.ownTimers || !g.lasting
+	g.setTimer = true
 	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never() {
 		if len(r.Timers) < 8 && !slices.Contains(r.Timers, d) {
 			r.Timers = append(r.Timers, d)
@@ -211,7 +213,7 @@ func (r *Run) grantStall() {
 	for _, g := range r.goroutines[1:] {
 		midway := g.state == runnable || g.state == blocked && r.Describe(g.id).OnMutex()
 		r.Torn = r.Torn || g.calling && g.readClock || !g.ours && midway
-		r.SeveralInstants = r.SeveralInstants || g.calling && g.stalled || !g.ours && midway
+		r.SeveralInstants = r.SeveralInstants || g.calling && (g.stalled || g.setTimer) || !g.ours && midway
 		g.stalled = g.calling && g.readClock
 	}
 	stall := r.stall

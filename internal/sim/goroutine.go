@@ -44,6 +44,7 @@ type goroutine struct {
 	calling          bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
+	setTimer  bool // it has set a timer
 	stalled   bool // a stall has fallen within its call since
 	spawned   bool // its call has started a goroutine
 

@@ -231,7 +231,7 @@ func (r *Run) Call(n int, seed uint64) {
 		r.atCall(seed)
 	}
 	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
-	g.stalled = false
+	g.stalled, g.setTimer = false, false
 }
 
 // Returned marks the return of a call.

@@ -68,6 +68,7 @@ func (x *execution) perform(w World) {
 	x.closing.Store(false)
 	x.running.Store(0)
 	x.finding.Store(nil)
+	x.mistake.Store(nil)
 	x.inside.Store(nil)
 
 	x.makeCalls()

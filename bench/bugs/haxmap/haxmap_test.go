@@ -19,7 +19,7 @@ func TestGetAndDelTwice(t *testing.T) {
 	measure.Search(t, explore.Methods(haxmap.New[int, int], "Set", "Get", "GetAndDel"))
 }
 
-// ForEach is called only before and after the goroutines, since it is not named.
+// ForEach is not named, so it need not see one instant.
 func TestInsertAfterDeadNode(t *testing.T) {
 	measure.Search(t, explore.Methods(func() visited { return haxmap.New[int, int]() }))
 }

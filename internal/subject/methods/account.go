@@ -8,31 +8,23 @@ import (
 	"github.com/unravel-go/unravel/internal/report/order"
 )
 
-// Account implements engine.Accountant.
+// Account implements subject.Accountant.
 func (s *script) Account() (a report.Account) {
 	j, ctx := s.judge, context.Background()
-	defer func(err error) { j.err = err }(j.err) // nothing here bears on a verdict
+	defer func(err error) { j.model.err = err }(j.model.err) // nothing here bears on a verdict
+	j.layOutRefuted()
 	_, violation, _ := j.checker.Explain(ctx, j.ops)
-	if violation == nil || j.ops[violation.Call].Input.kind > end {
+	if violation == nil || !j.ops[violation.Call].Input.step.kind.isCall() {
 		return a
 	}
 	blamed := j.ops[violation.Call]
-	describe := func(call uint8, r *result) string {
-		switch {
-		case r == nil:
-			return s.Describe(int(call)) + " blocks"
-		case r.text == "":
-			return s.Describe(int(call))
-		}
-		return s.Describe(int(call)) + " = " + shorten(r.text)
-	}
+	culprit := &s.calls[blamed.Input.step.call]
 	for _, r := range violation.Allowed {
-		if blamed.Output == nil || !r.same(blamed.Output) {
-			a.Expected = append(a.Expected, describe(blamed.Input.call, r))
+		if blamed.Output == nil || !culprit.same(r, blamed.Output) {
+			a.Expected = append(a.Expected, culprit.withResult(r))
 		}
 	}
-	slices.Sort(a.Expected)
-	a.Expected = slices.Compact(a.Expected)
+	a.Expected = distinct(a.Expected)
 
 	m := j.asModel()
 	turns, ok := order.Before(ctx, m, j.ops, violation.Call)
@@ -40,33 +32,47 @@ func (s *script) Account() (a report.Account) {
 		return a
 	}
 	before := m.Init()
-	a.Initial = s.stateAt(before.node)
+	a.Initial = j.fieldsAt(before.node)
 	for _, turn := range turns {
-		o := j.ops[turn.Call].Input
-		switch after := turn.State; o.kind {
+		taken, after := j.ops[turn.Call].Input.step, turn.State.node
+		switch taken.kind {
 		case begin, end:
-			a.Order = append(a.Order, report.Turn{Call: int(o.call), Text: describe(o.call, after.result(o.call)), State: s.stateAt(after.node)})
+			c := &s.calls[taken.call]
+			text := c.withResult(after.result(c.number))
+			a.Order = append(a.Order, report.Turn{Call: c.number, Text: text, State: j.fieldsAt(after)})
 		case advance, jump:
-			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes", State: s.stateAt(after.node)})
+			a.Order = append(a.Order, report.Turn{Call: -1, Text: "time passes", State: j.fieldsAt(after)})
 		}
 		before = turn.State
 	}
-	last := report.Turn{Call: int(blamed.Input.call)}
-	if after, ok := j.after(before, blamed.Input); ok && !after.dead {
-		last.Text = describe(blamed.Input.call, after.result(blamed.Input.call))
+	last := report.Turn{Call: culprit.number}
+	if after, ok := j.after(before, blamed.Input); ok && !after.node.effect.dead {
+		last.Text = culprit.withResult(after.node.result(culprit.number))
 	}
 	a.Order = append(slices.Compact(a.Order), last)
 	return a
 }
 
-// stateAt takes the steps to a node again, and writes the model's fields there. On real
+// withResult writes the call with a result, which is nil if it has not returned.
+func (c *call) withResult(r *result) string {
+	switch {
+	case r == nil:
+		return c.String() + " blocks"
+	case r.text == "":
+		return c.String()
+	}
+	return c.String() + " = " + shorten(r.text)
+}
+
+// fieldsAt takes the steps to a node again, and writes the model's fields there. On real
 // threads its own goroutines could be changing them.
-func (s *script) stateAt(n *node) (text string) {
-	if s.env.Stress {
+func (j *judge) fieldsAt(n *node) (text string) {
+	if j.script.env.Stress {
 		return ""
 	}
-	r := replay{script: s, maker: s.model, steps: n.path(nil), look: func(inst *instance) { text = order.Fields(inst.receiver) }}
+	r := replay{script: j.script, variant: j.model.variant, steps: n.path(nil)}
 	r.needed = len(r.steps)
+	r.look = func(inst *instance) { text = order.Fields(inst.receiver) }
 	_ = r.run() // there is then no state to show
 	return text
 }

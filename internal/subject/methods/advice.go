@@ -7,59 +7,218 @@ import (
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/report"
-	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
+	"github.com/unravel-go/unravel/internal/subject/scenario"
+	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// advise adds to a finding what its calls leave unsaid, and how to go on if the subject
-// is meant to behave so.
+// advise adds to a finding what its calls leave unsaid, and how to go on if the subject is meant to behave so.
 func (s *script) advise(f *subject.Finding, h *subject.History, inst *instance) {
 	add := func(format string, args ...any) { f.Advice = append(f.Advice, fmt.Sprintf(format, args...)) }
-	var held, interrupted, sweeps []string
+	var held []string
 	for n := range h.Calls {
-		c, record := &s.calls[n], &h.Calls[n]
-		if c.method == nil || record.Start == 0 {
-			continue
-		}
-		held = append(held, c.held()...)
-		for _, p := range c.params {
-			if p.role == callback && p.typ.NumOut() > 0 && overlapped(h, n) && !c.method.loose {
-				interrupted = append(interrupted, strconv.Quote(c.Method))
-			}
-		}
-		if c.method.sweeps && overlapped(h, n) {
-			sweeps = append(sweeps, strconv.Quote(c.Method))
+		if h.Calls[n].Start != 0 {
+			held = append(held, s.calls[n].held()...)
 		}
 	}
 	for _, name := range distinct(held) {
 		add("%s is a function that does not return until the scenario lets it", name)
 	}
+	if f.InCleanup && len(inst.released) > 0 {
+		add("Cleanup began by releasing what was still held, with %s", strings.Join(distinct(inst.released), ", "))
+	}
+	if p := s.program; f.InCleanup && !p.subject.cleanup.IsValid() {
+		why := "by its name"
+		if p.subject.closer == "" {
+			why = "since it ends the subject's goroutines"
+		}
+		add("Cleanup is %s, %s; Methods(...).Cleanup sets another, or with nil none", s.closerOf(p.subject), why)
+	}
+	if !s.env.Stress {
+		f.Advice = append(f.Advice, s.waysOn(f, h)...)
+	}
+}
+
+const lastsAdvice = "such calls can leave a wrong state that lasts after they have returned, " +
+	"so no looser contract excuses them"
+
+// waysOn returns an edit of the set-up under which the check passes, if the failure is of a kind that a
+// type can have by design and a trial finds such an edit.
+func (s *script) waysOn(f *subject.Finding, h *subject.History) []string {
+	t := trials{program: s.program, env: &subject.Env{Settings: s.env.Settings}}
+	suspects := s.suspects(f, h)
+	var edits []edit
+	for _, m := range suspects {
+		if m.closes && !m.named {
+			edits = append(edits, edit{except, m})
+		}
+	}
 	var blamed *method
 	if f.Call >= 0 {
 		blamed = s.calls[f.Call].method
 	}
-	switch illegal := f.Kind == report.NotLinearizable && s.ownModel(); {
-	case illegal && len(sweeps) > 0:
-		add("if it is not meant to be emptied in one step, add .Loose(%s) to Methods(...)", strings.Join(distinct(sweeps), ", "))
-	case illegal && blamed != nil && blamed.snapshot:
-		add("if %s is meant to depend on how calls overlapped, add .Loose(%[1]q) to Methods(...)", blamed.name)
-	case illegal && blamed != nil && strings.HasPrefix(blamed.name, "Try") && overlapped(h, f.Call):
-		add("if %s may give up whenever another call is under way, add .Loose(%[1]q) to Methods(...)", blamed.name)
-	case illegal && blamed != nil && slices.ContainsFunc(h.Moves, func(m sim.Move) bool {
-		return slices.ContainsFunc(h.Calls, func(c subject.Record) bool { return m.During(c.Start) })
-	}):
-		add("if the work of its timers is not meant to be atomic, add .Loose(%q) to Methods(...)", blamed.name)
-	case illegal && len(interrupted) > 0:
-		add("if other calls are meant to get in while a callback runs, add .Loose(%s) to Methods(...)", strings.Join(distinct(interrupted), ", "))
-	case f.Kind == report.Panic && f.Sequential && blamed != nil:
-		add("if these calls are a misuse, leave one out, as with Methods(...).Except(%q), or give it Args", blamed.name)
+	switch illegal := f.Kind == report.NotLinearizable; {
+	case !s.program.ownModel():
+	case illegal && blamed != nil && s.judge.differsOnlyInOrder(f.Call):
+		edits = append(edits, edit{anyOrder, blamed})
+	case illegal && blamed != nil && s.judge.countsOverlap(f.Call):
+		edits = append(edits, edit{statistics, blamed})
+	case illegal && (s.sawAtRest(f, h) || t.lasts(s.origin, nil) || t.mayLast(suspects)):
+		return []string{lastsAdvice}
+	case illegal:
+		edits = append(edits, editsOf(loose, suspects)...)
+	case f.Kind == report.Panic && !f.Sequential && !f.InCleanup:
+		edits = append(edits, editsOf(except, suspects)...)
+	case f.Kind == report.DataRace:
+		writes := func(m *method) bool { return !s.contracts.of(m).ReadOnly || m.keyed() }
+		edits = append(edits, editsOf(except, slices.DeleteFunc(suspects, writes))...)
 	}
-	if f.InCleanup && len(inst.released) > 0 {
-		add("Cleanup began by releasing what was still held; if that is not the caller's to do, add .Except(%s) to Methods(...)", strings.Join(distinct(inst.released), ", "))
+	found := t.findEdits(s.origin, edits)
+	if len(found) == 0 {
+		return nil
 	}
-	if f.InCleanup && !s.subject.ownCleanup && s.subject.closer != "" {
-		add("Cleanup is %s, by its name; Methods(...).Cleanup sets another, or with nil none", s.subject.closer)
-	}
+	return []string{describeEdits(found, s.contracts)}
 }
 
-func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+// suspects returns the methods of the history, the likeliest cause first: a call that was interrupted
+// by another has shown it its half-done work, or has acted on what the other has since changed.
+func (s *script) suspects(f *subject.Finding, h *subject.History) []*method {
+	var interrupted, blamed, others []*method
+	for n := range s.calls {
+		m, record := s.calls[n].method, &h.Calls[n]
+		within := func(other subject.Record) bool {
+			return record.Start < other.Start && (record.End == 0 || other.Start < record.End)
+		}
+		switch {
+		case m == nil || record.Start == 0:
+		case slices.ContainsFunc(h.Calls, within):
+			interrupted = append(interrupted, m)
+		case n == f.Call:
+			blamed = append(blamed, m)
+		case !s.calls[n].sequential || m.closes:
+			others = append(others, m)
+		}
+	}
+	return withoutRepeats(slices.Concat(interrupted, blamed, others))
+}
+
+func withoutRepeats[T comparable](items []T) (kept []T) {
+	for _, item := range items {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// sawAtRest reports whether the call at fault ran alone, after all that could have disturbed it was over.
+func (s *script) sawAtRest(f *subject.Finding, h *subject.History) bool {
+	return f.Call >= 0 && overlapping(h, f.Call) == 0 && !meetsTimerWork(h, &h.Calls[f.Call])
+}
+
+// differsOnlyInOrder reports whether the history is legal if the results of a call may be in any order.
+func (j *judge) differsOnlyInOrder(call int) bool {
+	c := j.script.calls[call].contract
+	if c.AnyOrder {
+		return false
+	}
+	c.AnyOrder = true
+	defer func(refuted question) { c.AnyOrder, j.refuted = false, refuted }(j.refuted)
+	ok, _ := j.explains(question{mayReturn: true}) // an error is no reason to advise
+	return ok
+}
+
+// countsOverlap reports whether a call reads statistics of which none is lower than in any order of the
+// calls. Nothing has then been lost: calls that overlap have had more misses, or opened more connections.
+func (j *judge) countsOverlap(call int) bool {
+	c, got := &j.script.calls[call], j.results[call].text
+	if !c.contract.ReadOnly || !statisticsName.MatchString(c.Method) {
+		return false
+	}
+	return slices.ContainsFunc(j.expected, func(expected string) bool {
+		return slices.EqualFunc(value.Leaves(got), value.Leaves(expected), func(a, b value.Leaf) bool {
+			seen, errSeen := strconv.ParseFloat(got[a.From:a.To], 64)
+			least, errLeast := strconv.ParseFloat(expected[b.From:b.To], 64)
+			return errSeen != nil || errLeast != nil || seen >= least
+		})
+	})
+}
+
+// An edit changes what the set-up says about one method.
+type edit struct {
+	kind   editKind
+	method *method
+}
+
+type editKind int
+
+const (
+	anyOrder editKind = iota
+	// statistics is loose, for a method that counts how calls overlapped.
+	statistics
+	loose
+	except
+)
+
+func editsOf(kind editKind, methods []*method) (edits []edit) {
+	for _, m := range methods {
+		edits = append(edits, edit{kind, m})
+	}
+	return edits
+}
+
+// methodsOf returns the methods that the goroutines of a scenario call.
+func (p *Program) methodsOf(s scenario.Scenario) []*method {
+	var methods []*method
+	for _, c := range slices.Concat(s.Goroutines...) {
+		if m := p.byName[c.Method]; m != nil {
+			methods = append(methods, m)
+		}
+	}
+	return withoutRepeats(methods)
+}
+
+// describeEdits writes the advice to make some edits.
+func describeEdits(edits []edit, all *contracts) string {
+	var names [except + 1][]string
+	for _, e := range edits {
+		names[e.kind] = append(names[e.kind], e.method.name)
+	}
+	quoted := func(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }
+	var conditions []string
+	source := ""
+	for _, e := range edits {
+		if e.kind == anyOrder {
+			conditions = append(conditions, "the order within the results of "+e.method.name+" means nothing")
+			terms := append(all.of(e.method).terms(), AnyOrder)
+			source += fmt.Sprintf(".Contract(%q, %s)", e.method.name, sourceOf(terms))
+		}
+	}
+	if len(names[statistics]) > 0 {
+		conditions = append(conditions, report.List(names[statistics], "and")+" may depend on how calls overlapped")
+	}
+	if len(names[loose]) > 0 {
+		conditions = append(conditions, report.List(names[loose], "and")+" need not be atomic")
+	}
+	if all := slices.Concat(names[statistics], names[loose]); len(all) > 0 {
+		source += ".Loose(" + quoted(all) + ")"
+	}
+	if len(names[except]) > 0 {
+		conditions = append(conditions, report.List(names[except], "and")+" must not be called beside other calls")
+		source += ".Except(" + quoted(names[except]) + ")"
+	}
+	return fmt.Sprintf("if %s, add %s to Methods(...); a short search with that found nothing else",
+		report.List(conditions, "and"), source)
+}
+
+// sourceOf writes terms as a user would.
+func sourceOf(terms []Term) string {
+	var source []string
+	for _, term := range terms {
+		if acquire, ok := strings.CutPrefix(string(term), string(After)); ok {
+			term = Term("After(" + strconv.Quote(acquire) + ")")
+		}
+		source = append(source, "explore."+string(term))
+	}
+	return strings.Join(source, ", ")
+}

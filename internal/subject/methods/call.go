@@ -1,7 +1,6 @@
 package methods
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -25,24 +24,27 @@ const maxHandles = 2
 type call struct {
 	scenario.Call
 	number int
-	method *method // nil for a step
-	// params are the method's, unless it takes some over from its lender.
+	// method and contract are nil for a step.
+	method   *method
+	contract *contract
+	// params are the method's, unless it takes some over from the call whose loan it gives back.
 	params []param
 	// args has the arguments that serve every execution. The rest are invalid,
-	// and fresh says that there are some.
-	args  []reflect.Value
-	fresh bool
-	// seen is what the visitors among args are shown.
-	seen *visits
-	// slot numbers what it acquires or releases. If that is a loan, lender is the
-	// call that returns it, whose loanName is what reports call it.
-	slot     int
-	lender   *call
-	loanName string
-	// unclear says that what it acquires is never released: see ambiguous.
-	unclear bool
-	// apart says that it is in the prefix or the suffix.
-	apart bool
+	// and remade says that there are some.
+	args   []reflect.Value
+	remade bool
+	// sequential says that it is in the prefix or the suffix.
+	sequential bool
+
+	// sources are the earlier results that it is given, and orphan says that shrinking has taken one away.
+	sources []source
+	orphan  bool
+	// resultName is what reports call its result, if a later call is given that.
+	resultName string
+
+	// slot counts what it acquires, releases or uses, if any of those is true: see holding.go.
+	slot                     int
+	acquires, releases, uses bool
 
 	// What speeds up its next execution under the scheduler: the call, prepared
 	// for the subject and for the model, and the results that it has had.
@@ -50,7 +52,7 @@ type call struct {
 	texts    []string
 }
 
-func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {
+func (p *Program) bindCall(c scenario.Call, all *contracts) (call, error) {
 	b := call{Call: c}
 	switch c.Method {
 	case cancelStep, finishStep, scenario.Sleep:
@@ -59,49 +61,64 @@ func (p *Program) bindCall(c scenario.Call, stress bool) (call, error) {
 		}
 		return b, nil
 	}
-	at := slices.IndexFunc(p.callable, func(m *method) bool { return m.name == c.Method })
-	if at < 0 {
+	b.method = p.byName[c.Method]
+	switch {
+	case b.method == nil:
 		return b, fmt.Errorf("there is no method %s to call", c.Method)
-	}
-	if b.method = p.callable[at]; len(c.Args) != len(b.method.params) {
+	case len(c.Args) != len(b.method.params):
 		return b, fmt.Errorf("%s takes %d arguments, not %d", c.Method, len(b.method.params), len(c.Args))
 	}
-	b.params, b.args = b.method.params, make([]reflect.Value, len(c.Args))
-	for i, param := range b.method.params {
-		n := c.Args[i].N
-		switch {
-		case param.role == cancelled && (n < 0 || n > maxHandles), param.role == callback && n < -maxHandles,
-			param.role != generated && c.Args[i].Value != nil:
+	b.contract, b.params, b.args = all.of(b.method), b.method.params, make([]reflect.Value, len(c.Args))
+	for i := range b.params {
+		param, arg := &b.params[i], c.Args[i]
+		if !param.accepts(arg) {
 			return b, fmt.Errorf("argument %d of %s is not one that it can be given", i+1, c.Method)
-		case param.role == visitor && !stress: // a real thread may still be using the last
-			b.seen = cmp.Or(b.seen, new(visits))
-			b.args[i] = b.seen.visitor(param.typ)
-			continue
-		case param.role == cancelled, param.role == callback, param.role == visitor, param.role == borrowed:
-			b.fresh = true
+		}
+		if arg.From != 0 || !param.isData() && param.role != omitted {
+			b.remade = true
 			continue
 		}
-		v, err := param.make(c.Args[i])
+		v, err := param.make(arg)
 		if err != nil {
 			return b, fmt.Errorf("argument %d of %s: %w", i+1, c.Method, err)
 		}
-		if param.role == omitted || value.Flat(v.Type()) || v.Kind() == reflect.Interface && !v.IsNil() && value.Flat(v.Elem().Type()) {
+		if param.role == omitted || isFlat(v) {
 			b.args[i] = v
 		} else {
-			b.fresh = true
+			b.remade = true
 		}
 	}
 	return b, nil
 }
 
-// make returns a new value for a parameter that is neither a context nor a
-// generated function.
+func isFlat(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	return value.Flat(v.Type())
+}
+
+// accepts reports whether a saved argument still fits the parameter.
+func (p *param) accepts(arg scenario.Arg) bool {
+	switch {
+	case p.role == cancelled && (arg.N < 0 || arg.N > maxHandles), p.role == callback && arg.N < -maxHandles:
+		return false
+	case arg.From != 0:
+		return p.role == madeUp || p.role == borrowed
+	}
+	return arg.Value == nil || p.isData()
+}
+
+// make returns a new value for a parameter that takes data, or nothing.
 func (p *param) make(arg scenario.Arg) (reflect.Value, error) {
 	v := reflect.New(p.typ).Elem()
-	if p.role != generated {
-		if p.role == nth {
-			v, _ = value.Nth(p.typ, arg.N)
-		}
+	switch {
+	case p.role == madeUp && arg.Value != nil:
+		return v, json.Unmarshal(arg.Value, v.Addr().Interface())
+	case p.role == madeUp:
+		v, _ = value.Form(arg.Form).Nth(p.typ, arg.N, arg.More...) // that it can is why it has this role
+		return v, nil
+	case p.role != generated:
 		return v, nil
 	}
 	drawn := reflect.New(p.drawn)
@@ -119,6 +136,20 @@ func (p *param) make(arg scenario.Arg) (reflect.Value, error) {
 	return v, nil
 }
 
+// argument returns a new argument for a parameter that takes data, in repeat number offset of the call.
+func (c *call) argument(i int, offset int64) reflect.Value {
+	arg := c.Args[i]
+	if c.countsUp(i) {
+		arg.N += offset
+	}
+	v, _ := c.params[i].make(arg) // it was made when the call was bound
+	return v
+}
+
+func (c *call) countsUp(i int) bool {
+	return c.params[i].role == madeUp && !c.Args[i].Fixed && c.Args[i].From == 0
+}
+
 // String writes the call with its arguments.
 func (c *call) String() string {
 	switch c.Method {
@@ -129,48 +160,57 @@ func (c *call) String() string {
 	case scenario.Sleep:
 		return scenario.Sleep
 	}
-	if c.Times > 1 {
-		return fmt.Sprintf("%s, and so on to %s", c.text(0), c.text(int64(c.Times-1)))
+	first := c.text(0)
+	if c.Times <= 1 {
+		return first
 	}
-	return c.text(0)
+	if last := c.text(int64(c.Times - 1)); last != first {
+		return first + ", and so on to " + last
+	}
+	return fmt.Sprintf("%s, %d times", first, c.Times)
 }
 
 func (c *call) text(offset int64) string {
 	var args []string
 	for i, param := range c.params {
-		switch arg := c.Args[i]; {
-		case param.role == omitted:
-		case param.role == cancelled && arg.N == 0:
-			args = append(args, "ctx")
-		case param.role == cancelled:
-			args = append(args, fmt.Sprintf("ctx%d", arg.N))
-		case param.role == visitor:
-			args = append(args, "visit")
-		case param.role == borrowed && c.lender == nil:
-			args = append(args, "nothing")
-		case param.role == borrowed:
-			args = append(args, c.lender.loanName)
-		case param.role == callback && arg.N < 0:
-			args = append(args, fmt.Sprintf("held%d", -arg.N))
-		case param.role == callback:
-			args = append(args, fmt.Sprintf("func%d", arg.N))
-		default:
-			if param.role == nth {
-				arg.N += offset
-			}
-			v, _ := param.make(arg) // it was made when the call was bound
-			text := value.String(v)
-			if c.method.variadic && i == len(c.Args)-1 && text[0] == '[' && text[len(text)-1] == ']' {
-				text = text[1 : len(text)-1]
-			}
-			args = append(args, text)
+		if param.role != omitted {
+			args = append(args, c.argumentText(i, offset))
 		}
 	}
 	name := c.Method
-	if c.method.onLoan != "" {
-		name, args = strings.TrimSuffix(args[0]+"."+c.method.onLoan, "."+callsLoan), args[1:]
+	switch c.method.action {
+	case receive:
+		return "received from " + args[0]
+	case listHeard:
+		return "heard by " + args[0]
+	case callEnder:
+		name, args = args[0]+"."+c.method.ender, args[1:]
+	case callResult:
+		name, args = args[0], args[1:]
 	}
 	return name + "(" + strings.Join(args, ", ") + ")"
+}
+
+func (c *call) argumentText(i int, offset int64) string {
+	switch role, arg := c.params[i].role, c.Args[i]; {
+	case role == borrowed || arg.From != 0:
+		return c.sourceText(i)
+	case role == cancelled && arg.N == 0:
+		return "ctx"
+	case role == cancelled:
+		return fmt.Sprintf("ctx%d", arg.N)
+	case role == visitor:
+		return "visit"
+	case role == callback && arg.N < 0:
+		return fmt.Sprintf("held%d", -arg.N)
+	case role == callback:
+		return fmt.Sprintf("func%d", arg.N)
+	}
+	written := text(c.argument(i, offset))
+	if c.method.variadic && i == len(c.Args)-1 && strings.HasPrefix(written, "[") && strings.HasSuffix(written, "]") {
+		return written[1 : len(written)-1]
+	}
+	return written
 }
 
 // hears reports whether the call is given the context that a step cancels, or a callback
@@ -180,13 +220,15 @@ func (c *call) hears(signal *call) bool {
 	if signal.Method == finishStep {
 		wanted, n = callback, -n
 	}
-	for i := 0; c.method != nil && i < len(c.Args); i++ {
-		if c.method.params[i].role == wanted && c.Args[i].N == n {
+	for i := range c.params {
+		if c.params[i].role == wanted && c.Args[i].N == n {
 			return true
 		}
 	}
 	return false
 }
+
+func (c *call) isSignal() bool { return c.Method == cancelStep || c.Method == finishStep }
 
 // held names the call's callbacks that wait for a step.
 func (c *call) held() (names []string) {
@@ -198,10 +240,24 @@ func (c *call) held() (names []string) {
 	return names
 }
 
-// key returns the call's first argument that is plain data, or nil.
+// key returns the call's first argument that is data, or nil.
 func (c *call) key() *scenario.Arg {
-	if at := slices.IndexFunc(c.params, func(p param) bool { return p.role == nth || p.role == generated }); at >= 0 {
-		return &c.Args[at]
+	for i := range c.params {
+		if c.params[i].isData() || c.params[i].role == borrowed {
+			return &c.Args[i]
+		}
 	}
 	return nil
+}
+
+// isBatch reports whether a made-up argument has several elements.
+func (c *call) isBatch() bool {
+	return slices.ContainsFunc(c.Args, func(arg scenario.Arg) bool { return len(arg.More) > 0 })
+}
+
+// waitsForQuiet reports whether the call starts only once the subject's own goroutines have come to
+// rest. A call that looks at the whole instance, before or after the goroutines, does.
+func (c *call) waitsForQuiet() bool {
+	return c.sequential && c.method != nil && !c.method.keyed() && !c.method.closes &&
+		(!c.method.onlyErrors() || c.method.has(visitor))
 }

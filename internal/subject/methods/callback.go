@@ -2,6 +2,7 @@ package methods
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,70 +13,89 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// newCallback returns function number n of type t. It returns n added to the integers
-// that it is given, so that an update that is lost shows, and one in three returns an
-// error. A condition says whether that sum is odd. If opened is not nil, it first waits for that.
-func newCallback(t reflect.Type, n int64, opened <-chan struct{}) reflect.Value {
-	condition := t.NumOut() == 1 && t.Out(0).Kind() == reflect.Bool
-	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
-		if opened != nil {
-			<-opened
-		}
-		sim.Mute()
-		defer sim.Unmute()
-		sum := n
-		for _, arg := range args {
-			if arg.Kind() == reflect.Interface {
-				arg = arg.Elem()
-			}
-			if arg.CanInt() && arg.Int() > 0 {
-				sum += arg.Int() % 1000
-			}
-			if condition && arg.Kind() == reflect.String && arg.Len() > 0 {
-				sum += int64(arg.String()[arg.Len()-1])
-			}
-		}
-		out := make([]reflect.Value, t.NumOut())
-		for i := range out {
-			switch {
-			case t.Out(i) == errorType && n%3 == 0:
-				out[i] = reflect.ValueOf(&errCallback).Elem()
-			case t.Out(i) == errorType:
-				out[i] = reflect.Zero(errorType)
-			case t.Out(i).Kind() == reflect.Bool && !condition:
-				out[i], _ = value.Nth(t.Out(i), n+1)
-			default:
-				out[i], _ = value.Nth(t.Out(i), sum)
-			}
-		}
-		return out
-	})
+// A madeUpFunc is a callback. It returns its number added to the integers that it is given, so
+// that an update that is lost shows, and one in three returns an error. A condition says
+// whether that sum is odd.
+type madeUpFunc struct {
+	number int64
+	// opened, if not nil, is what it first waits for.
+	opened <-chan struct{}
+	// runs, if not nil, is told of each call.
+	runs *recorder
 }
 
 var errCallback = errors.New("the callback failed")
 
-// visits is what the visitors of a call were shown. A subject may keep a visitor
-// and call it from any goroutine.
-type visits struct {
-	mu    sync.Mutex
-	items []string
-	// If w is set, only visits by the caller count. Those of other goroutines are
-	// to a listener, which hears of calls that come before its own has returned.
-	w      subject.World
+func (f madeUpFunc) make(t reflect.Type) reflect.Value {
+	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
+		if f.runs != nil {
+			f.runs.ran()
+		}
+		if f.opened != nil {
+			<-f.opened
+		}
+		sim.Mute()
+		defer sim.Unmute()
+		return f.results(t, args)
+	})
+}
+
+func (f madeUpFunc) results(t reflect.Type, args []reflect.Value) []reflect.Value {
+	condition := returnsOnlyBool(t)
+	sum := f.number
+	for _, arg := range args {
+		if arg.Kind() == reflect.Interface {
+			arg = arg.Elem()
+		}
+		if arg.CanInt() && arg.Int() > 0 {
+			sum += arg.Int() % 1000
+		}
+		if condition && arg.Kind() == reflect.String && arg.Len() > 0 {
+			sum += int64(arg.String()[arg.Len()-1])
+		}
+	}
+	out := make([]reflect.Value, t.NumOut())
+	for i := range out {
+		switch {
+		case t.Out(i) == errorType && f.number%3 == 0:
+			out[i] = reflect.ValueOf(&errCallback).Elem()
+		case t.Out(i) == errorType:
+			out[i] = reflect.Zero(errorType)
+		case t.Out(i).Kind() == reflect.Bool && !condition:
+			out[i], _ = value.Nth(t.Out(i), f.number+1)
+		default:
+			out[i], _ = value.Nth(t.Out(i), sum)
+		}
+	}
+	return out
+}
+
+// A recorder notes what the functions that one call was given are shown. What comes as a part of the
+// call is visited, and belongs to its result. The rest is heard, as by a listener that the subject keeps.
+type recorder struct {
+	mu             sync.Mutex
+	visited, heard []string
+	// runs counts the calls of a function that is shown nothing.
+	runs int
+	// ended says that the call has returned.
+	ended bool
+	// If world is set, only the caller visits. Other goroutines may reach a listener
+	// before the call that added it has returned.
+	world  subject.World
 	caller sim.ID
 }
 
-// reset prepares for a call of m by the calling goroutine.
-func (v *visits) reset(w subject.World, m *method) {
-	if v.items = v.items[:0]; !m.lists {
-		v.w, v.caller = w, w.Self()
+func newRecorder(w subject.World, c *contract) *recorder {
+	if c.Visits {
+		return new(recorder)
 	}
+	return &recorder{world: w, caller: w.Self()}
 }
 
 // maxVisits ends an iteration that would go on for ever.
 const maxVisits = 10_000
 
-func (v *visits) visitor(t reflect.Type) reflect.Value {
+func (r *recorder) visitor(t reflect.Type) reflect.Value {
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		sim.Mute()
 		defer sim.Unmute()
@@ -86,12 +106,7 @@ func (v *visits) visitor(t reflect.Type) reflect.Value {
 			}
 			item.Write(arg)
 		}
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		more := len(v.items) < maxVisits
-		if more && (v.w == nil || v.w.Self() == v.caller) {
-			v.items = append(v.items, string(item.Text))
-		}
+		more := r.add(string(item.Text))
 		if t.NumOut() == 0 {
 			return nil
 		}
@@ -99,11 +114,45 @@ func (v *visits) visitor(t reflect.Type) reflect.Value {
 	})
 }
 
-func (v *visits) text(unordered bool) string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if unordered {
-		slices.Sort(v.items)
+// add reports whether there is room for more.
+func (r *recorder) add(item string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	items := &r.heard
+	if !r.ended && (r.world == nil || r.world.Self() == r.caller) {
+		items = &r.visited
 	}
-	return "[" + strings.Join(v.items, ", ") + "]"
+	if len(*items) == maxVisits {
+		return false
+	}
+	*items = append(*items, item)
+	return true
 }
+
+func (r *recorder) ran() {
+	sim.Mute()
+	defer sim.Unmute()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.runs++
+}
+
+// end marks the return of the call, and returns what was visited.
+func (r *recorder) end() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = true
+	return list(r.visited)
+}
+
+// heardText is in sorted order, since most types call their listeners after they have let go of their lock.
+func (r *recorder) heardText() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.runs > 0 {
+		return fmt.Sprintf("called %d times", r.runs)
+	}
+	return list(slices.Sorted(slices.Values(r.heard)))
+}
+
+func list(items []string) string { return "[" + strings.Join(items, ", ") + "]" }

@@ -1,155 +1,238 @@
 package methods
 
 import (
-	"encoding/json"
-	"reflect"
 	"slices"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
-	"github.com/unravel-go/unravel/internal/subject/value"
 )
-
-// A drawer draws the calls of one scenario.
-type drawer struct {
-	*Program
-	// concurrent has the methods of the goroutines. Few methods on few keys
-	// meet each other more often than all on many.
-	concurrent []*method
-	// There are this many keys, after the first few.
-	keys, firstKey int
-	// unique says that later arguments are values, which tell writes apart.
-	// Otherwise they are keys too, as in Rename(from, to).
-	unique bool
-	// steps are the scenario's own, such as sleeps, that it may have.
-	steps []string
-	count int
-	// lenders are the calls so far whose loans no later call ends.
-	lenders []scenario.Call
-}
 
 // Draw implements subject.Program.
 func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
-	profile := p.learn(env)
-	d := drawer{Program: p, keys: []int{1, 1, 1, 2, 2, 2, 3, 5}[subject.Uniform(t, 8)], unique: subject.Uniform(t, 4) < 3}
-	pool := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.snapshot || m.has(borrowed) && len(m.acquirers) == 0 })
-	for range 2 + subject.Uniform(t, 2+min(size, 3)) {
-		m := pick(t, pool)
-		if d.concurrent = append(d.concurrent, m); len(m.releasers) > 0 {
-			d.concurrent = append(d.concurrent, pick(t, m.releasers))
-		}
+	in := p.infer(env)
+	var d *drawer
+	d = newDrawer(in, func(n int) int { return subject.Uniform(d.t, n) })
+	d.t = t
+	c := scenario.Case{Contracts: in.contracts.encoded}
+	if len(d.callable) == 0 {
+		// There is only the clean-up, or the set-up is at fault.
+		c.Plan = subject.DrawPlan(t)
+		return c
 	}
-	// A snapshot shows nothing there but a data race, a panic or a deadlock.
-	snapshots := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return !m.snapshot })
-	if len(snapshots) > 0 && subject.Uniform(t, 4) == 3 {
-		d.concurrent = append(d.concurrent, pick(t, snapshots), pick(t, snapshots))
-	}
-	uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
-	d.allow(t, scenario.Sleep, len(profile.sleeps) > 0)
-	d.allow(t, cancelStep, uses(cancelled))
-	d.allow(t, finishStep, uses(callback))
-	if size == subject.MaxSize && env.Goroutines == 0 {
-		if fills := p.fills(env, uint64(subject.Uniform(t, fillSeeds))); len(fills) > 0 {
-			return d.drawFilled(t, env, pick(t, fills))
-		}
-	}
-	if size == 0 && env.Goroutines == 0 && p.subject.cleansUp() && subject.Uniform(t, 8) == 7 {
+	d.drawValues()
+	from, opens := d.drawOpening(size)
+	d.drawMethods(size, opens)
+	switch {
+	case opens:
+		c.Scenario = d.layAfter(from)
+	case size == 0 && env.Goroutines == 0 && d.cleansUp() && d.uniform(8) == 7:
 		// The clean-up then meets goroutines that the constructor has only just started.
-		return scenario.Case{Scenario: scenario.Scenario{Prefix: []scenario.Call{d.callOf(t, pick(t, pool))}}, Plan: subject.DrawPlan(t)}
+		c.Scenario.Prefix = []scenario.Call{d.callOf(choose(d, d.concurrent), subject.Prefix)}
+	default:
+		c.Scenario = d.lay(size)
 	}
-	s := subject.Lay(t, env, size, d.call)
-	if slices.Contains(d.steps, scenario.Sleep) && env.Goroutines == 0 && subject.Uniform(t, 2) == 1 {
-		// What the prefix made then grows old just as a goroutine comes to it.
-		sleep := scenario.Call{Method: scenario.Sleep, Args: []scenario.Arg{{N: int64(pick(t, profile.sleeps))}}}
-		s.Goroutines[0] = slices.Insert(s.Goroutines[0], 0, sleep)
+	// An observation waits for all to be quiet, and the clean-up should sometimes meet unfinished work.
+	if len(d.observing) > 0 && len(c.Scenario.Goroutines) > 0 && d.uniform(4) < 3 {
+		c.Scenario.Suffix = append(c.Scenario.Suffix, d.observations(c.Scenario.Calls())...)
 	}
-	return scenario.Case{Scenario: s, Plan: subject.DrawPlan(t)}
-}
-
-func pick[T any](t *rapid.T, from []T) T { return from[subject.Uniform(t, len(from))] }
-
-func (d *drawer) allow(t *rapid.T, step string, useful bool) {
-	if useful && subject.Uniform(t, 2) == 1 {
-		d.steps = append(d.steps, step)
-	}
-}
-
-func (d *drawer) call(t *rapid.T, part subject.Part) scenario.Call {
-	d.count++
-	if len(d.steps) > 0 && subject.Uniform(t, 4) == 3 {
-		step, n := pick(t, d.steps), int64(1+subject.Uniform(t, 4)/3)
-		if step == scenario.Sleep {
-			n = int64(pick(t, d.profile.sleeps))
-		}
-		return scenario.Call{Method: step, Args: []scenario.Arg{{N: n}}}
-	}
-	from := d.concurrent
-	if part != subject.Concurrent {
-		// Mostly, the prefix gives the goroutines something to work on and the
-		// suffix looks at what they did.
-		if from = d.profile.adders; part == subject.Suffix {
-			from = d.profile.observers
-		}
-		if subject.Uniform(t, 4) == 3 || len(from) == 0 {
-			from = d.chosen
-		}
-	}
-	return d.callOf(t, pick(t, from))
-}
-
-func (d *drawer) callOf(t *rapid.T, m *method) scenario.Call {
-	c := scenario.Call{Method: m.name, Args: make([]scenario.Arg, len(m.params)), Salt: d.count}
-	position := 0
-	for i := range m.params {
-		switch p, arg := &m.params[i], &c.Args[i]; p.role {
-		case generated:
-			*arg = p.draw(t)
-			position++
-		case borrowed:
-			var lent bool
-			if *arg, lent = d.lenderOf(m); !lent && len(m.acquirers) > 0 {
-				return d.callOf(t, pick(t, m.acquirers))
-			}
-		case cancelled:
-			if slices.Contains(d.steps, cancelStep) && !m.releases() {
-				arg.N = []int64{0, 1, 1, 2}[subject.Uniform(t, 4)]
-			}
-		case callback:
-			if arg.N = int64(d.count); slices.Contains(d.steps, finishStep) {
-				arg.N = []int64{arg.N, -1, -1, -2}[subject.Uniform(t, 4)]
-			}
-		case nth:
-			switch {
-			case p.typ.Kind() == reflect.Bool || p.typ.String() == "time.Duration":
-				arg.N = int64(1 + subject.Uniform(t, 3))
-			case position == 0 || !d.unique:
-				arg.N = int64(d.firstKey + 1 + subject.Uniform(t, d.keys))
-			case i+1 < len(m.params) && m.params[i+1].typ == p.typ:
-				// It is compared with an earlier value, as in CompareAndSwap.
-				arg.N = int64(1 + subject.Uniform(t, d.count))
-			default:
-				arg.N = int64(d.count)
-			}
-			position++
-		}
-	}
-	if m.loan > 0 {
-		d.lenders = append(d.lenders, c)
+	c.Plan = subject.DrawPlan(t)
+	if from.seeded {
+		c.Seed = from.seed
 	}
 	return c
 }
 
-// draw draws from the user's generator. A value that JSON cannot hold is kept as
-// the number of one of the generator's examples instead.
-func (p *param) draw(t *rapid.T) scenario.Arg {
-	if value.Plain(p.drawn) {
-		v, back := p.gen.Draw(t, ""), reflect.New(p.drawn)
-		text, err := json.Marshal(v)
-		if err == nil && json.Unmarshal(text, back.Interface()) == nil && reflect.DeepEqual(v, back.Elem().Interface()) {
-			return scenario.Arg{Value: text}
+func (d *drawer) cleansUp() bool {
+	m := d.in.program.subject
+	return m.cleanup.IsValid() || m.closer != "" || d.in.contracts.Cleanup != ""
+}
+
+// drawValues draws what the arguments of the scenario are like.
+func (d *drawer) drawValues() {
+	d.keys, d.unique = choose(d, []int{1, 1, 1, 2, 2, 2, 3, 5}), d.uniform(4) < 3
+	if d.uniform(8) == 7 {
+		d.firstKey = -1
+	}
+	pr := &d.in.profile
+	d.stored = pr.hasStoredKeys() && d.uniform(3) == 2
+	d.amounts = len(pr.stored.Amounts) > 0 && d.uniform(8) == 7
+	if slices.ContainsFunc(d.callable, (*method).takesBatch) && d.uniform(2) == 1 {
+		d.batches, d.keys = true, max(d.keys, 2)
+	}
+}
+
+// drawOpening reports whether the scenario is to start with an opening. The first few scenarios
+// of a check are small, and most bugs show in them before any opening need be looked for. The size
+// before the last has the most goroutines, which an opening would not use.
+func (d *drawer) drawOpening(size int) (opening, bool) {
+	if size < 3 || size == subject.MaxSize-1 || d.in.env.Goroutines > 0 || d.in.program.raced != nil {
+		return opening{}, false
+	}
+	found := d.in.openings()
+	if size == subject.MaxSize && d.uniform(4) < 3 {
+		fills := d.in.fills(uint64(d.uniform(fillSeeds)))
+		if len(fills) == 0 {
+			fills = d.in.fills(0) // which alone has those that no hash bears on
+		}
+		if len(fills) > 0 {
+			return choose(d, fills), true
 		}
 	}
-	return scenario.Arg{N: int64(subject.Uniform(t, 1<<12))}
+	if len(found.groups) > 0 && (size == subject.MaxSize || d.uniform(2) == 1) {
+		d.sleeps = found.sleeps
+		return *found.pick(d.uniform), true
+	}
+	return opening{}, false
+}
+
+// drawMethods draws those of the goroutines, and the steps that go with them.
+func (d *drawer) drawMethods(size int, opens bool) {
+	closes := func(m *method) bool { return m.closes }
+	closers := slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool { return !m.closes })
+	d.callable = slices.DeleteFunc(d.callable, closes)
+	d.beforeClosing = d.callable
+	if len(closers) > 0 && (len(d.callable) == 0 || !opens && d.uniform(5) == 4) {
+		d.drawCloser(choose(d, closers))
+	}
+	// A gradual reader has fewer ways to be wrong, so it takes part less often.
+	reads := func(m *method) bool { return d.in.of(m).Gradual && d.in.of(m).ReadOnly && !m.keyed() }
+	pool := slices.DeleteFunc(slices.Clone(d.callable), reads)
+	readers := slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool { return !reads(m) })
+	if raced := d.in.program.raced; raced != nil {
+		pool = slices.DeleteFunc(pool, func(m *method) bool { return !slices.Contains(raced, m.name) })
+	}
+	if len(pool) == 0 {
+		pool = d.callable
+	}
+	for range 2 + d.uniform(2+min(size, 3)) {
+		m := choose(d, pool)
+		d.concurrent = append(d.concurrent, m)
+		if releasers := d.allowed(d.in.of(m).releasers); len(releasers) > 0 {
+			d.concurrent = append(d.concurrent, choose(d, releasers))
+		}
+	}
+	if len(readers) > 0 && d.uniform(3) == 2 {
+		d.concurrent = append(d.concurrent, choose(d, readers), choose(d, readers))
+	}
+	uses := func(r role) bool { return slices.ContainsFunc(d.concurrent, func(m *method) bool { return m.has(r) }) }
+	d.allowStep(scenario.Sleep, len(d.sleeps) > 0)
+	d.allowStep(cancelStep, uses(cancelled))
+	d.allowStep(finishStep, uses(callback))
+}
+
+// drawCloser has the scenario race a method that closes with those that can follow it.
+func (d *drawer) drawCloser(closer *method) {
+	avoided := func(m *method) bool { return !closer.named && slices.Contains(d.in.of(closer).Avoids, m.name) }
+	d.callable = slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool {
+		return avoided(m) || slices.ContainsFunc(d.in.suppliers(m), avoided) ||
+			slices.ContainsFunc(d.in.profile.flows[m], func(f flow) bool { return avoided(f.from) })
+	})
+	d.callable = append(d.callable, closer)
+	d.concurrent = append(d.concurrent, closer, closer)
+}
+
+// allowed returns those of some methods that the scenario may call.
+func (d *drawer) allowed(methods []*method) []*method {
+	return slices.DeleteFunc(slices.Clone(methods), func(m *method) bool { return !slices.Contains(d.callable, m) })
+}
+
+func (d *drawer) allowStep(step string, useful bool) {
+	if useful && d.uniform(2) == 1 {
+		d.steps = append(d.steps, step)
+	}
+}
+
+// lay draws the calls of a scenario of a size.
+func (d *drawer) lay(size int) scenario.Scenario {
+	outer := d.t
+	s := subject.Lay(outer, d.in.env, size, func(t *rapid.T, part subject.Part) scenario.Call {
+		d.t = t
+		if part == subject.Prefix && d.prefixed {
+			return scenario.Call{}
+		}
+		return d.call(part)
+	})
+	d.t = outer
+	if d.prefixed {
+		s.Prefix = nil
+	}
+	s.Prefix = append(s.Prefix, d.setup...)
+	if slices.Contains(d.steps, scenario.Sleep) && d.in.env.Goroutines == 0 && !d.prefixed && d.uniform(2) == 1 {
+		d.addPause(&s, choose(d, d.sleeps))
+	}
+	return s
+}
+
+// addPause has what the prefix made grow old: just as a goroutine comes to it, or before they all start.
+func (d *drawer) addPause(s *scenario.Scenario, pause time.Duration) {
+	if d.uniform(4) == 3 || d.in.profile.longestTimer == 0 && d.uniform(2) == 1 {
+		s.Prefix = append(s.Prefix, sleepCall(pause))
+		return
+	}
+	s.Goroutines[0] = slices.Insert(s.Goroutines[0], 0, sleepCall(pause))
+	if d.uniform(3) == 2 {
+		s.Goroutines[1] = slices.Insert(s.Goroutines[1], 0, sleepCall(pause))
+	}
+}
+
+// layAfter draws a small scenario that starts with an opening, and races its calls.
+func (d *drawer) layAfter(o opening) scenario.Scenario {
+	d.resume(o.prefix)
+	last := o.focus[len(o.focus)-1]
+	focus := d.in.program.byName[last.Method]
+	d.keys, d.firstKey, d.prefixed = 2, o.firstKey, true
+	if o.firstKey > 0 {
+		d.keys += d.uniform(2)
+	}
+	d.concurrent = append(d.concurrent, slices.Repeat([]*method{focus}, len(d.concurrent))...)
+	s := d.lay(d.uniform(2))
+	s.Prefix = slices.Concat(o.prefix, s.Prefix)
+	first, second := s.Goroutines[0], s.Goroutines[1]
+	replace := func(lane []scenario.Call, c scenario.Call) { lane[len(lane)-1] = d.copyOf(c) }
+	switch mode := d.uniform(4); {
+	case o.firstKey > 0 && mode > 0: // the keys at the threshold are as good as its own
+	case o.focus[0].Method == scenario.Sleep:
+		s.Goroutines[0] = []scenario.Call{o.focus[0], d.copyOf(last)}
+		s.Goroutines[1] = slices.Insert(second, 0, o.focus[0])
+	case mode == 0:
+		replace(first, last)
+	case mode == 1:
+		replace(first, o.focus[0])
+		replace(second, o.focus[0])
+	default:
+		replace(first, o.focus[0])
+		replace(second, last)
+	}
+	if len(o.prefix) == 2 && o.seeded && d.uniform(2) == 1 {
+		s.Suffix = append(d.churn(o.prefix[0], o.prefix[1]), s.Suffix...)
+	}
+	return s
+}
+
+// churn adds and removes an entry a few times. Damage to a table that has shrunk may show only as it shrinks further.
+func (d *drawer) churn(add, remove scenario.Call) (calls []scenario.Call) {
+	add.Times, remove.Times = 0, 0
+	for range 7 {
+		calls = append(calls, d.copyOf(add), d.copyOf(remove))
+	}
+	return calls
+}
+
+// maxObservations is how many channels and listeners a scenario looks at in the end.
+const maxObservations = 4
+
+// observations returns the follow-ups that see what some calls have led to.
+func (d *drawer) observations(calls []scenario.Call) (observations []scenario.Call) {
+	for _, c := range calls {
+		for _, m := range d.observing {
+			if m.source.name == c.Method && c.Times == 0 && len(observations) < maxObservations {
+				look := scenario.Call{Method: m.name, Args: []scenario.Arg{resultOf(c, part{output: m.output})}}
+				observations = append(observations, d.copyOf(look))
+			}
+		}
+	}
+	return observations
 }

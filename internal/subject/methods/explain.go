@@ -10,47 +10,60 @@ import (
 )
 
 // Explain implements subject.Script.
-func (s *script) Explain(f *subject.Finding, h *subject.History, subject subject.Instance) error {
-	j, inst := s.judge, subject.(*instance)
-	defer s.advise(f, h, inst)
-	if f.Message != "" || f.Kind != report.NotLinearizable && !f.Kind.Stuck() {
-		return nil // it is not the model's finding
-	}
-	j.layOut(h, inst, j.parks)
-	j.lenient = true
-	if f.Kind == report.NotLinearizable {
-		if err := j.blameResult(f, inst); err != nil {
+func (s *script) Explain(f *subject.Finding, h *subject.History, made subject.Instance) error {
+	switch {
+	case f.Message != "": // it is not the model's finding
+	case f.Kind == report.NotLinearizable:
+		if err := s.judge.blameResult(f); err != nil {
 			return err
 		}
-	} else {
-		j.blameBlocked(f, h)
+		if f.Call >= 0 && s.program.ownModel() && isSequential(h) {
+			return s.notRepeatable(f.Call, f.Message)
+		}
+	case f.Kind.Stuck():
+		s.judge.blameBlocked(f)
 	}
-	return s.ruleOutChance(f, h, inst)
+	s.advise(f, h, made.(*instance))
+	return nil
 }
 
-func (j *judge) blameResult(f *subject.Finding, inst *instance) error {
+// layOutRefuted lays out the question that the model could not answer, for a report.
+func (j *judge) layOutRefuted() {
+	q := j.refuted
+	q.mayReturn = true
+	j.layOut(q, reading{})
+}
+
+func (j *judge) blameResult(f *subject.Finding) error {
+	j.layOutRefuted()
 	_, violation, err := j.checker.Explain(context.Background(), j.ops)
-	if err = errors.Join(j.err, err); err != nil && !errors.Is(err, errUndecided) {
+	err = errors.Join(j.model.err, err)
+	if err != nil && !errors.Is(err, errUndecided) {
 		return err
 	}
-	if err != nil || violation == nil || j.ops[violation.Call].Input.kind > end {
+	if err != nil || violation == nil || !j.ops[violation.Call].Input.step.kind.isCall() {
 		f.Message = "no order of these calls explains their results"
 		return nil
 	}
-	f.Call = int(j.ops[violation.Call].Input.call)
+	f.Call = int(j.ops[violation.Call].Input.step.call)
+	blamed, got := &j.script.calls[f.Call], &j.results[f.Call]
 	var expected []string
+	j.expected = nil
 	for _, r := range violation.Allowed {
-		if text := shorten(r.text); text != "" && !slices.Contains(expected, text) && !r.same(&inst.results[f.Call]) {
-			expected = append(expected, text)
+		if r.text != "" && !blamed.same(r, got) {
+			expected, j.expected = append(expected, shorten(r.text)), append(j.expected, r.text)
 		}
 	}
-	slices.Sort(expected)
-	f.Message = j.Describe(f.Call) + " returned"
-	if text := inst.results[f.Call].text; text != "" {
-		f.Message += " " + shorten(text)
-	}
-	if len(expected) == 0 && j.blameTwins(f) {
+	expected = distinct(expected)
+	if j.blameIdentity(f) {
 		return nil
+	}
+	f.Message = blamed.String() + " returned"
+	if blamed.method.observes() {
+		f.Message = "what was " + blamed.String() + " is"
+	}
+	if got.text != "" {
+		f.Message += " " + shorten(got.text)
 	}
 	if len(expected) == 0 {
 		f.Message, f.Mark = f.Message+", but in no order of these calls does it return", "should not return"
@@ -62,22 +75,24 @@ func (j *judge) blameResult(f *subject.Finding, inst *instance) error {
 }
 
 // blameBlocked names a call that returns in the model, if it can tell which.
-func (j *judge) blameBlocked(f *subject.Finding, h *subject.History) {
+func (j *judge) blameBlocked(f *subject.Finding) {
 	var pending []string
-	for n := range h.Calls {
-		if h.Calls[n].Pending() {
-			f.Call, pending = n, append(pending, j.Describe(n))
-		}
+	for n := range j.pending.all {
+		f.Call, pending = n, append(pending, j.script.Describe(n))
 	}
 	f.Mark = "never returns"
 	switch {
-	case j.hopeless > 0:
-		f.Call = j.hopeless - 1
-		f.Message = j.Describe(f.Call) + " never returned, and no method lets it (this also happens sequentially)"
+	case j.hopeless != 0:
+		f.Call = slices.Max(slices.Collect(j.hopeless.all))
+		f.Message = j.script.Describe(f.Call) +
+			" never returned, and no method lets it (this also happens sequentially)"
 	case len(pending) == 1:
 		f.Message = pending[0] + " never returned, although it does in every order of these calls"
 	default:
 		f.Call = -1
-		f.Message = report.List(pending, "and") + " never returned, although in no order of these calls do they all block"
+		f.Message = report.List(pending, "and") +
+			" never returned, although in no order of these calls do they all block"
 	}
 }
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

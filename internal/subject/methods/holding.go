@@ -6,14 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/unravel-go/unravel/internal/sim"
-	"github.com/unravel-go/unravel/internal/subject/scenario"
-	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// This file keeps count of what the calls of an execution hold. A call that releases
-// takes from the slot that one which acquires has added to.
+// This file keeps count of what the calls of an execution hold. A call that acquires adds one
+// to a slot, and one that releases takes one from it. One that uses a loan takes it for the
+// length of the call.
 
 // assignSlots gives each loan a slot, and each amount of each lock.
 func (s *script) assignSlots() {
@@ -24,58 +21,99 @@ func (s *script) assignSlots() {
 		}
 		return slices.Index(slots, name)
 	}
-	loans := 0
 	for n := range s.calls {
-		s.calls[n].unclear = s.calls[n].ambiguous()
-		switch c := &s.calls[n]; {
-		case c.method == nil:
-		case c.method.has(borrowed):
-			// It is never made if shrinking has taken its lender away.
-			at := slices.IndexFunc(s.calls, c.borrowsFrom)
-			if c.slot = slot(fmt.Sprint(at)); at < 0 {
-				continue
-			}
-			if c.follow(&s.calls[at]); c.lender.loanName == "" {
-				loans++
-				c.lender.loanName = fmt.Sprint("r", loans)
-			}
-		case c.method.loan > 0:
+		c := &s.calls[n]
+		if c.method == nil || len(c.contract.releasers) == 0 || len(c.contract.After) > 0 {
+			continue
+		}
+		c.acquires = c.Times == 0 && !c.ambiguous()
+		if c.lentResult() >= 0 {
 			c.slot = slot(fmt.Sprint(n))
-		case c.method.releases():
-			c.slot = slot(c.amount(c.method))
-		case len(c.method.releasers) > 0:
-			c.slot = slot(c.amount(c.method.releasers[0]))
+		} else {
+			c.slot = slot(c.amount(c.contract.releasers[0], s.contracts))
+		}
+	}
+	for n := range s.calls {
+		c := &s.calls[n]
+		if c.method == nil || len(c.contract.After) == 0 && !c.contract.Exclusive {
+			continue
+		}
+		c.releases = len(c.contract.After) > 0
+		c.uses = !c.releases
+		switch lender := c.lender(); {
+		case lender == nil && (c.uses || c.takesLoan()):
+			c.orphan = true
+		case lender == nil:
+			c.slot = slot(c.amount(c.method, s.contracts))
+		default:
+			c.slot = slot(fmt.Sprint(lender.number))
+			lender.slot, lender.acquires = c.slot, !lender.ambiguous()
+			if c.releases {
+				c.takeKeysFrom(lender)
+			}
 		}
 	}
 	s.slots = len(slots)
 }
 
-func (c *call) borrowsFrom(other call) bool {
-	salt := c.Args[slices.IndexFunc(c.method.params, func(p param) bool { return p.role == borrowed })].N
-	return int64(other.Salt) == salt && other.Times == 0 && slices.Contains(c.method.acquirers, other.method)
+// lentResult returns the index of the result that is to be given back, or -1.
+func (c *call) lentResult() int {
+	if len(c.contract.releasers) > 0 {
+		if l, lends := loanBetween(c.method, c.contract.releasers[0]); lends {
+			return l.output
+		}
+	}
+	return -1
 }
 
-// follow makes c release what lender acquires, under the same key.
-func (c *call) follow(lender *call) {
-	c.lender, c.Args, c.fresh = lender, slices.Clone(c.Args), true
-	c.params = slices.Clone(c.method.params)
+// takesLoan reports whether what the call releases is a result.
+func (c *call) takesLoan() bool {
+	return c.method.has(borrowed) || slices.ContainsFunc(c.contract.acquirers, func(acquire *method) bool {
+		_, lends := loanBetween(acquire, c.method)
+		return lends
+	})
+}
+
+// lender returns the call whose result c gives back or uses, or nil.
+func (c *call) lender() *call {
+	for _, from := range c.sources {
+		l, lends := loanBetween(from.call.method, c.method)
+		if lends && l.param == from.param && (c.uses || slices.Contains(c.contract.acquirers, from.call.method)) {
+			return from.call
+		}
+	}
+	return nil
+}
+
+// takeKeysFrom makes c release under the same key as acquire was called with.
+func (c *call) takeKeysFrom(acquire *call) {
+	c.Args, c.params, c.remade = slices.Clone(c.Args), slices.Clone(c.params), true
 	for i := range c.params {
-		if ats := counterparts(lender.method, c.method, i); len(ats) > 0 {
-			at := ats[0]
-			c.params[i], c.Args[i], c.args[i] = lender.params[at], lender.Args[at], lender.args[at]
+		ats := counterparts(acquire.method, c.method, i)
+		if len(ats) == 0 {
+			continue
+		}
+		at := ats[0]
+		c.params[i], c.Args[i], c.args[i] = acquire.params[at], acquire.Args[at], acquire.args[at]
+		c.sources = slices.DeleteFunc(c.sources, func(from source) bool { return from.param == i })
+		for _, from := range acquire.sources {
+			if from.param == at {
+				c.sources = append(c.sources, source{i, from.call, from.part})
+			}
 		}
 	}
 }
 
 // ambiguous reports whether there is no telling which of the call's arguments its release takes.
+// What it acquires is then never released.
 func (c *call) ambiguous() bool {
-	if c.method == nil || len(c.method.releasers) == 0 {
+	if len(c.contract.releasers) == 0 {
 		return false
 	}
-	release := c.method.releasers[0]
+	release := c.contract.releasers[0]
 	for i := range release.params {
 		ats := counterparts(c.method, release, i)
-		if slices.ContainsFunc(ats, func(at int) bool { return c.argument(at) != c.argument(ats[0]) }) {
+		if slices.ContainsFunc(ats, func(at int) bool { return c.argumentText(at, 0) != c.argumentText(ats[0], 0) }) {
 			return true
 		}
 	}
@@ -84,43 +122,33 @@ func (c *call) ambiguous() bool {
 
 // amount names what the call acquires or releases, by those parameters of release that any of its
 // acquirers has too. One that lacks such a parameter acquires the first value, as a plain call does.
-func (c *call) amount(release *method) string {
+func (c *call) amount(release *method, all *contracts) string {
 	parts := []string{release.name}
 	for i, p := range release.params {
-		switch ats := counterparts(c.method, release, i); {
-		case !slices.ContainsFunc(release.acquirers, func(m *method) bool { return len(counterparts(m, release, i)) > 0 }):
-		case len(ats) > 0:
-			parts = append(parts, c.argument(ats[0]))
+		hasIt := func(m *method) bool { return len(counterparts(m, release, i)) > 0 }
+		switch {
+		case !slices.ContainsFunc(all.of(release).acquirers, hasIt):
+		case hasIt(c.method):
+			parts = append(parts, c.argumentText(counterparts(c.method, release, i)[0], 0))
 		default:
 			first, _ := p.make(release.plainCall().Args[i]) // only JSON can fail
-			parts = append(parts, value.String(first))
+			parts = append(parts, text(first))
 		}
 	}
 	return strings.Join(parts, " ")
 }
 
-func (c *call) argument(i int) string {
-	v, _ := c.params[i].make(c.Args[i]) // it was made when the call was bound
-	return value.String(v)
-}
-
-// keep returns a copy of a result, which the next call would overwrite, or no value if it is nil.
-func keep(v reflect.Value) (kept reflect.Value) {
-	if !nilable(v) || !v.IsNil() {
-		kept = reflect.New(v.Type()).Elem()
-		kept.Set(v)
-	}
-	return kept
-}
-
-func nilable(v reflect.Value) bool {
-	return slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan, reflect.Slice, reflect.Map}, v.Kind())
-}
-
-// Returned implements engine.Instance.
+// Returned implements subject.Instance.
 func (inst *instance) Returned(n int) {
-	c, r := &inst.calls[n], &inst.results[n]
-	if c.method != nil && len(c.method.releasers) > 0 && c.Times == 0 && !c.unclear && r.succeeded && (c.method.loan == 0 || r.handle.IsValid()) {
+	c, r := &inst.script.calls[n], &inst.results[n]
+	if inst.returned != nil {
+		inst.returned[n].Store(true)
+	}
+	acquired := c.acquires && !r.refused()
+	if acquired && c.lentResult() >= 0 {
+		acquired = r.values[c.lentResult()].IsValid()
+	}
+	if acquired || c.uses {
 		inst.held[c.slot].Add(1)
 	}
 }
@@ -137,10 +165,15 @@ func (inst *instance) take(slot int) bool {
 // releaseAll releases what is still held, as a client does before it closes what it
 // got that from.
 func (inst *instance) releaseAll() {
-	for n := len(inst.calls) - 1; n >= 0 && inst.slots > 0; n-- {
-		if c := &inst.calls[n]; c.method != nil && len(c.method.releasers) > 0 && inst.take(c.slot) {
-			undo := c.undoing()
-			if !inst.env.Stress {
+	calls := inst.script.calls
+	for n := len(calls) - 1; n >= 0 && inst.held != nil; n-- {
+		c := &calls[n]
+		if !c.acquires || len(c.contract.releasers) == 0 {
+			continue
+		}
+		undo := c.undoing(inst.script.contracts)
+		if inst.hasArguments(undo) && inst.take(c.slot) {
+			if !inst.script.env.Stress {
 				inst.released = append(inst.released, strconv.Quote(undo.Method))
 			}
 			inst.invoke(undo, 0)
@@ -149,36 +182,13 @@ func (inst *instance) releaseAll() {
 }
 
 // undoing returns a call that releases what c acquires.
-func (c *call) undoing() *call {
-	m := c.method.releasers[0]
-	undo := &call{Call: m.plainCall(), method: m, args: make([]reflect.Value, len(m.params))}
-	undo.follow(c)
+func (c *call) undoing(all *contracts) *call {
+	m := c.contract.releasers[0]
+	undo := &call{Call: m.plainCall(), method: m, contract: all.of(m), params: m.params}
+	undo.args = make([]reflect.Value, len(m.params))
+	if l, lends := loanBetween(c.method, m); lends {
+		undo.sources = []source{{param: l.param, call: c, part: part{output: l.output}}}
+	}
+	undo.takeKeysFrom(c)
 	return undo
-}
-
-// invokeOnLoan makes a call of a loan's own. If that is a slice, each element gets it.
-func invokeOnLoan(m *method, loan reflect.Value, args []reflect.Value) (out []reflect.Value) {
-	if loan.Kind() == reflect.Slice {
-		for _, element := range loan.Seq2() {
-			out = invokeOnLoan(m, element, args)
-		}
-		return out
-	}
-	if m.onLoan != callsLoan {
-		loan = loan.MethodByName(m.onLoan)
-	}
-	sim.UnmuteReflectCall()
-	return loan.Call(args)
-}
-
-// lenderOf returns the argument that names the latest of the drawn calls whose loan m
-// can end, and forgets that call. It reports false if there is none.
-func (d *drawer) lenderOf(m *method) (scenario.Arg, bool) {
-	for i, c := range slices.Backward(d.lenders) {
-		if slices.ContainsFunc(m.acquirers, func(acquire *method) bool { return acquire.name == c.Method }) {
-			d.lenders = slices.Delete(d.lenders, i, i+1)
-			return scenario.Arg{N: int64(c.Salt)}, true
-		}
-	}
-	return scenario.Arg{}, false
 }

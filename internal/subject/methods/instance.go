@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -15,20 +16,26 @@ import (
 // An instance is the subject or its model in one execution. It implements
 // subject.Instance.
 type instance struct {
-	*script
+	script   *script
 	maker    *maker
-	w        subject.World
+	world    subject.World
 	receiver reflect.Value
 	// pointer is the receiver, if calls on it can be prepared.
 	pointer     unsafe.Pointer
 	pointerType reflect.Type
-	// sequential says that it is run as the model.
-	sequential bool
-	results    []result
+	// asModel says that it is run sequentially.
+	asModel bool
+
+	// These are by call. Returned is nil unless some result is used later.
+	results  []result
+	returned []atomic.Bool
 
 	handles *handles
 	held    []atomic.Int32 // by slot
-	closed  atomic.Bool
+	// closed says which of the methods that close have been called: see wasCalled.
+	closed [len(closers) + 1]atomic.Bool
+	// cleaning says that the clean-up has begun.
+	cleaning atomic.Bool
 	// released has the methods, quoted, that releaseAll called under the scheduler.
 	released []string
 }
@@ -38,15 +45,19 @@ func (s *script) New(w subject.World) (subject.Instance, error) {
 	if s.env.Stress || s.results == nil { // a real thread may still be writing to the last
 		s.results = make([]result, len(s.calls))
 	}
-	return s.make(s.subject, w, s.results)
+	inst, err := s.newInstance(s.program.subject, w, s.results)
+	if s.sleeps {
+		w.WaitQuiet() // so that a goroutine of the constructor's starts its ticker when the model's does
+	}
+	return inst, err
 }
 
-func (s *script) make(m *maker, w subject.World, results []result) (*instance, error) {
+func (s *script) newInstance(m *maker, w subject.World, results []result) (*instance, error) {
 	out := m.construct(s.env)
 	if len(out) == 2 && !out[1].IsNil() {
 		return nil, fmt.Errorf("the constructor of %v failed: %w", m.typ, out[1].Interface().(error))
 	}
-	inst := &instance{script: s, maker: m, w: w, receiver: out[0], results: results}
+	inst := &instance{script: s, maker: m, world: w, receiver: out[0], results: results}
 	if out[0].Type() != m.typ {
 		inst.receiver = reflect.New(out[0].Type())
 		inst.receiver.Elem().Set(out[0])
@@ -57,11 +68,14 @@ func (s *script) make(m *maker, w subject.World, results []result) (*instance, e
 	if concrete.Kind() == reflect.Interface {
 		concrete = concrete.Elem()
 	}
-	if concrete.Kind() == reflect.Pointer && !s.env.Stress {
+	if concrete.Kind() == reflect.Pointer && !s.env.Stress && !s.probing {
 		inst.pointerType, inst.pointer = concrete.Type(), concrete.UnsafePointer()
 	}
 	if s.slots > 0 {
 		inst.held = make([]atomic.Int32, s.slots)
+	}
+	if s.hasSources || s.slots > 0 {
+		inst.returned = make([]atomic.Bool, len(s.calls))
 	}
 	if s.hasHandles {
 		inst.handles = newHandles()
@@ -69,25 +83,42 @@ func (s *script) make(m *maker, w subject.World, results []result) (*instance, e
 	return inst, nil
 }
 
-// Skip implements subject.Instance. Releasing what is not held, or closing twice,
-// would be the scenario's fault.
+// Skip implements subject.Instance. Releasing what is not held, or closing twice what does not
+// allow that, would be the scenario's fault.
 func (inst *instance) Skip(n int) bool {
-	c := &inst.calls[n]
+	c := &inst.script.calls[n]
 	if c.method == nil {
 		return false
 	}
-	if c.method.snapshot && c.apart {
-		inst.w.WaitQuiet()
+	if c.waitsForQuiet() {
+		inst.world.WaitQuiet()
 	}
-	if c.method.releases() {
+	switch {
+	case !inst.hasArguments(c):
+		return true
+	case c.releases || c.uses:
 		return !inst.take(c.slot)
 	}
-	return c.Method == inst.maker.closer && inst.closed.Swap(true)
+	return c.method.closes && !inst.mayClose(c.Method)
+}
+
+// mayClose reports whether a method that closes may be called now, and notes that it has been.
+func (inst *instance) mayClose(name string) bool {
+	if !inst.wasCalled(name).Swap(true) {
+		return true
+	}
+	m := inst.script.program.byName[name]
+	return m != nil && !slices.Contains(inst.script.contracts.of(m).Avoids, name)
+}
+
+// wasCalled returns the flag of a method that closes. Only the user's clean-up can have another name.
+func (inst *instance) wasCalled(closer string) *atomic.Bool {
+	return &inst.closed[slices.Index(closers[:], closer)+1]
 }
 
 // Do implements subject.Instance.
 func (inst *instance) Do(n int) error {
-	switch c := &inst.calls[n]; {
+	switch c := &inst.script.calls[n]; {
 	case c.Method == cancelStep:
 		ctx := inst.handles.context(int(c.Args[0].N))
 		sim.Unmute()
@@ -98,37 +129,47 @@ func (inst *instance) Do(n int) error {
 		sim.Unmute()
 		gate.open()
 		sim.Mute()
+	case c.method.observes():
+		inst.results[n] = result{text: inst.observe(c), succeeded: true}
 	case c.Times > 0:
-		inst.w.Serial(true)
-		for offset := range int64(c.Times) {
-			if inst.beforeFill != nil {
-				inst.beforeFill(inst.w, n)
-			}
-			inst.invoke(c, offset)
-			inst.w.WaitQuiet()
-		}
-		inst.w.Serial(inst.sequential)
+		inst.repeat(c)
 	default:
-		out, seen := inst.invoke(c, 0)
-		inst.results[n] = inst.newResult(c, out, seen)
+		inst.results[n] = inst.newResult(c, inst.invoke(c, 0))
 	}
 	return nil
 }
 
+// repeatCost is what each repeat of a call adds to subject.Env.Cost.
+const repeatCost = 10
+
+// repeat makes a call c.Times times, undisturbed. The results are not kept.
+func (inst *instance) repeat(c *call) {
+	inst.world.Serial(true)
+	for offset := range int64(c.Times) {
+		inst.invoke(c, offset)
+		inst.world.WaitQuiet()
+	}
+	inst.world.Serial(inst.asModel)
+	if env := inst.script.env; !env.Stress {
+		env.Cost += repeatCost * c.Times
+	}
+}
+
 // Result implements subject.Instance.
 func (inst *instance) Result(n int) string {
-	text, r := inst.Describe(n), &inst.results[n]
+	c, r := &inst.script.calls[n], &inst.results[n]
+	text := c.String()
 	if r.text != "" {
 		text += " = " + shorten(r.text)
 	}
-	if name := inst.calls[n].loanName; name != "" && r.handle.IsValid() {
-		text += ", as " + name
+	if c.resultName != "" && slices.ContainsFunc(r.values, reflect.Value.IsValid) {
+		text += ", as " + c.resultName
 	}
 	return text
 }
 
 // Invariant implements subject.Instance.
-func (inst *instance) Invariant() error { return inst.apply(inst.invariant) }
+func (inst *instance) Invariant() error { return inst.apply(inst.script.program.invariant) }
 
 // apply calls a function of the instance, and returns its error if it has one.
 func (inst *instance) apply(f reflect.Value) error {
@@ -155,6 +196,7 @@ func callWithContext(f reflect.Value, args ...reflect.Value) error {
 
 // Unblock implements subject.Instance.
 func (inst *instance) Unblock() {
+	inst.cleaning.Store(true)
 	if inst.handles != nil {
 		inst.handles.letGo()
 	}
@@ -163,13 +205,14 @@ func (inst *instance) Unblock() {
 
 // Cleanup implements subject.Instance.
 func (inst *instance) Cleanup() error {
-	m := inst.maker
+	closer := inst.script.closerOf(inst.maker)
+	again := inst.wasCalled(closer).Load()
 	switch {
-	case inst.closed.Swap(true):
-	case m.ownCleanup:
-		return inst.apply(m.cleanup)
-	case m.closer != "":
-		_ = callWithContext(inst.receiver.MethodByName(m.closer)) // nothing says what it should return
+	case again && !inst.mayClose(closer):
+	case inst.maker.cleanup.IsValid() && !again:
+		return inst.apply(inst.maker.cleanup)
+	case closer != "":
+		_ = callWithContext(inst.receiver.MethodByName(closer)) // nothing says what it should return
 	}
 	return nil
 }

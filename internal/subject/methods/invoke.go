@@ -8,51 +8,58 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
-func (inst *instance) invoke(c *call, offset int64) (out []reflect.Value, seen *visits) {
-	args, index := c.args, c.method.index
-	if seen = c.seen; seen != nil {
-		seen.reset(inst.w, c.method)
-	}
-	if c.fresh || offset > 0 {
-		args, seen = inst.arguments(c, offset)
+// An invocation is a call that has been made.
+type invocation struct {
+	args, out []reflect.Value
+	// seen is the recorder of the functions among the arguments, or nil.
+	seen *recorder
+}
+
+// invoke makes repeat number offset of a call.
+func (inst *instance) invoke(c *call, offset int64) invocation {
+	made := invocation{args: c.args}
+	if c.remade || offset > 0 && c.method.has(madeUp) {
+		made.args, made.seen = inst.arguments(c, offset)
 	} else if call := inst.prepare(c); call != nil {
-		return call(inst.pointer), seen
+		made.out = call(inst.pointer)
+		return made
 	}
-	if c.method.onLoan != "" {
-		return invokeOnLoan(c.method, args[0], args[1:]), nil
+	if c.method.source != nil {
+		made.out = giveBack(c.method, made.args[0], made.args[1:])
+		return made
 	}
-	if inst.maker != inst.subject {
+	index := c.method.index
+	if inst.maker != inst.script.program.subject {
 		index = c.method.modelIndex
 	}
 	f := inst.receiver.Method(index)
-	if sim.UnmuteReflectCall(); c.method.variadic {
-		return f.CallSlice(args), seen
+	sim.UnmuteReflectCall()
+	if c.method.variadic {
+		made.out = f.CallSlice(made.args)
+	} else {
+		made.out = f.Call(made.args)
 	}
-	return f.Call(args), seen
+	return made
+}
+
+// A prepared is a call for one type of receiver. Its function may be nil.
+type prepared struct {
+	receiver reflect.Type
+	call     func(receiver unsafe.Pointer) []reflect.Value
 }
 
 func (inst *instance) prepare(c *call) func(unsafe.Pointer) []reflect.Value {
 	if inst.pointer == nil {
 		return nil
 	}
-	p := &c.prepared[0]
-	if inst.maker != inst.subject {
+	program, p := inst.script.program, &c.prepared[0]
+	if inst.maker != program.subject {
 		p = &c.prepared[1]
 	}
 	if t := inst.pointerType; p.receiver != t {
-		*p = prepared{t, sim.Prepare(inst.methodOf(t, c.Method), c.args)}
+		*p = prepared{t, sim.Prepare(program.methodOf(t, c.Method), c.args)}
 	}
 	return p.call
-}
-
-// methodOf remembers what package reflect takes microseconds to find.
-func (p *Program) methodOf(t reflect.Type, name string) reflect.Value {
-	f, ok := p.funcs[methodKey{t, name}]
-	if !ok {
-		m, _ := t.MethodByName(name)
-		f, p.funcs[methodKey{t, name}] = m.Func, m.Func
-	}
-	return f
 }
 
 type methodKey struct {
@@ -60,52 +67,60 @@ type methodKey struct {
 	name     string
 }
 
-func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *visits) {
-	args, seen = make([]reflect.Value, len(c.args)), c.seen
+// methodOf remembers what package reflect takes microseconds to find.
+func (p *Program) methodOf(t reflect.Type, name string) reflect.Value {
+	f, ok := p.funcs[methodKey{t, name}]
+	if !ok {
+		m, _ := t.MethodByName(name)
+		f = m.Func
+		p.funcs[methodKey{t, name}] = f
+	}
+	return f
+}
+
+func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, seen *recorder) {
+	args = make([]reflect.Value, len(c.args))
+	for _, from := range c.sources {
+		args[from.param] = inst.valueFrom(from)
+	}
 	for i := range c.params {
-		switch p, arg := &c.params[i], c.Args[i]; {
+		p, arg := &c.params[i], c.Args[i]
+		if seen == nil && (p.role == visitor || p.isTask()) {
+			seen = newRecorder(inst.world, c.contract)
+		}
+		switch {
+		case args[i].IsValid():
 		case p.role == cancelled:
 			ctx := context.Background()
-			if arg.N > 0 || c.method.lasts {
+			if arg.N > 0 || c.contract.Lasting {
 				ctx = inst.handles.context(inst.handle(c, arg.N)).Context
 			}
 			args[i] = reflect.ValueOf(&ctx).Elem()
 		case p.role == callback:
-			var opened <-chan struct{}
+			f := madeUpFunc{number: max(arg.N, -arg.N)}
 			if arg.N < 0 {
-				opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
+				f.opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
 			}
-			args[i] = newCallback(p.typ, max(arg.N, -arg.N), opened)
-		case p.role == visitor && c.seen == nil:
-			if seen == nil {
-				seen = new(visits)
-				seen.reset(inst.w, c.method)
+			if p.isTask() {
+				f.runs = seen
 			}
+			args[i] = f.make(p.typ)
+		case p.role == visitor:
 			args[i] = seen.visitor(p.typ)
-		case p.role == borrowed:
-			args[i] = inst.results[c.lender.number].handle
-		case p.role == nth && offset > 0:
-			arg.N += offset
-			args[i], _ = p.make(arg)
-		case c.args[i].IsValid():
+		case c.args[i].IsValid() && (offset == 0 || !c.countsUp(i)):
 			args[i] = c.args[i]
 		default:
-			args[i], _ = p.make(arg) // it was made when the call was bound
+			args[i] = c.argument(i, offset)
 		}
 	}
 	return args, seen
 }
 
 // handle returns the number of the context or gate that a call is given for number n.
+// In the model each call has its own.
 func (inst *instance) handle(c *call, n int64) int {
-	if inst.sequential {
+	if inst.asModel {
 		return c.number
 	}
 	return int(n)
-}
-
-// A prepared is a call for one type of receiver. Its function may be nil.
-type prepared struct {
-	receiver reflect.Type
-	call     func(receiver unsafe.Pointer) []reflect.Value
 }

@@ -11,140 +11,225 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
-// A judge checks the histories of one scenario against the model.
-type judge struct {
-	trie
-	checker *linearize.Checker[state, op, *result]
-	ops     linearize.History[op, *result]
-	order   []int
-	legal   map[uint64]bool
-	// pending has a bit for each call that never returned, and so must stay
-	// parked, unless lenient is set.
-	pending uint64
-	lenient bool
-	leeway
-	// blind says that no result is compared, and only blocking is judged.
-	blind bool
-	twins []twins
-	// hopeless is the call that was found stuck beyond any help, plus one.
-	hopeless int
+// A verdict is legal if it is the zero value. Otherwise one of its fields is set.
+type verdict struct {
+	// failure is the rule that an illegal history broke.
+	failure report.Kind
+	// notJudged says why there is no telling whether the results are legal.
+	notJudged string
 }
 
+// A judge checks the histories of one scenario against the model.
+type judge struct {
+	script  *script
+	model   trie
+	checker *linearize.Checker[state, op, *result]
+	// known has the verdicts that were no failures, by the fingerprints of their histories.
+	known map[uint64]verdict
+
+	// The history in hand. Pending has its calls that never returned.
+	history    *subject.History
+	results    []result
+	pending    callSet
+	identities []identityPair
+
+	// The layout in hand.
+	question question
+	ops      linearize.History[op, *result]
+	order    []int
+	// refuted is the question whose answer made the last history illegal.
+	refuted question
+	// expected has the results that the call at fault could have had, once it has been blamed.
+	expected []string
+	// hopeless has the calls that were found stuck beyond any help.
+	hopeless callSet
+}
+
+// A question is what one layout of a history asks of the model.
+type question struct {
+	// uncompared has the calls whose results need not match.
+	uncompared callSet
+	// mayReturn lets the pending calls return in the model, where they otherwise must stay parked.
+	mayReturn bool
+	// someStuck asks, with mayReturn, that at least one of them waits for a mutex that can be freed.
+	someStuck bool
+
+	// A question may have a goal, and then asks only whether the model can get there. The goal is that
+	// the call in alone gives its result, or that the model panics as the execution did.
+	alone callSet
+	panic *subject.Finding
+	// optional has the calls that need not come before the goal, and cleanUp adds the clean-up.
+	optional callSet
+	cleanUp  bool
+}
+
+const everyCall = ^callSet(0)
+
 func newJudge(s *script, v variant) *judge {
-	j := &judge{trie: trie{script: s, variant: v}, legal: map[uint64]bool{}}
+	j := &judge{script: s, model: trie{script: s, variant: v}, known: map[uint64]verdict{}}
 	j.checker = linearize.NewChecker(j.asModel())
 	return j
 }
 
-// accepts reports whether the model explains a history, or if lenient, the calls in
-// it that returned.
-func (j *judge) accepts(h *subject.History, inst *instance, lenient bool) (bool, error) {
-	defer func() { j.leeway = leeway{} }()
-	for at := 0; at < len(leeways); {
-		if !j.applies(leeways[at], h, inst) {
-			at++
-			continue
+// judgeFor returns the judge that has taken up a history.
+func (s *script) judgeFor(h *subject.History, inst *instance) *judge {
+	j := &s.judges[0]
+	if h.Timeless {
+		j = &s.judges[1]
+	}
+	if *j == nil {
+		*j = newJudge(s, variant{hurried: h.Timeless})
+	}
+	s.judge = *j
+	s.judge.takeUp(h, inst.results)
+	return s.judge
+}
+
+func (j *judge) takeUp(h *subject.History, results []result) {
+	j.history, j.results, j.pending, j.hopeless = h, results, 0, 0
+	for n := range h.Calls {
+		if h.Calls[n].Pending() {
+			j.pending |= only(n)
 		}
-		split := j.parks
-		j.leeway = leeways[at]
-		j.layOut(h, inst, split)
-		j.lenient = lenient
+	}
+	j.findIdentities()
+}
+
+// Judge implements subject.Script.
+func (s *script) Judge(h *subject.History, made subject.Instance) (*subject.Finding, error) {
+	inst := made.(*instance)
+	s.env.Cost += subject.CallCost * len(h.Calls)
+	s.noteCalls(h, inst)
+	v, err := s.judgeFor(h, inst).verdict()
+	if (v.failure != "" || err != nil) && s.contracts.guessed {
+		s.adoptInferredContracts()
+		v, err = s.judgeFor(h, inst).verdict()
+	}
+	if v.notJudged != "" {
+		s.env.NotJudged(v.notJudged)
+	}
+	if v.failure == "" || err != nil {
+		return nil, err
+	}
+	return &subject.Finding{Kind: v.failure, Call: -1}, nil
+}
+
+// adoptInferredContracts is for a case that came without contracts, and has been run under a guess.
+// It takes over those parts that bear only on how results are judged.
+func (s *script) adoptInferredContracts() {
+	inferred := s.program.infer(s.env).contracts
+	for i, c := range s.contracts.byNumber {
+		from := inferred.byNumber[i]
+		c.Gradual, c.AnyOrder, c.Fresh = from.Gradual, from.AnyOrder, from.Fresh
+		c.ReadOnly, c.Delegates = from.ReadOnly, from.Delegates
+	}
+	s.contracts.guessed, s.judges = false, [2]*judge{}
+}
+
+func (j *judge) verdict() (verdict, error) {
+	key := j.fingerprint()
+	if v, ok := j.known[key]; ok {
+		return v, nil
+	}
+	v, err := j.decide()
+	if errors.Is(err, errUndecided) {
+		v, err, j.model.err = verdict{notJudged: errUndecided.Error()}, nil, nil
+	}
+	if v.failure == "" && err == nil {
+		j.known[key] = v
+	}
+	return v, err
+}
+
+func (j *judge) decide() (verdict, error) {
+	excuse := j.looseOverlap()
+	compares := excuse == "" && !j.script.env.Ignores(report.NotLinearizable)
+	if compares {
+		if ok, err := j.explains(question{}); ok || err != nil {
+			return verdict{}, err
+		}
+		excuse = j.beyondModel()
+		compares = excuse == ""
+	}
+	if j.history.Torn && j.history.SeveralInstants {
+		return verdict{notJudged: "a stall fell within work that had set a timer, or went on to use the clock"}, nil
+	}
+	asked := question{}
+	if !compares {
+		// Whether calls may stay blocked can be judged even so.
+		asked.uncompared = everyCall
+		if j.pending == 0 {
+			return verdict{notJudged: excuse}, nil
+		}
+		if ok, err := j.explains(asked); ok || err != nil {
+			return verdict{notJudged: excuse}, err
+		}
+	}
+	failure := report.NotLinearizable
+	if j.pending != 0 {
+		// It is a deadlock if the calls that did return make sense.
+		ok, err := j.explains(question{uncompared: asked.uncompared, mayReturn: true})
+		switch {
+		case err != nil, !ok && !compares:
+			return verdict{notJudged: excuse}, err
+		case ok:
+			failure = report.Deadlock
+		default:
+			asked.mayReturn = true
+		}
+	}
+	if failure == report.Deadlock && j.queuesForLock() {
+		queued := question{uncompared: asked.uncompared, mayReturn: true, someStuck: true}
+		if ok, err := j.explains(queued); ok || err != nil {
+			return verdict{notJudged: excuse}, err
+		}
+	}
+	if excuse, err := j.chance(asked); excuse != "" || err != nil {
+		return verdict{notJudged: excuse}, err
+	}
+	return verdict{failure: failure}, nil
+}
+
+// holds reports whether the answer to a question is yes, under one reading.
+func (j *judge) holds(q question, r reading) (bool, error) {
+	for {
+		parked := j.model.parks
+		j.layOut(q, r)
 		result, err := j.checker.CheckOrder(context.Background(), j.ops, j.order)
-		switch err = errors.Join(j.err, err); {
+		err = errors.Join(j.model.err, err)
+		switch {
 		case err != nil:
 			return false, err
 		case result.Verdict == linearize.Unknown:
 			return false, errUndecided
-		case result.Verdict == linearize.Ok:
-			return true, nil
-		case split == j.parks:
-			at++
+		case result.Verdict == linearize.Ok || parked == j.model.parks:
+			return result.Verdict == linearize.Ok, nil
 		}
 	}
-	return false, nil
 }
 
 var hashSeed = maphash.MakeSeed()
 
 // fingerprint is the same for histories with the same results and real-time order.
-func fingerprint(h *subject.History, inst *instance) (sum uint64) {
+func (j *judge) fingerprint() (sum uint64) {
+	h := j.history
 	for n := range h.Calls {
 		c := &h.Calls[n]
 		sum = sim.Mix(sum, uint64(c.Start)<<32|uint64(c.End))
-		if c.End != 0 && inst.results[n].text != "" {
-			sum += maphash.String(hashSeed, inst.results[n].text)
+		if c.End != 0 && j.results[n].text != "" {
+			sum += maphash.String(hashSeed, j.results[n].text)
 		}
 	}
 	for _, move := range h.Moves {
 		sum = sim.Mix(sum+uint64(move.To)+uint64(move.Woken)<<56, uint64(move.Stamp)<<32|uint64(move.Quiet))
 	}
-	return sum
-}
-
-// Judge implements subject.Script.
-func (s *script) Judge(h *subject.History, made subject.Instance) (*subject.Finding, error) {
-	if s.judge.variant.hurried != h.Timeless {
-		if s.spare == nil {
-			s.spare = newJudge(s, variant{salt: 1, hurried: h.Timeless})
+	for i, pair := range j.identities {
+		if pair.same {
+			sum = sim.Mix(sum, uint64(i)<<16|uint64(pair.calls[0])<<8|uint64(pair.calls[1]))
 		}
-		s.judge, s.spare = s.spare, s.judge
-	}
-	j, inst := s.judge, made.(*instance)
-	s.env.Cost += subject.CallCost * len(h.Calls)
-	s.noteCalls(h, inst)
-	j.blind = j.beyondModel(h, inst)
-	key := fingerprint(h, inst)
-	j.twins = s.findTwins(h, inst, j.twins[:0])
-	for _, pair := range j.twins {
-		key = sim.Mix(key, uint64(pair.first)<<8|uint64(pair.second))
 	}
 	if h.Torn {
-		s.env.NotJudged(subject.StalledInCall)
+		sum = sim.Mix(sum, maphash.Comparable(hashSeed, h.SeveralInstants))
 	}
-	if h.Torn || j.legal[key] || j.blind && !h.Blocked() {
-		return nil, nil
-	}
-	kind, err := j.verdict(h, inst)
-	if errors.Is(err, errUndecided) {
-		s.env.NotJudged("there were too many orders to try")
-		kind, err, j.err = "", nil, nil
-	}
-	if kind == "" {
-		j.legal[key] = err == nil && !j.blind
-		return nil, err
-	}
-	return &subject.Finding{Kind: kind, Call: -1}, nil
-}
-
-func (j *judge) verdict(h *subject.History, inst *instance) (report.Kind, error) {
-	if ok, err := j.accepts(h, inst, false); ok || err != nil {
-		return "", err
-	}
-	// It is a deadlock if the calls that did return make sense.
-	if j.pending != 0 {
-		if ok, err := j.accepts(h, inst, true); err != nil {
-			return "", err
-		} else if ok {
-			return report.Deadlock, nil
-		}
-	}
-	if j.blind {
-		return "", nil
-	}
-	return report.NotLinearizable, nil
-}
-
-// noteCalls tells the environment of the methods that a history has, for the report of a pass.
-func (s *script) noteCalls(h *subject.History, inst *instance) {
-	for n := range eachBit((1<<len(s.calls) - 1) &^ s.served) {
-		c := &h.Calls[n]
-		served := c.End != 0 && (s.calls[n].method == nil || len(inst.results[n].errs) == 0)
-		if served || c.Start != 0 && s.called&(1<<n) == 0 {
-			s.env.NoteCall(s.calls[n].Method, served)
-			s.called |= 1 << n
-		}
-		if served {
-			s.served |= 1 << n
-		}
-	}
+	return sum
 }

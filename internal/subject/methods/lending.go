@@ -2,166 +2,102 @@ package methods
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// This file finds the methods that acquire something, and the ways to release it. What
-// is acquired is either an amount, as of a lock or a semaphore, or one of the results:
-// a loan.
+// This file pairs the methods that acquire something with those that release it, as far as
+// signatures and names can. What is acquired is either an amount, as of a lock or a semaphore,
+// or one of the results: a loan. The probes in pairs.go add to the pairs, and take some away.
 
-var (
-	acquireName = regexp.MustCompile(`^(?:Try)?(R?Lock|Acquire)(.*?)(?:(?:With)?(?:Context|Ctx|Timeout))?$`)
-	releaseVerb = map[string]string{"Lock": "Unlock", "RLock": "RUnlock", "Acquire": "Release"}
-)
-
-// undoes reports whether two methods are a pair by their names, as UnlockKey and
-// TryLockKey are.
-func undoes(release, acquire string) bool {
-	parts := acquireName.FindStringSubmatch(acquire)
-	return parts != nil && release == releaseVerb[parts[1]]+parts[2]
-}
-
-// Loans go by names as well as by types, since a method may just as well return a part of
-// the subject that is not the caller's to close.
-var (
-	lenderName = regexp.MustCompile(`^(Try|Must)?(Acquire|Add|After|Allow|Begin|Borrow|Check[Oo]ut|Connect|Create|Dial|Enter|Hold|Lease|Listen|R?Lock|New|Obtain|On|Open|Pin|Register|Reserve|Schedule|Start|Subscribe|Take|Track|Txn|Watch)([A-Z]|$)`)
-	// ownerName matches those whose result the subject usually keeps, and closes itself.
-	ownerName = regexp.MustCompile(`^(Must)?(Add|Create|Register)`)
-	// returnName matches the subject's methods that take a loan back.
-	returnName     = regexp.MustCompile(`^(Cancel|Close|Commit|Delete|Deregister|Discard|Done|Free|Off|Put|Release|Remove|Return|Rollback|R?Unlock|Unpin|Unregister|Unsubscribe|Unwatch)([A-Z]|$)`)
-	poolReturnName = regexp.MustCompile(`^(Put|Release|Return|Free|Discard)$`)
-	// enders are the methods of a loan that end it, the gentlest first.
-	enders = []string{"Release", "Unlock", "Unsubscribe", "Done", "End", "Finish", "Close", "Cancel", "Stop", "Rollback", "Commit", "Abort", "Free", "Discard", "Destroy"}
-)
-
-// callsLoan is the method.onLoan of a loan that is a function.
-const callsLoan = "func"
-
-// lent returns the type of the loan that a method returns, or nil. Of several results it
-// is the one most clearly meant to be given back.
-func (p *Program) lent(m reflect.Method) reflect.Type {
-	if !lenderName.MatchString(m.Name) && m.Name != "Get" {
-		return nil
+// takesResult reports whether parameter i of m can only be given what another method has returned.
+// A value that can be made up is such only between the likes of Acquire and Release, if Acquire
+// was not given it.
+func (p *Program) takesResult(m *method, i int) bool {
+	t := m.params[i].typ
+	if t == contextType || t == errorType || t.Kind() == reflect.Bool || p.subject.typ.AssignableTo(t) && opaque(t) {
+		return false
 	}
-	results := slices.DeleteFunc(slices.Collect(m.Type.Outs()), func(t reflect.Type) bool {
-		return t == errorType || t.Kind() == reflect.Bool || p.subject.typ.AssignableTo(t)
-	})
-	for _, meant := range []func(reflect.Type) bool{endsWhenCalled, hasEnder, opaque, func(reflect.Type) bool { return true }} {
-		if at := slices.IndexFunc(results, meant); at >= 0 {
-			return results[at]
+	if t.Kind() == reflect.Func && !returnName.MatchString(m.name) {
+		return false
+	}
+	count := func(types []reflect.Type) int {
+		return len(slices.DeleteFunc(types, func(other reflect.Type) bool { return other != t }))
+	}
+	own, _ := p.subject.typ.MethodByName(m.name)
+	taken := count(parameters(p.subject.typ, own)[:i+1])
+	for other := range p.subject.typ.Methods() {
+		if other.Name == m.name || !other.IsExported() || count(slices.Collect(other.Type.Outs())) == 0 {
+			continue
 		}
-	}
-	return nil
-}
-
-func endsWhenCalled(t reflect.Type) bool {
-	return t.Kind() == reflect.Func && !iterates(t) && !t.IsVariadic() &&
-		(t.NumOut() == 0 || t.NumOut() == 1 && (t.Out(0) == errorType || t.Out(0).Kind() == reflect.Bool))
-}
-
-func hasEnder(t reflect.Type) bool { return len(endersOf(t)) > 0 }
-
-func opaque(t reflect.Type) bool {
-	_, hasValues := value.Nth(t, 1)
-	return !hasValues
-}
-
-// takesBack reports whether parameter i of m is for a loan. A value that can be made up
-// is one only between the likes of Acquire and Release, if Acquire was not given it.
-func (p *Program) takesBack(m *method, i int) bool {
-	t, same := m.params[i].typ, 0
-	for _, earlier := range m.params[:i+1] {
-		if earlier.typ == t {
-			same++
+		given := count(parameters(p.subject.typ, other))
+		if undoes(m.name, other.Name) && taken > given {
+			return true
 		}
-	}
-	for lender := range p.subject.typ.Methods() {
-		given := parameters(p.subject.typ, lender)
-		switch {
-		case p.lent(lender) != t:
-		case undoes(m.name, lender.Name):
-			if same > len(slices.DeleteFunc(given, func(other reflect.Type) bool { return other != t })) {
-				return true
-			}
-		case lender.Name == "Get" && (!poolReturnName.MatchString(m.name) || !onlyContext(given) && len(m.params) > 1): // it only looks up
-		case returnName.MatchString(m.name) && opaque(t):
+		// A stand-in will do for an interface, unless the method takes it back.
+		standIn := t.Kind() == reflect.Interface && canMakeUp(t) && !returnName.MatchString(m.name)
+		if given == 0 && opaque(t) && !standIn {
 			return true
 		}
 	}
 	return false
 }
 
-// loanMethods returns the ways to end the loan of a method that the loan itself has.
-func (p *Program) loanMethods(lender reflect.Method) (found []*method) {
-	t := p.lent(lender)
-	add := func(name, onLoan string, in, out []reflect.Type) {
-		m := &method{name: name, onLoan: onLoan, results: out, params: []param{{typ: t, role: borrowed}}}
-		for _, typ := range in {
-			m.params = append(m.params, param{typ: typ})
-			if param := &m.params[len(m.params)-1]; !param.setRole(false) || param.role != nth && param.role != cancelled {
-				return
-			}
-		}
-		found = append(found, m)
+// suppliers returns the chosen methods whose results the borrowed parameter of m can be.
+func (p *Program) suppliers(m *method) []*method {
+	if m.source != nil {
+		return []*method{m.source}
 	}
+	t := m.params[m.place(borrowed)].typ
+	found := slices.DeleteFunc(slices.Clone(p.chosen), func(other *method) bool {
+		return other == m || other.has(borrowed) || !slices.Contains(other.results, t)
+	})
+	named := slices.DeleteFunc(slices.Clone(found), func(other *method) bool { return !undoes(m.name, other.name) })
+	if len(named) > 0 {
+		return named
+	}
+	return found
+}
+
+// acquirersByName names the methods that m releases, going by names and types alone.
+func (p *Program) acquirersByName(m *method) []string {
+	var acquirers []*method
 	switch {
-	case t == nil || lender.Name == "Get":
-	case endsWhenCalled(t):
-		add(lender.Name+"."+callsLoan, callsLoan, slices.Collect(t.Ins()), slices.Collect(t.Outs()))
+	case m.observes():
+	case m.source != nil, m.has(borrowed) && returnName.MatchString(m.name):
+		acquirers = p.suppliers(m)
 	default:
-		each := t
-		if t.Kind() == reflect.Slice {
-			each = t.Elem()
-		}
-		for _, m := range endersOf(each) {
-			if !ownerName.MatchString(lender.Name) || m.Name == "Unsubscribe" || m.Name == "Cancel" {
-				add(lender.Name+"."+m.Name, m.Name, parameters(each, m), slices.Collect(m.Type.Outs()))
-			}
-		}
+		unrelated := func(other *method) bool { return !undoes(m.name, other.name) }
+		acquirers = slices.DeleteFunc(slices.Clone(p.chosen), unrelated)
 	}
-	return found
+	return namesOf(acquirers)
 }
 
-func endersOf(t reflect.Type) (found []reflect.Method) {
-	for _, name := range enders {
-		// The Done of a context or a future only tells.
-		if m, ok := t.MethodByName(name); ok && onlyContext(parameters(t, m)) && (name != "Done" || m.Type.NumOut() == 0) {
-			found = append(found, m)
-		}
+func namesOf(methods []*method) []string {
+	var names []string
+	for _, m := range methods {
+		names = append(names, m.name)
 	}
-	return found
+	return names
 }
 
-// pairReleases tells each chosen method that acquires which of the others release.
-func (p *Program) pairReleases() {
-	for _, release := range p.chosen {
-		at := slices.IndexFunc(release.params, func(p param) bool { return p.role == borrowed })
-		named := slices.ContainsFunc(p.chosen, func(acquire *method) bool { return undoes(release.name, acquire.name) })
-		for _, acquire := range p.chosen {
-			switch {
-			case named && !undoes(release.name, acquire.name):
-				continue
-			case at < 0 && undoes(release.name, acquire.name):
-			case at < 0 || acquire.lends != release.params[at].typ:
-				continue
-			case acquire.name == "Get" && !poolReturnName.MatchString(release.name):
-				continue
-			case release.onLoan != "" && !strings.HasPrefix(release.name, acquire.name+"."):
-				continue
-			default:
-				acquire.loan = 1 + slices.Index(acquire.results, acquire.lends)
-			}
-			release.acquirers, acquire.releasers = append(release.acquirers, acquire), append(acquire.releasers, release)
+// A loan says that result number output of a call is given back as parameter number param.
+type loan struct{ output, param int }
+
+// loanBetween returns how release takes back a result of acquire, or false if it releases an amount.
+func loanBetween(acquire, release *method) (loan, bool) {
+	if release.source != nil {
+		return loan{output: release.output}, true
+	}
+	for i, p := range release.params {
+		// A parameter that acquire has too is its key or its amount.
+		takes := p.role == borrowed ||
+			p.role == madeUp && !release.has(borrowed) && len(counterparts(acquire, release, i)) == 0
+		if output := slices.Index(acquire.results, p.typ); output >= 0 && takes && p.typ.Kind() != reflect.Bool {
+			return loan{output, i}, true
 		}
 	}
+	return loan{}, false
 }
-
-// releases reports whether m may be called only for a call that acquired something.
-func (m *method) releases() bool { return len(m.acquirers) > 0 || m.has(borrowed) }
 
 // counterparts returns the parameters of acquire that may say the same as parameter i of release,
 // as the keys of a Lock and an Unlock do. They go by their order within each type, so there are
@@ -169,7 +105,7 @@ func (m *method) releases() bool { return len(m.acquirers) > 0 || m.has(borrowed
 func counterparts(acquire, release *method, i int) []int {
 	like := func(m *method) (indexes []int) {
 		for at, p := range m.params {
-			if p.typ == release.params[i].typ && (p.role == nth || p.role == generated) {
+			if p.typ == release.params[i].typ && p.isData() {
 				indexes = append(indexes, at)
 			}
 		}
@@ -177,7 +113,7 @@ func counterparts(acquire, release *method, i int) []int {
 	}
 	ours, theirs := like(release), like(acquire)
 	place := slices.Index(ours, i)
-	if place < 0 || place >= len(theirs) || release.onLoan != "" {
+	if place < 0 || place >= len(theirs) || release.source != nil {
 		return nil
 	}
 	return theirs[place : place+1+max(len(theirs)-len(ours), 0)]

@@ -18,10 +18,10 @@ type maker struct {
 	constructor reflect.Value
 	prepared    func(unsafe.Pointer) []reflect.Value // the constructor, which ignores the receiver
 	typ         reflect.Type                         // has the methods
-	cleanup     reflect.Value
-	// ownCleanup says that the user gave the clean-up, so its error counts.
-	ownCleanup bool
-	closer     string // the method that the clean-up is, if any
+	// cleanup is the user's clean-up, if there is one. Its error counts.
+	cleanup reflect.Value
+	// closer is the method that the clean-up is, or that it is taken to call.
+	closer string
 }
 
 func newMaker(option string, constructor any) (*maker, error) {
@@ -31,10 +31,12 @@ func newMaker(option string, constructor any) (*maker, error) {
 	}
 	t := f.Type()
 	if t.NumIn() > 1 || t.NumIn() == 1 && !t.IsVariadic() {
-		return nil, fmt.Errorf("%s needs a constructor without parameters, not a %v: wrap it in a func that gives them", option, t)
+		return nil, fmt.Errorf("%s needs a constructor without parameters, not a %v: wrap it in a func that gives them",
+			option, t)
 	}
 	if t.NumOut() != 1 && (t.NumOut() != 2 || t.Out(1) != errorType) {
-		return nil, fmt.Errorf("%s needs a constructor that returns a value, or a value and an error, not a %v", option, t)
+		return nil, fmt.Errorf("%s needs a constructor that returns a value, or a value and an error, not a %v",
+			option, t)
 	}
 	m := &maker{constructor: f, typ: t.Out(0)}
 	if kind := m.typ.Kind(); kind != reflect.Pointer && kind != reflect.Interface {
@@ -49,7 +51,21 @@ func newMaker(option string, constructor any) (*maker, error) {
 	return m, nil
 }
 
-func (m *maker) cleansUp() bool { return m.ownCleanup || m.closer != "" }
+// setCleanup replaces the default clean-up with a function, or with none if that is nil.
+func (m *maker) setCleanup(f any) (err error) {
+	if f == nil {
+		m.closer = ""
+		return nil
+	}
+	m.cleanup, err = m.function("Cleanup", f)
+	if err != nil {
+		return err
+	}
+	if _, isMethod := m.typ.MethodByName(methodName(m.cleanup)); isMethod {
+		m.closer = methodName(m.cleanup)
+	}
+	return nil
+}
 
 // function checks that f takes an instance, and at most a context after it.
 func (m *maker) function(option string, f any) (reflect.Value, error) {
@@ -75,12 +91,14 @@ func methodName(f reflect.Value) string {
 func (m *maker) construct(env *subject.Env) []reflect.Value {
 	fileguard.Constructing(true)
 	defer fileguard.Constructing(false)
-	if t := m.constructor.Type(); m.prepared == nil && !env.Stress && t.NumIn() == 0 && t.NumOut() == 1 && t.Out(0).Kind() == reflect.Pointer {
+	t := m.constructor.Type()
+	if m.prepared == nil && !env.Stress && t.NumIn() == 0 && t.NumOut() == 1 && t.Out(0).Kind() == reflect.Pointer {
 		m.prepared = sim.Prepare(m.constructor, nil)
 	}
 	if m.prepared == nil || env.Stress {
 		sim.UnmuteReflectCall()
 		return m.constructor.Call(nil)
 	}
-	return []reflect.Value{reflect.ValueOf(m.prepared(nil)[0].Interface())} // a copy, which the next call leaves alone
+	// This is a copy, which the next call leaves alone.
+	return []reflect.Value{reflect.ValueOf(m.prepared(nil)[0].Interface())}
 }

@@ -8,55 +8,49 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// A method is a method of the subject, and of the model.
+// A method is something that a scenario can call: a method of the subject and of the model,
+// or a follow-up to one. All of it comes from signatures and from the set-up.
 type method struct {
 	name string
-	// index is its index in the subject's type, and modelIndex in the model's.
-	index, modelIndex int
-	params            []param
-	results           []reflect.Type
-	variadic          bool
-	// closes, if set, is the method that ends the iterator in its first result.
-	closes string
-	// valued has a bit for each result whose type hasValue.
+	// number is its place in Program.callable, index its place in the subject's type, and
+	// modelIndex in the model's.
+	number, index, modelIndex int
+	params                    []param
+	results                   []reflect.Type
+	variadic                  bool
+
+	// named says that the user named it, which holds it to linearizability.
+	named bool
+	// closes says that it ends the instance, as the clean-up does.
+	closes bool
+	// locks is as in names.go.
+	locks bool
+	// valued has a bit for each result that is read through its Value method.
 	valued uint64
 
-	snapshot  bool // its results are compared only in the prefix and the suffix
-	lists     bool // by its name, it shows what the instance holds
-	iterator  bool // it does so through a channel, or something to close
-	unordered bool // the order within its results means nothing
-	jumbled   bool // nor does the order within a text among them, such as that of a set
-	mayRefuse bool // it may fail, with no effect, whenever another call is under way
-	lasts     bool // what it starts may go on until its context ends
-	loose     bool // neither its results nor the calls that it overlaps are held to the model
-	sweeps    bool // it is loose in a scenario that has several keys
-
-	// releasers undo what it acquires, and acquirers acquire what it releases.
-	releasers, acquirers []*method
-	// lends is the type of the result that may be a loan. If something can end that,
-	// loan is its index plus one.
-	lends reflect.Type
-	loan  int
-	// shares is the index, plus one, of a result that points to a lock or an atomic.
-	shares int
-	// onLoan, if set, makes this a method of its first parameter: see loanMethods.
-	onLoan string
+	// source is set for a follow-up: see followups.go. Its first parameter is result number
+	// output of a call of source. If it is one of that result's methods, ender is its name.
+	source *method
+	action action
+	output int
+	ender  string
 }
 
 // A role says where the arguments for a parameter come from.
 type role int
 
 const (
-	nth       role = iota // value.Nth
+	madeUp    role = iota // value.Nth, or a result of an earlier call
 	generated             // the user's generator
 	cancelled             // a context, which a step may cancel
 	callback              // a function, whose return may wait for a step
-	visitor               // a function that is shown results
+	visitor               // a function that is shown results, now or later
 	omitted               // variadic options
-	borrowed              // a loan: Arg.N is the salt of the call that returned it
+	borrowed              // only ever a result of an earlier call
 )
 
 type param struct {
@@ -68,14 +62,21 @@ type param struct {
 	drawn reflect.Type
 }
 
+// isData reports whether the parameter takes plain data, such as a key or a value.
+func (p *param) isData() bool { return p.role == madeUp || p.role == generated }
+
 // A noDefault says that a method can be called only with more from the user.
-type noDefault struct{ method, why, remedy string }
+type noDefault struct{ method, why string }
 
 func (e *noDefault) Error() string {
-	return fmt.Sprintf("cannot call %s: %s; %s", e.method, e.why, e.remedy)
+	return fmt.Sprintf("cannot call %s: %s; give it a generator with Args, or wrap the method in an adapter type",
+		e.method, e.why)
 }
 
-var contextType = reflect.TypeFor[context.Context]()
+var (
+	contextType = reflect.TypeFor[context.Context]()
+	bytesType   = reflect.TypeFor[[]byte]()
+)
 
 // parameters returns the parameter types of a method of t, without the receiver.
 func parameters(t reflect.Type, m reflect.Method) []reflect.Type {
@@ -94,7 +95,7 @@ func signature(t reflect.Type, m reflect.Method) reflect.Type {
 	return reflect.FuncOf(parameters(t, m), slices.Collect(m.Type.Outs()), m.Type.IsVariadic())
 }
 
-func (p *Program) newMethod(found reflect.Method, gens []Generator) (*method, error) {
+func (p *Program) newMethod(found reflect.Method) (*method, error) {
 	name := found.Name
 	inModel, ok := p.model.typ.MethodByName(name)
 	if !ok {
@@ -105,28 +106,72 @@ func (p *Program) newMethod(found reflect.Method, gens []Generator) (*method, er
 	}
 	m := &method{
 		name: name, index: found.Index, modelIndex: inModel.Index,
-		results: slices.Collect(found.Type.Outs()), variadic: found.Type.IsVariadic(), lends: p.lent(found),
+		results: slices.Collect(found.Type.Outs()), variadic: found.Type.IsVariadic(),
+		named: p.isNamed(name), closes: p.isCloser(found), locks: locks(name),
 	}
 	for _, t := range parameters(p.subject.typ, found) {
 		m.params = append(m.params, param{typ: t})
 	}
-	if err := m.assign(gens); err != nil {
+	if err := m.assign(p.setup.Args[name]); err != nil {
 		return nil, err
 	}
 	for i := range m.params {
-		param := &m.params[i]
-		if param.role != generated && !m.has(borrowed) && p.takesBack(m, i) {
+		switch param := &m.params[i]; {
+		case param.role == generated:
+		case !m.has(borrowed) && p.takesResult(m, i):
 			param.role = borrowed
-		} else if param.role != generated && !param.setRole(m.variadic && i == len(m.params)-1) {
-			return nil, &noDefault{name, fmt.Sprintf("no default for a %v", param.typ), "give it a generator with Args, or wrap the method in an adapter type"}
+		case !param.setRole(m.variadic && i == len(m.params)-1):
+			return nil, &noDefault{name, fmt.Sprintf("no default for a %v", param.typ)}
+		case param.role == visitor && param.typ.NumOut() > 0 && len(m.params) > 1 && !visitorName.MatchString(name):
+			param.role = callback
 		}
 	}
-	m.applyConventions(p.subject.typ)
+	for i, t := range m.results {
+		if _, ok := valueOf(t); ok && t.Kind() == reflect.Pointer && value.Live(t) {
+			m.valued |= 1 << i
+		}
+	}
 	return m, nil
 }
 
-func (m *method) has(r role) bool {
-	return slices.ContainsFunc(m.params, func(p param) bool { return p.role == r })
+func (m *method) has(r role) bool { return m.place(r) >= 0 }
+
+// place returns the index of the first parameter that has a role, or -1.
+func (m *method) place(r role) int {
+	return slices.IndexFunc(m.params, func(p param) bool { return p.role == r })
+}
+
+// keyed reports whether a call is about what its arguments name, and not about the whole instance.
+func (m *method) keyed() bool { return m.has(madeUp) || m.has(generated) || m.has(borrowed) }
+
+// answers reports whether a call shows its caller anything.
+func (m *method) answers() bool { return len(m.results) > 0 || m.has(visitor) || m.observes() }
+
+// onlyErrors reports whether the method returns nothing but errors.
+func (m *method) onlyErrors() bool {
+	return !slices.ContainsFunc(m.results, func(t reflect.Type) bool { return t != errorType })
+}
+
+// fillsBuffer reports whether the method has the signature of Read, and of Write.
+func (m *method) fillsBuffer() bool {
+	return len(m.params) == 1 && m.params[0].typ == bytesType && m.params[0].isData() &&
+		len(m.results) == 2 && m.results[0].Kind() == reflect.Int
+}
+
+// takesBatch reports whether a made-up argument can have several elements.
+func (m *method) takesBatch() bool {
+	return slices.ContainsFunc(m.params, func(p param) bool { return p.role == madeUp && value.Batch(p.typ) })
+}
+
+// plainCall returns a call with the first value of each parameter.
+func (m *method) plainCall() scenario.Call {
+	c := scenario.Call{Method: m.name, Args: make([]scenario.Arg, len(m.params))}
+	for i, p := range m.params {
+		if p.role == madeUp || p.role == callback {
+			c.Args[i].N = 1
+		}
+	}
+	return c
 }
 
 // assign gives the generators to the parameters: to all, or to those that are
@@ -142,7 +187,8 @@ func (m *method) assign(gens []Generator) error {
 		}
 	}
 	if len(gens) != len(targets) {
-		return fmt.Errorf("Args for %s needs a generator for each of its %d parameters, not %d", m.name, len(m.params), len(gens))
+		return fmt.Errorf("Args for %s needs a generator for each of its %d parameters, not %d",
+			m.name, len(m.params), len(gens))
 	}
 	for k, i := range targets {
 		gen := reflect.ValueOf(gens[k])
@@ -151,8 +197,10 @@ func (m *method) assign(gens []Generator) error {
 		}
 		p := &m.params[i]
 		p.role, p.gen, p.drawn = generated, gens[k].AsAny(), gen.MethodByName("Draw").Type().Out(0)
-		if !p.drawn.AssignableTo(p.typ) && (!m.variadic || i < len(m.params)-1 || !p.drawn.AssignableTo(p.typ.Elem())) {
-			return fmt.Errorf("Args for %s: parameter %d is of type %v, but its generator makes %v", m.name, i+1, p.typ, p.drawn)
+		spread := m.variadic && i == len(m.params)-1 && p.drawn.AssignableTo(p.typ.Elem())
+		if !spread && !p.drawn.AssignableTo(p.typ) {
+			return fmt.Errorf("Args for %s: parameter %d is of type %v, but its generator makes %v",
+				m.name, i+1, p.typ, p.drawn)
 		}
 		if cause := tryOut(p.gen); cause != nil {
 			return fmt.Errorf("Args for %s: parameter %d: %v", m.name, i+1, cause)
@@ -170,31 +218,55 @@ func tryOut(gen *rapid.Generator[any]) (cause any) {
 
 // setRole reports whether there are default arguments for p.
 func (p *param) setRole(variadic bool) bool {
-	_, hasValues := value.Nth(p.typ, 1)
 	switch t := p.typ; {
 	case t == contextType:
 		p.role = cancelled
-	case t.Kind() == reflect.Func && t.NumIn() > 0 && (t.NumOut() == 0 || t.NumOut() == 1 && t.Out(0).Kind() == reflect.Bool):
+	case t.Kind() == reflect.Func && t.NumIn() > 0 && (t.NumOut() == 0 || returnsOnlyBool(t)):
 		p.role = visitor
 	case t.Kind() == reflect.Func:
 		p.role = callback
 		for out := range t.Outs() {
-			if _, ok := value.Nth(out, 1); !ok {
+			if !canMakeUp(out) {
 				return false
 			}
 		}
-	case hasValues:
-		p.role = nth
-	case variadic && (t.Elem().Kind() == reflect.Func || optionName.MatchString(t.Elem().String())):
+	case variadic && isOption(t.Elem()):
 		p.role = omitted
+	case canMakeUp(t):
+		p.role = madeUp
 	default:
 		return false
 	}
 	return true
 }
 
+func isOption(t reflect.Type) bool {
+	return t.Kind() == reflect.Func || opaque(t) && optionName.MatchString(t.String())
+}
+
+func canMakeUp(t reflect.Type) bool {
+	_, ok := value.Nth(t, 1)
+	return ok
+}
+
+// opaque reports whether a made-up value of type t is at best a guess, since it has state or
+// behaviour that is not in its exported fields.
+func opaque(t reflect.Type) bool {
+	hasBehaviour := t.Kind() == reflect.Interface && t.NumMethod() > 0 && t != errorType
+	return hasBehaviour || value.Live(t) || !canMakeUp(t)
+}
+
+func returnsOnlyBool(f reflect.Type) bool { return f.NumOut() == 1 && f.Out(0).Kind() == reflect.Bool }
+
+// isFlag reports whether a result of type t says how a call went.
+func isFlag(t reflect.Type) bool { return t == errorType || t.Kind() == reflect.Bool }
+
 func isText(t reflect.Type) bool {
 	return t.Kind() == reflect.String || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
+}
+
+func isInteger(t reflect.Type) bool {
+	return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uint64 && t.String() != "time.Duration"
 }
 
 // streams reports whether t is a channel to receive from.

@@ -1,118 +1,251 @@
 package methods
 
 import (
+	"encoding/json"
+	"reflect"
 	"slices"
 	"time"
 
-	"github.com/unravel-go/unravel/internal/sim"
-	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
+	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// A profile is what a few sequential runs show about the subject. It steers the
-// choice of scenarios, and has no say in verdicts.
+// A profile steers the choice of scenarios, and has no say in verdicts.
 type profile struct {
-	// adders change what an empty instance answers, and observers answer
-	// differently after some adder.
+	// stored is what the constructor put into the instance.
+	stored value.Stored
+	// forms has the form of the arguments of each method that does not take plain words.
+	forms map[*method]value.Form
+	// flows has, for each method, the results that are worth giving it.
+	flows map[*method][]flow
+	// adders change what an empty instance answers, and observers answer differently after some call.
 	adders, observers []*method
-	blocks            bool
-	// sleeps are times that it is worth letting pass.
-	sleeps []time.Duration
-	// fills is by seed, and nil until they have been looked for.
-	fills [fillSeeds][]fill
+	// sleeps are times that it is worth letting pass, and longestTimer is that of the subject's timers.
+	sleeps       []time.Duration
+	longestTimer time.Duration
+
+	// These are found when a scenario first needs them. Fills is by seed.
+	openings *openings
+	fills    [fillSeeds][]opening
 }
 
-func (m *method) plainCall() scenario.Call {
-	c := scenario.Call{Method: m.name, Args: make([]scenario.Arg, len(m.params))}
-	for i, p := range m.params {
-		if p.role == nth || p.role == callback {
-			c.Args[i].N = 1
+// storedKeys is the form whose keys are those that the constructor stored.
+const storedKeys value.Form = "stored"
+
+// argument returns value number n for a parameter, in a form.
+func (pr *profile) argument(p *param, form value.Form, n int64) scenario.Arg {
+	if form != storedKeys {
+		return scenario.Arg{N: n, Form: string(form)}
+	}
+	strings, numbers := pr.stored.Strings, pr.stored.Numbers
+	switch {
+	case n > 0 && p.typ.Kind() == reflect.String && len(strings) > 0:
+		text, _ := json.Marshal(strings[int(n-1)%len(strings)]) // any string can be
+		return scenario.Arg{Value: text}
+	case n > 0 && isInteger(p.typ) && int(n) <= len(numbers):
+		return scenario.Arg{N: numbers[n-1]}
+	}
+	return scenario.Arg{N: n}
+}
+
+func (pr *profile) hasStoredKeys() bool { return len(pr.stored.Strings)+len(pr.stored.Numbers) > 0 }
+
+// inferArguments finds for each method a form of arguments that it accepts. Those that accept
+// any take the form that most others need, so that they speak of the same things.
+func (in *inference) inferArguments() {
+	pr := &in.profile
+	pr.stored = in.run(probe{maker: in.subject(), lookInside: true}).stored
+	pr.forms, pr.flows = map[*method]value.Form{}, map[*method][]flow{}
+	accepts := func(m *method, form value.Form) bool {
+		pr.forms[m] = form
+		found := in.trySubject(in.one(m))
+		if !found.succeeded() {
+			delete(pr.forms, m)
+		}
+		return found.succeeded()
+	}
+	methods := in.where(func(m *method) bool { return m.has(madeUp) && !m.has(borrowed) && len(in.of(m).After) == 0 })
+	needed, common := map[value.Form]int{}, value.Word
+	for _, m := range methods {
+		for i, form := range in.formsFor(m) {
+			if accepts(m, form) {
+				if i > 0 && form != value.Word && form != value.Sparse {
+					needed[form]++
+				}
+				if needed[form] > needed[common] {
+					common = form
+				}
+				break
+			}
 		}
 	}
-	return c
-}
-
-// probe makes calls in order on a fresh instance, and returns nil if it cannot.
-func (p *Program) probe(env *subject.Env, m *maker, seed uint64, calls ...scenario.Call) *replay {
-	s, err := p.bind(calls, env)
-	if err != nil {
-		return nil
-	}
-	s.seed = seed
-	return s.probe(m)
-}
-
-func (s *script) probe(m *maker) *replay {
-	r := &replay{script: s, maker: m, needed: len(s.calls)}
-	for n := range s.calls {
-		r.steps = append(r.steps, step{kind: begin, call: uint8(n)})
-	}
-	if r.run() != nil {
-		return nil // an execution will say why
-	}
-	return r
-}
-
-// maxProbes bounds the pairs of methods that are tried, with maxProbeCost.
-const (
-	maxProbes    = 400
-	maxProbeCost = 2_000_000
-)
-
-func (p *Program) learn(env *subject.Env) *profile {
-	if p.profile != nil {
-		return p.profile
-	}
-	pr := new(profile)
-	p.profile = pr
-	// The work is not charged, since which scenario it falls on is chance.
-	defer func(cost int) { env.Cost = cost }(env.Cost)
-	limit := env.Cost + maxProbeCost
-
-	safe := slices.DeleteFunc(slices.Clone(p.chosen), func(m *method) bool { return m.releases() || m.name == p.subject.closer })
-	answer := func(calls ...scenario.Call) string {
-		r := p.probe(env, p.model, 0, calls...)
-		if r == nil || r.effects[len(calls)-1].dead {
-			return "?"
+	for _, m := range methods {
+		switch form, accepted := pr.forms[m]; {
+		case common == value.Word || form != value.Word:
+		case !accepted:
+			pr.forms[m] = common
+		default:
+			accepts(m, common)
 		}
-		if r.effects[len(calls)-1].parked != 0 {
-			pr.blocks = true
-			return "parked"
+	}
+}
+
+// formsFor returns the forms that are worth trying for a method, in order.
+func (in *inference) formsFor(m *method) []value.Form {
+	forms := []value.Form{value.Word}
+	differs := func(form value.Form) bool {
+		return slices.ContainsFunc(m.params, func(p param) bool {
+			if p.role != madeUp {
+				return false
+			}
+			plain, _ := value.Nth(p.typ, 1) // that it can is why it has this role
+			other, _ := form.Nth(p.typ, 1)
+			return !reflect.DeepEqual(plain.Interface(), other.Interface())
+		})
+	}
+	if in.profile.hasStoredKeys() {
+		forms = append(forms, storedKeys)
+	}
+	for _, form := range value.Forms[1:] {
+		// On real threads no guard stands between a path and the file that it names.
+		if (in.scheduled() || form == value.Sparse || form == value.Number) && differs(form) {
+			forms = append(forms, form)
 		}
-		return r.inst.results[len(calls)-1].text
 	}
-	if !env.Stress {
-		p.learnSleeps(env, safe)
+	// Of many fields most are optional, and made-up values for those are seldom valid.
+	if slices.ContainsFunc(m.params, func(p param) bool { return p.role == madeUp && manyFields(p.typ) }) {
+		forms = slices.Insert(forms, 0, value.Sparse)
 	}
-	probes := 0
-	for _, observer := range safe {
-		alone := answer(observer.plainCall())
-		for _, adder := range safe {
-			if probes++; probes > maxProbes || env.Cost > limit || adder.snapshot || len(observer.results) == 0 && !observer.has(visitor) && adder != observer {
+	return forms
+}
+
+// elemOf returns what a pointer or a slice refers to, at any depth.
+func elemOf(t reflect.Type) reflect.Type {
+	for depth := 0; depth < 4 && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice); depth++ {
+		t = t.Elem()
+	}
+	return t
+}
+
+func manyFields(t reflect.Type) bool {
+	const many = 8
+	return elemOf(t).Kind() == reflect.Struct && elemOf(t).NumField() >= many
+}
+
+func hasOpaque(t reflect.Type) bool {
+	return opaque(t) || t.Kind() == reflect.Slice && opaque(t.Elem())
+}
+
+// A flow says that a parameter is worth giving a part of the results of another method.
+type flow struct {
+	param int
+	from  *method
+	part  part
+}
+
+// stranger is the number of a value that no call has been given or has returned.
+const stranger = 77
+
+// inferFlows looks for results that a method accepts where it refuses a made-up value, as with a
+// version, and for identifiers that the subject makes and that could not be guessed.
+func (in *inference) inferFlows() {
+	methods := in.ordinary()
+	for _, from := range methods {
+		var setup []scenario.Call
+		if feeder := in.evidence[from.number].feeder; feeder != nil && feeder != from {
+			setup = in.one(feeder)
+		}
+		first := []scenario.Call{in.call(from, 1, 1)}
+		for part, t := range from.parts {
+			takers := slices.DeleteFunc(slices.Clone(methods), func(m *method) bool {
+				return len(in.freeParams(m, from, t)) == 0
+			})
+			if len(takers) == 0 || from.has(borrowed) || !value.Plain(t) || t.Kind() == reflect.Bool {
 				continue
 			}
-			if answer(adder.plainCall(), observer.plainCall()) != alone {
-				pr.adders, pr.observers = append(pr.adders, adder), append(pr.observers, observer)
+			values := in.valuesOf(part, setup, first, []scenario.Call{in.call(from, 2, 2)})
+			for i := 0; i < len(takers) && len(values) > 0; i++ {
+				in.tryFlow(takers[i], flow{from: from, part: part}, t, values, slices.Concat(setup, first))
 			}
 		}
 	}
-	return pr
 }
 
-// learnSleeps sizes sleeps from the timers that the subject sets. If it only reads
-// the clock there is no telling what it compares with, so they span all scales.
-func (p *Program) learnSleeps(env *subject.Env, methods []*method) {
-	var timers []time.Duration
-	readsClock := false
-	for _, m := range methods {
-		if r := p.probe(env, p.subject, 0, methods[0].plainCall(), m.plainCall(), m.plainCall()); r != nil {
-			run := r.w.(*sim.Run)
-			timers, readsClock = append(timers, run.Timers...), readsClock || run.ReadClock
+// freeParams returns the parameters of m that have type t, and no flow yet from a method.
+func (in *inference) freeParams(m, from *method, t reflect.Type) (free []int) {
+	for i, p := range m.params {
+		known := slices.ContainsFunc(in.profile.flows[m], func(f flow) bool { return f.param == i && f.from == from })
+		if p.role == madeUp && p.typ == t && !known && !m.has(borrowed) {
+			free = append(free, i)
 		}
 	}
-	if !readsClock {
-		return
+	return free
+}
+
+// valuesOf returns a part of the results of two calls, as far as they return and it is no made-up value.
+func (in *inference) valuesOf(p part, setup, first, second []scenario.Call) []string {
+	found := in.try(setup, first, second)
+	var values []string
+	for _, o := range found.outcomes[min(len(setup), len(found.outcomes)):] {
+		leaves := value.Leaves(o.result.text)
+		at := slices.IndexFunc(leaves, func(l value.Leaf) bool { return l.Name == p.String() })
+		written := o.result.text // it is a struct
+		if at >= 0 {
+			written = o.result.text[leaves[at].From:leaves[at].To]
+		}
+		values = append(values, written)
 	}
+	if len(values) > 0 && slices.Contains([]string{`"a"`, `""`, "[]"}, values[0]) {
+		return nil
+	}
+	return values
+}
+
+// tryFlow adds the flows into the parameters of m that are worth it. The last of calls gives the first of values.
+func (in *inference) tryFlow(m *method, f flow, t reflect.Type, values []string, calls []scenario.Call) {
+	// A count of one digit is soon guessed.
+	identifier := len(values) == 2 && values[0] != values[1] && len(values[0]) > 1 && !value.Batch(t)
+	for _, i := range in.freeParams(m, f.from, t) {
+		f.param = i
+		given, unknown := in.call(m, 1, 1), in.call(m, 1, 1)
+		given.Args[i], unknown.Args[i] = resultOf(calls[len(calls)-1], f.part), scenario.Arg{N: stranger}
+		mayRefuse := slices.ContainsFunc(m.results, isFlag)
+		accepted := false
+		if mayRefuse || in.evidence[m.number].panic != "" {
+			withUnknown := in.try(calls, []scenario.Call{unknown})
+			if !withUnknown.succeeded() {
+				withGiven := in.try(calls, []scenario.Call{given})
+				accepted = withGiven.succeeded()
+			}
+		}
+		isKey := i == m.place(madeUp)
+		if accepted && (!isKey || values[0] != "1") || identifier && isKey && m != f.from {
+			in.profile.flows[m] = append(in.profile.flows[m], f)
+		}
+	}
+}
+
+// inferSleeps sizes sleeps from the timers that the subject sets. If it only reads
+// the clock there is no telling what it compares with, so they span all scales.
+func (in *inference) inferSleeps() {
+	var timers []time.Duration
+	readsClock := false
+	methods := in.ordinary()
+	for i := 0; i < len(methods) && in.scheduled(); i++ {
+		calls := in.one(methods[i])
+		// A few repeats reach what a breaker does once it has opened.
+		for range 4 {
+			calls = append(calls, in.again(calls)...)
+		}
+		found := in.trySubject(in.one(methods[0]), calls)
+		timers, readsClock = append(timers, found.timers...), readsClock || found.readsClock
+	}
+	if readsClock {
+		in.profile.setSleeps(timers)
+	}
+}
+
+func (pr *profile) setSleeps(timers []time.Duration) {
 	slices.Sort(timers)
 	timers = slices.Compact(timers)
 	longest := time.Duration(1 << 62)
@@ -120,15 +253,22 @@ func (p *Program) learnSleeps(env *subject.Env, methods []*method) {
 		longest = 200 * timers[0] // it may be a ticker, and each tick costs
 	}
 	for _, d := range timers {
-		p.profile.sleeps = append(p.profile.sleeps, d/2+1, d, d, 2*d)
+		pr.sleeps = append(pr.sleeps, d/2+1, d, d, 2*d)
+		if d <= longest {
+			pr.longestTimer = d
+		}
 	}
 	for d := 2 * time.Millisecond; d < 48*time.Hour; d *= 6 {
 		sleep := d
 		if len(timers) > 0 && d > timers[0] {
 			sleep = d.Truncate(timers[0]) // so that the sleeper wakes together with a ticker
 		}
-		p.profile.sleeps = append(p.profile.sleeps, sleep)
+		pr.sleeps = append(pr.sleeps, sleep)
 	}
-	p.profile.sleeps = slices.DeleteFunc(p.profile.sleeps, func(d time.Duration) bool { return d > longest })
-	slices.Sort(p.profile.sleeps)
+	pr.sleeps = slices.DeleteFunc(pr.sleeps, func(d time.Duration) bool { return d > longest })
+	slices.Sort(pr.sleeps)
+}
+
+func sleepCall(d time.Duration) scenario.Call {
+	return scenario.Call{Method: scenario.Sleep, Args: []scenario.Arg{{N: int64(d)}}}
 }

@@ -2,19 +2,19 @@ package methods
 
 import (
 	"fmt"
-	"math/bits"
 	"sync/atomic"
 
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
+// This file and probe.go are the only ones that steer the scheduler.
+
 // A replay takes steps on a fresh instance of the model.
 type replay struct {
-	*script
+	script  *script
 	variant variant
-	maker   *maker
-	w       subject.World
+	world   subject.World
 	inst    *instance
 	err     error
 
@@ -25,127 +25,185 @@ type replay struct {
 	needed int
 	// look, if set, sees the instance after the last step, when all is quiet.
 	look func(*instance)
+	// raced says that the model had goroutines of its own, or several calls parked at once.
+	// The order in which those run may then matter.
+	raced bool
 
 	// calling is the index, plus one, of the step whose call has not yet
 	// returned or been found parked.
 	calling    atomic.Int32
-	returned   atomic.Uint64
-	parked     uint64
-	behind     bool
-	goroutines [64]sim.ID
+	returned   atomic.Uint64 // a callSet
+	parked     callSet
+	goroutines [64]sim.ID // by call, for those that are parked
+	started    int        // goroutines
+	now        int64
+	cleaned    bool
 }
 
-// run takes the steps and returns the effects of those that were taken.
+// run takes the steps, and leaves the effects of those that were taken.
 func (r *replay) run() error {
-	panicked, value := r.env.Sequential(sim.Config{Seed: r.seed, Patient: r.patient, Shuffle: r.variant.shuffle}, r.drive)
-	r.env.Cost += subject.CallCost * len(r.effects)
+	s, typ := r.script, r.script.program.model.typ
+	config := sim.Config{Seed: s.origin.Seed, Patient: s.origin.Patient, Shuffle: r.variant.shuffle}
+	panicked, value := s.env.Sequential(config, r.drive)
+	s.env.Cost += subject.CallCost * len(r.effects)
 	switch {
 	case r.err != nil:
 		return r.err
 	case r.inst == nil && panicked:
-		return fmt.Errorf("the constructor of %v panicked: %v", r.maker.typ, value)
+		return fmt.Errorf("the constructor of %v panicked: %v", typ, value)
 	case r.inst == nil:
-		return fmt.Errorf("the constructor of %v never returned", r.maker.typ)
+		return fmt.Errorf("the constructor of %v never returned", typ)
 	}
 	for len(r.effects) < r.needed {
-		r.effects = append(r.effects, effect{dead: true})
+		death := effect{dead: true}
+		if panicked {
+			death.panic = fmt.Sprint(value)
+		}
+		r.effects = append(r.effects, death)
 	}
 	return nil
 }
 
 func (r *replay) drive(w subject.World) {
-	if r.w = w; r.variant.hurried {
+	r.world, r.now = w, sim.Epoch
+	if r.variant.hurried {
 		w.Hurry()
 	}
-	for started := false; !w.Over() && r.err == nil && (!started || r.inst != nil && r.more()); started = true {
-		if !started || r.steps[len(r.effects)].kind == begin {
-			r.calls()
+	r.makeCalls() // which begins with the constructor
+	for !w.Over() && r.err == nil && r.inst != nil && r.more() {
+		if next := r.steps[len(r.effects)]; next.kind == begin {
+			r.makeCalls()
 		} else {
-			r.other(r.steps[len(r.effects)])
+			r.takeStep(next)
 		}
 	}
-	if r.look != nil && r.inst != nil && !w.Over() {
+	if run, ok := w.(*sim.Run); ok && run.Goroutines() > 1+r.started {
+		r.raced = true
+	}
+	if r.inst == nil || w.Over() {
+		return
+	}
+	if r.look != nil {
 		r.look(r.inst)
 	}
-	if r.inst != nil && !w.Over() && r.parked == 0 && r.maker.cleansUp() {
-		w.Release()
-		w.Go(func() {
-			r.inst.Unblock()
-			_ = r.inst.Cleanup() // it is checked in executions
-		})
+	if r.parked == 0 && !r.cleaned && r.script.cleansUp(r.inst.maker) {
+		r.start(r.cleanUp)
 		w.Settle()
 	}
+}
+
+func (r *replay) start(f func()) sim.ID {
+	r.started++
+	return r.world.Go(f)
+}
+
+func (r *replay) cleanUp() {
+	r.inst.Unblock()
+	_ = r.inst.Cleanup() // it is checked in executions
 }
 
 func (r *replay) more() bool {
 	return len(r.effects) < r.needed || len(r.effects) < len(r.steps) && r.parked == 0
 }
 
-// calls makes calls in one goroutine until one parks, or the next step is not one.
-func (r *replay) calls() {
+// makeCalls makes calls in one goroutine until one parks, or the next step is not one.
+func (r *replay) makeCalls() {
 	var done atomic.Bool
-	id := r.w.Go(func() {
-		if r.lane() {
-			done.Store(true)
-		}
-	})
-	for r.w.Settle(); !done.Load() && r.w.Working(id); {
-		r.w.Settle()
+	id := r.start(func() { done.Store(r.callInTurn()) })
+	r.world.Settle()
+	for !done.Load() && r.world.Working(id) {
+		r.world.Settle()
 	}
-	for !done.Load() && !r.w.Over() {
+	for !done.Load() && !r.world.Over() {
 		if at := r.calling.Load(); at > 0 && r.calling.CompareAndSwap(at, 0) {
-			call := r.steps[at-1].call
-			r.parked |= 1 << call
-			r.goroutines[call] = id
-			r.w.Hold(id, r.steps[at-1].slow)
-			r.record()
+			r.notePark(r.steps[at-1], id)
 			return
 		}
 		// It is in the constructor, or on real threads between two calls.
-		if r.w.Await(sim.ManyTicks, done.Load); r.calling.Load() == 0 {
+		r.world.Await(sim.ManyTicks, done.Load)
+		if r.calling.Load() == 0 {
 			return
 		}
 	}
 }
 
-// lane reports whether it ended without having been found parked.
-func (r *replay) lane() bool {
+func (r *replay) notePark(s step, id sim.ID) {
+	r.raced = r.raced || r.parked != 0
+	r.parked |= only(int(s.call))
+	r.goroutines[s.call] = id
+	r.world.Hold(id, s.slow)
+	if s.time != 0 {
+		r.world.SetClock(r.now)
+	}
+	r.record()
+}
+
+// callInTurn reports whether it ended without having been found parked.
+func (r *replay) callInTurn() bool {
+	s := r.script
 	if r.inst == nil {
-		inst, err := r.make(r.maker, r.w, make([]result, len(r.script.calls)))
-		if r.err = err; err != nil {
+		inst, err := s.newInstance(s.program.model, r.world, make([]result, len(s.calls)))
+		if err != nil {
+			r.err = err
 			return true
 		}
-		inst.sequential, r.inst = true, inst
-		r.w.WaitQuiet()
+		inst.asModel = true
+		r.inst = inst
+		r.world.WaitQuiet()
 	}
 	for r.more() && r.steps[len(r.effects)].kind == begin {
-		at := int32(len(r.effects) + 1)
-		n := r.steps[at-1].call
-		c := &r.script.calls[n]
-		if c.method != nil && c.method.snapshot {
-			r.w.WaitQuiet()
-		}
-		if c.Method == r.maker.closer {
-			r.inst.closed.Store(true)
-		}
-		for kind := range eachBit(uint64(r.steps[at-1].early)) {
-			r.signal(stepKind(kind), int(n))
-		}
-		r.w.Call(int(n), sim.Mix(r.seed, uint64(c.Salt))+r.variant.salt)
+		at, next := int32(len(r.effects)+1), r.steps[len(r.effects)]
+		c := &s.calls[next.call]
+		r.prepare(c, next)
 		r.calling.Store(at)
-		// In an order that its lender's result rules out, there may be no loan.
-		if c.method == nil || !c.method.releases() || r.inst.take(c.slot) || !c.method.has(borrowed) {
-			_ = r.inst.Do(int(n)) // it never fails
-			r.inst.Returned(int(n))
+		if r.inst.modelCanMake(c) {
+			_ = r.inst.Do(c.number) // it never fails
+			r.inst.Returned(c.number)
 		}
-		r.returned.Or(1 << n)
+		r.returned.Or(uint64(only(c.number)))
 		if !r.calling.CompareAndSwap(at, 0) {
 			return false
 		}
-		if r.variant.lazy&(1<<n) == 0 || r.parked != 0 {
-			r.w.WaitQuiet()
+		if next.time != 0 {
+			r.world.SetClock(r.now)
+		}
+		if !r.variant.lazy.has(c.number) || r.parked != 0 {
+			r.world.WaitQuiet()
 		}
 		r.record()
+	}
+	return true
+}
+
+// prepare sets the scene for the call that a step begins.
+func (r *replay) prepare(c *call, s step) {
+	if c.waitsForQuiet() {
+		r.world.WaitQuiet()
+	}
+	if s.cancelledEarly {
+		r.signal(cancel, c.number)
+	}
+	if s.openedEarly {
+		r.signal(open, c.number)
+	}
+	if s.time != 0 {
+		r.world.SetClock(min(s.time, r.now))
+	}
+	r.world.Call(c.number, sim.Mix(r.script.origin.Seed, uint64(c.Salt))+r.variant.salt)
+}
+
+// modelCanMake is the model's Skip. The execution made the call, so the model does if it can at
+// all. In an order that the result of a source rules out, there may be no argument.
+func (inst *instance) modelCanMake(c *call) bool {
+	switch {
+	case c.method == nil:
+		return true
+	case !inst.hasArguments(c):
+		return false
+	case c.method.closes:
+		inst.wasCalled(c.Method).Store(true)
+	case c.releases || c.uses:
+		return inst.take(c.slot) || len(c.sources) == 0
 	}
 	return true
 }
@@ -159,59 +217,59 @@ func (r *replay) signal(kind stepKind, call int) {
 	r.inst.handles.context(call).cancel()
 }
 
-func (r *replay) other(s step) {
+// takeStep takes a step that is no call.
+func (r *replay) takeStep(s step) {
+	w := r.world
 	switch s.kind {
 	case cancel, open:
-		r.w.Go(func() {
-			for call := range eachBit(uint64(s.to)) {
+		r.start(func() {
+			for call := range s.calls.all {
 				r.signal(s.kind, call)
-				if s.kind == cancel && r.parked&(1<<call) != 0 {
-					r.w.Hold(r.goroutines[call], false)
+				if s.kind == cancel && r.parked.has(call) {
+					w.Hold(r.goroutines[call], false)
 				}
 			}
 		})
-	case advance, catchUp:
-		r.w.Release()
-		r.behind = false
-	case catchUpOne:
-		r.w.ReleaseOne(int(s.to))
+	case advance:
+		w.Settle()
+		w.RunTimers(s.time - 1)
+		fallthrough
 	case jump:
-		r.w.SetClock(s.to)
+		r.now = s.time
+		w.SetClock(s.time)
 	case fire:
-		r.behind = r.w.FireAndHold()
-	}
-	for working := true; working; {
-		r.w.Settle()
-		working = false
-		for call := range eachBit(r.parked) {
-			working = working || r.w.Working(r.goroutines[call])
+		w.RunTimers(r.now)
+	case cleanUp:
+		r.cleaned = true
+		r.start(r.cleanUp)
+	case letGo:
+		r.start(r.inst.Unblock)
+		r.start(r.inst.receiveEverything)
+	case useResults:
+		for _, use := range r.inst.usesOfResults(s.number) {
+			r.start(use)
 		}
 	}
-	if s.kind == advance {
-		r.w.RunTimers(s.to - 1)
-		r.w.SetClock(s.to)
+	for working := true; working; {
+		w.Settle()
+		working = false
+		for call := range r.parked.all {
+			working = working || w.Working(r.goroutines[call])
+		}
 	}
-	if !r.w.Over() {
+	if !w.Over() {
 		r.record()
 	}
 }
 
 func (r *replay) record() {
-	returned := r.returned.Swap(0)
+	returned := callSet(r.returned.Swap(0))
 	r.parked &^= returned
-	e := effect{parked: r.parked, returned: returned, behind: r.behind}
-	for call := range eachBit(r.parked) {
-		if g := r.w.Describe(r.goroutines[call]); g.OnMutex() || g.Reason == "" {
-			e.stuck |= 1 << call
+	e := effect{parked: r.parked, returned: returned}
+	for call := range r.parked.all {
+		if g := r.world.Describe(r.goroutines[call]); g.OnMutex() || g.Reason == "" {
+			e.stuck |= only(call)
 		}
 	}
 	r.effects = append(r.effects, e)
-}
-
-func eachBit(set uint64) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		for ; set != 0 && yield(bits.TrailingZeros64(set)); set &= set - 1 {
-			continue
-		}
-	}
 }

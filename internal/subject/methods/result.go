@@ -1,10 +1,11 @@
 package methods
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject/value"
@@ -16,94 +17,165 @@ type result struct {
 	errs []value.Error
 	// succeeded says that no value is false or an error.
 	succeeded bool
-	// jumbled is as in its method.
-	jumbled bool
-	// handle is the result that is a loan or shared state, if any.
-	handle reflect.Value
+	// values has copies of the results, if a later call is given one or any refers to something.
+	// One that is nil is invalid.
+	values []reflect.Value
+	// recorder has what the functions among the arguments are shown.
+	recorder *recorder
 }
 
-func (inst *instance) newResult(c *call, out []reflect.Value, seen *visits) result {
-	var handle reflect.Value
-	if at := cmp.Or(c.method.loan, c.method.shares); at > 0 {
-		handle = keep(out[at-1])
+func (r *result) refused() bool { return !r.succeeded }
+
+func text(v reflect.Value) string { return value.String(v) }
+
+func (inst *instance) newResult(c *call, made invocation) result {
+	out := made.out
+	r := result{succeeded: true, recorder: made.seen}
+	if len(out) == 0 && !c.method.has(visitor) {
+		return r
 	}
-	switch {
-	case len(out) == 0 && seen == nil:
-		return result{succeeded: true}
-	case inst.env.Stress:
+	// The next call may overwrite out, and writing results may let others run.
+	if c.resultName != "" || c.acquires || slices.ContainsFunc(out, refers) {
+		r.values = make([]reflect.Value, len(out))
+		for i, v := range out {
+			r.values[i] = keep(v)
+			if !r.values[i].IsValid() && c.isToken(i) {
+				r.values[i] = reflect.Zero(v.Type())
+			}
+		}
+	}
+	if inst.script.env.Stress {
 		w := value.Writer{Text: make([]byte, 0, 16)}
-		succeeded := inst.write(&w, c, out, seen)
-		return result{string(w.Text), w.Errors, succeeded, c.method.jumbled, handle}
+		r.succeeded = inst.write(&w, c, made)
+		r.text, r.errs = string(w.Text), w.Errors
+		return r
 	}
 	// The scratch is taken, since an iterator or an Error method may let others run.
-	w := inst.scratch
-	if inst.scratch = nil; w == nil {
+	p := inst.script.program
+	w := p.scratch
+	p.scratch = nil
+	if w == nil {
 		w = new(value.Writer)
 	}
 	w.Text, w.Errors = w.Text[:0], nil
-	succeeded := inst.write(w, c, out, seen)
-	inst.scratch = w
-	at := slices.IndexFunc(c.texts, func(text string) bool { return text == string(w.Text) })
+	r.succeeded = inst.write(w, c, made)
+	r.text, r.errs = c.intern(w.Text), w.Errors
+	p.scratch = w
+	return r
+}
+
+// isToken reports whether result number i is only for passing to the subject's method that unlocks.
+func (c *call) isToken(i int) bool {
+	return c.method.locks && c.lentResult() == i && c.contract.releasers[0].source == nil
+}
+
+// intern returns a text as a string, without allocating if the call has lately had that result.
+func (c *call) intern(text []byte) string {
+	const remembered = 8
+	at := slices.IndexFunc(c.texts, func(known string) bool { return known == string(text) })
 	if at < 0 {
-		c.texts = append(c.texts[:min(len(c.texts), 7)], string(w.Text))
-		at = len(c.texts) - 1
+		at = min(len(c.texts), remembered-1)
+		c.texts = append(c.texts[:at], string(text))
 	}
-	return result{c.texts[at], w.Errors, succeeded, c.method.jumbled, handle}
+	return c.texts[at]
+}
+
+// refers reports whether a result is something that a caller can go on to use, other than an error.
+func refers(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface {
+		if v.Type() == errorType {
+			return false
+		}
+		v = v.Elem()
+	}
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Chan, reflect.Func:
+		return !v.IsNil()
+	case reflect.Struct:
+		return !value.Flat(v.Type())
+	}
+	return false
+}
+
+// keep returns a copy of a result, or no value if it is nil.
+func keep(v reflect.Value) (kept reflect.Value) {
+	if !nilable(v) || !v.IsNil() {
+		kept = reflect.New(v.Type()).Elem()
+		kept.Set(v)
+	}
+	return kept
+}
+
+func nilable(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan, reflect.Slice, reflect.Map:
+		return true
+	}
+	return false
 }
 
 // write writes results, and reports whether none is false or an error.
-func (inst *instance) write(w *value.Writer, c *call, out []reflect.Value, seen *visits) (succeeded bool) {
-	m, succeeded := c.method, true
-	for i, v := range out {
+func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeeded bool) {
+	succeeded = true
+	for i, v := range made.out {
 		if i > 0 {
 			w.Add(", ")
 		}
-		if m.snapshot && !c.apart {
-			touch(v)
-		}
+		succeeded = succeeded && (v.Kind() != reflect.Bool || v.Bool())
 		switch {
-		case i+1 == m.loan && !inst.ownModel() && nilable(v): // the model's is of its own making
-			w.WriteHandle(v)
-		case v.Kind() == reflect.Func && iterates(v.Type()) && !v.IsNil():
-			yielded := new(visits)
-			yield := yielded.visitor(v.Type().In(0))
-			sim.UnmuteReflectCall()
-			v.Call([]reflect.Value{yield})
-			w.Add(yielded.text(m.unordered))
-		case m.closes != "" && i == 0 && !v.IsNil():
+		case nilable(v) && c.isToken(i):
+			w.Add("<token>")
+		case !nilable(v) || v.IsNil():
 			w.Write(v)
-			_ = callWithContext(v.MethodByName(m.closes)) // nothing says what it should return
-		case m.iterator && streams(v.Type()) && !v.IsNil():
-			w.Add(drain(v).text(m.unordered))
-		case m.lists && v.Kind() == reflect.Slice && !isText(v.Type()):
-			elements := new(visits)
-			for _, element := range v.Seq2() {
-				elements.items = append(elements.items, value.String(element))
-			}
-			w.Add(elements.text(true))
-		case c.apart && m.valued&(1<<i) != 0 && !v.IsNil():
-			get := v.MethodByName("Value")
-			sim.UnmuteReflectCall()
-			inner := get.Call(nil)[0]
-			w.Add("<Value: ")
-			w.Write(inner)
-			w.Add(">")
 		default:
-			w.Write(v)
+			inst.writeReference(w, c, i, v)
 		}
-		succeeded = succeeded && (v.Kind() != reflect.Bool || v.Bool()) && len(w.Errors) == 0
 	}
-	if seen != nil {
-		if len(out) > 0 {
+	if c.method.has(visitor) {
+		if len(made.out) > 0 {
 			w.Add(", ")
 		}
-		w.Add("visited " + seen.text(m.unordered))
+		w.Add("visited " + made.seen.end())
 	}
-	return succeeded
+	// A method with the signature of Read answers through its buffer.
+	if c.method.fillsBuffer() && c.Args[0].From == 0 && !bytes.Equal(made.args[0].Bytes(), c.argument(0, 0).Bytes()) {
+		w.Add(", filled " + text(made.args[0]))
+	}
+	return succeeded && len(w.Errors) == 0
 }
 
-// touch reads a map or a slice as its caller would, which is a data race if the subject
-// has returned its own.
+// writeReference writes result number i, which refers to something, as far as its caller would look into it.
+func (inst *instance) writeReference(w *value.Writer, c *call, i int, v reflect.Value) {
+	switch {
+	case !inst.script.program.ownModel() && c.lentResult() == i:
+		w.WriteHandle(v) // the model's is of its own making
+	case c.contract.Shares && hidesFields(v):
+		w.WriteHandle(v)
+	case iterates(v.Type()):
+		yielded := new(recorder)
+		yield := yielded.visitor(v.Type().In(0))
+		sim.UnmuteReflectCall()
+		v.Call([]reflect.Value{yield})
+		w.Add(yielded.end())
+	case c.contract.Drained && streams(v.Type()):
+		w.Add(list(drain(v)))
+	case c.sequential && c.method.valued&(1<<i) != 0:
+		get := v.MethodByName("Value")
+		sim.UnmuteReflectCall()
+		inner := get.Call(nil)[0]
+		w.Add("<Value: ")
+		w.Write(inner)
+		w.Add(">")
+	default:
+		w.Write(v)
+		if !c.sequential && !inst.asModel && c.lentResult() != i {
+			touch(v)
+		}
+	}
+}
+
+// touch reads a map, a slice or a pointer to exported fields as its caller would. That is a
+// data race if the subject has returned what it goes on changing.
 func touch(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Map:
@@ -115,45 +187,99 @@ func touch(v reflect.Value) {
 		sim.Unmute()
 		reflect.Copy(into, v)
 		sim.Mute()
+	case reflect.Pointer:
+		if t := v.Type().Elem(); allExported(t) && !value.Live(v.Type()) {
+			touch(reflect.SliceAt(t, v.UnsafePointer(), 1))
+		}
 	}
+}
+
+// hidesFields reports whether v, which is not nil, points to a struct with unexported fields and is no error.
+func hidesFields(v reflect.Value) bool {
+	t := v.Type()
+	if v.Kind() == reflect.Interface {
+		t = v.Elem().Type()
+	}
+	return t.Kind() == reflect.Pointer && !allExported(t.Elem()) && !value.Live(t) && !t.Implements(errorType)
+}
+
+func allExported(t reflect.Type) bool {
+	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		if !t.Field(i).IsExported() {
+			return false
+		}
+	}
+	return true
 }
 
 // drain receives from a channel until it is closed.
-func drain(channel reflect.Value) *visits {
-	received := new(visits)
-	for len(received.items) < maxVisits {
+func drain(channel reflect.Value) []string {
+	var items []string
+	for len(items) < maxVisits {
 		sim.Unmute()
 		v, ok := channel.Recv()
-		if sim.Mute(); !ok {
+		sim.Mute()
+		if !ok {
 			break
 		}
-		received.items = append(received.items, value.String(v))
+		items = append(items, text(v))
 	}
-	return received
+	return items
 }
 
-// same reports whether two results read the same, or do but for the order of a jumbled
-// text, or for errors of which one wraps the other.
-func (r *result) same(other *result) bool {
-	if r.text == other.text {
+// same reports whether two results of the call are equal, as far as its contract asks.
+func (c *call) same(a, b *result) bool {
+	if a.text == b.text || sameButForWrapping(a, b) {
 		return true
 	}
-	if r.jumbled && len(r.text) == len(other.text) {
-		return slices.Equal(slices.Sorted(slices.Values([]byte(r.text))), slices.Sorted(slices.Values([]byte(other.text))))
-	}
-	if len(r.errs) == 0 || len(r.errs) != len(other.errs) {
+	if c.method == nil || !c.contract.AnyOrder && len(c.contract.Fresh) == 0 {
 		return false
 	}
-	from, otherFrom := 0, 0
-	for i, a := range r.errs {
-		b := other.errs[i]
-		related := r.text[a.From:a.To] == other.text[b.From:b.To] || errors.Is(a.Err, b.Err) || errors.Is(b.Err, a.Err)
-		if !related || r.text[from:a.From] != other.text[otherFrom:b.From] {
+	return c.method.essence(a.text, c.contract) == c.method.essence(b.text, c.contract)
+}
+
+// essence returns the text of a result without what the contract leaves open.
+func (m *method) essence(text string, c *contract) string {
+	for _, leaf := range slices.Backward(freshLeaves(text, c)) {
+		text = text[:leaf.From] + "<fresh>" + text[leaf.To:]
+	}
+	switch {
+	case !c.AnyOrder:
+		return text
+	case slices.ContainsFunc(m.results, isText):
+		return value.SortWords(text)
+	}
+	return value.SortLists(text)
+}
+
+// freshLeaves returns the parts of a result that are new each time. A zero is not: it stands for none.
+func freshLeaves(text string, c *contract) []value.Leaf {
+	if len(c.Fresh) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(value.Leaves(text), func(leaf value.Leaf) bool {
+		isFresh := func(name string) bool { return leaf.Name == name || strings.HasPrefix(leaf.Name, name+".") }
+		zero := slices.Contains([]string{`""`, "0", "nil", `[]byte("")`}, text[leaf.From:leaf.To])
+		return zero || !slices.ContainsFunc(c.Fresh, isFresh)
+	})
+}
+
+// sameButForWrapping reports whether two results differ only in errors of which one wraps the other.
+func sameButForWrapping(a, b *result) bool {
+	if len(a.errs) == 0 || len(a.errs) != len(b.errs) {
+		return false
+	}
+	fromA, fromB := 0, 0
+	for i, errA := range a.errs {
+		errB := b.errs[i]
+		related := a.text[errA.From:errA.To] == b.text[errB.From:errB.To] ||
+			errors.Is(errA.Err, errB.Err) || errors.Is(errB.Err, errA.Err)
+		if !related || a.text[fromA:errA.From] != b.text[fromB:errB.From] {
 			return false
 		}
-		from, otherFrom = a.To, b.To
+		fromA, fromB = errA.To, errB.To
 	}
-	return r.text[from:] == other.text[otherFrom:]
+	return a.text[fromA:] == b.text[fromB:]
 }
 
 // shorten cuts a text that is too long for a report.

@@ -1,10 +1,9 @@
-// Package methods makes a subject of the methods of a Go type, and a model of a Go
-// type that is run sequentially.
 package methods
 
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -25,66 +24,84 @@ type Setup struct {
 	Include     []string
 	Loose       []string
 	Args        map[string][]Generator
+	Contracts   map[string][]Term
 	// These are nil if they were not given.
 	Model, Invariant, Cleanup *any
 }
 
 // A Program is a checked Setup. It implements subject.Program.
 type Program struct {
+	setup          Setup
 	subject, model *maker
 	invariant      reflect.Value
 
-	// callable has every method that can be called, and chosen those that
-	// scenarios do call.
+	// callable has every method that can be called, and chosen those that scenarios may call.
 	callable, chosen []*method
-	notes            []string
-	profile          *profile
-	funcs            map[methodKey]reflect.Value
+	byName           map[string]*method
+	// notCalled names the exported methods that cannot be called, each with the reason.
+	notCalled []string
+
+	// inferred is nil until the subject has been probed, and carried has the contracts of the
+	// last case that came with others.
+	inferred *inference
+	carried  *contracts
+	// trial says why advice has made this program, or is notTrial.
+	trial trialKind
+	// raced, if a trial has set it, names the only methods for the goroutines to call.
+	raced []string
+
+	funcs map[methodKey]reflect.Value
 	// scratch is for writing results under the scheduler.
 	scratch *value.Writer
 }
 
+var errorType = reflect.TypeFor[error]()
+
 // New checks a set-up.
 func New(s Setup) (*Program, error) {
-	subject, err := newMaker("Methods", s.Constructor)
+	tested, err := newMaker("Methods", s.Constructor)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{subject: subject, model: subject, funcs: map[methodKey]reflect.Value{}}
+	p := &Program{
+		setup: s, subject: tested, model: tested,
+		byName: map[string]*method{}, funcs: map[methodKey]reflect.Value{},
+	}
 	if s.Invariant != nil {
-		if p.invariant, err = subject.function("Invariant", *s.Invariant); err != nil {
+		p.invariant, err = tested.function("Invariant", *s.Invariant)
+		if err != nil {
 			return nil, err
 		}
 		if t := p.invariant.Type(); t.NumOut() != 1 || t.Out(0) != errorType {
-			return nil, fmt.Errorf("Invariant needs a func(%v) error, not a %v", subject.typ, t)
+			return nil, fmt.Errorf("Invariant needs a func(%v) error, not a %v", tested.typ, t)
 		}
 	}
-	if s.Cleanup != nil && *s.Cleanup == nil {
-		subject.closer = ""
-	} else if s.Cleanup != nil {
-		if subject.cleanup, err = subject.function("Cleanup", *s.Cleanup); err != nil {
+	if s.Cleanup != nil {
+		if err := tested.setCleanup(*s.Cleanup); err != nil {
 			return nil, err
-		}
-		subject.ownCleanup = true
-		if _, isMethod := subject.typ.MethodByName(methodName(subject.cleanup)); isMethod {
-			subject.closer = methodName(subject.cleanup)
 		}
 	}
 	if s.Model != nil {
-		if p.model, err = newMaker("Against", *s.Model); err != nil {
+		p.model, err = newMaker("Against", *s.Model)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return p, p.choose(s)
+	return p, p.choose()
 }
-
-var errorType = reflect.TypeFor[error]()
 
 // Outline implements subject.Program.
 func (p *Program) Outline() subject.Outline {
-	o := subject.Outline{OwnModel: p.ownModel(), Notes: p.notes}
+	o := subject.Outline{OwnModel: p.ownModel()}
+	if len(p.notCalled) > 0 {
+		o.Notes = subject.Remarks{"not called": p.notCalled}.Lines()
+	}
 	for _, m := range p.chosen {
-		if o.Methods = append(o.Methods, m.name); !m.snapshot && !m.has(borrowed) {
+		if m.source != nil {
+			continue
+		}
+		o.Methods = append(o.Methods, m.name)
+		if !m.has(borrowed) && !m.closes && !slices.ContainsFunc(m.results, streams) {
 			o.Alphabet = append(o.Alphabet, m.plainCall())
 		}
 	}

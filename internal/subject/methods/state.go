@@ -9,7 +9,7 @@ import (
 // An op is a step as the linearizability checker sees it. Its output is the result
 // of its call, or nil if there is none to match.
 type op struct {
-	step
+	step step
 	// last says that the call must have returned after it, or for a signal that
 	// the calls had returned before it.
 	last bool
@@ -17,17 +17,21 @@ type op struct {
 	kept bool
 }
 
-// A state is a node, and a bit for each call that will have had a signal when it begins.
+// A state is a node, with the calls that will have had a signal when they begin.
 type state struct {
-	*node
-	cancelled, opened uint64
+	node              *node
+	cancelled, opened callSet
+	// reached says that the goal of the layout has been, after which any op is legal.
+	reached bool
 }
 
 func (j *judge) asModel() model.Model[state, op, *result] {
 	return model.Model[state, op, *result]{
-		Init:    func() state { return state{node: &j.root} },
-		Step:    j.step,
-		Hash:    func(s state) uint64 { return uint64(uintptr(unsafe.Pointer(s.node))) + s.cancelled + s.opened<<32 },
+		Init: func() state { return state{node: &j.model.root} },
+		Step: j.step,
+		Hash: func(s state) uint64 {
+			return uint64(uintptr(unsafe.Pointer(s.node))) + uint64(s.cancelled) + uint64(s.opened)<<32
+		},
 		Allowed: j.allowed,
 	}
 }
@@ -35,57 +39,83 @@ func (j *judge) asModel() model.Model[state, op, *result] {
 // stepCost is what the checker spends on trying an op.
 const stepCost = 5
 
-func (j *judge) step(s state, o op, want *result) (state, bool) {
-	if j.env.Cost += stepCost; j.spent() {
-		return s, false
+func (j *judge) step(before state, o op, want *result) (state, bool) {
+	j.script.env.Cost += stepCost
+	if j.model.spent() || before.reached {
+		return before, before.reached
 	}
+	call, q := int(o.step.call), &j.question
 	// On real threads nothing can make a select heed its context, so a call that is
 	// cancelled before it begins is taken to fail and do nothing.
-	if bit := uint64(1) << o.call; j.env.Stress && o.kind <= end && s.cancelled&bit != 0 {
-		return s, j.pending&bit == 0 && (want == nil || !want.succeeded)
+	if j.script.env.Stress && o.step.kind.isCall() && before.cancelled.has(call) {
+		return before, !j.pending.has(call) && (want == nil || want.refused())
 	}
-	s, ok := j.after(s, o)
-	switch {
-	case !ok || s.dead || !j.lenient && j.pending&s.begun&^s.parked != 0:
+	s, ok := j.after(before, o)
+	if !ok {
 		return s, false
-	case o.kind == rest:
-		return s, j.lenient || j.mayStayStuck(s.node)
-	case o.kind > end:
+	}
+	switch n := s.node; {
+	case n.effect.dead:
+		return state{reached: true}, q.panic != nil && explainsPanic(n, q.panic)
+	case !q.mayReturn && j.pending&n.begun&^n.effect.parked != 0:
+		return s, false
+	case o.step.kind == rest && q.someStuck:
+		return s, n.effect.stuck != 0 && j.mayStayStuck(n)
+	case o.step.kind == rest:
+		return s, q.panic == nil && (q.mayReturn || j.mayStayStuck(n))
+	case !o.step.kind.isCall():
 		return s, true
 	}
-	got := s.result(o.call)
-	return s, got == nil && !o.last || got != nil && (want == nil || got.same(want) && j.twinsAgree(s.node, o.call))
+	got := s.node.result(call)
+	switch {
+	case got == nil:
+		return s, !o.last
+	case want == nil:
+		return s, true
+	case !j.script.calls[call].same(got, want) || !j.identitiesAgree(s.node, call):
+		return s, false
+	case q.alone.has(call):
+		return state{reached: true}, true
+	}
+	return s, true
 }
 
 // after returns the state after an op, or false if it is too early for it. An op
 // that can do nothing makes no new state, or states would multiply.
 func (j *judge) after(s state, o op) (state, bool) {
-	bit := uint64(1) << o.call
-	unheard := !o.last && s.parked&bit == 0 && (!o.kept || s.begun&bit == 0)
-	switch {
-	case o.kind == begin:
-		o.early = signals(s.cancelled>>o.call&1<<cancel | s.opened>>o.call&1<<open)
-		s.cancelled, s.opened = s.cancelled&^bit, s.opened&^bit
-	case o.kind == end:
-		return s, s.begun&bit != 0
-	case !s.behind && (o.kind == rest || o.kind == catchUp || o.kind == catchUpOne):
+	n, call := s.node, only(int(o.step.call))
+	unheard := !o.last && n.effect.parked&call == 0 && (!o.kept || n.begun&call == 0)
+	switch kind := o.step.kind; {
+	case kind == begin:
+		o.step.cancelledEarly, o.step.openedEarly = s.cancelled&call != 0, s.opened&call != 0
+		s.cancelled, s.opened = s.cancelled&^call, s.opened&^call
+	case kind == end:
+		return s, n.begun&call != 0
+	case kind == rest:
 		return s, true
-	case o.kind == rest:
-		o.step = step{kind: catchUp}
-	case o.kind == cancel && unheard:
-		s.cancelled |= bit &^ s.begun
+	case kind == cancel && unheard:
+		s.cancelled |= call &^ n.begun
 		return s, true
-	case o.kind == open && unheard:
-		s.opened |= bit &^ s.begun
+	case kind == open && unheard:
+		s.opened |= call &^ n.begun
 		return s, true
 	}
-	s.node = j.next(s.node, o.step)
+	s.node = j.model.next(n, o.step)
 	return s, true
 }
 
 func (j *judge) allowed(s state, o op) []*result {
-	if s, ok := j.after(s, o); ok && !s.dead && o.kind <= end && s.result(o.call) != nil {
-		return []*result{s.result(o.call)}
+	if got := j.resultAfter(s, o); got != nil {
+		return []*result{got}
 	}
 	return nil
+}
+
+// resultAfter returns what the call of an op has returned after it, or nil.
+func (j *judge) resultAfter(s state, o op) *result {
+	s, ok := j.after(s, o)
+	if !ok || s.node.effect.dead || !o.step.kind.isCall() {
+		return nil
+	}
+	return s.node.result(int(o.step.call))
 }

@@ -9,14 +9,18 @@ package methods
 type step struct {
 	kind stepKind
 	call uint8
-	// early has, for begin, the signals that the call has had already.
-	early signals
+	// cancelledEarly and openedEarly say, for begin, that the call has had those signals already.
+	cancelledEarly, openedEarly bool
 	// slow says, for begin, that once the call has parked it stays put until it
 	// is cancelled. It may then give back what it was granted meanwhile.
 	slow bool
-	// to is the time for advance and jump. For cancel and open it has a bit for
-	// each call.
-	to int64
+	// time is where advance and jump move the clock. For begin, if it is not zero, it is an
+	// earlier time that the call takes to be the present.
+	time int64
+	// calls are those that cancel and open reach.
+	calls callSet
+	// number says which method useResults calls.
+	number int
 }
 
 type stepKind uint8
@@ -28,34 +32,34 @@ const (
 	open                       // let the callbacks of calls return
 	advance                    // move the clock, after doing all that is due earlier
 	jump                       // move the clock, and do nothing
-	fire                       // run the timers that are due, but not the model's own goroutines
-	catchUp                    // run those
-	catchUpOne                 // run one of those, whose number is in to
-	rest                       // do nothing: the calls that never returned must be parked
+	fire                       // run the timers that are due, and all the work that they set off
+	rest                       // do nothing: the history is over
+	cleanUp                    // release all that is held, and call the clean-up
+	letGo                      // release all that is held, and receive from the channels among the results
+	useResults                 // call one of the methods of each result
 )
 
-// signals has a bit for each of cancel and open.
-type signals uint8
+// isCall reports whether the step is a part of one call.
+func (k stepKind) isCall() bool { return k == begin || k == end }
 
 // An effect is what a step led to.
 type effect struct {
-	// Each has a bit for each call. One that is stuck is parked on a mutex, or
-	// spins.
-	parked, stuck uint64
-	returned      uint64 // in this step
-	// behind says that timers have woken goroutines that have yet to run.
-	behind bool
-	// dead says that the model panicked, and can take no more steps.
-	dead bool
+	// parked has the calls that are blocked, and stuck those among them that wait for a mutex or spin.
+	parked, stuck callSet
+	returned      callSet // in this step
+	// dead says that the model can take no more steps, and panic is the text of the cause, if that was a panic.
+	dead  bool
+	panic string
 }
 
-// A variant is one way to run the model. All must give the same results.
+// A variant is one way to run the model. In the plain one each call has the random numbers that it
+// had in the execution, and the model's own goroutines finish their work after each call.
 type variant struct {
-	salt uint64 // 0 gives calls the random numbers that they had in the execution
-	// lazy has a bit for each call after which the model's own goroutines do
-	// not get to finish their work.
-	lazy uint64
-	// shuffle is as in sched.Config.
+	// salt, if not zero, gives calls other random numbers.
+	salt uint64
+	// lazy has the calls after which the model's own goroutines do not get to finish their work.
+	lazy callSet
+	// shuffle is as in sim.Config.
 	shuffle uint64
 	// hurried says that a sleep takes no time, so no call gets in between.
 	hurried bool

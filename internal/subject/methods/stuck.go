@@ -4,26 +4,71 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
-	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// canBeFreed reports whether anything that a user could do lets a stuck call get on. For a
-// lock that is the subject there is something; for one that a method forgot to release
-// there is not.
+// A call may wait for a mutex for ever only if there is something that the callers could still do to let
+// it get on. For a lock that is the subject there is, and so there is for an iterator that holds
+// the lock until it is closed. For a lock that a method forgot to release there is not. This file tries.
+
+func (j *judge) mayStayStuck(n *node) bool {
+	if n.effect.stuck == 0 || j.canBeFreed(n) {
+		return true
+	}
+	j.hopeless = n.effect.stuck
+	return false
+}
+
+// queuesForLock reports whether the calls that never returned are all acquisitions, and a caller still
+// holds one. If the model too has one of them waiting for a mutex, the rest may wait behind it: which
+// readers get past a waiting writer is the lock's own affair.
+func (j *judge) queuesForLock() bool {
+	held := 0
+	for n := range j.script.calls {
+		switch c := &j.script.calls[n]; {
+		case j.pending.has(n) && !c.acquires:
+			return false
+		case j.history.Calls[n].End == 0:
+		case c.acquires && j.results[n].succeeded:
+			held++
+		case c.releases:
+			held--
+		}
+	}
+	return held > 0
+}
+
 func (j *judge) canBeFreed(n *node) bool {
-	for call := range eachBit(n.begun &^ n.parked) {
-		if m := j.calls[call].method; m != nil && (m.loan > 0 || slices.ContainsFunc(m.results, mayRelease)) {
+	if j.frees(n, nil, step{kind: letGo}) {
+		return true
+	}
+	uses := 0
+	for call := range (n.begun &^ n.effect.parked).all {
+		for _, v := range n.results[call].values {
+			uses = max(uses, len(usesOf(v)))
+		}
+	}
+	for number := range uses {
+		if j.frees(n, nil, step{kind: letGo}, step{kind: useResults, number: number}) {
 			return true
 		}
 	}
-	for _, m := range j.callable {
-		// Each call so far may have taken the lock, or a lock that its arguments name.
-		if j.frees(n, func(scenario.Call) scenario.Call { return m.plainCall() }) || len(m.params) > 0 && j.frees(n, m.callLike) {
-			return true
+	for _, m := range j.script.program.callable {
+		if m.has(borrowed) {
+			continue
 		}
-		for stuck := range eachBit(n.stuck) {
-			if len(m.params) > 0 && j.frees(n, func(scenario.Call) scenario.Call { return m.callLike(j.calls[stuck].Call) }) {
+		// Each call so far may have taken the lock, or a lock that its arguments name.
+		likes := []func(scenario.Call) scenario.Call{func(scenario.Call) scenario.Call { return m.plainCall() }}
+		if len(m.params) > 0 {
+			likes = append(likes, m.callLike)
+			for stuck := range n.effect.stuck.all {
+				like := m.callLike(j.script.calls[stuck].Call)
+				likes = append(likes, func(scenario.Call) scenario.Call { return like })
+			}
+		}
+		for _, like := range likes {
+			if j.frees(n, like, step{kind: letGo}) {
 				return true
 			}
 		}
@@ -31,56 +76,105 @@ func (j *judge) canBeFreed(n *node) bool {
 	return false
 }
 
-// mayRelease reports whether a result could be what releases a lock, as a function or a
-// transaction is, or a channel to which the holder of the lock is sending.
-func mayRelease(t reflect.Type) bool {
-	return t.Kind() == reflect.Chan || t.Kind() == reflect.Func && !iterates(t) || t != errorType && t.NumMethod() > 0 && (t.Kind() == reflect.Interface || value.Live(t))
-}
-
 // callLike returns a call of m with the arguments of another call, as far as they fit.
 func (m *method) callLike(other scenario.Call) scenario.Call {
 	c := m.plainCall()
-	args := slices.DeleteFunc(slices.Clone(other.Args), func(arg scenario.Arg) bool { return arg.N <= 0 && arg.Value == nil })
+	args := slices.DeleteFunc(slices.Clone(other.Args), func(arg scenario.Arg) bool { return arg.N < 0 })
 	for i, p := range m.params {
-		if len(args) > 0 && (p.role == generated || p.role == nth && args[0].Value == nil) {
+		if len(args) > 0 && p.isData() && p.accepts(args[0]) {
 			c.Args[i], args = args[0], args[1:]
 		}
 	}
 	return c
 }
 
-// frees goes on from n by letting go of all handles, then making one more call for each
-// that has begun, and reports whether a stuck call then gets on.
-func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call) bool {
+// frees goes on from n with some steps, and then, unless more is nil, with one more call for each
+// that has begun. It reports whether a stuck call gets on.
+func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call, first ...step) bool {
+	s := j.script
 	var calls []scenario.Call
-	for _, c := range j.calls {
+	for _, c := range s.calls {
 		calls = append(calls, c.Call)
 	}
 	steps := n.path(nil)
 	reached := len(steps)
-	if j.hasHandles {
-		steps = append(steps, step{kind: open, to: int64(n.begun)}, step{kind: cancel, to: int64(n.begun)})
-	}
-	for call := range eachBit(n.begun) {
-		if len(calls) < 64 {
-			steps, calls = append(steps, step{kind: begin, call: uint8(len(calls))}), append(calls, more(calls[call]))
+	steps = append(steps, first...)
+	for call := range n.begun.all {
+		if more != nil && len(calls) < len(replay{}.goroutines) {
+			steps = append(steps, step{kind: begin, call: uint8(len(calls))})
+			calls = append(calls, more(calls[call]))
 		}
 	}
-	longer, err := j.bind(calls, j.env)
+	longer, err := s.program.bind(calls, s.contracts, s.env)
 	if err != nil {
 		return false
 	}
-	longer.seed, longer.patient = j.seed, j.patient
-	r := replay{script: longer, variant: j.variant, maker: j.model, steps: steps, needed: len(steps)}
-	return r.run() == nil && slices.ContainsFunc(r.effects[reached:], func(e effect) bool { return !e.dead && n.stuck&^e.stuck != 0 })
+	longer.origin, longer.probing = s.origin, true
+	r := replay{script: longer, variant: j.model.variant, steps: steps, needed: len(steps)}
+	if r.run() != nil {
+		return false
+	}
+	// A callback that is let go may well make the call that holds the lock panic.
+	freed := func(e effect) bool { return !e.dead && n.effect.stuck&^e.stuck != 0 }
+	return slices.ContainsFunc(r.effects[reached:], freed) || s.hasHandles && r.effects[reached].panic != ""
 }
 
-func (j *judge) mayStayStuck(n *node) bool {
-	if n.stuck == 0 || j.canBeFreed(n) {
-		return true
+// receiveEverything receives from the channels among the results for as long as any has more.
+func (inst *instance) receiveEverything() {
+	for range maxReceived {
+		received := 0
+		for n := range inst.results {
+			for _, v := range inst.results[n].values {
+				if v.IsValid() && streams(v.Type()) {
+					items, _ := inst.receiveAll(v)
+					received += len(items)
+				}
+			}
+		}
+		if received == 0 {
+			return
+		}
 	}
-	for call := range eachBit(n.stuck) {
-		j.hopeless = call + 1
+}
+
+// usesOfResults returns, for each result that has so many, use number k of it.
+func (inst *instance) usesOfResults(k int) (uses []func()) {
+	for n := range inst.results {
+		for _, v := range inst.results[n].values {
+			if all := usesOf(v); k < len(all) {
+				uses = append(uses, all[k])
+			}
+		}
 	}
-	return false
+	return uses
+}
+
+// usesOf returns the calls that a result offers: of itself if it is a function, and of its methods.
+// They are given zero values.
+func usesOf(v reflect.Value) (uses []func()) {
+	if !v.IsValid() || !refers(v) {
+		return nil
+	}
+	add := func(f reflect.Value) {
+		uses = append(uses, func() {
+			var args []reflect.Value
+			for t := range f.Type().Ins() {
+				args = append(args, reflect.Zero(t))
+			}
+			sim.UnmuteReflectCall()
+			f.Call(args)
+		})
+	}
+	if v.Kind() == reflect.Struct {
+		v = v.Addr()
+	}
+	if v.Kind() == reflect.Func && !iterates(v.Type()) && !v.Type().IsVariadic() {
+		add(v)
+	}
+	for m, f := range v.Methods() {
+		if m.IsExported() && !fatalName.MatchString(m.Name) && f.Type().NumIn() == 0 {
+			add(f)
+		}
+	}
+	return uses
 }

@@ -2,6 +2,7 @@ package methods
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -10,27 +11,28 @@ import (
 // those steps again.
 type node struct {
 	parent, child, sibling *node
-	step
-	effect
-	begun uint64
+	step                   step
+	effect                 effect
+	begun                  callSet
 	// results is by call, and has those that have returned by now.
 	results []result
 }
 
 // A trie remembers what steps the model has taken, for one scenario.
 type trie struct {
-	*script
+	script  *script
 	variant variant
 	root    node
 	// guess lists the steps of the history in hand, in a likely order.
 	guess []step
-	// parks says that a call has parked.
-	parks bool
+	// parks says that a call has parked, and raced is as in replay.
+	parks, raced bool
 	// runs counts those of the model for the history in hand, and costBefore is the
 	// environment's cost before them.
 	runs, costBefore int
 	err              error
 
+	// Each replay reuses these.
 	steps   []step
 	effects []effect
 }
@@ -41,7 +43,7 @@ const (
 	maxCost = 200_000_000
 )
 
-var errUndecided = errors.New("too many orders of the calls to try")
+var errUndecided = errors.New("there were too many orders of the calls to try")
 
 // next returns the state after a step. If the model cannot be run, it sets t.err
 // and returns a dead one.
@@ -49,16 +51,15 @@ func (t *trie) next(from *node, s step) *node {
 	if n := from.find(s); n != nil {
 		return n
 	}
-	if t.runs++; t.spent() || from.dead {
+	t.runs++
+	if t.spent() || from.effect.dead {
 		return &node{effect: effect{dead: true}}
 	}
-	r := replay{script: t.script, variant: t.variant, maker: t.model, steps: append(from.path(t.steps[:0]), s), effects: t.effects[:0]}
+	r := replay{script: t.script, variant: t.variant, steps: append(from.path(t.steps[:0]), s), effects: t.effects[:0]}
 	r.needed = len(r.steps)
 	for _, ahead := range t.guess {
-		if ahead.kind == begin && (from.begun&(1<<ahead.call) != 0 || s.kind == begin && ahead.call == s.call) {
-			continue
-		}
-		if ahead.kind == end {
+		taken := ahead.kind == begin && (from.begun.has(int(ahead.call)) || s.kind == begin && ahead.call == s.call)
+		if taken || ahead.kind == end {
 			continue
 		}
 		if ahead.kind != begin {
@@ -67,7 +68,7 @@ func (t *trie) next(from *node, s step) *node {
 		r.steps = append(r.steps, ahead)
 	}
 	t.err = r.run()
-	t.steps, t.effects = r.steps, r.effects
+	t.steps, t.effects, t.raced = r.steps, r.effects, t.raced || r.raced
 	if t.err == nil {
 		t.err = t.add(&r)
 	}
@@ -77,10 +78,10 @@ func (t *trie) next(from *node, s step) *node {
 // spent reports whether the history in hand has had an error, or all the work that it may.
 func (t *trie) spent() bool {
 	limit := maxCost
-	if t.patient {
+	if t.script.origin.Patient {
 		limit *= 10 // it takes long to tell a loop that never ends
 	}
-	if t.err == nil && (t.runs > maxRuns || t.env.Cost-t.costBefore > limit) {
+	if t.err == nil && (t.runs > maxRuns || t.script.env.Cost-t.costBefore > limit) {
 		t.err = errUndecided
 	}
 	return t.err != nil
@@ -118,20 +119,31 @@ func (t *trie) add(r *replay) error {
 			known, fresh = &fresh[0], fresh[1:]
 			*known = node{parent: n, sibling: n.child, step: s, effect: e, begun: n.begun, results: r.inst.results}
 			if s.kind == begin {
-				known.begun |= 1 << s.call
+				known.begun |= only(int(s.call))
 			}
 			n.child, t.parks = known, t.parks || e.parked != 0
-		} else if err := t.agree(known, e, r.inst.results); err != nil {
-			return err
+		} else if call := t.disagreement(known, e, r.inst.results); call >= 0 {
+			return t.script.notRepeatable(call, fmt.Sprintf("it returned %s once and %s another time",
+				shorten(known.results[call].text), shorten(r.inst.results[call].text)))
 		}
 		n = known
 	}
 	return nil
 }
 
+// disagreement returns a call that returned in one step of two runs of the model, with different results, or -1.
+func (t *trie) disagreement(n *node, e effect, results []result) int {
+	for call := range (n.effect.returned & e.returned).all {
+		if c := &t.script.calls[call]; !c.same(&n.results[call], &results[call]) && t.script.compares(c) {
+			return call
+		}
+	}
+	return -1
+}
+
 // result returns what a call has returned by the state n, or nil.
-func (n *node) result(call uint8) *result {
-	if n.begun&^n.parked&(1<<call) == 0 {
+func (n *node) result(call int) *result {
+	if !n.begun.has(call) || n.effect.parked.has(call) {
 		return nil
 	}
 	return &n.results[call]

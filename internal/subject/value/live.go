@@ -55,7 +55,7 @@ func Guarded(t reflect.Type) bool {
 		return false
 	}
 	for field := range t.Elem().Fields() {
-		if synchronizes(field.Type) && field.Type != reflect.TypeFor[sync.Once]() {
+		if synchronizes(field.Type) {
 			return true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 // A Writer writes values so that those that mean the same read the same: NaN is
 // NaN, maps are sorted, pointers are followed, and a nil slice is an empty one.
+// What an interface holds is written with its type, so that won{} is not lost{}.
 // Writing a value copies it, so later changes do not show.
 type Writer struct {
 	Text []byte
@@ -30,6 +31,10 @@ type Error struct {
 }
 
 var (
+	intType      = reflect.TypeFor[int]()
+	stringType   = reflect.TypeFor[string]()
+	boolType     = reflect.TypeFor[bool]()
+	bytesType    = reflect.TypeFor[[]byte]()
 	errorType    = reflect.TypeFor[error]()
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
@@ -115,13 +120,29 @@ func (w *Writer) indirect(v reflect.Value) {
 		w.Text = fmt.Appendf(w.Text, "error(%q)", fmt.Sprint(err)) // which survives a nil pointer
 		w.Errors = append(w.Errors, Error{err, from, len(w.Text)})
 	case v.Kind() == reflect.Interface:
-		w.Write(concrete)
+		w.dynamic(concrete)
 	case Live(v.Type()):
 		w.WriteHandle(v)
 	case w.enter(v.UnsafePointer()):
 		w.Add("&")
 		w.Write(v.Elem())
 		w.leave()
+	}
+}
+
+// dynamic writes what an interface holds. As in Go's source, an int, a string and a bool need
+// no type. Nor does a live value get one: another implementation has live types of its own.
+func (w *Writer) dynamic(v reflect.Value) {
+	switch t := v.Type(); {
+	case t == intType, t == stringType, t == boolType, t == bytesType, Live(t):
+		w.Write(v)
+	case t.Kind() == reflect.Struct && t != timeType:
+		w.Add(t.String())
+		w.Write(v)
+	default:
+		w.Add(t.String() + "(")
+		w.Write(v)
+		w.Add(")")
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 // word returns the n-th string. A method may take it for a path, and overwrite or remove
 // what is there, so it is never the name of anything in the package's directory.
 func word(n int64) string {
+	if n == 0 {
+		return ""
+	}
 	w := "k" + strconv.FormatInt(n, 10)
 	if 1 <= n && n <= 26 {
 		w = string(rune('a' + n - 1))
@@ -24,12 +27,12 @@ func word(n int64) string {
 }
 
 var (
-	taken    = sync.OnceValue(WordsOnDisk)
+	taken    = sync.OnceValue(wordsOnDisk)
 	wordLike = regexp.MustCompile(`^([a-z]|k-?\d+)_*$`)
 )
 
-// WordsOnDisk returns the names in the package's directory that a default string could have.
-func WordsOnDisk() map[string]bool {
+// wordsOnDisk returns the names in the package's directory that a default string could have.
+func wordsOnDisk() map[string]bool {
 	entries, _ := os.ReadDir(instrument.Dir) // what cannot be listed is not the user's checkout
 	words := map[string]bool{}
 	for _, entry := range entries {

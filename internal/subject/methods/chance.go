@@ -1,0 +1,143 @@
+package methods
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/subject"
+)
+
+// This file tells a model whose results vary from a subject that is wrong. Each call of the model has
+// the random numbers that it had in the execution, so chance seldom parts the two. But a call that
+// retries may use more of them, and the model's goroutines may run in another order.
+
+const (
+	// otherSalts is how many other sets of random numbers are tried, on up to sampledOrders orders of the calls.
+	otherSalts    = 12
+	sampledOrders = 4
+	// otherTimings is how many other ways to run the model's goroutines are tried on the whole history.
+	otherTimings = 12
+)
+
+const dependsOnTiming = "the results depend on when the subject's goroutines run, also if its calls do not overlap"
+
+// chance returns why the model's answer to a question cannot be relied on, or "".
+func (j *judge) chance(q question) (string, error) {
+	plain := j.model.variant
+	for salt := range uint64(otherSalts) {
+		v := plain
+		v.salt = 1 + salt
+		if call, err := j.differsUnder(v); err != nil {
+			return "", err
+		} else if call >= 0 {
+			return j.script.calls[call].Method + " has results that depend on random numbers or the order of a map", nil
+		}
+	}
+	if !j.model.raced {
+		return "", nil
+	}
+	if j.script.program.ownModel() && j.pending == 0 && isSequential(j.history) {
+		return dependsOnTiming, nil
+	}
+	// The goroutines get to finish after just one of the calls, or after none.
+	for call := range len(j.script.calls) + 1 {
+		v := plain
+		v.lazy = everyCall &^ only(call)
+		if call, err := j.differsUnder(v); call >= 0 || err != nil {
+			return dependsOnTiming, err
+		}
+	}
+	// Who goes first among several that wait often differs, and is no reason to doubt the rest.
+	// So these count only if they explain the history.
+	for i := range uint64(otherTimings) {
+		v := plain
+		v.shuffle = 1 + i
+		if i%3 == 2 {
+			v.lazy = callSet(sim.Mix(i, 0))
+		}
+		other := newJudge(j.script, v)
+		other.takeUp(j.history, j.results)
+		if ok, err := other.explains(q); ok || err != nil {
+			return dependsOnTiming, err
+		}
+	}
+	return "", nil
+}
+
+// isSequential reports whether nothing disturbed the calls, each of which ran alone.
+func isSequential(h *subject.History) bool { return !h.Overlaps() && len(h.Moves) == 0 && !h.Preempted }
+
+// differsUnder runs some of the orders that have been tried in another way. It returns the first call that
+// then has another result, or blocks where it did not or the other way round, or -1.
+func (j *judge) differsUnder(v variant) (int, error) {
+	for _, leaf := range append(j.model.root.leaves(nil), j.withoutWaiting()) {
+		steps := leaf.path(nil)
+		r := replay{script: j.script, variant: v, steps: steps, needed: len(steps)}
+		if err := r.run(); err != nil {
+			return -1, err
+		}
+		n := &j.model.root
+		for i, e := range r.effects {
+			n = n.find(steps[i])
+			if e.dead || n.effect.dead {
+				break
+			}
+			if call := j.model.disagreement(n, e, r.inst.results); call >= 0 {
+				return call, nil
+			}
+			for call := range (n.effect.parked ^ e.parked).all {
+				return call, nil
+			}
+		}
+	}
+	return -1, nil
+}
+
+// withoutWaiting returns the state after the calls, in the order that they started and with no callback held, as
+// far as none parks. While one is parked, the model's goroutines always get to finish their work.
+func (j *judge) withoutWaiting() *node {
+	var calls []int
+	for n := range j.script.calls {
+		if j.script.calls[n].method != nil && j.history.Calls[n].Start != 0 {
+			calls = append(calls, n)
+		}
+	}
+	slices.SortFunc(calls, func(a, b int) int { return cmp.Compare(j.history.Calls[a].Start, j.history.Calls[b].Start) })
+	n := &j.model.root
+	for _, call := range calls {
+		next := j.model.next(n, step{kind: begin, call: uint8(call), openedEarly: j.script.hasHandles})
+		if !next.effect.dead && next.effect.parked == 0 {
+			n = next
+		}
+	}
+	return n
+}
+
+// leaves appends the first few states at which the runs of the model through n have ended.
+func (n *node) leaves(found []*node) []*node {
+	if n.child == nil {
+		return append(found, n)
+	}
+	for child := n.child; child != nil && len(found) < sampledOrders; child = child.sibling {
+		found = child.leaves(found)
+	}
+	return found
+}
+
+// notRepeatable is the error for a call whose result does not follow from the calls before it,
+// although they had the same random numbers.
+func (s *script) notRepeatable(call int, evidence string) error {
+	text := fmt.Sprintf("%v is not deterministic when run sequentially, so it cannot be the model: "+
+		"the result of %s varies after the same calls (%s).\n", s.program.model.typ, s.Describe(call), evidence)
+	if s.env.Stress {
+		text += "On real threads, random numbers, map order and work left to other goroutines all do that. "
+	}
+	text += "If instances share state, as through a package-level variable or one service, reset it in the constructor"
+	if s.program.ownModel() {
+		text += ", or give a model with Against"
+	}
+	return fmt.Errorf("%s.\nIf only this result varies, and by design, Methods(...).Loose(%q) does not compare it",
+		text, s.calls[call].Method)
+}

@@ -1,0 +1,149 @@
+package methods
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/sim"
+)
+
+// A follow-up is what a caller may do after a call, with what it returned or was given. Scenarios
+// call follow-ups as they call methods, and the set-up names them so: "Acquire.Release".
+
+// An action says what calling a method does.
+type action int
+
+const (
+	callMethod action = iota // no follow-up: call the subject's method
+	callEnder                // give the result back by a method of its own: "Acquire.Release"
+	callResult               // give it back by calling it: "Allow.func"
+	receive                  // take what a returned channel has delivered: "Subscribe.receive"
+	listHeard                // list the later calls of a function that was passed in: "OnEvent.heard"
+)
+
+// observes reports whether m only looks at what an earlier call has led to.
+func (m *method) observes() bool { return m.action == receive || m.action == listHeard }
+
+// endsEach reports whether m stands for several calls, one for each element of a result.
+func (m *method) endsEach() bool {
+	return m.action == callEnder && m.params[0].typ.Kind() == reflect.Slice
+}
+
+// followUps returns all that the signature of m allows. Probes decide which of them are used.
+func (p *Program) followUps(m *method) []*method {
+	var found []*method
+	lent := false
+	for i, t := range m.results {
+		if lent || t == errorType || t == p.subject.typ {
+			continue
+		}
+		found = append(found, m.waysToGiveBack(i)...)
+		lent = len(found) > 0
+	}
+	if at := slices.IndexFunc(m.results, streams); at >= 0 {
+		found = append(found, m.followUp("receive", receive, at))
+	}
+	if slices.ContainsFunc(m.params, func(p param) bool { return p.role == visitor || p.isTask() }) {
+		heard := &method{name: m.name + ".heard", source: m, action: listHeard, params: []param{{role: borrowed}}}
+		found = append(found, heard)
+	}
+	return found
+}
+
+// isTask reports whether p is a func(), of which all there is to know is how often it ran.
+func (p *param) isTask() bool { return p.role == callback && p.typ.NumIn() == 0 && p.typ.NumOut() == 0 }
+
+func (m *method) followUp(name string, a action, output int) *method {
+	first := param{typ: m.results[output], role: borrowed}
+	return &method{name: m.name + "." + name, source: m, action: a, output: output, params: []param{first}}
+}
+
+// waysToGiveBack returns the follow-ups that end result number output.
+func (m *method) waysToGiveBack(output int) []*method {
+	var found []*method
+	add := func(f *method, in, out []reflect.Type) {
+		f.results = out
+		for _, t := range in {
+			p := param{typ: t}
+			if !p.setRole(false) || p.role != madeUp && p.role != cancelled {
+				return
+			}
+			f.params = append(f.params, p)
+		}
+		found = append(found, f)
+	}
+	t := m.results[output]
+	if endsWhenCalled(t) {
+		add(m.followUp("func", callResult, output), slices.Collect(t.Ins()), slices.Collect(t.Outs()))
+		return found
+	}
+	if t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Struct {
+		t = reflect.PointerTo(t)
+	}
+	for _, name := range enders {
+		ender, ok := t.MethodByName(name)
+		// The Done of a context or a future only tells.
+		if ok && onlyContext(parameters(t, ender)) && (name != "Done" || ender.Type.NumOut() == 0) {
+			f := m.followUp(name, callEnder, output)
+			f.ender = name
+			add(f, parameters(t, ender), slices.Collect(ender.Type.Outs()))
+		}
+	}
+	return found
+}
+
+func endsWhenCalled(t reflect.Type) bool {
+	return t.Kind() == reflect.Func && !iterates(t) && !t.IsVariadic() &&
+		(t.NumOut() == 0 || returnsOnlyBool(t) || t.NumOut() == 1 && t.Out(0) == errorType)
+}
+
+// giveBack makes a call of a result's own. If that is a slice, each element gets it.
+func giveBack(m *method, loan reflect.Value, args []reflect.Value) (out []reflect.Value) {
+	switch loan.Kind() {
+	case reflect.Slice:
+		for _, element := range loan.Seq2() {
+			out = giveBack(m, element, args)
+		}
+		return out
+	case reflect.Struct:
+		loan = loan.Addr()
+	}
+	if m.action == callEnder {
+		loan = loan.MethodByName(m.ender)
+	}
+	sim.UnmuteReflectCall()
+	return loan.Call(args)
+}
+
+// maxReceived ends the receiving from a channel that always has more.
+const maxReceived = 100
+
+// observe does what a follow-up that observes does, once nothing else can run, and returns what it saw.
+func (inst *instance) observe(c *call) string {
+	inst.world.WaitQuiet()
+	from := &inst.results[c.sources[0].call.number]
+	if c.method.action == listHeard {
+		return from.recorder.heardText()
+	}
+	items, closed := inst.receiveAll(from.values[c.method.output])
+	if closed {
+		return list(items) + ", closed"
+	}
+	return list(items)
+}
+
+// receiveAll receives from a channel for as long as it has more without any other call.
+func (inst *instance) receiveAll(channel reflect.Value) (items []string, closed bool) {
+	for len(items) < maxReceived {
+		v, ok := channel.TryRecv()
+		if !ok {
+			return items, v.IsValid()
+		}
+		items = append(items, text(v))
+		inst.world.WaitQuiet()
+	}
+	return items, false
+}

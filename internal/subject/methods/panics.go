@@ -1,0 +1,70 @@
+package methods
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/subject"
+)
+
+// ExpectsPanic implements subject.PanicJudge. Made-up calls break preconditions, so a panic that the
+// type also has sequentially is a result like any other. One that follows from the user's own
+// arguments, or that the user's model has to answer for, is not.
+func (s *script) ExpectsPanic(f *subject.Finding, h *subject.History, made subject.Instance) (bool, error) {
+	inst, p := made.(*instance), s.program
+	suspects := s.calls
+	if f.Call >= 0 {
+		suspects = s.calls[f.Call : f.Call+1]
+	}
+	hasArgs := slices.ContainsFunc(suspects, func(c call) bool { return c.method != nil && c.method.has(generated) })
+	if hasArgs || !p.ownModel() {
+		return false, nil
+	}
+	s.noteCalls(h, inst)
+	j := s.judgeFor(h, inst)
+	exempt, readers, observers := j.classify()
+	q := question{uncompared: exempt | readers | observers, mayReturn: true, panic: f, optional: j.pending}
+	if j.looseOverlap() != "" {
+		q.uncompared = everyCall
+	}
+	q.cleanUp = inst.cleaning.Load() && !p.subject.cleanup.IsValid() && !s.cleanupAlwaysPanics()
+	ok, err := j.holdsSomehow(q)
+	if errors.Is(err, errUndecided) {
+		j.model.err = nil
+		s.env.NotJudged(errUndecided.Error())
+		return true, nil
+	}
+	if ok {
+		s.env.Remarks.Add("panics that also happen sequentially count as results", s.whatPanicked(f))
+	}
+	return ok, err
+}
+
+func (s *script) whatPanicked(f *subject.Finding) string {
+	switch {
+	case f.Call >= 0:
+		return s.calls[f.Call].Method
+	case f.InCleanup:
+		return "the clean-up"
+	}
+	return "a goroutine"
+}
+
+// cleanupAlwaysPanics reports whether the clean-up does so on an instance that has had no call.
+func (s *script) cleanupAlwaysPanics() bool {
+	n := s.judge.model.next(&s.judge.model.root, step{kind: cleanUp})
+	return n.effect.dead
+}
+
+// addresses matches what differs between two panics that have the same cause.
+var addresses = regexp.MustCompile(`0x[0-9a-f]+|\S+\.(go|s):\d+`)
+
+// explainsPanic reports whether the model has died at n as the execution did.
+func explainsPanic(n *node, f *subject.Finding) bool {
+	if n.parent == nil || f.Call >= 0 && (!n.begun.has(f.Call) || n.parent.result(f.Call) != nil) {
+		return false
+	}
+	return n.effect.panic != "" &&
+		addresses.ReplaceAllString(n.effect.panic, "") == addresses.ReplaceAllString(f.Panic, "")
+}
