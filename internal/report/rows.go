@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // An execution of up to fewRows is shown whole. Of a longer one the essential rows are, and up to
@@ -16,6 +17,9 @@ const (
 	moreRows = 26
 	maxLines = 64
 )
+
+// A step that weighs at most this much less than a conflict always has the line that called its function.
+const nearly = 6
 
 // An entry is steps that go in one row.
 type entry struct {
@@ -54,8 +58,13 @@ func (f *Failure) Tabulate() {
 }
 
 // entries merges the steps that a goroutine takes in a row, on one object within one function.
+// What comes before the first call is left out, unless it is in a conflict.
 func (t *Timeline) entries() (entries []entry) {
-	for _, step := range t.Steps {
+	for i, step := range t.Steps {
+		startUp := len(t.Calls) > 0 && int64(i) < t.Calls[0].Start
+		if startUp && step.Weight < Conflicting {
+			continue
+		}
 		if step.Role == EndRow || step.Role == VerdictRow || step.Fault && step.Role == SwitchRow && step.Weight == 0 {
 			continue
 		}
@@ -168,7 +177,7 @@ func (t *Timeline) rows(entries []entry) (rows []Row) {
 	phase, whole, from := 0, map[int]bool{}, map[int]Place{}
 	started := map[int]string{}
 	for i, e := range entries {
-		row := Row{Role: e.Role, Column: max(e.Lane, 0), Text: e.Text, Time: e.Time}
+		row := Row{Role: e.Role, Column: max(e.Lane, 0), Text: e.Text, Time: RoundTime(e.Time)}
 		if len(e.Stack) > 0 {
 			row.Place = e.Stack[0]
 		}
@@ -197,11 +206,14 @@ func (t *Timeline) rows(entries []entry) (rows []Row) {
 			if len(objects) > 1 && e.Object != "" {
 				row.Text = e.Object + ": " + e.Text
 			}
-			if e.blocks {
+			if e.blocks && !strings.HasPrefix(e.Text, "select ") { // that is the select after this one
 				row.Text += " (blocks)"
 			}
 			row.Note = e.inFunction()
 			caller := callerInMain(e.Stack)
+			if caller.File == "" && len(e.Stack) > 1 && e.Weight >= Conflicting-nearly {
+				caller = e.Stack[1]
+			}
 			if caller.File != "" && caller != from[e.Lane] {
 				row.Note += ", from " + caller.String()
 			}
@@ -282,4 +294,12 @@ func repetition(rows []Row) (length, repeats int) {
 		}
 	}
 	return 0, 0
+}
+
+// RoundTime rounds a virtual time for showing.
+func RoundTime(d time.Duration) time.Duration {
+	if d < 10*time.Millisecond {
+		return d.Round(time.Microsecond)
+	}
+	return d.Round(100 * time.Microsecond)
 }

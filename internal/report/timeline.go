@@ -86,12 +86,17 @@ type Step struct {
 	Fault bool `json:"fault,omitempty"`
 }
 
-// Merge adds to a step one that follows it. Plain accesses are named only where there is nothing else.
+// Merge adds to a step one that follows it. Plain accesses are named only where there is nothing else,
+// and a package's function only where nothing is done to an object.
 func (s *Step) Merge(next Step) {
 	s.Weight, s.Alone = max(s.Weight, next.Weight), s.Alone && next.Alone
+	incidental := func(a, b *Step) bool {
+		callsFunction := a.Object == "" && strings.Contains(a.Text, ".") && !strings.HasPrefix(a.Text, "select")
+		return a.Plain && !b.Plain || callsFunction && b.Object != "" && !b.Plain
+	}
 	switch {
-	case next.Plain && !s.Plain, next.Text == "select" && strings.HasPrefix(s.Text, "select "):
-	case s.Plain && !next.Plain, s.Text == "select" && strings.HasPrefix(next.Text, "select "):
+	case incidental(&next, s), next.Text == "select" && strings.HasPrefix(s.Text, "select "):
+	case incidental(s, &next), s.Text == "select" && strings.HasPrefix(next.Text, "select "):
 		s.Text, s.Object, s.Stack, s.Plain = next.Text, next.Object, next.Stack, false
 	case s.Object != next.Object && s.Object != "" && next.Object != "":
 		if part := next.Object + ": " + next.Text; !strings.Contains(s.Text, part) {

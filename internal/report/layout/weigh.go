@@ -57,6 +57,7 @@ func (l *layout) weigh() *scale {
 	if l.Function && len(l.Calls) > 0 {
 		s.outline(l.Calls[0].G)
 	}
+	s.callbacks()
 	return s
 }
 
@@ -157,7 +158,7 @@ func (s *scale) near(g sim.ID, from, direction, places int) iter.Seq2[int, int] 
 func (s *scale) surround(i, weight, places int) {
 	for _, direction := range []int{-1, 1} {
 		for k, distance := range s.near(s.events[i].G, i, direction, places) {
-			if !s.events[k].Plain() {
+			if !s.events[k].Plain() && s.isUnfolded(s.view(s.stacks[k]).place()) {
 				s.raise(k, weight-distance*weightStep)
 			}
 		}
@@ -297,6 +298,27 @@ func (s *scale) outline(g sim.ID) {
 		if line := stack.User[len(stack.User)-1]; line.InMain() && !seen[line] && len(seen) < mostLines {
 			s.raise(i, contextWeight-(2+len(seen))*weightStep)
 			seen[line] = true
+		}
+	}
+}
+
+// callbacks raises the last steps that the goroutines of a folded dependency took in the main module.
+func (s *scale) callbacks() {
+	const most = 6
+	type caller struct {
+		g        sim.ID
+		function string
+	}
+	seen := map[caller]bool{}
+	for i := s.end - 1; i >= 0 && len(seen) < most; i-- {
+		if !s.visible(i) || s.events[i].Plain() || s.events[i].Kind == hook.Unlock {
+			continue
+		}
+		stack := s.view(s.stacks[i])
+		key := caller{s.events[i].G, stack.place().Function}
+		if stack.place().InMain() && !s.isUnfolded(stack.User[len(stack.User)-1]) && !seen[key] {
+			s.raise(i, contextWeight-(2+len(seen))*weightStep)
+			seen[key] = true
 		}
 	}
 }

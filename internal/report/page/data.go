@@ -90,7 +90,7 @@ func (p Page) data() *data {
 	for _, s := range t.Steps {
 		shown := step{Step: s, Stack: indexes(s.Stack)}
 		if t.Steps[len(t.Steps)-1].Time > 0 {
-			shown.Time = s.Time.String()
+			shown.Time = report.RoundTime(s.Time).String()
 		}
 		d.Steps = append(d.Steps, shown)
 	}
