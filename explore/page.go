@@ -23,7 +23,8 @@ func writePage(t testing.TB, id checkID, f *report.Failure, r Report) {
 	}
 	write := func(path string, lasts bool) {
 		t.Helper()
-		if err := (page.Page{Title: id.Test, Failure: f, Text: r.String(), Dir: instrument.Dir}).WriteFile(path); err != nil {
+		p := page.Page{Title: id.Test, Failure: f, Text: r.String(), Dir: instrument.Dir}
+		if err := p.WriteFile(path); err != nil {
 			t.Logf("no page: %v", err)
 		} else if lasts {
 			t.Logf("page: %s", path)

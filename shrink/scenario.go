@@ -162,7 +162,8 @@ func (Shrinker[C]) merged(s Scenario[C]) iter.Seq[Scenario[C]] {
 	return func(yield func(Scenario[C]) bool) {
 		for a := 1; a <= len(s.Goroutines) && len(s.Goroutines) > 2; a++ {
 			for b := 1; b <= len(s.Goroutines); b++ {
-				if a != b && !yield(edit(s, func(lanes [][]C) { lanes[a], lanes[b] = append(lanes[a], lanes[b]...), nil })) {
+				merge := func(lanes [][]C) { lanes[a], lanes[b] = append(lanes[a], lanes[b]...), nil }
+				if a != b && !yield(edit(s, merge)) {
 					return
 				}
 			}

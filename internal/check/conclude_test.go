@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -35,10 +36,11 @@ func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
 			t.Errorf("saved so far: %v, %v", kept, err)
 		}
 	}}
-	found := serve.Found{Outcome: run.Outcome{Kind: report.Panic, Message: "no", Stacks: []string{"panicked at a.go:1"}}}
-	found.Case.Seed = 7
+	found := serve.Found{Outcome: run.Outcome{Kind: report.Panic, Message: "no"}}
+	found.Case.Seed, found.Stacks = 7, []string{"panicked at a.go:1"}
 	_, err := d.confirmFirst(found)
-	if !errors.Is(err, errOutOfTime) || !strings.Contains(err.Error(), "saved to") || !strings.Contains(err.Error(), "a.go:1") {
+	text := fmt.Sprint(err)
+	if !errors.Is(err, errOutOfTime) || !strings.Contains(text, "saved to") || !strings.Contains(text, "a.go:1") {
 		t.Errorf("want the failure, its file and its stack, got: %v", err)
 	}
 	draft.Withdraw()
@@ -64,7 +66,8 @@ func shrunk(schedule sim.Schedule, fails func(sim.Schedule) bool) sim.Schedule {
 }
 
 func TestHoldsShrinkToTheLeastTime(t *testing.T) {
-	for least, want := range map[time.Duration]time.Duration{0: 0, 7 * time.Millisecond: 7 * time.Millisecond, 12_345_678: 13 * time.Millisecond} {
+	const ms = time.Millisecond
+	for least, want := range map[time.Duration]time.Duration{0: 0, 7 * ms: 7 * ms, 12_345_678: 13 * ms} {
 		long := sim.Schedule{{Departure: sim.Departure{Hold: true, Stall: 100*time.Millisecond - 1}}}
 		got := shrunk(long, func(s sim.Schedule) bool { return len(s) == 1 && s[0].Stall >= least })
 		if got[0].Stall != want {
@@ -78,7 +81,9 @@ func TestOneHoldReplacesPreemptionsThatNeedEachOther(t *testing.T) {
 	for visit := range int32(100) {
 		long = append(long, sim.Choice{Point: sim.Point{Visit: visit}, Departure: sim.Departure{To: 1}})
 	}
-	got := shrunk(long, func(s sim.Schedule) bool { return len(s) == len(long) || len(s) == 1 && s[0] == holdAt(long[10]) })
+	got := shrunk(long, func(s sim.Schedule) bool {
+		return len(s) == len(long) || len(s) == 1 && s[0] == holdAt(long[10])
+	})
 	if len(got) != 1 {
 		t.Errorf("%d choices are left", len(got))
 	}

@@ -76,7 +76,9 @@ func (sh *shrinker) try(c scenario.Case, executions, bound int) (found serve.Fou
 	if sh.spent() {
 		return found, false
 	}
-	effort := run.Effort{Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Unsure: true, Deadline: sh.deadline}
+	effort := run.Effort{
+		Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Unsure: true, Deadline: sh.deadline,
+	}
 	found, cost, err := sh.search(c, sh.server.budget.retry(effort, true))
 	sh.budget -= cost
 	return found, err == nil && found.Kind != "" && (sh.best.NeedsPatience || !found.NeedsPatience)

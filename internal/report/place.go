@@ -195,7 +195,8 @@ func Split(all []Place) Stack {
 func ours(p Place) bool {
 	rest, ok := strings.CutPrefix(p.Package(), "github.com/unravel-go/unravel/")
 	first, _, _ := strings.Cut(rest, "/")
-	return ok && first != "examples" && first != "bench" && !strings.HasPrefix(rest, "internal/testutil/subjects") && !strings.HasSuffix(rest, "_test")
+	isSubject := first == "examples" || first == "bench" || strings.HasPrefix(rest, "internal/testutil/subjects")
+	return ok && !isSubject && !strings.HasSuffix(rest, "_test")
 }
 
 func primitive(p Place) bool {

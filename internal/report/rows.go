@@ -84,17 +84,15 @@ func (t *Timeline) entries() (entries []entry) {
 }
 
 func (e *entry) takes(step Step) bool {
-	if e.Role != StepRow || step.Role != StepRow || e.Lane != step.Lane || len(e.Stack) == 0 || len(step.Stack) == 0 {
-		return false
-	}
-	if e.Stack[0].Function != step.Stack[0].Function || !slices.Equal(e.Stack[1:], step.Stack[1:]) {
+	if e.Role != StepRow || step.Role != StepRow || !e.sharesFunction(step) {
 		return false
 	}
 	if e.Plain || step.Plain { // which says more than the lock around it only if it weighs more
 		return e.Plain && step.Plain && (e.Weight == 0 || step.Weight == 0) || e.Plain && e.Weight <= step.Weight ||
 			step.Plain && (step.Weight <= e.Weight || strings.HasSuffix(e.Text, "Lock"))
 	}
-	return e.Object == step.Object && (e.Object != "" || e.Stack[0] == step.Stack[0] || strings.Contains(e.Text, "Lock"))
+	sameUnnamed := e.Stack[0] == step.Stack[0] || strings.Contains(e.Text, "Lock")
+	return e.Object == step.Object && (e.Object != "" || sameUnnamed)
 }
 
 // withoutPlain drops the plain accesses of the goroutines that also synchronize, but for those that
@@ -146,7 +144,8 @@ func (t *Timeline) weightiest(entries []entry, room int) []Row {
 			} else {
 				chosen = append(chosen, e)
 			}
-			chosen[len(chosen)-1].blocks = i+1 < len(entries) && e.leadsTo(&entries[i+1]) && entries[i+1].Text == "blocks"
+			stops := i+1 < len(entries) && e.leadsTo(&entries[i+1])
+			chosen[len(chosen)-1].blocks = stops && entries[i+1].Text == "blocks"
 		}
 		rows := Fold(t.rows(chosen))
 		if len(rows) > room && n > 0 {
@@ -161,8 +160,13 @@ func (t *Timeline) weightiest(entries []entry, room int) []Row {
 
 // leadsTo reports whether the next entry says why the goroutine stopped in the function of this step.
 func (e *entry) leadsTo(next *entry) bool {
-	return e.Role == StepRow && next.Role == SwitchRow && e.Lane == next.Lane && len(e.Stack) > 0 && len(next.Stack) > 0 &&
-		e.Stack[0].Function == next.Stack[0].Function && slices.Equal(e.Stack[1:], next.Stack[1:])
+	return e.Role == StepRow && next.Role == SwitchRow && e.sharesFunction(next.Step)
+}
+
+// sharesFunction reports whether a step is of the same goroutine, function and callers.
+func (e *entry) sharesFunction(step Step) bool {
+	return e.Lane == step.Lane && len(e.Stack) > 0 && len(step.Stack) > 0 &&
+		e.Stack[0].Function == step.Stack[0].Function && slices.Equal(e.Stack[1:], step.Stack[1:])
 }
 
 // rows writes entries. A call that returns with nothing but its own steps before that takes one row.
@@ -286,7 +290,10 @@ func repetition(rows []Row) (length, repeats int) {
 	}
 	for length = 1; length <= maxLength; length++ {
 		repeats = 0
-		for (repeats+2)*length <= len(rows) && slices.EqualFunc(rows[:length], rows[(repeats+1)*length:][:length], same) {
+		for at := length; at+length <= len(rows); at += length {
+			if !slices.EqualFunc(rows[:length], rows[at:at+length], same) {
+				break
+			}
 			repeats++
 		}
 		if repeats >= 2 {

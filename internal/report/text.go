@@ -118,7 +118,8 @@ func (f *Failure) labelled() (lines []string) {
 		case row.Column == column:
 			lines = append(lines, fmt.Sprintf("%-*s  %s", widest, "", row.cell()))
 		default:
-			lines, column = append(lines, fmt.Sprintf("%-*s  %s", widest, f.Columns[row.Column], row.cell())), row.Column
+			column = row.Column
+			lines = append(lines, fmt.Sprintf("%-*s  %s", widest, f.Columns[column], row.cell()))
 		}
 	}
 	return lines

@@ -35,7 +35,8 @@ func TestBrief(t *testing.T) {
 		t.Errorf("want the diff without the stack, got:\n%s", got)
 	}
 	got := brief("first\n" + strings.Repeat("line\n", 98) + "last")
-	if !strings.Contains(got, "85 lines left out") || !strings.HasPrefix(got, "first") || !strings.HasSuffix(got, "last") {
+	hasEnds := strings.HasPrefix(got, "first") && strings.HasSuffix(got, "last")
+	if !hasEnds || !strings.Contains(got, "85 lines left out") {
 		t.Errorf("want both ends, got:\n%s", got)
 	}
 }

@@ -192,7 +192,8 @@ func (l *layout) cause() (clauses []report.Clause) {
 		})
 		clauses = append(clauses, l.otherSides(g)...)
 		if start := l.lanes.start(g); len(start) > 0 && !g.Ours {
-			clauses = append(clauses, report.Clause{Text: "it was started at " + report.Where(start), Stack: start, Aside: true})
+			text := "it was started at " + report.Where(start)
+			clauses = append(clauses, report.Clause{Text: text, Stack: start, Aside: true})
 		}
 	}
 	return clauses
@@ -282,7 +283,8 @@ func (l *layout) otherSides(g sim.Goroutine) (clauses []report.Clause) {
 			for _, holder := range w.Uses[:min(len(w.Uses), maxExplained)] {
 				add(holder, "%s", l.holding(g, name, holder))
 			}
-			if w.Kind == hook.RLock && !slices.ContainsFunc(w.Uses, func(u sim.Use) bool { return u.Kind != hook.RLock }) {
+			onlyReaders := !slices.ContainsFunc(w.Uses, func(u sim.Use) bool { return u.Kind != hook.RLock })
+			if w.Kind == hook.RLock && onlyReaders {
 				add(sim.Use{}, "a writer waits for it, which keeps new readers out")
 			}
 		case w.Timer || len(clauses) == mostChannels:

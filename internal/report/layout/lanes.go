@@ -75,7 +75,8 @@ func newLanes(l *layout) *lanes {
 // crosses reports whether a call of the lane overlaps one of another.
 func crosses(calls []Call, lane int) bool {
 	return slices.ContainsFunc(calls, func(c Call) bool {
-		return c.Lane == lane && slices.ContainsFunc(calls, func(other Call) bool { return other.Lane != lane && c.overlaps(&other) })
+		meets := func(other Call) bool { return other.Lane != lane && c.overlaps(&other) }
+		return c.Lane == lane && slices.ContainsFunc(calls, meets)
 	})
 }
 

@@ -20,7 +20,8 @@ func line(t *testing.T, comment string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	at := slices.IndexFunc(strings.Split(string(text), "\n"), func(l string) bool { return strings.HasSuffix(l, "// "+comment) })
+	lines := strings.Split(string(text), "\n")
+	at := slices.IndexFunc(lines, func(l string) bool { return strings.HasSuffix(l, "// "+comment) })
 	return fmt.Sprintf("layout_test.go:%d", at+1)
 }
 
@@ -190,7 +191,9 @@ func TestOnlyTheConflictIsKept(t *testing.T) {
 		if sold > 1 {
 			t.Error("sold twice")
 		}
-	}, []string{line(t, "checks"), "preempted before " + line(t, "acts"), "seats: Load, Store", "seats: Store", "fails at"})
+	}, []string{
+		line(t, "checks"), "preempted before " + line(t, "acts"), "seats: Load, Store", "seats: Store", "fails at",
+	})
 	if f.Preemptions != 1 {
 		t.Errorf("it has %d preemptions", f.Preemptions)
 	}
@@ -231,5 +234,6 @@ func TestStressHasStacks(t *testing.T) {
 	reportOf(t, func(*explore.T) {
 		never := make(chan int)
 		<-never // hangs on threads
-	}, []string{"waits in chan receive on never", line(t, "hangs on threads")}, explore.Stress(), explore.Timeout(50*time.Millisecond))
+	}, []string{"waits in chan receive on never", line(t, "hangs on threads")},
+		explore.Stress(), explore.Timeout(50*time.Millisecond))
 }

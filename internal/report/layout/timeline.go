@@ -117,7 +117,7 @@ func (w *walk) edge(e edge) {
 	}
 	if w.Function {
 		if !e.start && w.Finding.Kind.Stuck() && w.Result.Trace != nil {
-			w.add(report.Step{Role: report.StepRow, Lane: w.lanes.lane(c.G), Call: -1, Text: "returns", Weight: report.Essential})
+			w.landmark(c.G, report.StepRow, "returns")
 		}
 		return
 	}
@@ -156,7 +156,12 @@ func (w *walk) cleanUp() {
 	}
 	w.follow(mark.Position)
 	delete(w.callers, mark.G)
-	w.add(report.Step{Role: report.CallRow, Lane: w.lanes.lane(mark.G), Call: -1, Text: "Cleanup", Weight: report.Essential})
+	w.landmark(mark.G, report.CallRow, "Cleanup")
+}
+
+// landmark adds an essential step that is of no call and no line.
+func (w *walk) landmark(g sim.ID, role report.Role, text string) {
+	w.add(report.Step{Role: role, Lane: w.lanes.lane(g), Call: -1, Text: text, Weight: report.Essential})
 }
 
 // follow adds steps for the events before end.

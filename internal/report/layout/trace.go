@@ -178,8 +178,8 @@ func (s *stack) direct() bool {
 
 // visible reports whether an event is a step of the user's code.
 func (t *trace) visible(i int) bool {
-	e := &t.events[i]
-	return (stepNames[e.Kind] != "" || e.Kind == sim.Took) && t.inUserCode(t.stacks[i]) && !t.resolve(t.stacks[i]).asserts
+	isStep := stepNames[t.events[i].Kind] != "" || t.events[i].Kind == sim.Took
+	return isStep && t.inUserCode(t.stacks[i]) && !t.resolve(t.stacks[i]).asserts
 }
 
 func (t *trace) inUserCode(pcs sim.Stack) bool {
@@ -209,7 +209,8 @@ var stepNames = [256]string{
 	hook.Read: "read", hook.Write: "write", hook.Load: "Load", hook.Store: "Store", hook.Swap: "CompareAndSwap",
 	hook.Lock: "Lock", hook.Unlock: "Unlock", hook.RLock: "RLock", hook.RUnlock: "RUnlock", hook.TryLock: "TryLock",
 	hook.Send: "send", hook.Recv: "receive", hook.Close: "close", hook.Len: "len", hook.Select: "select",
-	hook.Cond: "Cond", hook.Pool: "Pool", hook.IO: "I/O", hook.Yield: "Gosched", hook.Clock: "clock", hook.Timer: "timer",
+	hook.Cond: "Cond", hook.Pool: "Pool", hook.IO: "I/O", hook.Yield: "Gosched",
+	hook.Clock: "clock", hook.Timer: "timer",
 }
 
 // lastName returns the name of a function or method without what it belongs to.

@@ -80,8 +80,9 @@ func (p Page) data() *data {
 			}
 			if _, ok := frames[place]; !ok {
 				frames[place] = len(d.Frames)
-				d.Frames = append(d.Frames, frameData{place.ShortFunction(), place.String(), files[place.File], place.Line})
-				d.Sources[files[place.File]].include(place.Line)
+				file := files[place.File]
+				d.Frames = append(d.Frames, frameData{place.ShortFunction(), place.String(), file, place.Line})
+				d.Sources[file].include(place.Line)
 			}
 			stack = append(stack, frames[place])
 		}
@@ -118,7 +119,9 @@ func assignSlots(calls []call) {
 			c.Time = fmt.Sprintf("%d..%d", c.Start, c.End)
 		}
 	}
-	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.time, b.time), a.end-b.end, a.call-b.call) })
+	slices.SortFunc(edges, func(a, b edge) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), a.end-b.end, a.call-b.call)
+	})
 	for slot, e := range edges {
 		if e.end == 0 {
 			calls[e.call].Start = int64(slot)

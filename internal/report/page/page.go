@@ -69,9 +69,11 @@ func (p Page) Write(w io.Writer) error {
 		return err
 	}
 	script := `"use strict";` + "\n" + listScript + timelineScript + pageScript
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src " + digest(style) + "; script-src " + digest(script)
 	// One pass, so that a user's text is never taken for a placeholder.
 	_, err = strings.NewReplacer(
-		"{{policy}}", "default-src 'none'; base-uri 'none'; form-action 'none'; style-src "+digest(style)+"; script-src "+digest(script),
+		"{{policy}}", policy,
 		"{{title}}", html.EscapeString(p.Title+": "+string(p.Failure.Kind)),
 		"{{text}}", html.EscapeString(p.Text),
 		"{{style}}", style,

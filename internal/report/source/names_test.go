@@ -28,7 +28,8 @@ func f(run func()) {
 func TestNames(t *testing.T) {
 	for _, newline := range []string{"\n", "\r\n"} {
 		dir := t.TempDir()
-		if err := os.WriteFile(filepath.Join(dir, "p.go"), []byte(strings.ReplaceAll(program, "\n", newline)), 0o666); err != nil {
+		text := strings.ReplaceAll(program, "\n", newline)
+		if err := os.WriteFile(filepath.Join(dir, "p.go"), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		n, private := &Names{Dir: dir}, &Names{Dir: dir, Private: true}

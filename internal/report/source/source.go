@@ -92,7 +92,8 @@ func parse(name, dir string) lines {
 			if isParameter(node.Fun, outer) {
 				add(node.Lparen, parameterCall{node})
 			}
-		case *ast.SendStmt, *ast.UnaryExpr, *ast.RangeStmt, *ast.SelectStmt, *ast.AssignStmt, *ast.IncDecStmt, *ast.Ident:
+		case *ast.SendStmt, *ast.UnaryExpr, *ast.RangeStmt, *ast.SelectStmt,
+			*ast.AssignStmt, *ast.IncDecStmt, *ast.Ident:
 			add(node.Pos(), node)
 		}
 		return true

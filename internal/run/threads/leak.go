@@ -54,7 +54,8 @@ func labelledGoroutines(label string) (goroutines []sim.Goroutine) {
 		lines := strings.Split(count, "\n")       // the first group follows a heading
 		n, _ := strconv.Atoi(lines[len(lines)-1]) // it is digits
 		for range max(n, 1) {
-			goroutines = append(goroutines, sim.Goroutine{ID: sim.ID(len(goroutines) + 1), Reason: reason(pcs), Stack: pcs})
+			id := sim.ID(len(goroutines) + 1)
+			goroutines = append(goroutines, sim.Goroutine{ID: id, Reason: reason(pcs), Stack: pcs})
 		}
 	}
 	return goroutines

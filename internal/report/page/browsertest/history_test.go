@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -111,14 +110,12 @@ func TestEvidence(t *testing.T) {
 	b.shows(".bar.current.evidence", "(")
 	b.press("e")
 	b.screenshot("stale-evidence")
-	// Each value that the evidence reads has its write in view.
-	listed := b.text("#list .text")
-	for _, read := range regexp.MustCompile(`read\(\) = (\d+)`).FindAllStringSubmatch(listed, -1) {
-		b.shows("#list", "write("+read[1]+")")
+	// Beside the evidence it lists the writes that a read could have seen, and no other read.
+	listed := eval[string](b, `items.map((c) => c.text).join("\n")`)
+	if strings.Count(listed, "read()") != 1 || strings.Count(listed, "write(") <= 2 {
+		t.Errorf("the evidence view lists:\n%s", listed)
 	}
-	if bars := eval[int](b, "document.querySelectorAll('#marks .bar').length"); bars < 3 || strings.Count(listed, "read()") > 2 {
-		t.Errorf("there are %d bars for the evidence:\n%s", bars, listed)
-	}
+	b.shows("#marks .bar.aside", "write(")
 	// A call that is not evidence brings the others back.
 	b.press("f")
 	if !eval[bool](b, `{ const row = $("order").querySelector(".row"); $("order").dispatchEvent(new Event("scroll")); row.isConnected }`) {
