@@ -92,7 +92,8 @@ func (d *driver) shrink(found serve.Found, deadline time.Time) (serve.Found, err
 		ways = ways[1:]
 	}
 	// What is left must do to confirm the result.
-	stop := deadline.Add(-2*d.confirming - time.Until(deadline)/10)
+	left := time.Until(deadline)
+	stop := deadline.Add(-min(2*d.confirming+left/10, left*3/4))
 	for _, way := range ways {
 		if !time.Now().Before(stop) {
 			break

@@ -164,6 +164,15 @@ func (v *inWorkers) replay(c scenario.Case) (serve.Found, error) {
 		return rep.Found, err
 	}
 	c.Patient = true
+	// A patient execution is long, so it is traced only if it has something else to show.
+	once := run.Effort{Executions: max(1-len(c.Schedule), 0), Unsure: true}
+	untraced, err := v.fresh(requestFor(serve.Request{Op: serve.Search, Case: c, Effort: once}))
+	if errors.Is(err, errOutOfTime) {
+		return serve.Found{}, err
+	}
+	if err == nil && untraced.Found.Kind == rep.Found.Kind {
+		return rep.Found, nil
+	}
 	patient, err := v.fresh(requestFor(serve.Request{Op: serve.Replay, Case: c}))
 	if err != nil || patient.Found.Kind != rep.Found.Kind {
 		return patient.Found, err

@@ -16,6 +16,8 @@ const (
 	fewRows  = 24
 	moreRows = 26
 	maxLines = 64
+	// mostRows bounds even the essential rows, of a failure that there was no time to shrink.
+	mostRows = 200
 )
 
 // A step that weighs at most this much less than a conflict always has the line that called its function.
@@ -150,6 +152,10 @@ func (t *Timeline) weightiest(entries []entry, room int) []Row {
 		rows := Fold(t.rows(chosen))
 		if len(rows) > room && n > 0 {
 			continue
+		}
+		if left := len(rows) - mostRows; left > 1 {
+			gap := Row{Role: ClockRow, Text: Count(left, "row") + " left out"}
+			rows = slices.Replace(rows, mostRows/2, mostRows/2+left, gap)
 		}
 		if len(chosen) < len(entries) {
 			rows = append(rows, Row{Role: ClockRow, Text: "other steps are left out"})

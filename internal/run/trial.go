@@ -93,10 +93,12 @@ func (t *trial) try(attempt search.Attempt, observe func(*sim.Run)) (Outcome, er
 	if !t.effort.Unsure {
 		out.Stacks = t.last.stacks(f)
 	}
-	if t.tracing {
-		if err := outsideError(f); err != nil && t.plan.Patient {
+	if t.effort.Unsure && t.plan.Patient {
+		if err := outsideError(f); err != nil {
 			return Outcome{}, err
 		}
+	}
+	if t.tracing {
 		out.Failure, err = t.body.Describe(f, &t.last)
 		if err != nil {
 			return Outcome{}, err

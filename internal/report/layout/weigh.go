@@ -35,13 +35,21 @@ func (l *layout) weigh() *scale {
 			s.uses[e.Addr] = append(s.uses[e.Addr], i)
 		}
 	}
+	// With more choices than this, as before shrinking, there is no room for what lies around them.
+	choicesLeft := 16
 	for i := range s.events[:s.end] {
-		switch e := &s.events[i]; {
+		e := &s.events[i]
+		if !preempts(e) && (e.Kind != sim.Took || !e.Chosen) {
+			continue
+		}
+		s.weights[i] = report.Essential
+		choicesLeft--
+		switch {
+		case choicesLeft < 0:
 		case preempts(e):
 			s.across(i)
-		case e.Kind == sim.Took && e.Chosen:
+		default:
 			s.leadingTo(e.G, i+1, conflictWeight)
-			s.weights[i] = report.Essential
 		}
 	}
 	for _, f := range l.faults() {
@@ -173,7 +181,6 @@ func (s *scale) across(preemption int) {
 	if at, _ := slices.BinarySearch(s.own[g], preemption+1); at < len(s.own[g]) {
 		resumed = s.own[g][at]
 	}
-	s.weights[preemption] = report.Essential
 	s.surround(preemption, contextWeight, 5)
 	const places = 10
 	for _, direction := range []int{-1, 1} {
