@@ -11,7 +11,7 @@ const culprit = calls.find((c) => c.mark);
 const byStart = [...calls].sort((a, b) => a.start - b.start);
 const all = stepwise ? steps : byStart;
 const essential = 1000; // as in package report
-const matters = (s) => s.fault || s.weight >= essential || (s.weight > 0 && !s.alone);
+const matters = (s) => s.fault || s.weight >= essential || (s.weight > 0 && (!s.alone || s.call >= 0));
 const evidence = stepwise ? steps.filter(matters) : byStart.filter((c) => c.evidence || c.supports || c.mark);
 const drawnAs = { gap: "clock", verdict: "clock", end: "step" };
 steps.forEach((s, index) => Object.assign(s, { index, role: drawnAs[s.role] ?? s.role }));
