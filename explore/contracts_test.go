@@ -34,7 +34,7 @@ func (l *gapLock) hold() (release func()) {
 func (l *gapLock) gap() {
 	if l.faulty {
 		l.Unlock()
-		l.Lock() //nolint:staticcheck // the gap is the point
+		l.Lock()
 	}
 }
 

@@ -45,8 +45,8 @@ type Program struct {
 	// last case that came with others.
 	inferred *inference
 	carried  *contracts
-	// trial says why advice has made this program, or is notTrial.
-	trial trialKind
+	// quietOnly, if a trial has set it, compares only the results of the prefix and the suffix.
+	quietOnly bool
 	// raced, if a trial has set it, names the only methods for the goroutines to call.
 	raced []string
 

@@ -14,15 +14,6 @@ import (
 
 // This file tries advice before a report gives it, by running small checks of its own.
 
-// A trialKind says why a program was made.
-type trialKind int
-
-const (
-	notTrial trialKind = iota
-	// trialOfQuietResults compares only the results of the prefix and the suffix.
-	trialOfQuietResults
-)
-
 const (
 	// searchCost is what one search may cost, about a sixth of a check, and trialsCost all for one report.
 	searchCost = 20_000_000
@@ -149,7 +140,7 @@ func (t *trials) lasts(c scenario.Case, edits []edit) bool {
 	// A loose call that changes things would keep the state from being judged.
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return e.kind == loose })
 	p, in := t.edited(edits), t.inference()
-	p.trial = trialOfQuietResults
+	p.quietOnly = true
 	observers := slices.DeleteFunc(slices.Clone(in.profile.observers), func(m *method) bool { return m.has(borrowed) })
 	var readers, others []scenario.Call
 	for _, look := range in.looksOf(observers, 1, 2, 3) {
@@ -168,6 +159,6 @@ func (t *trials) lasts(c scenario.Case, edits []edit) bool {
 // mayLast reports whether other scenarios in which the goroutines call only some methods leave such a state.
 func (t *trials) mayLast(methods []*method) bool {
 	p := t.edited(nil)
-	p.trial, p.raced = trialOfQuietResults, namesOf(methods)
+	p.quietOnly, p.raced = true, namesOf(methods)
 	return t.search(p, searchCost/2).kind == report.NotLinearizable
 }
