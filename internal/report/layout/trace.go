@@ -184,7 +184,7 @@ func (t *trace) visible(i int) bool {
 
 func (t *trace) inUserCode(pcs sim.Stack) bool {
 	s := t.resolve(pcs)
-	return len(s.User) > 0 && !(s.Library && t.user)
+	return len(s.User) > 0 && (!s.Library || !t.user)
 }
 
 func preempts(e *sim.Event) bool { return e.Kind == sim.Preempt || e.Kind == sim.Stall }
