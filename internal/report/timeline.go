@@ -90,6 +90,7 @@ type Step struct {
 // and a package's function only where nothing is done to an object.
 func (s *Step) Merge(next Step) {
 	s.Weight, s.Alone = max(s.Weight, next.Weight), s.Alone && next.Alone
+	const longestText = 60
 	incidental := func(a, b *Step) bool {
 		callsFunction := a.Object == "" && strings.Contains(a.Text, ".") && !strings.HasPrefix(a.Text, "select")
 		return a.Plain && !b.Plain || callsFunction && b.Object != "" && !b.Plain
@@ -98,6 +99,7 @@ func (s *Step) Merge(next Step) {
 	case incidental(&next, s), next.Text == "select" && strings.HasPrefix(s.Text, "select "):
 	case incidental(s, &next), s.Text == "select" && strings.HasPrefix(next.Text, "select "):
 		s.Text, s.Object, s.Stack, s.Plain = next.Text, next.Object, next.Stack, false
+	case len(s.Text) > longestText:
 	case s.Object != next.Object && s.Object != "" && next.Object != "":
 		if part := next.Object + ": " + next.Text; !strings.Contains(s.Text, part) {
 			s.Text += "; " + part

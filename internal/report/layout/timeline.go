@@ -247,7 +247,13 @@ func (w *walk) step(g sim.ID, pcs sim.Stack, role report.Role, text string) repo
 	stack := w.trace.view(pcs)
 	frames := stack.User[stack.shown:]
 	if len(frames) > maxFrames {
-		frames = append(slices.Clone(frames[:maxFrames-1]), frames[len(frames)-1])
+		// The last is the user's line that led here, or else the outermost.
+		rest := frames[maxFrames-1:]
+		last := slices.IndexFunc(rest, report.Place.InMain)
+		if last < 0 {
+			last = len(rest) - 1
+		}
+		frames = append(slices.Clone(frames[:maxFrames-1]), rest[last])
 	}
 	step := report.Step{Role: role, Lane: -1, Call: -1, Text: text, Stack: frames}
 	if w.Result.Trace == nil {

@@ -135,6 +135,9 @@ func (t *trace) unfold(stacks []sim.Stack) {
 	t.unfolded = map[string]bool{}
 	for _, pcs := range stacks {
 		for _, frame := range t.resolve(pcs).User {
+			if frame.InMain() { // a dependency that only calls the user's code stays folded
+				break
+			}
 			t.unfolded[frame.Module()] = true
 		}
 	}
