@@ -58,6 +58,14 @@ x={{data}}; ssh app echo "$x"
 x={{data}}; sshpass -p p ssh app echo "$x"
 x={{data}}; su app -c "$x"
 x={{data}}; . <(echo "$x")
+docker run bash bash -c "echo {{data}}"
+docker run -e SHELL=/bin/bash -w /app image sh -c "echo {{data}}"
+docker run --entrypoint sh image -c "echo {{data}}"
+docker run --entrypoint=bash image -lc "echo {{data}}"
+docker exec db su postgres -c "psql -c {{data}}"
+setsid flock lock -c "echo {{data}}"
+sshpass -p p ssh app@{{id}} echo {{data}}
+echo {{data}} | docker run -i bash bash
 echo {{data}} | ssh -p 22 app
 echo {{data}} | sudo -i
 echo {{data}} | setsid sh
@@ -102,6 +110,11 @@ CURL="curl -sS"; $CURL {{data}}
 app=./bin/app; "$app" {{data}}
 rsync -e ssh -a {{data}} host:
 app --shell bash {{data}}
+"$PWD/bin/app" {{data}}
+docker run bash bash -c 'app "$1"' bash {{data}}
+docker run --entrypoint sh image -c 'app "$1"' sh {{data}}
+docker exec app sh send.sh -c {{data}}
+echo {{data}} | docker exec -i db su postgres -c psql
 case {{data}} in a*) app one;; *) app two;; esac
 command -v jq >/dev/null && app {{data}}
 eval "$(ssh-agent)"`) {

@@ -83,20 +83,29 @@ func (a *auditor) program(args []word, stdin word) error {
 		return nil
 	case name == "watch":
 		return a.code(join(skipOptions(args[1:], "n")), stdin)
-	case slices.Contains(delegators, name):
+	case isDelegator(args[0]):
 		if done, err := a.delegated(args, stdin); done {
 			return err
 		}
 	}
 	for i, arg := range args {
-		switch base := path.Base(arg.text); {
-		case base == "ssh" && (i == 0 || hasHost(args[i+1:]) && (join(args[i+1:]).open || stdin.open)):
-			return a.remote(args[i+1:], stdin)
-		case shellName.MatchString(base):
-			if i > 0 && !slices.Contains(launchers, name) && substitutes(args[1:i], args[i+1:]) {
+		before, after := args[:i], args[i+1:]
+		if code, ok := codeAfterFlag(after); ok && i > 0 && takesLaterCode(args[i-1], arg) {
+			if err := a.code(code, stdin); err != nil {
+				return err
+			}
+		}
+		switch {
+		case path.Base(arg.text) == "ssh" && startsSSH(before, after, stdin):
+			return a.remote(after, stdin)
+		case isShell(arg):
+			certain := i == 0 || slices.Contains(launchers, name)
+			if !certain && substitutes(before[1:], after) {
 				return errOpenCode
 			}
-			return a.shell(args[i+1:], stdin, i == 0 || slices.Contains(launchers, name))
+			if err := a.shell(after, stdin, certain); err != nil || i == 0 || !namesAnotherShell(after) {
+				return err
+			}
 		}
 	}
 	hasValues := join(args).open
@@ -110,6 +119,45 @@ func (a *auditor) program(args []word, stdin word) error {
 		return a.file(args[0])
 	}
 	return nil
+}
+
+func isShell(w word) bool { return shellName.MatchString(path.Base(w.text)) }
+
+func isDelegator(w word) bool { return slices.Contains(delegators, path.Base(w.text)) }
+
+func isCodeFlag(w word) bool { return codeFlag.MatchString(w.text) }
+
+// namesAnotherShell reports whether args start a shell before they give any code. The name
+// before them may then be only that of an image or a setting, as in docker run bash bash -c.
+func namesAnotherShell(args []word) bool {
+	if at := slices.IndexFunc(args, isCodeFlag); at >= 0 {
+		args = args[:at]
+	}
+	return slices.ContainsFunc(args, isShell) || slices.ContainsFunc(args, isDelegator)
+}
+
+// takesLaterCode reports whether an argument names a program whose -c need not come next:
+// a delegator, or a shell that is the value of an option, as in --entrypoint sh IMAGE -c.
+func takesLaterCode(previous, arg word) bool {
+	if m := longOption.FindStringSubmatch(arg.text); m != nil {
+		return isShell(word{text: m[1]})
+	}
+	return isDelegator(arg) || isShell(arg) && longOption.MatchString(previous.text)
+}
+
+var longOption = regexp.MustCompile(`^--\w[\w-]*(?:=(.*))?$`)
+
+// codeAfterFlag returns what args give to their first -c or --command.
+func codeAfterFlag(args []word) (code word, ok bool) {
+	for i, arg := range args {
+		if text, ok := strings.CutPrefix(arg.text, "--command="); ok {
+			return word{text: text, open: arg.open}, true
+		}
+		if isCodeFlag(arg) && i+1 < len(args) {
+			return args[i+1], true
+		}
+	}
+	return word{}, false
 }
 
 // shell checks the arguments of a shell. If it is not certain to be one, it may be
@@ -145,7 +193,7 @@ func (a *auditor) shell(args []word, stdin word, certain bool) error {
 // that it starts, as xargs and find do: in place of {}, or of text that its own
 // arguments give, as in -I % and -I%.
 func substitutes(own, shellArgs []word) bool {
-	at := slices.IndexFunc(shellArgs, func(w word) bool { return codeFlag.MatchString(w.text) })
+	at := slices.IndexFunc(shellArgs, isCodeFlag)
 	if at < 0 || at+1 == len(shellArgs) {
 		return false
 	}
@@ -166,10 +214,20 @@ func substitutes(own, shellArgs []word) bool {
 
 var attachedValue = regexp.MustCompile(`^(?:--[\w-]+=|-[a-z0-9]*[A-Z]|-[a-z])(.+)$`)
 
-// hasHost tells a use of ssh from a mention of it, as in rsync -e ssh "$file" host:.
-func hasHost(args []word) bool {
-	operands := skipOptions(args, sshValueFlags)
-	return len(operands) > 0 && !operands[0].open
+// startsSSH tells a use of ssh that may run a value from a mention of it, as in
+// rsync -e ssh "$file" host:. It takes the words before and after the name.
+func startsSSH(before, after []word, stdin word) bool {
+	operands := skipOptions(after, sshValueFlags)
+	switch {
+	case len(before) == 0:
+		return true
+	case len(operands) == 0:
+		return false
+	case !operands[0].open:
+		return join(after).open || stdin.open
+	}
+	isOptionValue := strings.HasPrefix(before[len(before)-1].text, "-")
+	return !isOptionValue && join(operands[1:]).open
 }
 
 // remote checks the arguments of ssh, which joins those after the host into code.
@@ -190,13 +248,8 @@ func (a *auditor) remote(args []word, stdin word) error {
 
 // delegated checks the code that a delegator runs, unless it starts a program instead.
 func (a *auditor) delegated(args []word, stdin word) (done bool, err error) {
-	for i, arg := range args {
-		if code, ok := strings.CutPrefix(arg.text, "--command="); ok {
-			return true, a.code(word{text: code, open: arg.open}, stdin)
-		}
-		if codeFlag.MatchString(arg.text) && i+1 < len(args) {
-			return true, a.code(args[i+1], stdin)
-		}
+	if code, ok := codeAfterFlag(args); ok {
+		return true, a.code(code, stdin)
 	}
 	if path.Base(args[0].text) == "flock" || slices.Contains(args, word{text: "--"}) {
 		return false, nil

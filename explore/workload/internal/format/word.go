@@ -56,6 +56,9 @@ func countNames(code string) map[string]int {
 
 // inherited reports whether a variable can only have come from the eval's environment.
 func (a *auditor) inherited(name string) bool {
+	if name == "PWD" { // the project, until the command leaves it
+		return a.named[name]+a.named["cd"]+a.named["pushd"] == 0
+	}
 	return exportedName.MatchString(name) && !shellVariable.MatchString(name) && a.named[name] == 0
 }
 
