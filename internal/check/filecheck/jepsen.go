@@ -37,6 +37,15 @@ func surveyJepsen(h []jepsenCall) *survey {
 	return s
 }
 
+// failedInputs returns calls that failed without their outputs, which may be any error.
+func failedInputs(failed []jepsenCall) []jepsenCall {
+	failed = slices.Clone(failed)
+	for i := range failed {
+		failed[i].TimedOut = true
+	}
+	return failed
+}
+
 func (s *survey) noteSteps(c *jepsenCall) {
 	s.transactions = true
 	_, steps := splitTransaction(c.Input.Value)

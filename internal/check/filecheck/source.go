@@ -52,7 +52,11 @@ func parse(data []byte) (f file, err error) {
 
 func (f file) survey() *survey {
 	if f.jepsen != nil {
-		return surveyJepsen(f.jepsen.History)
+		s := surveyJepsen(f.jepsen.History)
+		if len(s.ops) == 1 {
+			s.failedOps = surveyJepsen(failedInputs(f.jepsen.Failed)).ops
+		}
+		return s
 	}
 	return surveyJSON(f.own.History)
 }

@@ -12,6 +12,7 @@ import (
 // A survey is what a first look at a file shows, whatever its model.
 type survey struct {
 	ops          []model.Op // by their usual names, up to mostOps
+	failedOps    []model.Op // those of the calls that ended in :fail, if the rest have only one
 	transactions bool       // some call is a list of steps
 	// independent means that each value is [key value], as jepsen.independent writes them.
 	independent bool
@@ -60,6 +61,14 @@ func (s *survey) inferKind() (*kind, error) {
 		}
 	}
 	onlyReads := len(s.ops) == 1 && s.has(model.Read)
+	if onlyReads && (s.readsList || s.readsOther) && len(s.failedOps) > 0 { // it may have read what failed
+		all := *s
+		all.ops, all.failedOps = slices.Concat(s.ops, s.failedOps), nil
+		all.ops = slices.Compact(slices.Sorted(slices.Values(all.ops)))
+		if k, err := all.inferKind(); err == nil {
+			return k, nil
+		}
+	}
 	switch {
 	case len(fitting) == 0:
 		return nil, fmt.Errorf("no ready model has all the operations of this history, which are %q", s.ops)
