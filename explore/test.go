@@ -9,6 +9,7 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 	runs "github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/run/function"
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
@@ -61,5 +62,9 @@ func (s testSubject) subject() (subject.Subject, error) {
 	if s.f == nil {
 		return nil, errors.New("explore.Test needs a function, not nil")
 	}
-	return subject.OfTest(function.OfTest(s.t, s.t.Name(), s.t.Name(), s.f)), nil
+	test := func(t *testing.T) {
+		defer sim.StopInjecting()
+		s.f(t)
+	}
+	return subject.OfTest(function.OfTest(s.t, s.t.Name(), s.t.Name(), test)), nil
 }

@@ -36,7 +36,8 @@ func (d *driver) pass() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: slices.Concat(d.coverage(), faults, d.notes, d.gaps(unreached))}, nil
+	notes := slices.Concat(d.coverage(), faults, d.notes, d.gaps(unreached))
+	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: notes}, nil
 }
 
 // coverage says what the search was to cover.

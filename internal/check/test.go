@@ -41,7 +41,7 @@ func (d *driver) testIsCovered() bool {
 // concludeTest is conclude for a test. If that failed at once, it also says whether any schedule passes.
 // A leak may be only the lesser of two bugs, so the rest of the search looks for another.
 func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error) {
-	failedAtOnce := !found.Case.Pace.Known && len(found.Case.Schedule) == 0
+	failedAtOnce := !found.Case.Pace.Known && len(found.Case.Schedule) == 0 && !found.Failure.HasNodes
 	if failedAtOnce && found.Kind != report.DataRace && (found.Unsimulated != "" || !d.passesSometimes(found.Case)) {
 		record := d.resultOf(saved.Failure{Executions: d.tally.Executions}, found)
 		record.Tally, record.Always, record.Unsimulated = d.tally, true, found.Unsimulated

@@ -39,6 +39,8 @@ type Failure struct {
 	Calls       int `json:"calls"`
 	Preemptions int `json:"preemptions"`
 	Faults      int `json:"faults,omitempty"`
+	// HasNodes says that the execution started some, and so cannot be run in plain Go.
+	HasNodes bool `json:"hasNodes,omitempty"`
 }
 
 // A Clause is a statement about a place in the source.

@@ -39,9 +39,9 @@ func (t *trial) searchFaults(effort *Effort) (Outcome, error) {
 			return Outcome{}, nil
 		}
 	}
-	const share = 4
+	const share, oneScenarioIn = 4, 16
 	effort.Executions, effort.Cost = (effort.Executions+share-1)/share, effort.Cost/share
-	if !t.traits.Function && t.plan.Seed%(2*share) != 0 {
+	if !t.traits.Function && t.plan.Seed%oneScenarioIn != 0 {
 		effort.Executions = 0
 	}
 	return Outcome{}, nil

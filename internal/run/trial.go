@@ -204,7 +204,8 @@ func (t *trial) once(attempt search.Attempt, observe func(*sim.Run)) (*Finding, 
 		}
 	}
 	s.impatient = s.impatient || r.Impatient
-	t.waited = t.waited || len(r.Moves) > 0 || t.body.Unfinished()
+	// Nodes need the scheduler, as much as waits do.
+	t.waited = t.waited || len(r.Moves) > 0 || r.HadNodes() || t.body.Unfinished()
 
 	f, err := t.body.Judge(&t.last)
 	if err != nil && t.last.Unsimulated != "" {

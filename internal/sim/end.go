@@ -62,5 +62,6 @@ func Dirty() bool { return litter.any }
 // cannot be collected, or its clock has run on for years.
 func Worn() bool {
 	const maxHeap, maxCoroutines, maxFiles = 1 << 30, 10_000, 4000
-	return link.Heap() > maxHeap || litter.files > maxFiles || litter.coroutines > maxCoroutines || *link.Now > Epoch+20*year
+	littered := litter.files > maxFiles || litter.coroutines > maxCoroutines
+	return link.Heap() > maxHeap || littered || *link.Now > Epoch+20*year
 }

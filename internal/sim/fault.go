@@ -107,6 +107,21 @@ func EndFaults() {
 	}
 }
 
+// StopInjecting says that a function has come to its clean-ups. No fault begins after that, and no node
+// starts again. One that has just done so first comes to rest, or it would race with them.
+func StopInjecting() {
+	if !Executing() {
+		return
+	}
+	r := &theRun
+	r.cluster.call, r.cluster.over = 0, true
+	if r.FirstFault != 0 && r.HadNodes() {
+		Mute()
+		r.WaitQuiet()
+		Unmute()
+	}
+}
+
 func (r *Run) endFaults() bool {
 	r.cluster.call = 0
 	r.running = link.Turn
@@ -177,8 +192,10 @@ func (r *Run) harmNode(n *Node, f Fault, where circumstances) {
 		r.note(FaultBegins, where, n, n.name+" crashes"+where.text)
 		r.endLife(n, true)
 		r.after(f.Length, func() {
-			r.noteEnd(n, n.name+" starts again")
-			r.startLife(n)
+			if !n.stopped && !r.cluster.over {
+				r.noteEnd(n, n.name+" starts again")
+				r.startLife(n)
+			}
 		})
 	}
 }
@@ -249,19 +266,20 @@ func (r *Run) suspendPaused() {
 	}
 }
 
-// resumePaused lets the goroutines go on whose pause has ended. The seed picks their order, since after a
-// real pause a request may be served before an overdue timer, or after it.
+// resumePaused lets the goroutines go on whose pause has ended, each when the work of the last has come to rest.
+// The seed picks their order: after a real pause a request may be served before an overdue timer, or after it.
 func (r *Run) resumePaused() {
 	var waiting []*goroutine
 	for _, g := range r.goroutines {
-		if g.state == suspended {
+		if g.state == suspended && !g.isPaused() {
 			waiting = append(waiting, g)
 		}
 	}
 	rank := func(g *goroutine) uint64 { return Mix(r.config.Seed, uint64(g.name)) }
 	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, g := range waiting {
-		r.enqueue(g)
+		g.state = held
+		r.holds = append(r.holds, hold{g: g, until: r.Now(), since: r.Steps})
 	}
 }
 

@@ -35,6 +35,8 @@ type Node struct {
 type cluster struct {
 	nodes   []*Node
 	actions []action
+	// over says that a node which is down stays down, since the test may have removed its files.
+	over bool
 
 	// call names the one that started last, or is 0 while no fault may be injected. Nor may one while
 	// nodes are starting for the first time.
@@ -117,9 +119,6 @@ func (r *Run) checkNode(name string, run func()) error {
 }
 
 func (r *Run) startLife(n *Node) {
-	if n.stopped {
-		return
-	}
 	lives++
 	n.life = lives*(network.MaxNodes+1) + uint32(n.number)
 	caller := r.current
@@ -167,6 +166,9 @@ func (r *Run) Nodes() (nodes network.HostSet) {
 	}
 	return nodes
 }
+
+// HadNodes reports whether the execution has started any.
+func (r *Run) HadNodes() bool { return len(r.cluster.nodes) > 0 }
 
 // NodeNames returns the name of the node of each goroutine that has one.
 func (r *Run) NodeNames() map[ID]string {
@@ -249,19 +251,18 @@ func (r *Run) dispose(g *goroutine) {
 	r.live--
 }
 
-// EndNodes ends the faults and the nodes, and lets the other goroutines see their connections break.
+// EndNodes ends the nodes and the faults, and lets the other goroutines see their connections break.
 // Only the root may call it.
 func (r *Run) EndNodes() {
 	if r.stopped {
 		return
 	}
-	if r.endFaults() {
-		r.Settle()
+	r.cluster.over = true
+	up := r.nodesIn(r.Nodes())
+	for _, n := range up {
+		r.endLife(n, true)
 	}
-	if up := r.nodesIn(^network.HostSet(0)); len(up) > 0 && !r.stopped {
-		for _, n := range up {
-			r.endLife(n, true)
-		}
+	if r.endFaults() || len(up) > 0 {
 		r.Settle()
 	}
 }

@@ -23,5 +23,6 @@ func TestSpeed(t *testing.T) {
 		}
 	}), clustertest.AllFaults, explore.IgnoreRaces(), explore.Seed(1), explore.Scenarios(3))
 	t.Log(report)
-	t.Logf("%.0f simulated seconds for each second of CPU", float64(seconds*report.Executions)/report.SearchTime.Seconds())
+	simulated := float64(seconds * report.Executions)
+	t.Logf("%.0f simulated seconds for each second of CPU", simulated/report.SearchTime.Seconds())
 }

@@ -84,6 +84,7 @@ func Failure(x *Execution) *report.Failure {
 	f := &report.Failure{
 		Kind: finding.Kind, Message: l.message, Cause: l.cause(), Timeline: timeline,
 		Calls: len(x.Calls), Preemptions: x.Result.Preemptions, Faults: x.Result.Faults,
+		HasNodes: len(l.trace.nodes) > 0,
 	}
 	for _, paragraph := range finding.Details {
 		f.Details = append(f.Details, brief(paragraph))

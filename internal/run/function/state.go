@@ -123,6 +123,7 @@ func (s stateful) Run() {
 	sim.Unmute()
 	defer sim.Mute()
 	defer s.state.end()
+	defer sim.StopInjecting()
 	s.run(s.state)
 }
 

@@ -82,7 +82,8 @@ func (s *socket) Connect(remote hook.Address) error {
 	if s.kind == syscall.SOCK_DGRAM {
 		return s.associate(to)
 	}
-	if target := s.host.route(to.ip); target != nil && !s.unix() && !(s.host.reaches(target) && target.reaches(s.host)) {
+	target := s.host.route(to.ip)
+	if target != nil && !s.unix() && (!s.host.reaches(target) || !target.reaches(s.host)) {
 		return syscall.EINPROGRESS
 	}
 	listener, err := s.host.find(s.kind, s.family, s.local, to)

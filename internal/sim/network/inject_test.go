@@ -143,9 +143,22 @@ func TestCrashLosesWhatWasAnswered(t *testing.T) {
 
 func TestRepairSurvivesAllFaults(t *testing.T) {
 	report := explore.Find(t, counter(logged(true, true)), allFaults, explore.Seed(1), explore.Scenarios(16))
-	if text := report.String(); report.Failure != nil || report.Unjudged > 0 || strings.Contains(text, "never injected") {
+	text := report.String()
+	if report.Failure != nil || report.Unjudged > 0 || strings.Contains(text, "never injected") {
 		t.Error(text)
 	}
+}
+
+// A node that is down as the test ends must not start again in a directory that has gone.
+func TestNodeStaysDownAfterTheTest(t *testing.T) {
+	explore.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		explore.Node("a", func() {
+			must(os.Stat(dir))
+			serve(func(http.ResponseWriter, *http.Request) {})
+		})
+		_, _ = fetch("http://a/")
+	}, allFaults, explore.Seed(1), explore.Scenarios(4))
 }
 
 // A client whose connection has broken must dial again.

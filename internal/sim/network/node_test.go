@@ -216,7 +216,7 @@ func wantPanic(t *testing.T, text string) {
 }
 
 func TestWrongSetUpOfNodes(t *testing.T) {
-	idle := func() {}
+	idle, crashes := func() {}, explore.Inject(explore.Crashes)
 	for _, c := range []struct {
 		name, want string
 		test       func()
@@ -228,11 +228,13 @@ func TestWrongSetUpOfNodes(t *testing.T) {
 		}, nil},
 		{"port", `Node("a:80"): that is not a host name`, func() { explore.Node("a:80", idle) }, nil},
 		{"nil", "needs a function", func() { explore.Node("a", nil) }, nil},
-		{"nested", "only the test may start nodes", func() { explore.Node("a", func() { explore.Node("b", idle) }) }, nil},
-		{"stranger", "a node that this execution did not start", func() { explore.Node("a", idle).Partition(1, nil) }, nil},
-		{"no node", "no moment for any crash", idle, []explore.Option{explore.Inject(explore.Crashes), explore.Scenarios(1)}},
+		{"nested", "only the test may start nodes", func() {
+			explore.Node("a", func() { explore.Node("b", idle) })
+		}, nil},
+		{"stranger", "this execution did not start", func() { explore.Node("a", idle).Partition(1, nil) }, nil},
+		{"no node", "no moment for any crash", idle, []explore.Option{crashes, explore.Scenarios(1)}},
 		{"no kind", "needs a kind of fault", idle, []explore.Option{explore.Inject()}},
-		{"stress", "Inject needs the scheduler", idle, []explore.Option{explore.Inject(explore.Pauses), explore.Stress()}},
+		{"stress", "Inject needs the scheduler", idle, []explore.Option{crashes, explore.Stress()}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			defer wantPanic(t, c.want)

@@ -15,7 +15,7 @@ var momentWeights = [sim.Crash + 1][sim.MomentKinds]int{
 	sim.Delay:     {sim.Sending: 1},
 	sim.Reset:     {sim.Sending: 3, sim.Sent: 1},
 	sim.Partition: {sim.Calling: 3, sim.Sending: 3, sim.Sent: 2},
-	sim.Pause:     {sim.Calling: 1, sim.Sending: 2, sim.Storing: 1, sim.Stepping: 4},
+	sim.Pause:     {sim.Calling: 2, sim.Sending: 4, sim.Storing: 1, sim.Stepping: 3},
 	sim.Crash:     {sim.Calling: 2, sim.Sending: 2, sim.Sent: 3, sim.Storing: 3, sim.Stepping: 1},
 }
 
@@ -98,7 +98,7 @@ func (o *offerer) fault(kind sim.FaultKind, m *sim.Moment) (sim.Fault, bool) {
 	case kind == sim.Delay:
 		o.delay(&f, m)
 		return f, true
-	case kind == sim.Pause && m.Kind != sim.Calling && (nodes == 0 || m.Host != 0 && random.oneIn(2)):
+	case kind == sim.Pause && m.Kind != sim.Calling && (nodes == 0 || m.Host != 0 && random.oneIn(3)):
 		f.Length = o.length()
 		return f, true
 	case nodes == 0:
@@ -176,7 +176,8 @@ func (o *offerer) length() time.Duration {
 	for size := shortest; size <= longest; size++ {
 		weights[size] = bits.Len32(uint32(o.run.Timeouts[size]))
 	}
-	size := o.random.weighted(weights[:])
+	// What a short fault shows a long one mostly shows too, and shrinking shortens it.
+	size := max(o.random.weighted(weights[:]), o.random.weighted(weights[:]))
 	if size < 0 {
 		return time.Second
 	}

@@ -2,6 +2,7 @@
 package clustertest
 
 import (
+	"flag"
 	"testing"
 	"time"
 
@@ -11,18 +12,23 @@ import (
 // AllFaults injects every kind.
 var AllFaults = explore.Inject(explore.Delays, explore.Resets, explore.Partitions, explore.Pauses, explore.Crashes)
 
-// Finds checks that a kind of fault shows a bug, and that its report is small. -rapid.seed overrides the seed.
+var seeds = flag.Uint64("seeds", 1, "with how many seeds to look for each bug")
+
+// Finds checks that a kind of fault shows a bug, and that its report is small.
 func Finds(t *testing.T, subject explore.Subject, fault explore.Fault) {
 	t.Helper()
-	report := explore.Find(t, subject, explore.Inject(fault), explore.Seed(1), explore.Scenarios(2000))
-	t.Logf("\n%s", report)
-	f := report.Failure
-	if f == nil {
-		t.Fatal("the bug was not found")
-	}
-	t.Logf("found in %v of CPU, with %d calls and %d faults", report.SearchTime.Round(time.Millisecond), f.Calls, f.Faults)
-	if f.Kind != explore.NotLinearizable || f.Calls > 5 || f.Faults == 0 || f.Faults > 3 {
-		t.Error("want a history that is not linearizable, with at most 5 calls and from 1 to 3 faults")
+	for seed := range *seeds {
+		report := explore.Find(t, subject, explore.Inject(fault), explore.Seed(seed+1), explore.Scenarios(2000))
+		t.Logf("\n%s", report)
+		f, cpu := report.Failure, report.SearchTime.Round(time.Millisecond)
+		if f == nil {
+			t.Errorf("seed %d: not found in %v of CPU", seed+1, cpu)
+			continue
+		}
+		t.Logf("seed %d: found in %v of CPU; calls: %d, faults: %d", seed+1, cpu, f.Calls, f.Faults)
+		if f.Kind != explore.NotLinearizable || f.Calls > 5 || f.Faults == 0 || f.Faults > 3 {
+			t.Error("want a history that is not linearizable, with at most 5 calls and from 1 to 3 faults")
+		}
 	}
 }
 
