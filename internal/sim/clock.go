@@ -69,10 +69,10 @@ type Clock struct {
 	slept      int           // Ticks, when a goroutine last went to sleep
 	sleepUntil int64
 	// overdue says that readings have ticked the clock past a timer, which is to go off when a goroutine blocks.
-	overdue   bool
-	hurried   bool
-	polled    bool // the clock was read since it last moved
-	ownTimers bool // a goroutine that does not last has set one, or been woken by one
+	overdue  bool
+	hurried  bool
+	polled   bool  // the clock was read since it last moved
+	ownUntil int64 // the latest time for which a goroutine that does not last has set a timer
 }
 
 // Now returns the virtual time, in nanoseconds since 1970.
@@ -108,11 +108,13 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 		}
 		return
 	}
-	r.ownTimers = r.ownTimers || !g.lasting
 	g.setTimer = true
 	if d := time.Duration(e.Arg - r.Now()); d > 0 && e.Arg < never() {
 		if len(r.Timers) < 8 && !slices.Contains(r.Timers, d) {
 			r.Timers = append(r.Timers, d)
+		}
+		if !g.lasting {
+			r.ownUntil = max(r.ownUntil, e.Arg)
 		}
 		r.addDeadline(e.Arg)
 		r.notAlone()
@@ -193,17 +195,22 @@ func (r *Run) dropPassedDeadlines() bool {
 // RunTimers runs the timers that are due by the given time, in order, and lets the
 // goroutines come to rest after each.
 func (r *Run) RunTimers(by int64) {
-	// A ticker from init has no end, and the time may be years off. If there are only such
-	// timers, they are late from some tick on.
+	// A ticker from init has no end, and a patient execution leaps through years. So once the run's own
+	// timers have all gone off, and any ticker of its own would have again, the rest are late.
 	const lastingTicks = 1000
 	isOwn := func(id ID) bool { return !r.goroutines[id].lasting }
-	for next, ticks := link.Next(), 0; next != 0 && next <= by && !r.stopped; next, ticks = link.Next(), ticks+1 {
-		if ticks >= lastingTicks && !r.ownTimers {
+	lastOwn := r.Now()
+	for next := link.Next(); next != 0 && next <= by && !r.stopped; next = link.Next() {
+		r.AllTicks++
+		longestPeriod := max(r.ownUntil-r.Start, 0)
+		if r.config.Patient && r.AllTicks > lastingTicks && next-max(lastOwn, r.ownUntil) > longestPeriod {
 			next = by
 		}
 		r.SetClock(max(next, r.Now()))
 		link.Fire()
-		r.ownTimers = r.ownTimers || slices.ContainsFunc(r.ready.ids, isOwn)
+		if slices.ContainsFunc(r.ready.ids, isOwn) {
+			lastOwn = r.Now()
+		}
 		r.Settle()
 	}
 }

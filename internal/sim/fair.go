@@ -33,6 +33,9 @@ type fairness struct {
 	// or returned, when all goroutines were last at rest, and when the root is due.
 	sliceStart, turnStart, progressed, rested, busyUntil int
 
+	// steadyTurns does not follow from patience, or a patient execution could not repeat the turns of another.
+	steadyTurns bool
+
 	slices  int
 	granted int32 // the last value of link.Skip
 	// spun counts the steps in a row with all goroutines spinning, and spunBefore is what it was when
@@ -95,7 +98,7 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 	if r.stopped || r.Steps > f.busyUntil {
 		return r.goroutines[Root]
 	}
-	steady := r.config.Function && r.config.SteadyClock
+	steady := f.steadyTurns
 	if !steady && r.canStall() && r.UntilDeadline() <= slice*stepTime {
 		r.stall = r.UntilDeadline()
 		return r.goroutines[Root]

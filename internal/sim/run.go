@@ -155,6 +155,7 @@ func Begin(config Config) *Run {
 func begin(config Config, root hook.G, start int64) *Run {
 	r := &theRun
 	clear(r.Stacks)
+	steadyTurns := config.Function && config.SteadyClock
 	config.SteadyClock = config.SteadyClock || config.Patient
 	*r = Run{
 		Events: r.Events[:0], Stacks: r.Stacks[:0], Taken: r.Taken[:0], config: config, plan: r.plan,
@@ -165,6 +166,7 @@ func begin(config Config, root hook.G, start int64) *Run {
 		races:     races{paused: r.races.paused[:0], collections: Collections()},
 		Faults:    Faults{Moments: r.Moments[:0]},
 	}
+	r.fairness.steadyTurns = steadyTurns
 	r.plan.reset(config.Schedule)
 	r.current = r.newGoroutine(root, 1, config.Seed)
 	r.running, link.Turn = root, root

@@ -179,7 +179,7 @@ func TestYearsPassQuicklyBesideATickerThatLasts(t *testing.T) {
 	}
 	workertest.Run(t, func() {
 		const decade = 10 * 365 * 24 * time.Hour
-		r := sim.Begin(sim.Config{MaxSteps: 1_000_000})
+		r := sim.Begin(sim.Config{MaxSteps: 1_000_000, Patient: true})
 		r.RunTimers(r.Now() + int64(decade))
 		r.End()
 		if ticks == 0 || ticks > 2000 {
