@@ -3,6 +3,7 @@ package ess_test
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -99,6 +100,11 @@ func TestNarrowValuesAreCaughtAndShrunk(t *testing.T) {
 	}
 }
 
+func TestWideValuesFailNoCorrectTarget(t *testing.T) {
+	exact := func() ess.Target { return parrot{field: "word", garble: func(n ess.Node) ess.Node { return n }} }
+	ess.AssertExplored(t, explored(t, inline(t, parrotSpec), exact, ess.ExploreOptions{}), ess.AssertOptions{})
+}
+
 func TestPlainValuesAreNarrow(t *testing.T) {
 	s := inline(t, parrotSpec)
 	narrow := func() ess.Target { return garbling("times", func(n int64) any { return int32(n) }) }
@@ -106,5 +112,45 @@ func TestPlainValuesAreNarrow(t *testing.T) {
 	passes(t, ess.Subject(s, narrow, ess.PlainValues()))
 	if explore.Find(t, ess.Subject(s, narrow), explore.Seed(1)).Failure == nil {
 		t.Error("a subject draws no wide values by default")
+	}
+}
+
+func TestOnlyOutcomesThatNothingReachesAreExcused(t *testing.T) {
+	const head = `
+format: ess/27
+system: door
+version: v1
+domain: door.bell
+errors: [{name: door.bell.No}]
+types: [{name: door.bell.Tone, kind: enum, variants: [Ding, Dong]}]
+commands:
+  - name: door.bell.Ring
+    input: [{name: a, type: Integer}, {name: b, type: Integer}, {name: tone, type: door.bell.Tone}, {name: who, type: String}]
+    outcomes:
+`
+	for _, test := range []struct {
+		first, second string
+		unreachable   bool
+	}{
+		{"a < 5", "a < 1", true},
+		{"a > 0", "{all: [b > 3, b < 4]}", true},
+		{"{any: [a < 0, a > 9]}", "{all: [a > 20, b == 1]}", true},
+		{"{all: [tone != Ding, a > 0]}", "{all: [tone == Dong, a > 7]}", true},
+		{"a < 5", "a < 6", false},
+		{"a < 0", `sha256(ascii(who)) == sha256(ascii("a word that no test guesses"))`, false},
+	} {
+		s, err := spec.LoadFS(fstest.MapFS{"system.yaml": {Data: []byte(head +
+			"      - {name: first, error: door.bell.No, when: " + test.first + "}\n" +
+			"      - {name: second, error: door.bell.No, when: " + test.second + "}\n" +
+			"      - {name: rung, accepts: nothing}\n")}}, ".")
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := explored(t, s, mirrorOf(s, ""), ess.ExploreOptions{Seeds: 10})
+		named := slices.Equal(result.Unreachable, []string{"door.bell.Ring/second"})
+		said := complaints(result, ess.AssertOptions{})
+		if named != test.unreachable || (said == "") != (len(result.Unreached) == 0) || named && said != "" {
+			t.Errorf("%v: unreachable are %v, and the complaint is %q", test, result.Unreachable, said)
+		}
 	}
 }

@@ -143,6 +143,16 @@ func TestPredicates(t *testing.T) {
 		{"{exists: {in: map, as: x, that: n == x}}", args{"map": args{"a": 1, "b": 2}, "n": 2}, "T"},
 		{"{forall: {in: l, as: x, that: {exists: {in: l, as: y, that: y > x}}}}", args{"l": []int{1, 2}}, "F"},
 		{"{distinct: {in: l, as: x}}", args{"l": []int{1, 2, 1}}, "F"},
+		{"{s: {trimmed: {in_ignore_case: [a]}}}", args{"s": "\t A\n"}, "T"},
+		{"{s: {trimmed: {in_ignore_case: [a]}}}", args{"s": "\u00a0a"}, "F"},
+		{"{s: {trimmed: {in_ignore_case: [a]}}}", nil, "U"},
+		{`{window: {at: t, days: [tue], from: "12:00", to: "13:00", offset: "+00:00"}}`, args{"t": sameNoon}, "T"},
+		{`{window: {at: t, days: [tue], from: "11:00", to: "12:00", offset: "+00:00"}}`, args{"t": noon}, "F"},
+		{`{window: {at: t, days: [mon], from: "23:00", to: "02:00", offset: "-11:00"}}`, args{"t": noon}, "T"},
+		{"n == m * 3 - 1", args{"n": -0.7, "m": 0.1}, "T"}, {"n == abs(m)", args{"n": 1}, "U"},
+		{`"n == round(m, 0, half_even)"`, args{"n": 2, "m": 2.5}, "T"},
+		{`"n == round(m, 0, half_up)"`, args{"n": -3, "m": -2.5}, "T"},
+		{`"n == round(1 / m, 2, half_up)"`, args{"n": 0, "m": 0}, "U"},
 	} {
 		if got := truth(t, test.predicate, test.input); got != test.want {
 			t.Errorf("%s over %v is %s, want %s", test.predicate, test.input, got, test.want)
