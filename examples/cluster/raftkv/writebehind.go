@@ -19,7 +19,7 @@ func newWriteBehind(disk raft.LogStore) (raft.LogStore, error) {
 	for index := uint64(1); index <= last && err == nil; index++ {
 		entry := new(raft.Log)
 		if err = disk.GetLog(index, entry); err == nil {
-			err = w.InmemStore.StoreLog(entry)
+			err = w.StoreLog(entry)
 		}
 	}
 	go func() {

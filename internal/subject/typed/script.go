@@ -87,6 +87,11 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 		s.env.NotJudged(subject.StalledInCall)
 		return nil, nil
 	}
+	timedOut := func(c linearize.Call[I, O]) bool { return c.TimedOut }
+	if h.FirstFault != 0 && s.program.Model.Effect == nil && slices.ContainsFunc(s.history, timedOut) {
+		s.env.NotJudged("a fault left a call without an answer, and the model has no Effect")
+		return nil, nil
+	}
 	s.label()
 	result, err := s.checker.Check(context.Background(), s.history)
 	switch {
