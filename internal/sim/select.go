@@ -112,6 +112,9 @@ func (r *Run) chooseCase(g *goroutine) int64 {
 	if len(s.cases) == 1 {
 		chosen = s.cases[0]
 	} else if len(s.cases) > 1 {
+		if r.config.Function && !r.serial { // a select has a choice with no other goroutine, too
+			r.notAlone()
+		}
 		g.rand = Mix(g.rand, 2)
 		chosen = r.among(g, g.placeAfterStep(hook.Choose), s.cases[g.rand%uint64(len(s.cases))])
 	}
