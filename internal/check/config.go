@@ -37,6 +37,8 @@ type Config struct {
 	Deadline   time.Time
 	ShrinkTime time.Duration
 	Workers    int
+	// Serial has each worker end before the next starts, since they would use the same files.
+	Serial bool
 	// Race says that the race detector watches the test's own process.
 	Race bool
 }

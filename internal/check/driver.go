@@ -30,7 +30,7 @@ type Result struct {
 	Shrinking time.Duration
 	Notes     []string
 	// Skipped is why a test skipped itself. Always says that it failed under every schedule that
-	// was tried, and Unsimulated what it then wanted that is not simulated.
+	// was tried, and Unsimulated what it wanted that is not simulated.
 	Skipped, Unsimulated string
 	Always               bool
 }

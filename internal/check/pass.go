@@ -37,7 +37,7 @@ func (d *driver) pass() (Result, error) {
 		return Result{}, err
 	}
 	notes := slices.Concat(d.coverage(), faults, d.notes, d.gaps(unreached))
-	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Notes: notes}, nil
+	return Result{Tally: d.tally, Skipped: d.pace.Skipped, Unsimulated: d.pace.Unsimulated, Notes: notes}, nil
 }
 
 // coverage says what the search was to cover.
@@ -89,6 +89,9 @@ func (d *driver) coverage() (notes []string) {
 // gaps says where it fell short of that.
 func (d *driver) gaps(unreached []string) (notes []string) {
 	notes = d.unjudged()
+	if d.pace.Unsimulated != "" {
+		notes = append(notes, "it may have taken another course than in plain Go: "+d.pace.Unsimulated)
+	}
 	if len(unreached) > 0 {
 		notes = append(notes, "never reached: "+strings.Join(unreached, ", "))
 	}

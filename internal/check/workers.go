@@ -41,8 +41,14 @@ func (v *inWorkers) start() (*worker.Process, error) {
 	return p, nil
 }
 
-// retire lets a worker end in its own time.
-func (v *inWorkers) retire(p *worker.Process) { v.retiring.Go(p.Close) }
+// retire lets a worker end in its own time, unless the next must not start before that.
+func (v *inWorkers) retire(p *worker.Process) {
+	if v.driver.config.Serial {
+		p.Close()
+		return
+	}
+	v.retiring.Go(p.Close)
+}
 
 func (v *inWorkers) wait() { v.retiring.Wait() }
 

@@ -56,6 +56,8 @@ type Pace struct {
 	// Skipped is why a test skips itself, if it does, and Note is for the report of its pass.
 	Skipped string `json:"skipped,omitempty"`
 	Note    string `json:"note,omitempty"`
+	// Unsimulated is what a test wants under the default schedule that is not simulated.
+	Unsimulated string `json:"unsimulated,omitempty"`
 }
 
 // The limits of a function before any execution has ended.

@@ -58,11 +58,30 @@ func init() {
 	}
 	files := watchFiles(hello.SharedFiles)
 	hook.ServeTests = func(tests any) {
+		if worker.HasServed() {
+			println("unravel: TestMain runs the tests more than once, and only the first time is explored")
+			worker.Failed()
+			return
+		}
 		if err := hello.serve(tests.([]testing.InternalTest), files); err != nil {
 			fail(err)
 		}
+		if worker.Is() {
+			returnToTestMain()
+		}
 	}
 }
+
+// returnToTestMain prepares for what TestMain checks after the tests. It may look for goroutines, as
+// goleak does, so the worker's own end, and one stands in for those that were cleared away after executions.
+func returnToTestMain() {
+	worker.Served()
+	if sim.Dirty() {
+		go standInForGoroutinesLeft()
+	}
+}
+
+func standInForGoroutinesLeft() { select {} }
 
 func greeting(variable string) (hello Greeting, err error) {
 	if worker.Debugged() {
@@ -98,9 +117,6 @@ func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
 	}
 	if len(named) == 0 {
 		return serve.Refuse(errNoSuchTest)
-	}
-	hook.SkipTest = func(name string, _ bool) bool {
-		return !strings.HasPrefix(name+"/", g.Test+"/") && !strings.HasPrefix(g.Test+"/", name+"/")
 	}
 	counts := new(run.Counts)
 	scheduler := &run.Scheduler{Options: &g.Options, Counts: counts, After: files.afterExecution}

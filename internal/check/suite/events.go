@@ -39,6 +39,7 @@ const (
 	NotSimulated    Cause = "for what is not simulated"
 	OnlyInPlainGo   Cause = "passing only in plain Go"
 	NeedsOtherTests Cause = "relying on earlier tests"
+	NotAlone        Cause = "unable to run alone"
 	BeyondControl   Cause = "beyond the scheduler's control"
 	Interrupted     Cause = "interrupted"
 )
@@ -105,13 +106,6 @@ func (s *Summary) addBroken() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.broken++
-}
-
-// subtestFailed reports whether a subtest of a test has.
-func (s *Summary) subtestFailed(pkg, test string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.failed, func(e TestEvent) bool { return e.Package == pkg && strings.HasPrefix(e.Test, test+"/") })
 }
 
 // Passed reports whether the run came to its end with no failure.

@@ -14,6 +14,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run/function"
 	"github.com/unravel-go/unravel/internal/subject"
 )
 
@@ -27,10 +28,17 @@ type exploration struct {
 	deadline time.Time
 	// brief cuts the work to a fifth.
 	brief bool
+	// alone says that no other process of the tests may run beside one of this test.
+	alone bool
 
 	started time.Time
 	// whole is the test's own verdict, while its subtests are explored.
 	whole TestEvent
+	// status is how it ended, once it has.
+	status Status
+	// mainFailed says that TestMain failed after the last search, and afterTests is what it wrote.
+	mainFailed bool
+	afterTests string
 }
 
 // A verdict is what an exploration came to.
@@ -56,13 +64,16 @@ func (t *exploration) explore(ctx context.Context) (subtests []string) {
 		return nil
 	}
 	if v.partly && !strings.Contains(t.test, "/") {
-		if subtests, _ = s.listTests(ctx, t.pkg, t.test); len(subtests) > 1 { // if it dies, the whole stands
+		if subtests := t.subtests(ctx); len(subtests) > 1 {
 			t.whole = v.TestEvent
 			return subtests
 		}
 	}
 	if v.Status == Failed && v.result.Failure != nil {
 		v.Text = t.describe(v)
+		if strings.Contains(t.test, "/") {
+			v.Text += "\nthis subtest ran without the others, so the failure is not its own if it relies on them"
+		}
 	}
 	t.record(v)
 	t.end(v.TestEvent)
@@ -75,7 +86,8 @@ func (t *exploration) exploreSubtests(ctx context.Context, subtests []string) {
 	s := t.suite
 	s.output.Expect(len(subtests))
 	var running sync.WaitGroup
-	for _, name := range subtests {
+	statuses := make([]Status, len(subtests))
+	for i, name := range subtests {
 		<-s.cores
 		if s.stopped(ctx) {
 			s.cores <- struct{}{}
@@ -86,6 +98,7 @@ func (t *exploration) exploreSubtests(ctx context.Context, subtests []string) {
 			sub := &exploration{suite: s, pkg: t.pkg, test: name, workers: 1, brief: len(subtests) > many}
 			sub.deadline = s.share(t.pkg, len(subtests))
 			sub.explore(ctx)
+			statuses[i] = sub.status
 		})
 	}
 	running.Wait()
@@ -94,8 +107,12 @@ func (t *exploration) exploreSubtests(ctx context.Context, subtests []string) {
 	if t.whole.Status == Skipped {
 		event.Text += "; together, " + t.whole.Text
 	}
-	if s.summary.subtestFailed(t.pkg.ImportPath, t.test) {
+	switch {
+	case slices.Contains(statuses, Failed):
 		event.Status = Failed
+	case t.whole.Status == Passed:
+	case slices.Contains(statuses, ""), !slices.Contains(statuses, Passed):
+		event.Status, event.Cause, event.Text = Skipped, t.whole.Cause, t.whole.Text
 	}
 	s.output.Test(event)
 }
@@ -107,25 +124,38 @@ func (t *exploration) end(event TestEvent) {
 		t.pkg.failed.Store(true)
 		s.failed.Store(true)
 	}
+	t.status = event.Status
 	s.summary.add(event)
 	s.output.Test(event)
 }
 
 // judgeAmongOthers judges the test while others run. If tests use the same files, it may be the others
-// that make it go wrong, so it is then judged again, alone and in one worker.
+// that make it go wrong, so it is then judged again, alone and in one worker at a time.
 func (t *exploration) judgeAmongOthers(ctx context.Context) verdict {
 	s := t.suite
 	s.sharedFiles.RLock()
 	result, err := t.search(ctx)
-	s.sharedFiles.RUnlock()
-	wentWrong := err != nil || result.Failure != nil && result.Unsimulated == ""
-	if _, missing := os.Stat(s.sharedFilesMarker()); missing == nil && wentWrong && ctx.Err() == nil {
-		s.sharedFiles.Lock()
-		defer s.sharedFiles.Unlock()
-		t.workers = 1
-		result, err = t.search(ctx)
+	wentWrong := err != nil || t.mainFailed || result.Failure != nil && result.Unsimulated == ""
+	if _, missing := os.Stat(s.sharedFilesMarker()); missing != nil || !wentWrong || ctx.Err() != nil {
+		defer s.sharedFiles.RUnlock()
+		return t.judge(ctx, result, err)
 	}
+	s.sharedFiles.RUnlock()
+	s.sharedFiles.Lock()
+	defer s.sharedFiles.Unlock()
+	t.workers, t.alone = 1, true
+	result, err = t.search(ctx)
 	return t.judge(ctx, result, err)
+}
+
+// subtests lists the test's own. If its process dies, there are none.
+func (t *exploration) subtests(ctx context.Context) []string {
+	t.suite.sharedFiles.RLock()
+	defer t.suite.sharedFiles.RUnlock()
+	bounded, cancel := context.WithTimeout(ctx, slowest)
+	defer cancel()
+	names, _ := t.suite.listTests(bounded, t.pkg, t.test)
+	return names
 }
 
 func (t *exploration) seed() uint64 {
@@ -144,6 +174,7 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 	config := check.Config{
 		Settings: subject.Settings{Options: opts.Run}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
 		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
+		Serial: t.alone,
 	}
 	if cache, err := cacheDir(t.pkg.Dir); err == nil && t.suite.shard == nil {
 		config.Draft = &saved.Draft{Root: cache, Test: t.test, Check: wholeTest}
@@ -151,9 +182,22 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 	limit := slowest + opts.Budget + opts.ShrinkTime
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	var mu sync.Mutex
+	var workers []*worker.Process
 	result, err := check.Run(subject.OfTest(nil), config, earlier, func() (*worker.Process, error) {
-		return t.suite.startWorker(bounded, t.pkg, agent.Greeting{Test: t.test})
+		process, err := t.suite.startWorker(bounded, t.pkg, agent.Greeting{Test: t.test})
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			workers = append(workers, process)
+		}
+		return process, err
 	})
+	at := slices.IndexFunc(workers, (*worker.Process).FailedInTheEnd)
+	t.mainFailed = at >= 0
+	if t.mainFailed {
+		t.afterTests = workers[at].Output()
+	}
 	if bounded.Err() != nil && (err != nil || result.Always) {
 		return check.Result{}, fmt.Errorf("it had not ended after %v under the scheduler; a larger -budget waits longer", limit)
 	}
@@ -179,6 +223,10 @@ func (t *exploration) judge(ctx context.Context, result check.Result, err error)
 		return t.compareWithPlainGo(ctx, result, err)
 	case result.Failure != nil:
 		v.Status = Failed
+	case result.Skipped == function.NotReached:
+		v.Status, v.Cause, v.Text = Skipped, NotAlone, result.Skipped
+	case result.Skipped != "" && result.Unsimulated != "":
+		v.Status, v.Cause, v.Text = Skipped, NotSimulated, result.Unsimulated+"\n"+result.Skipped
 	case result.Skipped != "":
 		v.Status, v.Cause, v.Text = Skipped, SkipsItself, result.Skipped
 	case result.Contended == 0 && result.Complete > 0:
@@ -188,6 +236,9 @@ func (t *exploration) judge(ctx context.Context, result check.Result, err error)
 		explored := fmt.Sprintf("explored %s (-seed %d)", report.Count(result.Judged(), "execution"), t.suite.opts.Seed)
 		v.Status, v.Text = Passed, strings.Join(append([]string{explored}, result.Notes...), "\n")
 		v.partly = result.Executions < fewExecutions && result.Complete == 0 && t.suite.opts.Budget == 0 && !t.suite.opts.Short
+	}
+	if v.Status == Passed && t.mainFailed {
+		return t.judgeTestMain(ctx, v)
 	}
 	return v
 }
@@ -211,6 +262,9 @@ func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Resul
 	output, err := t.runPlainly(ctx, hangs)
 	switch {
 	case ctx.Err() != nil:
+	case err != nil && strings.Contains(t.test, "/"):
+		v.Cause = NotAlone
+		v.Text = "without the other subtests it fails, in plain Go too\n\n" + output
 	case err != nil && t.passesAfterOthers(ctx, hangs):
 		v.Cause, v.partly = NeedsOtherTests, false
 		v.Text = "it fails alone, in plain Go too, and passes after the tests before it"

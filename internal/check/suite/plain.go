@@ -22,14 +22,29 @@ const (
 // runPlainly runs the test once without the scheduler, and returns its output. The error is nil if it passes.
 func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error) {
 	output, err := t.runPlainBinary(ctx, t.plainPattern(), hangs)
-	if err != nil && strings.Contains(t.test, "/") {
-		// Its test has passed as a whole, so it only cannot run alone.
-		return output, nil
-	}
 	if err != nil {
 		return strings.ReplaceAll(strings.TrimPrefix(worker.Tail(output), "; its last output was:\n  "), "\n  ", "\n"), err
 	}
 	return output, nil
+}
+
+// judgeTestMain settles a test that passed, and whose TestMain then failed. That may be for no more than
+// the number of executions, or for the other tests not having run, so plain Go decides.
+func (t *exploration) judgeTestMain(ctx context.Context, v verdict) verdict {
+	if v.result.Unsimulated == "" {
+		output, err := t.runPlainly(ctx, false)
+		if err != nil && t.passesWithNoTests(ctx) {
+			const text = "it or its TestMain fails in plain Go, so no schedule is needed\n\n"
+			return verdict{TestEvent: TestEvent{Status: Failed, Text: text + output}}
+		}
+	}
+	v.Text += "\nTestMain failed after the executions, which plain Go has not confirmed" + worker.Tail(t.afterTests)
+	return v
+}
+
+func (t *exploration) passesWithNoTests(ctx context.Context) bool {
+	_, err := t.runPlainBinary(ctx, "^$", false)
+	return err == nil
 }
 
 // passesAfterOthers reports whether the test passes in plain Go when those before it have run. It may

@@ -64,7 +64,8 @@ func init() {
 	}
 	// These have locks of their own, which the subject can never hold. Notices come
 	// from within executions, and so must not wait for a beat either.
-	requests = bufio.NewReader(os.NewFile(os.Stdin.Fd(), "requests"))
+	requests = bufio.NewReader(os.Stdin)
+	os.Stdin, _ = os.Open(os.DevNull) // as under go test; without one, reads fail
 	replies, notices = openReplies(), openReplies()
 	outliveParent()
 	hook.OnInput = newInputLog().add

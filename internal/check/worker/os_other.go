@@ -15,7 +15,8 @@ var started = time.Now()
 // CPUTime returns the time since this process started.
 func CPUTime() time.Duration { return time.Since(started) }
 
-func detach(*exec.Cmd)      {}
-func outliveParent()        {}
-func openReplies() *os.File { return os.Stdout }
-func endReads(*os.File)     {}
+func detach(*exec.Cmd)        {}
+func endChildren(*os.Process) {}
+func outliveParent()          {}
+func openReplies() *os.File   { return os.Stdout }
+func endReads(*os.File)       {}

@@ -23,6 +23,9 @@ func detach(cmd *exec.Cmd) {
 	cmd.ExtraFiles = []*os.File{os.Stderr} // go test waits for all that hold the test's output
 }
 
+// endChildren ends the processes that a worker started and left, which Ctrl-C would not reach.
+func endChildren(worker *os.Process) { _ = syscall.Kill(-worker.Pid, syscall.SIGKILL) } // mostly there are none
+
 // outliveParent keeps a write to standard output from ending the worker once the parent has gone.
 func outliveParent() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 

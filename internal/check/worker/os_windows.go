@@ -24,6 +24,8 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
+func endChildren(*os.Process) {}
+
 func outliveParent() {}
 
 func openReplies() *os.File { return os.NewFile(uintptr(syscall.Stdout), "replies") }

@@ -51,6 +51,7 @@ func StartCommand(cmd *exec.Cmd) (*Process, error) {
 	}
 	go func() {
 		_ = cmd.Wait() // the status is in ProcessState
+		endChildren(cmd.Process)
 		removeTemp(temp)
 		endReads(p.pipe) // a process that the subject started may hold it open
 		close(p.exited)

@@ -141,3 +141,9 @@ func (p *Process) Failure() error {
 	}
 	return nil
 }
+
+// FailedInTheEnd reports whether the worker ran its last execution and then ended with a failure, as
+// a TestMain that checks something makes it. The worker must have been closed.
+func (p *Process) FailedInTheEnd() bool {
+	return p.ending.served && (p.ending.failed || p.cmd.ProcessState.ExitCode() > 0)
+}

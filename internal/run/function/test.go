@@ -14,6 +14,9 @@ import (
 	"github.com/unravel-go/unravel/internal/sim"
 )
 
+// NotReached is why a subtest is skipped that its test never started.
+const NotReached = "its test did not start a subtest of this name again"
+
 // OfTest returns the function that runs tests, each a func(*testing.T), under one name. A package
 // and its external tests may each have one of a name. The
 // target is that name or one of its subtests, and the test is skipped if that is. See [hook.RunTest] for like.
@@ -33,6 +36,8 @@ type test struct {
 	failed       bool
 	// skipped is why, if it was.
 	skipped string
+	// reached says that the target has started.
+	reached bool
 	// over says that the test has ended. As in plain Go, what its goroutines then say is not its result.
 	over bool
 }
@@ -40,14 +45,29 @@ type test struct {
 func (t *test) Run() {
 	hook.HearTest = t.hear
 	defer func() { t.over = true }()
+	t.reached = t.target == t.name
+	if !t.reached {
+		hook.SkipTest = t.leavesOut
+	}
 	for _, f := range t.tests {
 		hook.RunTest(t.like, t.name, f)
 	}
 }
 
+// leavesOut reports whether a subtest neither leads to the target nor is a part of it.
+func (t *test) leavesOut(name string, _ bool) bool {
+	t.reached = t.reached || name == t.target
+	return !isWithin(name, t.target) && !isWithin(t.target, name)
+}
+
+// isWithin reports whether a test is another, or a subtest of it.
+func isWithin(test, other string) bool { return strings.HasPrefix(test+"/", other+"/") }
+
 func (t *test) hear(event, by, text string) {
+	top, _, _ := strings.Cut(t.name, "/")
 	switch {
 	case t.over:
+	case !isWithin(by, top): // a T that the test has made itself, to see an assertion fail
 	case event == "log":
 		t.last, t.lastBy = strings.TrimSpace(text), by
 		if by != t.name && by != t.target {
@@ -109,7 +129,10 @@ func (x *execution) afterTest(r *sim.Run) {
 func (x *execution) excuseTest(t *test, res *run.Result) {
 	pace := &x.plan.Pace
 	if !pace.Known {
-		pace.Skipped = t.skipped
+		pace.Skipped, pace.Unsimulated = t.skipped, res.Unsimulated
+		if t.skipped == "" && !t.reached {
+			pace.Skipped = NotReached
+		}
 	}
 	if !x.ended.Load() {
 		return
@@ -117,6 +140,9 @@ func (x *execution) excuseTest(t *test, res *run.Result) {
 	res.Livelock = false
 	if res.Panic != nil && res.Panic.G != x.start.G && (x.lingered || !pace.Known || pace.UsualPanic) {
 		pace.UsualPanic = pace.UsualPanic || !x.lingered
+		if !pace.Known {
+			pace.Note = fmt.Sprint("under the default schedule a goroutine panics after the test has ended: ", res.Panic.Value)
+		}
 		res.Panic = nil
 	}
 }

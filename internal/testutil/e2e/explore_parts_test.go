@@ -1,0 +1,154 @@
+package e2e_test
+
+// This file tests unravel explore on what surrounds a test: its TestMain, its subtests and its processes.
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const existingHeader = `package existing
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+var _, _, _, _ = fmt.Sprint, os.Exit, exec.Command, goleak.Find
+
+func concurrent() {
+	done := make(chan bool)
+	go close(done)
+	<-done
+}
+
+func wantsFile() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	_, err = listener.(*net.TCPListener).File()
+	return err
+}
+
+func unsimulated(t *testing.T) {
+	if err := wantsFile(); err != nil {
+		t.Fatal(err)
+	}
+}
+`
+
+func TestExploreHearsTestMain(t *testing.T) {
+	m, unravel := newExisting(t, existingHeader+`
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestClean(*testing.T)  { concurrent() }
+func TestLeaks(*testing.T)  { go func() { select {} }() }
+`)
+	explore := unravel + " explore -v -seed 1 -short"
+	output := m.fails(explore, "--- PASS: TestClean", "--- FAIL: TestLeaks", "found unexpected goroutines")
+	if strings.Contains(output, "has not confirmed") {
+		t.Errorf("TestMain saw the worker's own goroutines:\n%s", output)
+	}
+
+	m.write("existing_test.go", existingHeader+`
+func TestMain(m *testing.M) { os.Exit(m.Run() | m.Run()) }
+func TestTwice(*testing.T)  {}
+`)
+	m.passes(explore, "only the first time is explored")
+}
+
+func TestExploreTestMainWithFixedPath(t *testing.T) {
+	m, unravel := newExisting(t, existingHeader+`
+func TestMain(m *testing.M) {
+	if err := os.Mkdir("work", 0o777); err != nil {
+		panic(err)
+	}
+	defer os.Remove("work")
+	m.Run()
+}
+
+func TestA(*testing.T) { concurrent() }
+func TestB(*testing.T) { concurrent() }
+func TestC(*testing.T) { concurrent() }
+`)
+	m.passes(unravel+" explore -seed 1 -short -p 3", "explored 3 tests")
+}
+
+func TestExploreCountsOnlyWhatRan(t *testing.T) {
+	m, unravel := newExisting(t, existingHeader+`
+func TestParts(t *testing.T) {
+	t.Run("unsimulated", unsimulated)
+	t.Run(fmt.Sprint("process", os.Getpid()), func(*testing.T) {})
+	t.Run("wrong", func(t *testing.T) { t.Error("always wrong") })
+}
+
+func TestGivesUp(*testing.T) { _ = wantsFile() }
+
+func TestSkips(t *testing.T) {
+	if err := wantsFile(); err != nil {
+		t.Skip(err)
+	}
+}
+
+func TestOwnT(t *testing.T) {
+	new(testing.T).Error("as expected")
+	concurrent()
+}
+`)
+	m.passes(unravel+" explore -v -seed 1 -short", "--- SKIP: TestParts (", "did not start a subtest of this name",
+		"without the other subtests it fails", "another course than in plain Go", "--- PASS: TestOwnT",
+		"explored 2 tests", "2 for what is not simulated, 2 unable to run alone")
+}
+
+func TestExploreOneGoroutine(t *testing.T) {
+	m, unravel := newExisting(t, existingHeader+`
+func selects(t *testing.T, wrong int) {
+	first, second := make(chan int, 1), make(chan int, 1)
+	first <- 1
+	second <- 2
+	var got int
+	select {
+	case got = <-first:
+	case got = <-second:
+	}
+	if got == wrong {
+		t.Error("it took", got)
+	}
+}
+
+func TestFirst(t *testing.T)  { selects(t, 1) }
+func TestSecond(t *testing.T) { selects(t, 2) }
+
+func TestInput(t *testing.T) {
+	if n, _ := os.Stdin.Read(make([]byte, 1)); n > 0 {
+		t.Error("there is input")
+	}
+}
+`)
+	output := m.fails(unravel+" explore -v -seed 1 -short", "it took 1", "it took 2", "--- PASS: TestInput", "2 failed")
+	if strings.Contains(output, "no schedule is needed") {
+		t.Errorf("a select was taken to have no choice:\n%s", output)
+	}
+}
+
+func TestExploreEndsWhatTestsStart(t *testing.T) {
+	if _, err := exec.LookPath("sleep"); err != nil {
+		t.Skip(err)
+	}
+	m, unravel := newExisting(t, existingHeader+`
+func TestStarts(t *testing.T) {
+	if err := exec.Command("sleep", "60").Start(); err != nil {
+		t.Fatal(err)
+	}
+}
+`)
+	m.passes(unravel + " explore -seed 1 -short")
+	m.nothingLeft()
+}
