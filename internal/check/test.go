@@ -59,12 +59,15 @@ func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error
 
 // passesSometimes looks briefly for a schedule under which a test passes that fails by default.
 func (d *driver) passesSometimes(c scenario.Case) bool {
-	const tries, limit = 300, 10 * time.Second
+	const tries, seeds, limit = 300, 12, 10 * time.Second
 	sampler := search.NewSampler(search.Options{Seed: c.Seed, Function: true, IgnoreRaces: true, Bound: 3, Random: true})
 	for n, began := 0, time.Now(); n < tries && (n < 2 || time.Since(began) < limit); n++ {
 		sample, more := sampler.Next()
-		if !more {
+		if !more && n > seeds {
 			return false
+		}
+		if !more { // there is no place to hold a goroutine, but a select or a map may go another way
+			sample.Seed = sample.Chance >> 44
 		}
 		// A test that fails early shows few places, so half of the tries are random throughout.
 		random := search.Sample{Seed: sample.Chance >> 44, Chance: sample.Chance}
