@@ -20,7 +20,7 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// Variable, in a worker's environment, has it serve its tests in place of running them. Under
+// Variable has a worker serve its tests in place of running them, if its environment has it. Under
 // a debugger it holds a [Greeting]'s JSON, which otherwise is the first thing that a worker reads.
 const Variable = "UNRAVEL_EXPLORE"
 

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -58,16 +59,22 @@ func (t *exploration) explore(ctx context.Context) (subtests []string) {
 		return nil
 	}
 	s.output.Test(TestEvent{Package: t.pkg.ImportPath, Test: t.test, Status: Started})
+	if s.opts.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, t.pkg.started.Add(s.opts.Timeout))
+		defer cancel()
+	}
 	v := t.judgeAmongOthers(ctx)
 	if ctx.Err() != nil && v.Status != Failed {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			t.pkg.timedOut.Store(true)
+		}
 		t.end(TestEvent{Status: Skipped, Cause: Interrupted})
 		return nil
 	}
-	if v.partly && !strings.Contains(t.test, "/") {
-		if subtests := t.subtests(ctx); len(subtests) > 1 {
-			t.whole = v.TestEvent
-			return subtests
-		}
+	if subtests := t.subtestsToExplore(ctx, v); len(subtests) > 0 {
+		t.whole = v.TestEvent
+		return subtests
 	}
 	if v.Status == Failed && v.result.Failure != nil {
 		v.Text = t.describe(v)
@@ -78,6 +85,19 @@ func (t *exploration) explore(ctx context.Context) (subtests []string) {
 	t.record(v)
 	t.end(v.TestEvent)
 	return nil
+}
+
+// subtestsToExplore returns those that are to run alone, given the verdict on the whole test.
+func (t *exploration) subtestsToExplore(ctx context.Context, v verdict) []string {
+	if v.Status == Failed || strings.Contains(t.test, "/") {
+		return nil
+	}
+	if v.partly {
+		if subtests := t.subtests(ctx); len(subtests) > 1 {
+			return subtests
+		}
+	}
+	return t.subtestsThatFailed(ctx)
 }
 
 // exploreSubtests explores each alone. The test stands or falls with them, and is not counted beside them.
@@ -103,7 +123,7 @@ func (t *exploration) exploreSubtests(ctx context.Context, subtests []string) {
 	}
 	running.Wait()
 	event := TestEvent{Package: t.pkg.ImportPath, Test: t.test, Status: Passed, Elapsed: time.Since(t.started)}
-	event.Text = fmt.Sprintf("its %d subtests were explored one by one", len(subtests))
+	event.Text = "explored one by one: " + report.Count(len(subtests), "subtest")
 	if t.whole.Status == Skipped {
 		event.Text += "; together, " + t.whole.Text
 	}

@@ -3,6 +3,7 @@ package suite
 // This file keeps a test's failure: its saved case, its page, and its entry in the report of a shard.
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -27,14 +28,30 @@ func cacheDir(packageDir string) (string, error) {
 	return filepath.Join(cache, "unravel", "explore", name), err
 }
 
-// savedFailures returns those under the package's testdata, and then those in the cache.
-func (t *exploration) savedFailures() ([]saved.Failure, error) {
-	roots := []string{t.pkg.Dir}
-	if cache, err := cacheDir(t.pkg.Dir); err == nil {
+// failureRoots returns the package's directory, and then its place in the cache.
+func (p *pkg) failureRoots() []string {
+	roots := []string{p.Dir}
+	if cache, err := cacheDir(p.Dir); err == nil {
 		roots = append(roots, cache)
 	}
+	return roots
+}
+
+// subtestsThatFailed returns those that have a saved failure, which shows only when they run alone.
+func (t *exploration) subtestsThatFailed(ctx context.Context) []string {
+	if !slices.ContainsFunc(t.pkg.failureRoots(), func(root string) bool { return saved.HasSubtests(root, t.test) }) {
+		return nil
+	}
+	return slices.DeleteFunc(t.subtests(ctx), func(name string) bool {
+		failures, err := (&exploration{pkg: t.pkg, test: name}).savedFailures()
+		return len(failures) == 0 && err == nil
+	})
+}
+
+// savedFailures returns those under the package's testdata, and then those in the cache.
+func (t *exploration) savedFailures() ([]saved.Failure, error) {
 	var all []saved.Failure
-	for _, root := range roots {
+	for _, root := range t.pkg.failureRoots() {
 		failures, err := saved.List(root, t.test, wholeTest)
 		if err != nil {
 			return nil, err

@@ -80,6 +80,17 @@ func List(root, test string, check int) ([]Failure, error) {
 	return failures, err
 }
 
+// HasSubtests reports whether a subtest of a test may have failures.
+func HasSubtests(root, test string) bool {
+	entries, _ := os.ReadDir(filepath.Join(root, directory(test))) // List says why it cannot be read
+	for _, entry := range entries {
+		if entry.IsDir() {
+			return true
+		}
+	}
+	return false
+}
+
 // Read reads one failure.
 func Read(root, path string) (Failure, error) {
 	file := path

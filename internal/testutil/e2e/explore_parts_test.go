@@ -138,6 +138,19 @@ func TestInput(t *testing.T) {
 	}
 }
 
+func TestExploreReplaysASubtest(t *testing.T) {
+	m, unravel := newExisting(t, existingHeader+`
+func TestParts(t *testing.T) {
+	t.Run("unsimulated", unsimulated)
+	t.Run("flaky", TestCount)
+}
+`)
+	m.write("flaky_test.go", flakyTest)
+	m.fails(unravel+" explore -seed 1 -short -run TestParts", "--- FAIL: TestParts/flaky", "ran without the others")
+	// The saved failure runs: this budget finds nothing.
+	m.fails(unravel+" explore -seed 1 -budget 1ns -run TestParts/flaky", "lost an update")
+}
+
 func TestExploreEndsWhatTestsStart(t *testing.T) {
 	if _, err := exec.LookPath("sleep"); err != nil {
 		t.Skip(err)
@@ -148,7 +161,10 @@ func TestStarts(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestWaits(*testing.T) { _ = exec.Command("sleep", "60").Run() }
 `)
-	m.passes(unravel + " explore -seed 1 -short")
+	m.passes(unravel + " explore -seed 1 -short -run TestStarts")
+	m.fails(unravel+" explore -timeout 1s -run TestWaits", "timed out after 1s")
 	m.nothingLeft()
 }
