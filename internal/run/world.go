@@ -41,9 +41,6 @@ type ModelControls interface {
 	RunTimers(by int64)
 	Describe(id sim.ID) sim.Goroutine
 	Working(id sim.ID) bool
-	FireAndHold() bool
-	Release()
-	ReleaseOne(n int)
 	Hold(id sim.ID, on bool)
 	Hurry()
 }

@@ -64,7 +64,6 @@ type Clock struct {
 	SeveralInstants bool
 
 	deadlines  []int64
-	fired      []ID          // those that the last FireAndHold held
 	stall      time.Duration // asked for, and not yet granted
 	slept      int           // Ticks, when a goroutine last went to sleep
 	sleepUntil int64

@@ -39,7 +39,7 @@ type goroutine struct {
 	ours     bool // started by the root
 	resident bool // this execution did not start it, or a timer that lasts did
 	lasting  bool // see hook.State
-	// suspendWhenWoken is set by Suspend.
+	// suspendWhenWoken is set by Hold.
 	suspendWhenWoken bool
 	calling          bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.

@@ -184,8 +184,5 @@ func (w *world) Working(sim.ID) bool        { return false }
 func (w *world) Serial(bool)                {}
 func (w *world) SetClock(int64)             {}
 func (w *world) RunTimers(int64)            {}
-func (w *world) FireAndHold() bool          { return false }
-func (w *world) Release()                   {}
-func (w *world) ReleaseOne(int)             {}
 func (w *world) Hurry()                     {}
 func (w *world) Hold(sim.ID, bool)          {}
