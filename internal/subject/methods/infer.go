@@ -60,6 +60,9 @@ func (p *Program) infer(env *subject.Env) *inference {
 		stage()
 		p.complete(in.contracts)
 	}
+	for _, m := range p.callable {
+		in.of(m).Panics = in.evidence[m.number].panic != ""
+	}
 	in.contracts.guessed = false
 	in.contracts.encode()
 	p.inferred = in

@@ -35,11 +35,33 @@ func (s *script) ExpectsPanic(f *subject.Finding, h *subject.History, made subje
 		s.env.NotJudged(errUndecided.Error())
 		return true, nil
 	}
+	ok = ok && !s.spoiledProcess(f)
 	if ok {
 		s.env.Remarks.Add("panics that also happen sequentially count as results", s.whatPanicked(f))
 	}
 	return ok, err
 }
+
+// spoiledProcess reports whether the model panics only because of the execution. A panic cuts calls short, and
+// the package-level state that they leave half changed is the model's too. So the subject is probed
+// afresh, once for each kind of panic, to see whether calls now panic that did not before.
+func (s *script) spoiledProcess(f *subject.Finding) bool {
+	p := s.program
+	kind := s.whatPanicked(f) + ": " + numbers.ReplaceAllString(f.Panic, "")
+	if spoiled, known := p.spoiledBy[kind]; known {
+		return spoiled
+	}
+	again, _ := New(p.setup) // it has been accepted once
+	now := again.infer(s.env)
+	newlyPanics := func(m *method) bool { return now.of(m).Panics && !s.contracts.of(m).Panics }
+	// A guess says nothing of what went before, but a method that only ever panics would have been refused.
+	spoiled := now.err != nil || !s.contracts.guessed && slices.ContainsFunc(again.callable, newlyPanics)
+	p.spoiledBy[kind] = spoiled
+	return spoiled
+}
+
+// numbers matches what differs between two panics of one kind, such as an index.
+var numbers = regexp.MustCompile(`0x[0-9a-f]+|\d+`)
 
 func (s *script) whatPanicked(f *subject.Finding) string {
 	switch {

@@ -45,6 +45,8 @@ type Program struct {
 	// last case that came with others.
 	inferred *inference
 	carried  *contracts
+	// spoiledBy has, for each kind of panic so far, the answer of script.spoiledProcess.
+	spoiledBy map[string]bool
 	// quietOnly, if a trial has set it, compares only the results of the prefix and the suffix.
 	quietOnly bool
 	// raced, if a trial has set it, names the only methods for the goroutines to call.
@@ -65,7 +67,7 @@ func New(s Setup) (*Program, error) {
 	}
 	p := &Program{
 		setup: s, subject: tested, model: tested,
-		byName: map[string]*method{}, funcs: map[methodKey]reflect.Value{},
+		byName: map[string]*method{}, funcs: map[methodKey]reflect.Value{}, spoiledBy: map[string]bool{},
 	}
 	if s.Invariant != nil {
 		p.invariant, err = tested.function("Invariant", *s.Invariant)

@@ -103,6 +103,34 @@ func (Lazy) Use() {
 	m.passes("go test -run Regression")
 }
 
+// A panic leaves package-level state half changed, and the model then panics too. That is no excuse.
+func TestPanicThatSpoilsTheModel(t *testing.T) {
+	m := newModule(t, `
+func TestTable(t *testing.T) { explore.Check(t, explore.Methods(func() *Table { return new(Table) })) }
+`)
+	m.write("table.go", `package bank
+
+import "sync/atomic"
+
+type Table struct{ filled atomic.Bool }
+
+var users atomic.Int32
+
+func (t *Table) Fill() { t.filled.Store(true) }
+
+func (t *Table) Use() {
+	if !t.filled.Load() {
+		return
+	}
+	if users.Add(1) > 1 {
+		panic("the scratch space is in use")
+	}
+	users.Add(-1)
+}
+`)
+	m.fails("go test -rapid.nofailfile -rapid.seed=1 -run TestTable", "panic: the scratch space is in use")
+}
+
 // need skips the test if a program is missing, except in CI.
 func need(t *testing.T, program, install string) {
 	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
