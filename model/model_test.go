@@ -118,7 +118,8 @@ func TestQueueAndStackBehaveLikeSlices(t *testing.T) {
 				out.Value, want = want[0], want[1:]
 			}
 			var ok bool
-			if s, ok = m.Step(s, in, out); !ok {
+			s, ok = m.Step(s, in, out)
+			if !ok {
 				t.Fatalf("%s was refused", m.Format(in, out))
 			}
 		}

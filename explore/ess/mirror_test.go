@@ -70,7 +70,8 @@ func (m *mirror) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error)
 	call := &interp.Call{Command: cmd, Actor: ir.Find(m.spec.Actors, r.Actor), Caller: must(value.From(r.Caller)),
 		NoInput: r.Input == nil}
 	input := must(value.From(r.Input))
-	if call.Input = cmd.Input.Record(input); !call.Granted() && !m.has("checks no grant") {
+	call.Input = cmd.Input.Record(input)
+	if !call.Granted() && !m.has("checks no grant") {
 		return ess.CommandResult{NotGranted: true, NotGrantedActor: r.Actor}, nil
 	}
 	if err := cmd.Input.Check(input); err != nil && !call.NoInput {
@@ -235,7 +236,8 @@ func (m *mirror) AwaitOutcome(r ess.AwaitRequest) (ess.AwaitAnswer, error) {
 	if m.has("is late") {
 		*answer.ElapsedMillis++
 	}
-	if answer.Reached = !m.world.Allowed(call).Has(cmd.WrongState) || m.has("sends what it must not"); answer.Reached {
+	answer.Reached = !m.world.Allowed(call).Has(cmd.WrongState) || m.has("sends what it must not")
+	if answer.Reached {
 		answer.Result = m.run(call)
 		answer.Result.Consistency = m.token()
 	}
@@ -255,7 +257,8 @@ func (m *mirror) QueryView(r ess.ViewRequest) (result ess.ViewResult, _ error) {
 	if p := v.Paging; p != nil {
 		page, _ := call.Input[p.Page.Index].Int()
 		size, _ = call.Input[p.Size.Index].Int()
-		if start = (page - int64(p.First)) * size; m.has("counts pages from 0") {
+		start = (page - int64(p.First)) * size
+		if m.has("counts pages from 0") {
 			start += size
 		}
 		call.Input[p.Page.Index], call.Input[p.Size.Index] = value.Value{}, value.Value{}

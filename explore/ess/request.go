@@ -92,7 +92,8 @@ func awaitOutcome(target Target, request AwaitRequest) (answer AwaitAnswer, err 
 	t, err := optional[AwaitTarget](target)
 	for left := attempts; err == nil && left > 0; left-- {
 		request.Deadline.Attempts = left
-		if answer, err = t.AwaitOutcome(request); answer.Reached || request.Within > 0 {
+		answer, err = t.AwaitOutcome(request)
+		if answer.Reached || request.Within > 0 {
 			break
 		}
 	}

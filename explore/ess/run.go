@@ -58,7 +58,8 @@ func runSuite(t *testing.T, data []byte, newTarget func() Target, defaultFormat 
 	if err != nil {
 		t.Fatal(err)
 	}
-	if rep.implementation, err = identify(newTarget); err != nil {
+	rep.implementation, err = identify(newTarget)
+	if err != nil {
 		t.Fatalf("the target does not name itself: %v", err)
 	}
 	for i, id := range slices.Sorted(maps.Keys(s.Scenarios)) {

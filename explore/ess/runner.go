@@ -116,7 +116,8 @@ func (r *runner) step(st *suite.Step) error {
 // eventually asks until check returns nil or something other than a violation.
 func eventually(check func(Deadline) error) (err error) {
 	for left := attempts; left > 0; left-- {
-		if err = check(Deadline{left}); statusOf(err) != failed {
+		err = check(Deadline{left})
+		if statusOf(err) != failed {
 			break
 		}
 		runtime.Gosched()
@@ -158,7 +159,8 @@ func (r *runner) execute(st *suite.Step) error {
 
 // took makes result that of the last command.
 func (r *runner) took(command string, input value.Value, result CommandResult) (err error) {
-	if r.last, err = commandAnswer(result); err != nil {
+	r.last, err = commandAnswer(result)
+	if err != nil {
 		return violation(err.Error())
 	}
 	r.command, r.deniedActor, r.seen = command, nil, append(r.seen, r.last.Events...)

@@ -25,7 +25,8 @@ func (r *runner) checkEvent(st *suite.Step, payload value.Value) error {
 		if err != nil {
 			return unimplemented("the payload has " + err.Error())
 		}
-		if want[name], err = r.resolve(t); err != nil {
+		want[name], err = r.resolve(t)
+		if err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,8 @@ func (r *runner) checkPeriodic(st *suite.Step) error {
 	if err := errors.Join(err, errClose); err != nil {
 		return err
 	}
-	if l.stopped = closed.AtMillis; closed.Scope != l.scope || l.stopped < l.through {
+	l.stopped = closed.AtMillis
+	if closed.Scope != l.scope || l.stopped < l.through {
 		return violationf("the host says that %v stopped at %d ms, after it was seen at %d ms", closed.Scope, l.stopped,
 			l.through)
 	}
@@ -148,7 +149,8 @@ func (l *ledger) fact(f PeriodicFact) error {
 	case "read_failed":
 		allowed = before == "received" && l.first("first_read_fails", tick)
 	case "invoked":
-		if allowed = before == "received" && eligible && !l.first("first_read_fails", tick); allowed {
+		allowed = before == "received" && eligible && !l.first("first_read_fails", tick)
+		if allowed {
 			if err := l.invoked(f); err != nil {
 				return err
 			}

@@ -47,7 +47,8 @@ func (r *runner) resolve(t suite.Term) (value.Value, error) {
 		items := make([]value.Value, len(t.Items))
 		for i, item := range t.Items {
 			var err error
-			if items[i], err = r.resolve(item); err != nil {
+			items[i], err = r.resolve(item)
+			if err != nil {
 				return value.Value{}, err
 			}
 		}
@@ -60,7 +61,8 @@ func (r *runner) resolveAll(terms map[string]suite.Term) (fields, error) {
 	resolved := fields{}
 	for name, t := range terms {
 		var err error
-		if resolved[name], err = r.resolve(t); err != nil {
+		resolved[name], err = r.resolve(t)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -138,7 +140,8 @@ func checkPresence(what string, object value.Value, path string, p ir.Presence) 
 		return unimplemented(fmt.Sprintf("the shape has the presence %q", p))
 	}
 	if dot := strings.LastIndex(path, "."); dot >= 0 {
-		if object, path = at(object, path[:dot]), path[dot+1:]; object.IsAbsent() {
+		object, path = at(object, path[:dot]), path[dot+1:]
+		if object.IsAbsent() {
 			return nil
 		}
 	}

@@ -255,7 +255,8 @@ func (s *session) catchUp() (err error) {
 
 // check performs a step. The fault is why the model does not accept its result.
 func (s *session) check(st *gen.Step) (r *result, fault error) {
-	if r, fault = s.do(st); fault == nil {
+	r, fault = s.do(st)
+	if fault == nil {
 		fault = s.catchUp()
 	}
 	return r, fault

@@ -189,7 +189,8 @@ func (s *session) await(r *result, correlation string) (CommandResult, error) {
 		return CommandResult{}, err
 	}
 	input, err := value.From(answer.Input)
-	if call.Input = cmd.Input.Record(input); err == nil && !value.Same(call.Input[key], instance) {
+	call.Input = cmd.Input.Record(input)
+	if err == nil && !value.Same(call.Input[key], instance) {
 		err = fmt.Errorf("awaited for %v, the system sent the command for %v", instance, call.Input[key])
 	}
 	return answer.Result, cmp.Or(err, cmd.Input.Check(input))

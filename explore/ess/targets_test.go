@@ -130,7 +130,8 @@ func (l *library) move(command string, b *book, member ess.Node) (ess.CommandRes
 		return l.accept("borrowed", "BookBorrowed", object{"book_id": b.id, "member_id": member})
 	case command == "ReturnBook" && b.state == "OnLoan":
 		l.gap("checks a loan, then ends it")
-		if b.state = "OnShelf"; !l.has("keeps the borrower") {
+		b.state = "OnShelf"
+		if !l.has("keeps the borrower") {
 			b.borrower = nil
 		}
 		return l.accept("returned", "BookReturned", object{"book_id": b.id})
@@ -256,7 +257,8 @@ func (s *shelves) lend(id string, c bookCopy, exists bool) (ess.CommandResult, e
 		return s.refuse("not-loanable", "NotLoanable")
 	case c.state != "Available":
 		result, err := s.refuse("wrong-state", "CopyStateConflict")
-		if result.ErrorPayload = (object{"current": c.state}); s.has("reports another state") {
+		result.ErrorPayload = object{"current": c.state}
+		if s.has("reports another state") {
 			result.ErrorPayload["current"] = "Available"
 		}
 		return result, err

@@ -145,7 +145,8 @@ func (s *Spec) draw(t *rapid.T, e *spec.Effect, fields []string) outcome {
 	d.touch(0)
 	for i := 0; i < len(fields) && missing == nil; i++ {
 		var ok bool
-		if data, ok = value.Field(data, fields[i]); !ok {
+		data, ok = value.Field(data, fields[i])
+		if !ok {
 			missing = &gen.Missing{Path: "data", Reason: "no field " + strings.Join(fields[:i+1], ".")}
 		}
 	}

@@ -317,7 +317,8 @@ func TestDamageNeverPanics(t *testing.T) {
 			replacement.Content = []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!null"}}
 		}
 		*victim = *replacement.Content[0]
-		if text, err = yaml.Marshal(&doc); err != nil {
+		text, err = yaml.Marshal(&doc)
+		if err != nil {
 			t.Fatal(err)
 		}
 		s, err := spec.ParseIR(text)

@@ -109,7 +109,8 @@ func encodeFields(fields ir.Fields, from reflect.Value) map[string]ess.Node {
 
 // encode is the inverse of decode. A nil slice or map is an empty one.
 func encode(t *ir.Type, from reflect.Value) ess.Node {
-	if from = reflect.Indirect(from); !from.IsValid() {
+	from = reflect.Indirect(from)
+	if !from.IsValid() {
 		return nil
 	}
 	if from.Kind() == reflect.Interface {

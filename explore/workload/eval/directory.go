@@ -39,7 +39,8 @@ func createDirectory(project string, s *spec.Spec, logFailed func(error)) (strin
 		return "", nil, err
 	}
 	link := filepath.Join(dir, "last")
-	if err = os.Symlink(id.String(), link); err == nil {
+	err = os.Symlink(id.String(), link)
+	if err == nil {
 		err = os.Rename(link, filepath.Join(dir, "..", "last"))
 	}
 	if err != nil {

@@ -173,7 +173,8 @@ effects:
 		if errors.Is(err, exec.ErrNotFound) {
 			testdir.Missing(t, "ps: apt-get install procps")
 		}
-		if state = bytes.TrimSpace(state); len(state) > 0 && state[0] != 'Z' {
+		state = bytes.TrimSpace(state)
+		if len(state) > 0 && state[0] != 'Z' {
 			t.Errorf("process %s is left, in state %s", pid, state)
 		}
 	}

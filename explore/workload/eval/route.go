@@ -32,7 +32,8 @@ func (r *runner) openRoutes(env []string) {
 		if c.Exec {
 			continue
 		}
-		if rt.stream, rt.tally.Err = channel.Start(r.running, rt.config, c.Command, r.halt); rt.tally.Err != nil {
+		rt.stream, rt.tally.Err = channel.Start(r.running, rt.config, c.Command, r.halt)
+		if rt.tally.Err != nil {
 			r.halt()
 			return
 		}

@@ -86,7 +86,8 @@ func (w *Walk) Command(want *ir.Outcome) (st Step, ok bool) {
 	if want.External != "" && want.Replays == nil && want != cmd.NotFound {
 		st.Force = want.Name
 	}
-	if ok = w.sender(&st, cmd.Actors); !ok || st.NoInput {
+	ok = w.sender(&st, cmd.Actors)
+	if !ok || st.NoInput {
 		return st, ok
 	}
 	st.Input, ok = w.record(cmd.Input, site{})

@@ -105,7 +105,8 @@ func (w *Walk) inject(m Move, shape Shape) []Step {
 		return []Step{m.Step}
 	}
 	redeliverable := slices.ContainsFunc(m.Outcome.Emits, func(e ir.Emission) bool { return Redeliverable(e.Message) })
-	if m.Redeliver = redeliverable && oneIn(w.src, 2); m.Redeliver {
+	m.Redeliver = redeliverable && oneIn(w.src, 2)
+	if m.Redeliver {
 		return []Step{m.Step}
 	}
 	retry := w.again(m.Step)

@@ -130,7 +130,8 @@ func (g *Generator) Replay(path []Step) []Move {
 	moves := make([]Move, len(path))
 	for i, st := range path {
 		var ok bool
-		if moves[i], ok = w.Take(st); !ok || !moves[i].certain() {
+		moves[i], ok = w.Take(st)
+		if !ok || !moves[i].certain() {
 			return nil
 		}
 	}

@@ -221,7 +221,8 @@ func (w *Walk) collection(t *ir.Type, at site) (value.Value, bool) {
 	items, members := make([]value.Value, n), make([]value.Member, n)
 	for i := range items {
 		var ok bool
-		if items[i], ok = w.value(t.Of, at); !ok {
+		items[i], ok = w.value(t.Of, at)
+		if !ok {
 			return value.Value{}, false
 		}
 		if t.Kind == ir.Map {

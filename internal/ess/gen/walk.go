@@ -76,7 +76,8 @@ func (w *Walk) predict(st Step) (Move, bool) {
 	allowed := w.world.Allowed(call)
 	expected := allowed.Unforced(cmd)
 	if st.Force != "" {
-		if expected = interp.Only(cmd.Outcome(st.Force)); allowed&expected == 0 {
+		expected = interp.Only(cmd.Outcome(st.Force))
+		if allowed&expected == 0 {
 			return m, false
 		}
 	}

@@ -114,7 +114,8 @@ func (a *application) perform(chosen value.Value) {
 	o := a.outcome
 	switch {
 	case o.Effect == ir.Creates:
-		if a.created = a.eval(o.IdentitySource(), value.Value{}); a.created.Kind() == value.Unknown {
+		a.created = a.eval(o.IdentitySource(), value.Value{})
+		if a.created.Kind() == value.Unknown {
 			a.created = chosen
 		}
 		if a.created.IsAbsent() {

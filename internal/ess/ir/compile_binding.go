@@ -58,7 +58,8 @@ func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 	if n.get("event") == nil {
 		c.errorf(n, "when needs event or periodic")
 	}
-	if b.Event = lookup(c, n.get("event"), "event", c.spec.Events); b.Event == nil {
+	b.Event = lookup(c, n.get("event"), "event", c.spec.Events)
+	if b.Event == nil {
 		return scope{}, false
 	}
 	b.Event.Bindings = append(b.Event.Bindings, b)

@@ -21,7 +21,8 @@ func (c *compiler) commands() {
 		cmd.Input, cmd.Response = c.fields(n.get("input"), "example"), c.fields(n.get("response"), "")
 		cmd.OpenResponse = c.open(n)
 		cmd.Awaited = len(cmd.Actors) > 0 && !slices.ContainsFunc(cmd.Actors, func(a *Actor) bool { return !a.System })
-		if cmd.AwaitWithin = c.period(n.get("await_within")); cmd.AwaitWithin > 0 && !cmd.Awaited {
+		cmd.AwaitWithin = c.period(n.get("await_within"))
+		if cmd.AwaitWithin > 0 && !cmd.Awaited {
 			c.errorf(n.get("await_within"), "await_within needs a command that only system actors may send")
 		}
 		list := slices.Concat(c.list(n.get("outcomes")), shared[cmd])
@@ -155,10 +156,12 @@ func (c *compiler) change(n *node) (ch Change) {
 			Find(c.spec.Entities, target.text) == nil {
 			name = target.withText(target.text[:dot])
 		}
-		if ch.Entity = lookup(c, name, "entity", c.spec.Entities); ch.Entity == nil {
+		ch.Entity = lookup(c, name, "entity", c.spec.Entities)
+		if ch.Entity == nil {
 			continue
 		}
-		if ch.Effect = Effect(effect); ch.Effect == Moves {
+		ch.Effect = Effect(effect)
+		if ch.Effect == Moves {
 			moves := Names(ch.Entity.Transitions)
 			move := c.among(target.withText(strings.TrimPrefix(target.text, name.text+".")), "transition of "+name.text,
 				moves)
@@ -193,7 +196,8 @@ func (c *compiler) effect(o *Outcome, n *node, sc scope) {
 			c.errorf(instances, "%s cannot take instances", effectKeys[o.Effect])
 		}
 		c.keys(instances, "instances", "where!")
-		if o.Where = c.predicate(instances.get("where"), sc.over(o.Entity)); o.Where == nil {
+		o.Where = c.predicate(instances.get("where"), sc.over(o.Entity))
+		if o.Where == nil {
 			o.Change = Change{}
 		}
 	case o.Effect != Creates:
@@ -234,7 +238,8 @@ func (c *compiler) outcome(o *Outcome, n *node, sc scope) {
 		c.errorf(into, "into needs creates")
 	}
 	if origin := n.get("replays"); origin != nil {
-		if o.Replays = cmd.Outcome(c.among(origin, "outcome", Names(cmd.Outcomes))); o.Replays != nil {
+		o.Replays = cmd.Outcome(c.among(origin, "outcome", Names(cmd.Outcomes)))
+		if o.Replays != nil {
 			o.Replays.Retained = true
 		}
 	}
@@ -264,7 +269,8 @@ func (c *compiler) createdSubject(cmd *Command, n *node) *Subject {
 }
 
 func (c *compiler) creation(o *Outcome, n *node) {
-	if o.Into = c.among(n.get("into"), "state", o.Entity.States); o.Into == "" {
+	o.Into = c.among(n.get("into"), "state", o.Entity.States)
+	if o.Into == "" {
 		o.Into = o.Entity.Initial
 	}
 	var valid []string

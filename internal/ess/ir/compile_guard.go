@@ -177,7 +177,8 @@ func (c *compiler) precedence(cmd *Command) {
 			cmd.Order = EitherFirst
 		}
 	}
-	if cmd.NotFound = cmd.UnknownInstance; cmd.NotFound != nil || cmd.Subject == nil {
+	cmd.NotFound = cmd.UnknownInstance
+	if cmd.NotFound != nil || cmd.Subject == nil {
 		return
 	}
 	cmd.NotFound = cmd.WrongState

@@ -87,7 +87,8 @@ func (c *compiler) path(n *node, text string, sc scope) *Operand {
 		o.Root, head, fields = Caller, 1, sc.caller
 		o.steps = []step{{name: parts[1], member: true}}
 	}
-	if o.Field = fields.Get(parts[head]); o.Field == nil {
+	o.Field = fields.Get(parts[head])
+	if o.Field == nil {
 		c.unknown(n, "field", strings.Join(parts[:head+1], "."), sc.names())
 		return broken
 	}
@@ -120,7 +121,8 @@ func (c *compiler) descend(n *node, o *Operand, parts []string, sc scope) *Opera
 			t.Kind == String:
 			o.Type, o.Measure = Primitive(Integer), true
 		case sc.view != nil && len(o.steps) == 0 && o.Root == Row && len(c.identified(o.Type)) > 0:
-			if s.hop = c.join(n.withText(part), sc.view, o.Field); s.hop == nil {
+			s.hop = c.join(n.withText(part), sc.view, o.Field)
+			if s.hop == nil {
 				return &Operand{Type: Primitive(JSON)}
 			}
 			o.Field, o.Type, o.optional = s.hop.Field, s.hop.Field.Type, true

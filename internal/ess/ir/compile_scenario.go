@@ -140,7 +140,8 @@ func (a *author) act(n *node) {
 	for _, window := range a.list(n.get("elapsed")) {
 		act.Windows = append(act.Windows, a.elapsed(window))
 	}
-	if act.Mark = a.text(n.get("mark")); act.Mark != "" {
+	act.Mark = a.text(n.get("mark"))
+	if act.Mark != "" {
 		a.marks = append(a.marks, act.Mark)
 	}
 	a.scenario.Acts = append(a.scenario.Acts, act)
@@ -306,7 +307,8 @@ func (a *author) assertion(n *node) {
 	case "satisfies":
 		out.Predicate = a.untyped(claim, v.Fields)
 	case "halts_after":
-		if out.N = a.count(claim); out.N == 0 {
+		out.N = a.count(claim)
+		if out.N == 0 {
 			a.errorf(claim, "a reader must take a row before it can stop")
 		}
 	}

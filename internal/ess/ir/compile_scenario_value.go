@@ -42,7 +42,8 @@ func (a *author) member(path *node, fields Fields) (t *Type) {
 		if f == nil {
 			return nil
 		}
-		if t, fields = f.Type, nil; t.Base().Kind == Record {
+		t, fields = f.Type, nil
+		if t.Base().Kind == Record {
 			fields = t.Base().Fields
 		}
 	}

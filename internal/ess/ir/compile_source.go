@@ -287,7 +287,8 @@ func (s sources) reference(n *node, known *Entity) (*Operand, *Entity) {
 		field = strings.TrimPrefix(text, "subject.")
 		text = "subject." + field
 		if o.Effect == Creates { // there is no row yet, so read the input that fills the field
-			if text = written.get("sets").get(field).str(); text == "" {
+			text = written.get("sets").get(field).str()
+			if text == "" {
 				text = "input." + field
 			}
 		}

@@ -57,7 +57,8 @@ func (t *Type) wraps(inner *Type) bool {
 	seen := map[*Type]bool{}
 	for !seen[t] && (t.Kind == Optional || t.Kind == Newtype) {
 		seen[t] = true
-		if t = t.Of; t == inner {
+		t = t.Of
+		if t == inner {
 			return true
 		}
 	}

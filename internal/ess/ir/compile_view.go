@@ -24,7 +24,8 @@ func (c *compiler) views() {
 				c.errorf(shape, "the shape of a view must be a struct")
 			}
 		}
-		if v.Source = lookup(c, n.get("source"), "entity", c.spec.Entities); v.Source != nil {
+		v.Source = lookup(c, n.get("source"), "entity", c.spec.Entities)
+		if v.Source != nil {
 			c.view(v, n)
 		}
 	}
@@ -59,7 +60,8 @@ func (c *compiler) view(v *View, n *node) {
 	}
 	for _, key := range c.list(n.get("order_by")) {
 		name, direction, _ := strings.Cut(c.text(key), " ")
-		if direction = strings.TrimSpace(direction); direction != "" {
+		direction = strings.TrimSpace(direction)
+		if direction != "" {
 			c.word(key.withText(direction), "direction", "asc desc")
 		}
 		if f := c.field(key.withText(name), "field of the view", v.Fields); f != nil {
@@ -120,7 +122,8 @@ func (c *compiler) column(v *View, f *Field, n *node, sc scope) (col Column) {
 		col.Fact = c.fact(v, n.withText(f.Name))
 	} else if r := source.get("related"); c.keys(source, "field", "related!") && c.keys(r, "related", "via! field!") {
 		if via := c.fact(v, r.get("via")); via != nil {
-			if col.Hop = c.join(r.get("field"), v, via); col.Hop != nil {
+			col.Hop = c.join(r.get("field"), v, via)
+			if col.Hop != nil {
 				col.Fact = via
 			}
 		}
@@ -150,7 +153,8 @@ func (c *compiler) aggregate(v *View, n *node, sc scope) Column {
 	const functions = "count sum min max avg count_distinct"
 	c.keys(n, "an aggregate", functions+" where:22 skip_absent")
 	col := Column{Where: c.predicate(n.get("where"), sc), SkipAbsent: c.flag(n.get("skip_absent"))}
-	if col.Function = cmp.Or(c.oneOf(n, "an aggregate", functions), "count"); col.Function == "count" {
+	col.Function = cmp.Or(c.oneOf(n, "an aggregate", functions), "count")
+	if col.Function == "count" {
 		if argument := n.get("count"); argument.scalar() {
 			c.errorf(argument, "count takes no field; write {count: {}}, or count_distinct")
 		}

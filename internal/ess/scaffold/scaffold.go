@@ -35,7 +35,8 @@ func Files(spec *ir.Spec, s *suite.Suite) (map[string][]byte, error) {
 	}
 	var err error
 	for _, name := range []string{"README.md", "essconform.go"} {
-		if files[name], err = render(name, facts); err != nil {
+		files[name], err = render(name, facts)
+		if err != nil {
 			return nil, err
 		}
 	}

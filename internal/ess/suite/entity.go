@@ -112,7 +112,8 @@ func (s *synthesis) invariantAfter(o *ir.Outcome, e *ir.Entity, path []gen.Move)
 	}
 	shows := func(m *gen.Move) bool { return m.Outcome == o && len(s.invariantChecks(e, m)) > 0 }
 	if !shows(&path[len(path)-1]) {
-		if path = s.Find(gen.Goal{Outcome: o, Met: shows}); path == nil {
+		path = s.Find(gen.Goal{Outcome: o, Met: shows})
+		if path == nil {
 			s.refuse(id, "no view then shows the row with the fields that an invariant reads")
 			return
 		}

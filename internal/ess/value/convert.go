@@ -56,7 +56,8 @@ func from(x any, depth int) (Value, error) {
 		items := make([]Value, len(x))
 		for i, item := range x {
 			var err error
-			if items[i], err = from(item, depth+1); err != nil {
+			items[i], err = from(item, depth+1)
+			if err != nil {
 				return Value{}, err
 			}
 		}
@@ -182,7 +183,8 @@ func (v Value) symbols() (Value, error) {
 	}
 	for i, item := range v.Items() {
 		var err error
-		if v.c.items[i], err = item.symbols(); err != nil {
+		v.c.items[i], err = item.symbols()
+		if err != nil {
 			return v, err
 		}
 	}

@@ -65,7 +65,8 @@ func Start(running context.Context, c Config, command string, exited func()) (*S
 		unhook := context.AfterFunc(running, func() { s.deadline(0) })
 		defer unhook()
 		<-p.exited
-		if s.early = !s.closing.Load(); s.early {
+		s.early = !s.closing.Load()
+		if s.early {
 			exited()
 			s.deadline(0)
 		}

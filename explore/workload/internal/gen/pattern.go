@@ -72,7 +72,8 @@ func (p *patternParser) group(flags string, depth int) (Pattern, error) {
 			if strings.HasPrefix(p.rest, "?") {
 				return nil, errors.New("look-around and other (?…) groups are not supported")
 			}
-			if part, err = p.group(inner, depth+1); err == nil && !p.skip(")") {
+			part, err = p.group(inner, depth+1)
+			if err == nil && !p.skip(")") {
 				err = errors.New("missing closing )")
 			}
 		}

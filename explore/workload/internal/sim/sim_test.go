@@ -57,7 +57,8 @@ func of(events []sim.Event, effect string) (texts []string) {
 func draws(t testing.TB, generator string, n int) (texts []string) {
 	t.Helper()
 	for e := range sim.Events(load(t, "effects:\n  e:\n    trigger: 1\n    generator: "+generator)) {
-		if texts = append(texts, text(e)); len(texts) == n {
+		texts = append(texts, text(e))
+		if len(texts) == n {
 			break
 		}
 	}

@@ -37,7 +37,8 @@ func (c *compiler) effect(e *Effect, n *tree.Node) {
 	if e.Channel == nil {
 		return
 	}
-	if e.Format = e.Channel.format; e.Format == nil {
+	e.Format = e.Channel.format
+	if e.Format == nil {
 		table, given := n.Get("metadata").Get("table").Text()
 		if !given {
 			table = e.Name

@@ -204,7 +204,8 @@ func (c *compiler) program(n *tree.Node, vars ...expr.Var) *expr.Program {
 	p, ok := c.programs[n]
 	if !ok {
 		var err error
-		if p, err = expr.Compile(source, c.now, vars...); err != nil {
+		p, err = expr.Compile(source, c.now, vars...)
+		if err != nil {
 			n.Errorf("%v", err)
 			p = nil
 		}

@@ -60,7 +60,8 @@ func Plain(v Value) (Value, error) {
 	case *Object:
 		keys := make([]Value, len(v.Keys))
 		for i, key := range v.Keys {
-			if keys[i] = key.ConvertToType(types.StringType); types.IsError(keys[i]) {
+			keys[i] = key.ConvertToType(types.StringType)
+			if types.IsError(keys[i]) {
 				return nil, fmt.Errorf("a key cannot be of type %s", key.Type().TypeName())
 			}
 		}
@@ -73,7 +74,8 @@ func Plain(v Value) (Value, error) {
 func plainAll(n int, at func(int) Value) (values []Value, err error) {
 	values = make([]Value, n)
 	for i := range values {
-		if values[i], err = Plain(at(i)); err != nil {
+		values[i], err = Plain(at(i))
+		if err != nil {
 			return nil, err
 		}
 	}
