@@ -296,6 +296,26 @@ func TestHandlesCompareByIdentity(t *testing.T) {
 	fails(t, explore.Methods(func() *registry { return &registry{split: true} }), explore.NotLinearizable, says("returned two different things"))
 }
 
+// A berthPool may hand out one berth twice. Unlike connections, its berths differ.
+type (
+	berthPool struct {
+		taken  atomic.Int32
+		berths [2]berth
+	}
+	berth struct{ Number int }
+)
+
+func (p *berthPool) Take() *berth {
+	berth := &p.berths[p.taken.Load()%2]
+	p.taken.Add(1)
+	return berth
+}
+
+func TestAWrongPointerIsToldByItsValue(t *testing.T) {
+	newPool := func() *berthPool { return &berthPool{berths: [2]berth{{1}, {2}}} }
+	fails(t, explore.Methods(newPool), explore.NotLinearizable, says("<- expected &{Number: "))
+}
+
 // These lend closers of different makes.
 type (
 	lockedCloser struct{ sync.Mutex }

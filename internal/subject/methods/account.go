@@ -12,7 +12,7 @@ import (
 func (s *script) Account() (a report.Account) {
 	j, ctx := s.judge, context.Background()
 	defer func(err error) { j.model.err = err }(j.model.err) // nothing here bears on a verdict
-	j.layOutRefuted()
+	defer j.layOutRefuted()()
 	_, violation, _ := j.checker.Explain(ctx, j.ops)
 	if violation == nil || !j.ops[violation.Call].Input.step.kind.isCall() {
 		return a

@@ -27,15 +27,23 @@ func (s *script) Explain(f *subject.Finding, h *subject.History, made subject.In
 	return nil
 }
 
-// layOutRefuted lays out the question that the model could not answer, for a report.
-func (j *judge) layOutRefuted() {
-	q := j.refuted
+// layOutRefuted lays out the question that the model could not answer, for a report. If the values alone
+// are wrong it sets identities aside until restore is called, since they would rule out the right value too.
+func (j *judge) layOutRefuted() (restore func()) {
+	q, identities := j.refuted, j.identities
 	q.mayReturn = true
+	if len(identities) > 0 {
+		j.identities = nil
+		if ok, err := j.holdsSomehow(q); ok || err != nil {
+			j.identities = identities
+		}
+	}
 	j.layOut(q, reading{})
+	return func() { j.identities = identities }
 }
 
 func (j *judge) blameResult(f *subject.Finding) error {
-	j.layOutRefuted()
+	defer j.layOutRefuted()()
 	_, violation, err := j.checker.Explain(context.Background(), j.ops)
 	err = errors.Join(j.model.err, err)
 	if err != nil && !errors.Is(err, errUndecided) {
