@@ -135,7 +135,7 @@ func (x *explorer) retry(f *failure, steps []gen.Step, report *ExploreFailure) b
 	if err != nil {
 		return false
 	}
-	defer x.close(s) //nolint:errcheck // the run that found the failure has reported any such error
+	defer x.close(s) // the run that found the failure has reported any such error
 	results := make([]*result, len(steps))
 	var again error
 	for i := range steps {

@@ -70,7 +70,7 @@ func (d *driver) injected() (notes []string, err error) {
 	const needs = "a delay or a reset needs a connection, a pause a goroutine of the subject's, " +
 		"and a partition or a crash an explore.Node"
 	if len(done) == 0 && len(never) > 0 && d.config.Only == nil {
-		return nil, fmt.Errorf("Inject found no moment for any %s: %s", strings.Join(never, " or "), needs)
+		return nil, fmt.Errorf("explore.Inject found no moment for any %s: %s", strings.Join(never, " or "), needs)
 	}
 	if len(done) > 0 {
 		notes = append(notes, "faults injected: "+strings.Join(done, ", "))

@@ -62,7 +62,7 @@ func TestDelayDoublesADatagram(t *testing.T) {
 			explore.Node("a", func() {
 				conn, seen := must(net.ListenPacket("udp", ":9")), map[byte]bool{}
 				for id := []byte{0}; ; seen[id[0]] = repaired {
-					conn.ReadFrom(id)
+					_, _, _ = conn.ReadFrom(id) // the answer may be lost
 					if !seen[id[0]] {
 						count.Add(1)
 					}

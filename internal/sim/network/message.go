@@ -18,7 +18,7 @@ type Message struct {
 	socket *socket
 }
 
-// Watch, if set, is called, muted, before and after each message is sent. It may give up the turn.
+// Watch is called, muted, before and after each message is sent, if it is set. It may give up the turn.
 var Watch func(m Message)
 
 // A Harm is done to a message that is about to be sent.

@@ -23,7 +23,7 @@ func echo() {
 	listener := must(net.Listen("tcp", ":7"))
 	for {
 		conn := must(listener.Accept())
-		go io.Copy(conn, conn)
+		go func() { _, _ = io.Copy(conn, conn) }()
 	}
 }
 
