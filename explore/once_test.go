@@ -65,5 +65,5 @@ func TestOtherBugsOfAFunctionThatCannotRunTwice(t *testing.T) {
 				go func() { select {} }()
 			}
 		})
-	}), explore.Leak, nil)
+	}), explore.Leak, nil, explore.Scenarios(400))
 }

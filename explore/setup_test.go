@@ -137,7 +137,7 @@ func TestWorkerTrouble(t *testing.T) {
 	})
 	t.Run("cannot run again", func(t *testing.T) {
 		report := passes(t, explore.Func(func(t *explore.T) {
-			if nextID.Add(1)%9 == 0 {
+			if nextID.Add(1)%5 == 0 {
 				t.Error("worn out")
 			}
 		}))

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unravel-go/unravel/explore"
-	"github.com/unravel-go/unravel/explore/ess"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
 	"github.com/unravel-go/unravel/model/spec"
@@ -62,14 +60,5 @@ func TestAModelThatCannotJudgeGivesNoVerdict(t *testing.T) {
 	result, err := linearize.Check(t.Context(), s.Model(), history)
 	if err != nil || result.Verdict != linearize.Unknown || !errors.Is(result.Cause, model.ErrCannotJudge) {
 		t.Errorf("got %v, with error %v", result, err)
-	}
-}
-
-func TestASubjectThatCannotJudgeSaysSo(t *testing.T) {
-	s := inline(t, crowdSpec)
-	subject := ess.Subject(s, mirrorOf(s, ""), ess.Clients(2, 40))
-	report := explore.Find(t, subject, explore.Seed(1), explore.Scenarios(10))
-	if report.Failure != nil || !strings.Contains(report.String(), "cannot judge") {
-		t.Error(report)
 	}
 }

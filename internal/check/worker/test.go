@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
 // Start runs the test of the given name in binary, in dir, with this process's flags.
@@ -68,6 +70,9 @@ type selection struct {
 func newSelection(target string) *selection { return &selection{target: target} }
 
 func (s *selection) skips(name string, parallel bool) bool {
+	if hook.Runtime.Executing { // the subject itself runs this one
+		return false
+	}
 	// Examples and fuzz tests come after the tests, and read this flag anew.
 	s.started.Do(func() { _ = flag.Set("test.run", "^$") }) // the flag is testing's
 	top, _, _ := strings.Cut(s.target, "/")
