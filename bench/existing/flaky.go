@@ -121,7 +121,11 @@ func stress(scratch, dir string) (time.Duration, error) {
 	for ; count < 1<<20; count *= 2 {
 		began := time.Now()
 		_, err := output(dir, "./plain.test", "-test.run=^TestBug$", "-test.timeout="+hangWait.String(), fmt.Sprint("-test.count=", count))
-		if err != nil || time.Since(began) > time.Second/8 {
+		if err != nil { // a test that cannot run twice in a process fails for that, and not for its bug
+			count = max(count/2, 1)
+			break
+		}
+		if time.Since(began) > time.Second/8 {
 			break
 		}
 	}
