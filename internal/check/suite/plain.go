@@ -10,14 +10,12 @@ import (
 
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/run"
 )
 
-// How long a test may take in plain Go: go test's own default, or less if the scheduler has seen it
-// hang, when the run is only to confirm that.
-const (
-	plainTimeout = 10 * time.Minute
-	hangTimeout  = 30 * time.Second
-)
+// hangTimeout is how long a test may take in plain Go if the scheduler has seen it hang, when the run
+// is only to confirm that.
+const hangTimeout = 30 * time.Second
 
 // runPlainly runs the test once without the scheduler, and returns its output. The error is nil if it passes.
 func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error) {
@@ -65,7 +63,7 @@ func (t *exploration) runPlainBinary(ctx context.Context, pattern string, hangs 
 	if err != nil {
 		return err.Error(), err
 	}
-	timeout := cmp.Or(t.suite.opts.Timeout, plainTimeout)
+	timeout := cmp.Or(t.suite.opts.Timeout, run.TestTimeout)
 	if hangs {
 		timeout = min(timeout, hangTimeout)
 	}

@@ -67,7 +67,7 @@ func (s *FaultSampler) Next() (Sample, bool) {
 	if from == nil {
 		sample.Offers = rootOffers
 		if s.count > 1 && s.opts.Function {
-			sample.Seed = s.random.draw() >> 44 // other timeouts, and so perhaps another leader
+			sample.Seed = s.random.newSeed() // other timeouts, and so perhaps another leader
 		}
 		return sample, true
 	}

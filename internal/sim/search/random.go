@@ -10,6 +10,9 @@ func (s *source) draw() uint64 {
 	return sim.Mix(uint64(*s), 0)
 }
 
+// newSeed returns one that gives other map orders, select cases and random numbers.
+func (s *source) newSeed() uint64 { return s.draw() >> 44 }
+
 // below returns a number from 0 up to n.
 func (s *source) below(n int) int { return int(s.draw() % uint64(n)) }
 

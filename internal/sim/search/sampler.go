@@ -60,7 +60,7 @@ func (s *Sampler) Next() (Sample, bool) {
 	case len(s.spots) == 0:
 		return sample, false
 	case s.triesSeedAlone():
-		sample.Seed = s.newSeed()
+		sample.Seed = s.random.newSeed()
 		sample.Survey = !s.seedMatters || s.count%16 == 0
 		return sample, true
 	}
@@ -81,7 +81,7 @@ func (s *Sampler) Next() (Sample, bool) {
 		s.randomize(&sample)
 	}
 	if len(sample.Schedule) == 0 && s.opts.Random && s.opts.Function && s.random.oneIn(2) {
-		sample.Seed = s.newSeed()
+		sample.Seed = s.random.newSeed()
 	}
 	if s.count%4 == 3 {
 		// Suspecting races costs several executions' worth.
@@ -89,9 +89,6 @@ func (s *Sampler) Next() (Sample, bool) {
 	}
 	return sample, true
 }
-
-// newSeed returns one that gives other map orders, select cases and random numbers.
-func (s *Sampler) newSeed() uint64 { return s.random.draw() >> 44 }
 
 // triesSeedAlone reports whether the next execution is the default schedule under another seed. Half
 // are if the seed matters, and otherwise ever fewer, to see whether it does.
