@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -77,6 +78,15 @@ func TestRowsOfAMapKeepTheirVerdicts(t *testing.T) {
 	t.Run("pointer", func(t *testing.T) {
 		good, bad := &config{t.TempDir(), 256}, &config{t.TempDir(), 512}
 		inMapOrder(t, good, bad, func(c *config) bool { return c.limit > 256 })
+	})
+	t.Run("nil or what differs in each process", func(t *testing.T) {
+		type stamped struct {
+			dirs  [3]string
+			times [3]time.Time
+		}
+		now := time.Now()
+		bad := &stamped{[3]string{t.TempDir(), t.TempDir(), t.TempDir()}, [3]time.Time{now, now, now}}
+		inMapOrder(t, nil, bad, func(s *stamped) bool { return s != nil })
 	})
 	t.Run("function", func(t *testing.T) {
 		good := func() bool { return false }

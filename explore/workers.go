@@ -32,7 +32,12 @@ type offer struct {
 }
 
 // A match is a worker's row, and how much it differs from a check of the parent.
-type match struct{ row, differences int }
+type match struct {
+	row      int
+	distance likeness.Distance
+}
+
+func (m match) exact() bool { return m.distance == likeness.Distance{} }
 
 // arguments are those of a check, which are all that the rows of a table differ in.
 type arguments struct {
@@ -113,7 +118,7 @@ func (t *team) findRow() (*worker.Process, error) {
 		return nil, err
 	}
 	taken := t.takenRows()
-	var best *match
+	var candidates []match
 	confused := false
 	// Past the rows that it declines, the worker has empty reports, with which a test might never end.
 	overdue := time.AfterFunc(time.Hour, p.Kill)
@@ -124,7 +129,7 @@ func (t *team) findRow() (*worker.Process, error) {
 			break
 		}
 		overdue.Reset(maxTimeToNextRow)
-		m := match{offered.Row, likeness.Differences(unsafe.Pointer(t.args), offered.Facts)}
+		m := match{offered.Row, likeness.DistanceOf(unsafe.Pointer(t.args), offered.Facts)}
 		earlier, isTaken := taken[m.row]
 		plain := m == match{row: t.id.Row} && !isTaken
 		worker.Send(p, plain)
@@ -133,22 +138,42 @@ func (t *team) findRow() (*worker.Process, error) {
 			t.settle(m)
 			return p, nil
 		case isTaken:
-			confused = confused || m.differences == 0 && earlier.differences > 0
-		case best == nil, m.differences < best.differences, m.differences == best.differences && m.row == t.id.Row:
-			best = &m
+			confused = confused || m.exact() && !earlier.exact()
+		default:
+			candidates = append(candidates, m)
 		}
 	}
 	p.Close()
-	switch {
-	case confused && (best == nil || best.differences > 0):
-		return nil, errRowsConfused
-	case best != nil:
-		t.settle(*best)
-	default:
+	if len(candidates) == 0 && !confused {
 		// No row is left, so the next worker will not arrive either, and its output says why.
 		t.target = &checkKey{Test: t.id.Test}
+		return nil, nil
 	}
+	best, sure := nearest(candidates, t.id.Row)
+	if !sure || confused && !best.exact() {
+		return nil, errRowsConfused
+	}
+	t.settle(best)
 	return nil, nil
+}
+
+// nearest returns the match that differs least, and of equals the one for the given row. It is not sure if
+// another differs as little but in other places, since only one of the two differences can be chance.
+func nearest(matches []match, row int) (best match, sure bool) {
+	if len(matches) == 0 {
+		return match{}, false
+	}
+	best = slices.MinFunc(matches, func(a, b match) int { return a.distance.Compare(b.distance) })
+	for _, m := range matches {
+		switch {
+		case m.distance.Compare(best.distance) > 0:
+		case m.distance != best.distance:
+			return match{}, false
+		case m.row == row:
+			best = m
+		}
+	}
+	return best, true
 }
 
 // takenRows returns the rows of the check's table that earlier checks have been matched with.

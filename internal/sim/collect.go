@@ -26,10 +26,14 @@ func collect() {
 	default:
 		runtime.GC()
 	}
-	live := max(link.Heap(), 4<<20)
-	collectAt, litter.kept = link.Heap()+max(live, garbage), 0
-	// Keep the runtime's own trigger far ahead.
-	debug.SetGCPercent(200 + int(100*(256<<20)/live))
+	collectAt, litter.kept = link.Heap()+max(link.Heap(), garbage), 0
+	postponeCollection()
+}
+
+// postponeCollection keeps the runtime's own trigger far ahead.
+func postponeCollection() {
+	const ahead, leastHeap = 256 << 20, 4 << 20
+	debug.SetGCPercent(200 + int(100*ahead/max(link.Heap(), leastHeap)))
 }
 
 // Heap returns the bytes in use.

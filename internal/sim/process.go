@@ -31,6 +31,7 @@ func runProcess(l *hook.Link) {
 	const day = int64(24 * time.Hour)
 	Epoch = (time.Now().UnixNano()/day + 1) * day
 	processRoot = link.Self()
+	postponeCollection() // most workers are short-lived, and need none
 	beginBetween(Epoch)
 	for {
 		r.progress()

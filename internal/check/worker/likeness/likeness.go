@@ -5,13 +5,14 @@
 // in different orders. Reflection cannot see into a closure. So the worker, whose runtime says what
 // is a pointer, describes its value as facts about memory, and the parent tests these on its own.
 // Some facts differ between any two processes, such as a time or a seed, so what counts is
-// which of several values has the fewest differences.
+// which of several values is at the least [Distance].
 package likeness
 
 import (
 	"fmt"
 	"hash/crc32"
 	"path"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -28,6 +29,8 @@ type Fact struct {
 	// Size is the number of bytes, for plain data.
 	Size  uintptr
 	Value uint32
+	// Doubtful says that the path may lead through padding, which holds what was there before.
+	Doubtful bool `json:",omitempty"`
 }
 
 type kind int
@@ -50,10 +53,15 @@ const (
 	maxBytes = 512 // of one object
 )
 
+// sizeless has the address that all values of no size share.
+var sizeless = reflect.New(reflect.TypeFor[struct{}]()).Pointer()
+
 // An object is memory that is yet to be described.
 type object struct {
 	addr uintptr
 	path []uintptr // leads to the pointer to it
+	// doubtful is as in a [Fact].
+	doubtful bool
 }
 
 type description struct {
@@ -61,6 +69,8 @@ type description struct {
 	facts []Fact
 	queue []object
 	seen  map[uintptr]bool
+	// doubtful says so of the word in hand.
+	doubtful bool
 }
 
 // Describe lists facts about the object on the heap that root points to, nearest first. It does
@@ -76,6 +86,7 @@ func Describe(root unsafe.Pointer, ignored uintptr) []Fact {
 
 func (d *description) object(o object) {
 	left, hasPointers, _ := hook.Locate(o.addr)
+	d.doubtful = o.doubtful
 	if !hasPointers && left <= tinySize {
 		d.add(o.path, 0, data, 1) // this much is surely not a neighbour's
 		if left < tinySize {
@@ -87,8 +98,21 @@ func (d *description) object(o object) {
 		if offset+2*wordSize <= left {
 			next = wordAt(o.addr + offset + wordSize)
 		}
+		d.doubtful = o.doubtful || offset >= left-mostPadding(left)
 		d.word(o.path, offset, wordAt(o.addr+offset), next)
 	}
+}
+
+// mostPadding is how many whole words at the end of a block may lie beyond its object, in bytes. The
+// allocator rounds sizes up in steps of 8, 16 and 32, and clears no more than the object.
+func mostPadding(blockSize uintptr) uintptr {
+	switch {
+	case blockSize <= 32:
+		return 0
+	case blockSize <= 256:
+		return wordSize
+	}
+	return 3 * wordSize
 }
 
 // word describes one word of an object. The next word tells a string or an interface from a plain pointer.
@@ -103,6 +127,9 @@ func (d *description) word(parent []uintptr, offset, word, next uintptr) {
 		return
 	}
 	d.add(parent, offset, pointer, 0)
+	if word == sizeless { // what lies there belongs to other variables
+		return
+	}
 	target := append(slices.Clip(parent), offset)
 	nextLeft, _, nextStatic := hook.Locate(next)
 	isClosure := runtime.FuncForPC(wordAt(word)) != nil
@@ -118,28 +145,45 @@ func (d *description) word(parent []uintptr, offset, word, next uintptr) {
 		d.add(target, 0, data, 1)
 	case !d.seen[word] && len(target) < maxDepth:
 		d.seen[word] = true
-		d.queue = append(d.queue, object{word, target})
+		d.queue = append(d.queue, object{word, target, d.doubtful})
 	}
 }
 
 func (d *description) add(parent []uintptr, offset uintptr, kind kind, size uintptr) {
-	fact := Fact{Path: append(slices.Clip(parent), offset), Kind: kind, Size: size}
+	fact := Fact{Path: append(slices.Clip(parent), offset), Kind: kind, Size: size, Doubtful: d.doubtful}
 	if value, ok := fact.read(d.root); ok {
 		fact.Value = value
 		d.facts = append(d.facts, fact)
 	}
 }
 
-// Differences counts the facts that do not hold of what root points to.
-func Differences(root unsafe.Pointer, facts []Fact) int {
+// A Distance says which facts do not hold of a value. It is zero if all do.
+type Distance struct {
+	// counts has the number of those facts, by the length of their paths, and last the doubtful ones.
+	counts [maxDepth + 2]int
+	// places is a checksum of the paths of those that are not doubtful.
+	places uint32
+}
+
+// Compare orders distances by the differences that are nearest the root. Otherwise a value that holds
+// many times or seeds would be further from its twin than from a nil pointer. Two distances that
+// compare as equal may yet differ in their places.
+func (d Distance) Compare(other Distance) int { return slices.Compare(d.counts[:], other.counts[:]) }
+
+// DistanceOf tests facts on what root points to.
+func DistanceOf(root unsafe.Pointer, facts []Fact) (d Distance) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	n := 0
 	for _, fact := range facts {
-		if value, ok := fact.read(root); !ok || value != fact.Value {
-			n++
+		switch value, ok := fact.read(root); {
+		case ok && value == fact.Value:
+		case fact.Doubtful:
+			d.counts[len(d.counts)-1]++
+		default:
+			d.counts[len(fact.Path)-1]++
+			d.places = crc32.Update(d.places, crc32.IEEETable, fmt.Append(nil, fact.Path))
 		}
 	}
-	return n
+	return d
 }
 
 // read returns the value that f would have below root. A value of another shape may have no such place.
