@@ -241,6 +241,11 @@ func (v *inWorkers) searchElsewhere(c scenario.Case, _ report.Kind) (serve.Found
 	}
 	rep, err := v.fresh(requestFor(serve.Request{Op: serve.FirstUse, Case: c}))
 	for _, c.Schedule = range rep.Schedules {
+		// Most pass, and a replay's trace would cost more than their execution.
+		untraced, err := v.fresh(requestFor(serve.Request{Op: serve.Search, Case: c, Effort: run.Effort{Unsure: true}}))
+		if untraced.Found.Kind == "" && err == nil {
+			continue
+		}
 		if found, err := v.replay(c); found.Kind != "" || err != nil {
 			found.Cold = true
 			return found, err
