@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/sim/network"
 	"github.com/unravel-go/unravel/internal/sim/search"
@@ -16,6 +17,33 @@ import (
 // faultShare is how many times the usual work a check does if it injects faults. Its executions are
 // long, and it has far more to try.
 const faultShare = 3
+
+// fewerFaults searches the case again with fewer. One that is not needed may still be impossible to drop,
+// since it changes the moments that the others are named by.
+func (sh *shrinker) fewerFaults() {
+	const executions, atLeast = 400, 40
+	for most := countFaults(sh.best.Case.Schedule) - 1; most > 0; most = countFaults(sh.best.Case.Schedule) - 1 {
+		c := sh.best.Case
+		c.Schedule, c.Drawn = nil, nil
+		sh.budget = max(sh.budget, 1)
+		found, fails := sh.tryWith(c, run.Effort{Executions: executions, AtLeast: atLeast, MaxFaults: most})
+		if !fails || countFaults(found.Case.Schedule) > most || found.Preemptions > sh.best.Preemptions {
+			return
+		}
+		sh.best = found
+		sh.dropChoices()
+		sh.milderFaults()
+	}
+}
+
+func countFaults(schedule sim.Schedule) (n int) {
+	for _, choice := range schedule {
+		if choice.Fault.Kind != 0 {
+			n++
+		}
+	}
+	return n
+}
 
 // milderFaults makes each fault of the schedule as short and as narrow as it can be.
 func (sh *shrinker) milderFaults() {

@@ -73,12 +73,15 @@ func (sh *shrinker) spent() bool { return sh.budget <= 0 || time.Until(sh.deadli
 // try looks for the same kind of failure in a case, with at most this many
 // preemptions. An error means only that the candidate is no good.
 func (sh *shrinker) try(c scenario.Case, executions, bound int) (found serve.Found, fails bool) {
+	return sh.tryWith(c, run.Effort{Executions: executions, Bound: bound})
+}
+
+// tryWith is try with an effort, which it completes.
+func (sh *shrinker) tryWith(c scenario.Case, effort run.Effort) (found serve.Found, fails bool) {
 	if sh.spent() {
 		return found, false
 	}
-	effort := run.Effort{
-		Executions: executions, Cost: 4_000_000, Bound: bound, Want: sh.best.Kind, Unsure: true, Deadline: sh.deadline,
-	}
+	effort.Cost, effort.Want, effort.Unsure, effort.Deadline = 4_000_000, sh.best.Kind, true, sh.deadline
 	found, cost, err := sh.search(c, sh.server.budget.retry(effort, true))
 	sh.budget -= cost
 	return found, err == nil && found.Kind != "" && (sh.best.NeedsPatience || !found.NeedsPatience)
@@ -145,6 +148,7 @@ func (sh *shrinker) run() serve.Found {
 	sh.budget, sh.tried = shrinkCost, map[string]serve.Found{}
 	if sh.server.outline.Function {
 		sh.fewerChoices(3000)
+		sh.fewerFaults()
 		sh.shortenHolds()
 		return sh.best
 	}
@@ -164,6 +168,7 @@ func (sh *shrinker) run() serve.Found {
 	}
 	sh.budget = max(sh.budget, shrinkCost/5)
 	sh.fewerChoices(3000)
+	sh.fewerFaults()
 	sh.shortenHolds()
 	return sh.best
 }

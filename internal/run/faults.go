@@ -19,13 +19,14 @@ func (t *trial) searchFaults(effort *Effort) (Outcome, error) {
 		return Outcome{}, nil
 	}
 	options := t.searchOptions()
-	options.Faults = s.Options.Inject
+	options.Faults, options.MaxFaults = s.Options.Inject, effort.MaxFaults
 	sampler := search.NewFaultSampler(options)
 	costLimit := s.Counts.Cost + effort.Cost
 	if effort.Unsure { // shrinking has many candidates, and the faults in hand fit most of those that fail
 		costLimit -= effort.Cost * 3 / 4
 	}
-	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit || n < minFaultExecutions); n++ {
+	atLeast := max(effort.AtLeast, minFaultExecutions)
+	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit || n < atLeast); n++ {
 		sample, more := sampler.Next()
 		if !more {
 			return Outcome{}, nil
@@ -41,7 +42,7 @@ func (t *trial) searchFaults(effort *Effort) (Outcome, error) {
 	}
 	const share, oneScenarioIn = 4, 16
 	effort.Executions, effort.Cost = (effort.Executions+share-1)/share, effort.Cost/share
-	if !t.traits.Function && t.plan.Seed%oneScenarioIn != 0 {
+	if effort.MaxFaults > 0 || !t.traits.Function && t.plan.Seed%oneScenarioIn != 0 {
 		effort.Executions = 0
 	}
 	return Outcome{}, nil

@@ -55,7 +55,7 @@ type Effort struct {
 	Bound int
 	// These are as in search.Options.
 	Random, Exhaustive, Shallow bool
-	Part, Parts                 int
+	Part, Parts, MaxFaults      int
 	// NoSuspects spends nothing on suspecting data races in a long execution.
 	NoSuspects bool
 	// Deadline, if set, cuts the search short.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/sim"
@@ -45,7 +46,7 @@ type branch struct {
 }
 
 const (
-	// maxFaults is the most in one execution.
+	// maxFaults is the most in one execution, unless the options say otherwise.
 	maxFaults = 4
 	// The execution without faults makes rootOffers, and any other makes laterOffers.
 	rootOffers, laterOffers = 24, 6
@@ -53,6 +54,7 @@ const (
 
 // NewFaultSampler starts a search.
 func NewFaultSampler(opts Options) *FaultSampler {
+	opts.MaxFaults = cmp.Or(opts.MaxFaults, maxFaults)
 	return &FaultSampler{opts: opts, random: source(sim.Mix(opts.Seed, 1)), seen: map[sim.Place]bool{}}
 }
 
@@ -78,7 +80,7 @@ func (s *FaultSampler) Next() (Sample, bool) {
 
 // pick returns an execution and the index of the offer to add to it, or nil to start afresh.
 func (s *FaultSampler) pick() (*branch, int) {
-	open := func(b *branch) bool { return b != nil && len(b.offers) > 0 && len(b.schedule) < maxFaults }
+	open := func(b *branch) bool { return b != nil && len(b.offers) > 0 && len(b.schedule) < s.opts.MaxFaults }
 	s.novel = slices.DeleteFunc(s.novel, func(b *branch) bool { return !open(b) })
 	switch way := s.random.below(8); {
 	case len(s.opts.Drawn) > 0 && open(s.last):

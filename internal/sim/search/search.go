@@ -29,8 +29,9 @@ type Options struct {
 	// Stall, Function and IgnoreRaces are as in sim.Config.
 	Stall                 time.Duration
 	Function, IgnoreRaces bool
-	// Faults has the kinds that a [FaultSampler] injects.
-	Faults sim.FaultKinds
+	// Faults has the kinds that a [FaultSampler] injects. MaxFaults, if set, is the most in one execution.
+	Faults    sim.FaultKinds
+	MaxFaults int
 	// Drawn picks the first departures to try, each among those that the one before leaves open.
 	Drawn []Draw
 	// Random mixes in random schedules, which go beyond the bound.
