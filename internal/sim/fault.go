@@ -57,28 +57,38 @@ type Fault struct {
 type action struct {
 	due int64
 	do  func()
+	// byTest says that the fault is the test's own.
+	byTest bool
 }
 
 func (r *Run) after(d time.Duration, do func()) {
-	r.cluster.actions = append(r.cluster.actions, action{r.Now() + int64(min(d, time.Duration(year))), do})
+	c := &r.cluster
+	c.actions = append(c.actions, action{due: r.Now() + int64(min(d, time.Duration(year))), do: do, byTest: c.byTest})
+}
+
+// act does the actions that are picked, those that they add included, and reports whether there were any.
+func (c *cluster) act(picked func(action) bool) (acted bool) {
+	for {
+		at := slices.IndexFunc(c.actions, picked)
+		if at < 0 {
+			c.byTest = false
+			return acted
+		}
+		next := c.actions[at]
+		c.actions, c.byTest = slices.Delete(c.actions, at, at+1), next.byTest
+		next.do()
+		acted = true
+	}
 }
 
 // actOnFaults does what is due by a time, and reports whether there was anything. The execution has
 // as long to recover from a fault as it would have had for a call.
-func (r *Run) actOnFaults(by int64) (acted bool) {
+func (r *Run) actOnFaults(by int64) bool {
 	c := &r.cluster
 	if r.FirstFault == 0 && len(c.actions) == 0 {
 		return false
 	}
-	for {
-		at := slices.IndexFunc(c.actions, func(a action) bool { return a.due <= by })
-		if at < 0 {
-			break
-		}
-		do := c.actions[at].do
-		c.actions, acted = slices.Delete(c.actions, at, at+1), true
-		do()
-	}
+	acted := c.act(func(a action) bool { return a.due <= by })
 	if network.Deliver(by) || acted {
 		r.progress()
 		return true
@@ -166,12 +176,21 @@ func (r *Run) do(f Fault, m *network.Message) (yield bool) {
 		r.after(0, func() { r.pauseGoroutine(g, f.Length, where) })
 		return true
 	default:
-		for _, n := range r.nodesIn(f.Hosts) {
-			r.after(0, func() { r.harmNode(n, f, where) })
-		}
+		victims := r.nodesIn(f.Hosts)
+		r.after(0, func() { r.harmNodes(victims, f, where) })
 		return true
 	}
 	return false
+}
+
+func (r *Run) harmNodes(victims []*Node, f Fault, where circumstances) {
+	if f.Kind == Crash && !r.cluster.byTest && slices.ContainsFunc(victims, (*Node).cannotRestart) {
+		r.Injected[Crash]-- // it is left out after all
+		return
+	}
+	for _, n := range victims {
+		r.harmNode(n, f, where)
+	}
 }
 
 func (r *Run) harmNode(n *Node, f Fault, where circumstances) {
@@ -268,6 +287,7 @@ func (r *Run) suspendPaused() {
 
 // resumePaused lets the goroutines go on whose pause has ended, each when the work of the last has come to rest.
 // The seed picks their order: after a real pause a request may be served before an overdue timer, or after it.
+// With every other seed the last that was woken goes first, so the newest request meets the oldest state.
 func (r *Run) resumePaused() {
 	var waiting []*goroutine
 	for _, g := range r.goroutines {
@@ -276,6 +296,9 @@ func (r *Run) resumePaused() {
 		}
 	}
 	rank := func(g *goroutine) uint64 { return Mix(r.config.Seed, uint64(g.name)) }
+	if mix(r.config.Seed)%2 == 0 {
+		rank = func(g *goroutine) uint64 { return math.MaxUint64 - uint64(g.since) }
+	}
 	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, g := range waiting {
 		g.state = held

@@ -27,7 +27,7 @@ type goroutine struct {
 	reason string // why it is blocked
 	rand   uint64
 	visits visits
-	// since is Run.Steps when it joined the ready queue, and lastTick is Run.Ticks when it last got the turn.
+	// since is Run.Steps when it became ready to run, and lastTick is Run.Ticks when it last got the turn.
 	since, lastTick int
 	lastChild       ID
 
@@ -154,11 +154,12 @@ func (r *Run) notAlone() {
 
 // enqueue makes g runnable. If it stands before a step, it has lost the turn.
 func (r *Run) enqueue(g *goroutine) {
+	g.since = r.Steps
 	if g.suspendWhenWoken || g.isPaused() {
 		g.state = suspended
 		return
 	}
-	g.state, g.since = runnable, r.Steps
+	g.state = runnable
 	r.ready.add(g.id, g.pending)
 }
 

@@ -37,6 +37,8 @@ type Moment struct {
 	Datagram   bool
 	// Main says that it is in the code of the main module.
 	Main bool
+	// Nodes has those that had been started and not stopped.
+	Nodes network.HostSet
 }
 
 // maxMoments bounds [Run.Moments].
@@ -136,7 +138,7 @@ func (r *Run) atStep(g *goroutine, e *Event) (yield bool) {
 func (r *Run) arrive(moment Moment, whose uint64, m *network.Message) (yield bool) {
 	c := &r.cluster
 	moment.Point = Point{Goroutine: c.call, Place: Place(Mix(uint64(moment.Class), whose))}
-	moment.Visit = c.visits.add(moment.Place)
+	moment.Visit, moment.Nodes = c.visits.add(moment.Place), r.nodeSet()
 	r.list(moment)
 	for i := range c.triggers {
 		t := &c.triggers[i]

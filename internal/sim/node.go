@@ -29,12 +29,18 @@ type Node struct {
 	pauses int
 	// stopped says that it is down for good.
 	stopped bool
+	// paths has the files and directories that it needs, and lostFiles says that the test has removed one
+	// since it last started. See nodefiles.go.
+	paths     map[string]bool
+	lostFiles bool
 }
 
 // cluster is what an execution knows of nodes and faults.
 type cluster struct {
 	nodes   []*Node
 	actions []action
+	// byTest says that the fault which is beginning or ending is the test's own, and was not injected.
+	byTest bool
 	// over says that a node which is down stays down, since the test may have removed its files.
 	over bool
 
@@ -121,6 +127,7 @@ func (r *Run) checkNode(name string, run func()) error {
 func (r *Run) startLife(n *Node) {
 	lives++
 	n.life = lives*(network.MaxNodes+1) + uint32(n.number)
+	n.lostFiles = false
 	caller := r.current
 	n.parent.id, r.current = caller.id, &n.parent
 	link.Go(func() {
@@ -157,8 +164,8 @@ func (r *Run) nodesIn(hosts network.HostSet) (nodes []*Node) {
 	return nodes
 }
 
-// Nodes returns those that the execution has started and not stopped.
-func (r *Run) Nodes() (nodes network.HostSet) {
+// nodeSet returns the nodes that the execution has started and not stopped.
+func (r *Run) nodeSet() (nodes network.HostSet) {
 	for _, n := range r.cluster.nodes {
 		if !n.stopped {
 			nodes |= 1 << n.number
@@ -258,7 +265,7 @@ func (r *Run) EndNodes() {
 		return
 	}
 	r.cluster.over = true
-	up := r.nodesIn(r.Nodes())
+	up := r.nodesIn(r.nodeSet())
 	for _, n := range up {
 		r.endLife(n, true)
 	}
@@ -274,12 +281,15 @@ func (n *Node) Harm(kind FaultKind, length time.Duration, others ...*Node) {
 	f := Fault{Kind: kind, Length: max(length, 0), Hosts: r.setOf(n)}
 	if kind == Partition {
 		// If there are no other nodes, the test is all that it can be cut off from.
-		f.Others = cmp.Or(r.setOf(others...)&^f.Hosts, r.Nodes()&^f.Hosts, 1)
+		f.Others = cmp.Or(r.setOf(others...)&^f.Hosts, r.nodeSet()&^f.Hosts, 1)
 	}
 	if kind == Crash {
 		r.awaitCanCrash(n)
 	}
-	if r.canDo(f, nil, false) && r.do(f, nil) {
+	r.cluster.byTest = true
+	yield := r.canDo(f, nil, false) && r.do(f, nil)
+	r.cluster.byTest = false
+	if yield {
 		r.yieldToRoot()
 	}
 	if kind == Crash {

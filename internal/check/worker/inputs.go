@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // An inputLog tells the parent, once each, of the files and variables that this worker reads.
@@ -34,6 +36,9 @@ func (l *inputLog) add(operation, name string) {
 	}
 	if operation != "getenv" && !filepath.IsAbs(name) {
 		name = filepath.Join(*l.dir.Load(), name)
+	}
+	if operation != "getenv" {
+		sim.UsingFile(name)
 	}
 	if strings.HasPrefix(name, ownTemp) {
 		return

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // A Refusal is a change that a generated call must not make.
@@ -82,6 +83,7 @@ func (g *guard) change(operation, path string, follow bool) (skip bool) {
 	if operation == "write" && follow && slices.Contains(harmless, path) {
 		return false
 	}
+	sim.ChangingFile(operation, path)
 	path = resolve(path, follow)
 	own := operation != "start" && (within(path, g.temp) || g.made.covers(path))
 	rules := g.rules.Load()

@@ -161,6 +161,106 @@ func TestNodeStaysDownAfterTheTest(t *testing.T) {
 	}, allFaults, explore.Seed(1), explore.Scenarios(4))
 }
 
+// removesItsDirectory is a test whose node fails if it starts or serves without its directory.
+func removesItsDirectory(*explore.T) {
+	defer time.Sleep(time.Hour)
+	dir := must(os.MkdirTemp("", "node"))
+	defer os.RemoveAll(dir)
+	explore.Node("a", func() {
+		check(os.WriteFile(filepath.Join(dir, "pid"), nil, 0o600))
+		conn := must(net.ListenPacket("udp", ":9"))
+		for {
+			if _, _, err := conn.ReadFrom(make([]byte, 1)); err == nil {
+				check(os.WriteFile(filepath.Join(dir, "log"), nil, 0o600))
+			}
+		}
+	})
+	conn := must(net.Dial("udp", "a:9"))
+	_, _ = conn.Write([]byte{1}) // the node may be down
+	time.Sleep(time.Millisecond)
+}
+
+func TestFaultsDoNotRaceWithTheRemovalOfADirectory(t *testing.T) {
+	explore.Check(t, explore.Func(removesItsDirectory), allFaults, explore.Seed(1), explore.Scenarios(4))
+}
+
+func TestWipingADiskLeavesTheNodeDown(t *testing.T) {
+	explore.Check(t, explore.Func(func(t *explore.T) {
+		dir := must(os.MkdirTemp("", "node"))
+		defer os.RemoveAll(dir)
+		var starts atomic.Int32
+		a := explore.Node("a", func() {
+			check(os.MkdirAll(dir, 0o700))
+			starts.Add(1)
+			echo()
+		})
+		_, _ = roundTrip(must(net.Dial("tcp", "a:7"))) // it may be reset
+		a.Crash(time.Second)
+		check(os.RemoveAll(dir))
+		if starts.Load() != 1 {
+			t.Error("it has started again already")
+		}
+	}), explore.Inject(explore.Resets), explore.Seed(1), explore.Scenarios(1))
+}
+
+func TestNodeThatIsStoppedLaterGetsFaults(t *testing.T) {
+	report := explore.Find(t, explore.Func(func(t *explore.T) {
+		var starts atomic.Int32
+		a := explore.Node("a", func() {
+			starts.Add(1)
+			serve(func(http.ResponseWriter, *http.Request) {})
+		})
+		defer a.Stop()
+		_, _ = fetch("http://a/") // the node may be down
+		time.Sleep(time.Hour)
+		if starts.Load() > 1 {
+			t.Error("it has crashed")
+		}
+	}), explore.Inject(explore.Crashes), explore.Seed(1))
+	if f := report.Failure; f == nil || f.Faults != 1 {
+		t.Error(report)
+	}
+}
+
+// A remoteCounter is a client of node a, for [explore.Methods].
+type remoteCounter struct {
+	// redials is false for a bug: it keeps using a connection that has broken.
+	redials bool
+	mu      sync.Mutex
+	conn    net.Conn
+	count   int
+}
+
+func (c *remoteCounter) Next() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, err := roundTrip(c.conn); err != nil; _, err = roundTrip(c.conn) {
+		time.Sleep(time.Second)
+		c.count++ // the model, which suffers no fault, never skips a number
+		if c.redials {
+			c.conn = must(net.Dial("tcp", "a:7"))
+		}
+	}
+	c.count++
+	return c.count
+}
+
+func TestMethodsAfterAFault(t *testing.T) {
+	find := func(redials bool) explore.Report {
+		subject := explore.Methods(func() *remoteCounter {
+			explore.Node("a", echo)
+			return &remoteCounter{redials: redials, conn: must(net.Dial("tcp", "a:7"))}
+		})
+		return explore.Find(t, subject, explore.Inject(explore.Resets), explore.Seed(1), explore.Scenarios(4))
+	}
+	if report := find(true); report.Failure != nil || !strings.Contains(report.String(), "followed a fault") {
+		t.Errorf("want a pass that says what it could not judge, got %v", report)
+	}
+	if f := find(false).Failure; f == nil || f.Faults != 1 || !strings.Contains(f.Message, "never returned") {
+		t.Errorf("want a call that never returns after one fault, got %v", f)
+	}
+}
+
 // A client whose connection has broken must dial again.
 func TestCallThatNeverRecovers(t *testing.T) {
 	needsFault(t, func(repaired bool) explore.Subject {

@@ -1,8 +1,10 @@
 package network_test
 
 import (
+	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -29,4 +31,52 @@ func TestCrashClosesFilesAndKeepsWhatTheyHold(t *testing.T) {
 			t.Errorf("the file has %q", text)
 		}
 	})
+}
+
+// lockedInodes is the table of a library that, like SQLite, knows which files its process has locked.
+var lockedInodes = map[uint64]*os.File{}
+
+// lockFile reports false if the table has the file already.
+func lockFile(path string) bool {
+	file := must(os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600))
+	inode := must(file.Stat()).Sys().(*syscall.Stat_t).Ino
+	if lockedInodes[inode] != nil {
+		return false
+	}
+	lockedInodes[inode] = file
+	check(syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}))
+	must(file.WriteString("locked "))
+	return true
+}
+
+func TestRecordLockDoesNotOutlastACrash(t *testing.T) {
+	explore.Check(t, explore.Func(func(t *explore.T) {
+		dir := must(os.MkdirTemp("", "node"))
+		defer os.RemoveAll(dir)
+		path := filepath.Join(dir, "db")
+		a := explore.Node("a", func() { lockFile(path) })
+		a.Crash(0)
+		if text := must(os.ReadFile(path)); string(text) != "locked locked " {
+			t.Errorf("the file has %q", text)
+		}
+	}), explore.Seed(1), explore.Scenarios(2))
+}
+
+func TestNodeThatSharesALockedFileDoesNotCrash(t *testing.T) {
+	report := explore.Find(t, explore.Func(func(t *explore.T) {
+		path := filepath.Join(must(os.MkdirTemp("", "node")), "db")
+		defer must(os.Create(path)).Close()
+		a := explore.Node("a", func() {
+			if !lockFile(path) {
+				t.Error("the lock has outlasted a crash")
+			}
+			echo()
+		})
+		defer os.RemoveAll(filepath.Dir(path))
+		defer a.Stop()
+		_, _ = roundTrip(must(net.Dial("tcp", "a:7"))) // it may be reset
+	}), explore.Inject(explore.Resets, explore.Crashes), explore.Seed(1), explore.Scenarios(2))
+	if report.Failure != nil || !strings.Contains(report.String(), "never injected: crash") {
+		t.Error(report)
+	}
 }

@@ -90,7 +90,7 @@ func (o *offerer) moment(kind sim.FaultKind) *sim.Moment {
 
 // fault draws one of a kind for a moment, and reports whether there is any.
 func (o *offerer) fault(kind sim.FaultKind, m *sim.Moment) (sim.Fault, bool) {
-	f, random, nodes := sim.Fault{Kind: kind}, o.random, o.run.Nodes()
+	f, random, nodes := sim.Fault{Kind: kind}, o.random, m.Nodes
 	switch {
 	case kind == sim.Reset:
 		f.Split = m.Kind == sim.Sending && random.oneIn(4)
@@ -141,7 +141,7 @@ func (o *offerer) victim(kind sim.FaultKind, m *sim.Moment) int {
 	if first != 0 {
 		return int(first)
 	}
-	nodes := uint64(o.run.Nodes())
+	nodes := uint64(m.Nodes)
 	for range o.random.below(bits.OnesCount64(nodes)) {
 		nodes &= nodes - 1 // drops the lowest
 	}
