@@ -13,7 +13,8 @@ import (
 )
 
 // maxAttempts is how often a batch is sent before its outcome counts as
-// unknown. The pauses between the attempts add up to about four seconds.
+// unknown. The pauses between the attempts add up to about four seconds. After a
+// fault there is no limit, since it may last longer, and the executor must recover.
 const maxAttempts = 13
 
 // A system is one seeded executor, driven by calls.
@@ -163,11 +164,11 @@ func clone[C any](b executor.Batch[C]) executor.Batch[C] {
 func persist(ctx context.Context, attempt func() error) (retried bool, err error) {
 	for n := 1; ; n++ {
 		enter(func() { err = attempt() })
-		if !transient(err) || n == maxAttempts || ctx.Err() != nil {
+		if !transient(err) || n >= maxAttempts && !sim.Harmed() || ctx.Err() != nil {
 			return retried, err
 		}
 		retried = retried || executor.MayHaveCommitted(err)
-		enter(func() { time.Sleep(time.Millisecond << (n - 1)) })
+		enter(func() { time.Sleep(time.Millisecond << (min(n, maxAttempts) - 1)) })
 	}
 }
 
