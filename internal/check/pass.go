@@ -122,7 +122,7 @@ func (d *driver) unjudged() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%d ran out of steps, which explore.MaxSteps sets", t.OutOfSteps))
 	}
 	if t.OutOfTime > 0 {
-		const why = "a million timers went off, and the function was still going"
+		const why = "half a million timers went off, and the function was still going"
 		notes = append(notes, fmt.Sprintf("%d ran out of time: %s", t.OutOfTime, why))
 	}
 	return notes
