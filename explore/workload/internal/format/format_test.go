@@ -39,7 +39,8 @@ func TestSQL(t *testing.T) {
 		want      string
 	}{
 		{"t", false, object("a", 1, "b", "x"), `INSERT INTO t ("a", "b") VALUES (1, 'x');`},
-		{"t", false, object("a", nil, "b", true, "c", -1.5, "d", object("e", "it's")), `INSERT INTO t ("a", "b", "c", "d") VALUES (null, true, -1.5, '{"e":"it''s"}');`},
+		{"t", false, object("a", nil, "b", true, "c", -1.5, "d", object("e", "it's")),
+			`INSERT INTO t ("a", "b", "c", "d") VALUES (null, true, -1.5, '{"e":"it''s"}');`},
 		{"t", false, types.String("it's"), `INSERT INTO t VALUES ('it''s');`},
 		{"t", false, value.List(value.Keys("'")), `INSERT INTO t VALUES ('["''"]');`},
 		{"t", false, object(), `INSERT INTO t DEFAULT VALUES;`},
@@ -57,7 +58,8 @@ func TestSQL(t *testing.T) {
 }
 
 func TestTemplate(t *testing.T) {
-	data := object("s", "<a'b>", "zero", 0, "empty", []string{}, "list", []string{"x", "y"}, "o", object("k", 1, "a b", 2), "no", false, "debt", -1)
+	data := object("s", "<a'b>", "zero", 0, "empty", []string{}, "list", []string{"x", "y"}, "o",
+		object("k", 1, "a b", 2), "no", false, "debt", -1)
 	for source, want := range map[string]string{
 		"{{id}} {{effect.key}} {{ timestamp }}":                                        "7 user.create 1970-01-01T00:00:01.500Z",
 		"{{data.s}} {{{data.s}}} {{json data.s}} {{sql data.s}}":                       `<a'b> <a'b> "<a'b>" '<a''b>'`,
@@ -76,7 +78,7 @@ func TestTemplate(t *testing.T) {
 		"a  {{~id~}}\n b{{! c }}{{!-- }} --}}":                                         "a7b",
 		`\{{id}} \\{{id}}`:                                                             `{{id}} \7`,
 	} {
-		f, err := format.Template(source)
+		f, err := format.Stream(source, "cat")
 		if err != nil {
 			t.Errorf("%s: %v", source, err)
 		} else if got, _ := render(f, data); got != want {
@@ -131,9 +133,11 @@ func TestValuesNeverReachASecondShell(t *testing.T) {
 		}
 	}
 	for _, source := range []string{
-		`echo eval {{data}}`, `sudo app eval {{data}}`, `grep -c {{data}} sh`, `sh script.sh -c {{data}}`, `A={{data}} sh -c 'echo "$A"'`,
+		`echo eval {{data}}`, `sudo app eval {{data}}`, `grep -c {{data}} sh`, `sh script.sh -c {{data}}`,
+		`A={{data}} sh -c 'echo "$A"'`,
 		`bash -euo pipefail -c 'echo "$1"' sh {{data}}`, `flock lock echo {{data}}`, `echo {{data}} | sh script.sh`,
-		`echo {{data}} | sh -c cat`, `echo {{data}} | grep sh`, `echo {{data}} | ssh app cat`, `echo date | sh; echo {{data}}`,
+		`echo {{data}} | sh -c cat`, `echo {{data}} | grep sh`, `echo {{data}} | ssh app cat`,
+		`echo date | sh; echo {{data}}`,
 	} {
 		if _, err := format.Shell(source); err != nil {
 			t.Errorf("%s: %v", source, err)
@@ -142,7 +146,8 @@ func TestValuesNeverReachASecondShell(t *testing.T) {
 }
 
 func TestShellKeepsValuesAsText(t *testing.T) {
-	values := []string{"O'Connor", `a  "b"`, "*", "$(touch x)", "`touch x`", "; touch x #", "", "a\nb", `\`, "$HOME", "${UNRAVEL_V1}", "{{id}}", "~"}
+	values := []string{"O'Connor", `a  "b"`, "*", "$(touch x)", "`touch x`", "; touch x #", "", "a\nb", `\`, "$HOME",
+		"${UNRAVEL_V1}", "{{id}}", "~"}
 	for source, want := range map[string]string{
 		`printf '[%s]' {{data}} "{{data}}" '{{data}}'`:                                 "[V][V][V]",
 		`printf '[%s]' {{{data}}} "{{{data}}}" '{{{data}}}'`:                           "[V][V][V]",

@@ -17,17 +17,11 @@ type template struct {
 	arithmetic bool
 }
 
-// Template returns the format that fills in a Handlebars template. Nothing is
-// escaped.
-func Template(source string) (Format, error) {
-	parts, err := parse(source)
-	return template{parts: parts}, err
-}
-
 // ErrStream is the cause of an error for a command that cannot take a template.
 var ErrStream = errors.New("the stream's shell would run this template's values as code")
 
-// Stream is like [Template], for the input of a shell command that must not run it.
+// Stream returns the format that fills in a Handlebars template, for the input of a shell command that
+// must not run it. Nothing is escaped.
 func Stream(source, command string) (Format, error) {
 	parts, err := parse(source)
 	if err != nil {
