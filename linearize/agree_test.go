@@ -74,7 +74,8 @@ func TestFiftyClients(t *testing.T) {
 
 func TestTwentyClientsOfACounter(t *testing.T) {
 	m := model.Counter(0)
-	h := generate(1, m, historytest.Inputs[int64](5, model.Read, model.Add), shape{Calls: 2000, Clients: 20}).histories[0]
+	h := generate(1, m, historytest.Inputs[int64](5, model.Read, model.Add),
+		shape{Calls: 2000, Clients: 20}).histories[0]
 	if got, err := linearize.Check(t.Context(), m, h); got.Verdict != linearize.Ok {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -126,7 +127,8 @@ func agree[S, I, O any](t *testing.T, name string, maxCalls int, m model.Model[S
 		for n := range *histories {
 			r := rand.New(rand.NewPCG(*seed, uint64(n)))
 			shape := historytest.Shape{
-				Calls: 1 + r.IntN(maxCalls), Clients: 1 + r.IntN(5), TimedOut: max(0, r.IntN(8)-2), Ticks: []float64{1, 3, 1e6}[r.IntN(3)],
+				Calls: 1 + r.IntN(maxCalls), Clients: 1 + r.IntN(5), TimedOut: max(0, r.IntN(8)-2),
+				Ticks: []float64{1, 3, 1e6}[r.IntN(3)],
 			}
 			if m.Enables != nil && n%8 == 0 {
 				shape.Calls, shape.Clients, shape.TimedOut = min(shape.Calls, 20), 10, shape.TimedOut/3
@@ -177,7 +179,9 @@ func spoil[I, O any](r *rand.Rand, h linearize.History[I, O]) {
 }
 
 // faultOf holds a violation to its definition, with plain porcupine as judge.
-func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O]) string {
+func faultOf[S, I, O any](
+	r *rand.Rand, m model.Model[S, I, O], h linearize.History[I, O], v *linearize.Violation[O],
+) string {
 	end := h[v.Call].End
 	if !explainable(m, h, end, v.Call-1) {
 		return "an earlier call has no explanation"
@@ -195,8 +199,11 @@ func faultOf[S, I, O any](r *rand.Rand, m model.Model[S, I, O], h linearize.Hist
 	// Any other output that would do must be listed, in the model's own spelling.
 	other := h[r.IntN(len(h))]
 	h[v.Call].Output = other.Output
-	if !v.Partial && !other.TimedOut && reflect.DeepEqual(other.Input, h[v.Call].Input) && explainable(m, h, end, v.Call) &&
-		!slices.ContainsFunc(v.Allowed, func(out O) bool { return m.Format(other.Input, out) == m.Format(other.Input, other.Output) }) {
+	if !v.Partial && !other.TimedOut && reflect.DeepEqual(other.Input, h[v.Call].Input) &&
+		explainable(m, h, end, v.Call) &&
+		!slices.ContainsFunc(v.Allowed, func(out O) bool {
+			return m.Format(other.Input, out) == m.Format(other.Input, other.Output)
+		}) {
 		return "an output with an explanation is not listed"
 	}
 	return ""

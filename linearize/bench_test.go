@@ -37,7 +37,9 @@ type workload[I, O any] struct {
 }
 
 // generate makes histories from the seeds 1 to n.
-func generate[S, I, O any](n int, m model.Model[S, I, O], input func(*rand.Rand) I, s shape, change ...func(linearize.History[I, O])) (w workload[I, O]) {
+func generate[S, I, O any](
+	n int, m model.Model[S, I, O], input func(*rand.Rand) I, s shape, change ...func(linearize.History[I, O]),
+) (w workload[I, O]) {
 	for seed := range n {
 		s := s
 		s.Calls = cmp.Or(s.Calls, 6+seed%5)
@@ -99,17 +101,21 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 		{"100k-calls", 1, 5, shape{Calls: 100_000, Clients: 5}, nil},
 		{"10k-calls-8-clients-illegal", 3, 5, shape{Calls: 10_000, Clients: 8}, []func(history){unwritten[int]}},
 		{"10k-calls-20-clients", 1, 5, shape{Calls: 10_000, Clients: 20}, nil},
-		{"1k-calls-10-timed-out-illegal", 3, 5, shape{Calls: 1000, Clients: 5, TimedOut: 10}, []func(history){unwritten[int]}},
+		{"1k-calls-10-timed-out-illegal", 3, 5, shape{Calls: 1000, Clients: 5, TimedOut: 10},
+			[]func(history){unwritten[int]}},
 		{"10k-calls-100-timed-out", 5, 5, shape{Calls: 10_000, Clients: 5, TimedOut: 100}, nil},
 		{"10k-calls-1000-timed-out", 5, 5, shape{Calls: 10_000, Clients: 5, TimedOut: 1000}, nil},
-		{"10k-calls-100-timed-out-illegal", 1, 5, shape{Calls: 10_000, Clients: 5, TimedOut: 100}, []func(history){unwritten[int]}},
-		{"10k-calls-100-timed-out-stale", 1, 1e6, shape{Calls: 10_000, Clients: 5, TimedOut: 100}, []func(history){stale}},
+		{"10k-calls-100-timed-out-illegal", 1, 5, shape{Calls: 10_000, Clients: 5, TimedOut: 100},
+			[]func(history){unwritten[int]}},
+		{"10k-calls-100-timed-out-stale", 1, 1e6, shape{Calls: 10_000, Clients: 5, TimedOut: 100},
+			[]func(history){stale}},
 		{"1k-calls-100-timed-out", 20, 5, shape{Calls: 1000, Clients: 5, TimedOut: 100}, nil},
 		{"100-calls-10-timed-out", 200, 5, shape{Calls: 100, Clients: 5, TimedOut: 10}, nil},
 		{"6-to-10-calls", 2000, 5, shape{Clients: 3}, nil},
 	} {
 		b.Run(row.name, func(b *testing.B) {
-			versus(b, register, generate(row.count, register, registerCalls(row.values), row.shape, row.change...), guessOrder)
+			versus(b, register, generate(row.count, register, registerCalls(row.values), row.shape,
+				row.change...), guessOrder)
 		})
 	}
 	b.Run("6-to-10-calls-illegal", func(b *testing.B) {
@@ -133,7 +139,8 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 	// Models that remember order, and models with no hints.
 	for name, how := range map[string]method{"ready": guessOrder, "porcupine-model": asPorcupineModel} {
 		b.Run(name+"/queue", func(b *testing.B) {
-			calls := historytest.Inputs(1_000_000, model.Enqueue, model.Enqueue, model.Dequeue, model.Dequeue, model.Dequeue)
+			calls := historytest.Inputs(1_000_000, model.Enqueue, model.Enqueue, model.Dequeue, model.Dequeue,
+				model.Dequeue)
 			versus(b, model.Queue[int](), generate(100, model.Queue[int](), calls, shape{Calls: 1000, Clients: 3}), how)
 		})
 		b.Run(name+"/stack", func(b *testing.B) {
@@ -142,7 +149,8 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 		})
 		b.Run(name+"/counter-illegal", func(b *testing.B) {
 			calls := historytest.Inputs[int64](5, model.Add, model.Read)
-			versus(b, model.Counter(0), generate(5, model.Counter(0), calls, shape{Calls: 1000, Clients: 5, TimedOut: 3}, unwritten), how)
+			versus(b, model.Counter(0),
+				generate(5, model.Counter(0), calls, shape{Calls: 1000, Clients: 5, TimedOut: 3}, unwritten), how)
 		})
 	}
 	b.Run("ready/growing-set-illegal", func(b *testing.B) {
@@ -159,9 +167,10 @@ func BenchmarkVersusPorcupine(b *testing.B) {
 		"1k-calls-illegal":      generate(5, register, registerCalls(5), shape{Calls: 1000, Clients: 5}, unwritten),
 		"1k-calls-10-timed-out": generate(10, register, registerCalls(5), shape{Calls: 1000, Clients: 5, TimedOut: 10}),
 		"6-to-10-calls":         generate(2000, register, registerCalls(5), shape{Clients: 3}),
-		"6-to-10-calls-illegal": generate(2000, register, historytest.Inputs(5, model.Read, model.Write), shape{Clients: 3}, func(h history) {
-			h[len(h)-1].Input.Op, h[len(h)-1].Output.Value = model.Read, -7
-		}),
+		"6-to-10-calls-illegal": generate(2000, register, historytest.Inputs(5, model.Read, model.Write),
+			shape{Clients: 3}, func(h history) {
+				h[len(h)-1].Input.Op, h[len(h)-1].Output.Value = model.Read, -7
+			}),
 	} {
 		b.Run("porcupine-model/"+name, func(b *testing.B) { versus(b, register, w, asPorcupineModel) })
 	}
@@ -184,7 +193,9 @@ func versus[S, I, O any](b *testing.B, m model.Model[S, I, O], w workload[I, O],
 	limit := linearize.Timeout(*patience)
 	checker := linearize.NewChecker(m, limit)
 	check := map[method]func(i int) (linearize.Result, error){
-		guessOrder: func(i int) (linearize.Result, error) { return linearize.Check(b.Context(), m, w.histories[i], limit) },
+		guessOrder: func(i int) (linearize.Result, error) {
+			return linearize.Check(b.Context(), m, w.histories[i], limit)
+		},
 		commitOrder: func(i int) (linearize.Result, error) {
 			return checker.CheckOrder(b.Context(), w.histories[i], w.orders[i])
 		},

@@ -110,7 +110,8 @@ func TestHundredsOfCallsInFlight(t *testing.T) {
 		h := history{{Input: input{Op: model.Read}, Output: output{Value: n}, Start: 2 * n, End: 2 * n}}
 		for i, from := range rand.New(rand.NewPCG(1, 1)).Perm(n) {
 			h = append(h, linearize.Call[input, output]{
-				Input: input{Op: model.CAS, Old: from, Value: from + 1}, Output: output{OK: true}, End: int64(1 + i), TimedOut: timedOut,
+				Input: input{Op: model.CAS, Old: from, Value: from + 1}, Output: output{OK: true}, End: int64(1 + i),
+				TimedOut: timedOut,
 			})
 		}
 		m := model.CASRegister(0)
@@ -246,7 +247,8 @@ func failAnywhere(t *testing.T, fail func(), want string) {
 			})
 			caller.Wait()
 			p, ok := errors.AsType[*linearize.PanicError](err)
-			if !returned || ok && strings.Contains(p.Error(), want) && strings.Contains(string(p.Stack), "check_test.go") {
+			if !returned || ok && strings.Contains(p.Error(), want) &&
+				strings.Contains(string(p.Stack), "check_test.go") {
 				panics++
 			} else if err != nil || r.Verdict != linearize.Illegal {
 				t.Fatalf("a panic at call %d gave %v, %v", n, r, err)

@@ -17,7 +17,9 @@ func TestAWrongHintIsDisputedAndNotReported(t *testing.T) {
 			m.Query = func(in input) bool { return in.Op != model.Write }
 		},
 		"ReadOnly": func(m *model.Model[int, input, output]) { m.ReadOnly = func(input, output) bool { return true } },
-		"Leads":    func(m *model.Model[int, input, output]) { m.Leads = func(int, input, output) bool { return false } },
+		"Leads": func(m *model.Model[int, input, output]) {
+			m.Leads = func(int, input, output) bool { return false }
+		},
 	} {
 		m := model.CASRegister(0)
 		legal := generate(50, m, registerCalls(3), shape{Calls: 40, Clients: 4, TimedOut: 2}).histories
@@ -61,7 +63,8 @@ func TestPorcupineConfirmsLongAndRealHistories(t *testing.T) {
 	confirmed("long", m, generate(1, m, registerCalls(5), shape{Calls: 50_000, Clients: 5}, unwritten).histories[0])
 	manyTimedOut := shape{Calls: 3000, Clients: 5, TimedOut: 100}
 	confirmed("many timed out", m, generate(1, m, registerCalls(1e6), manyTimedOut, stale).histories[0])
-	confirmed("at the end of time", m, history{{Input: input{Op: model.Read}, Output: output{Value: 1}, End: math.MaxInt64}})
+	confirmed("at the end of time", m,
+		history{{Input: input{Op: model.Read}, Output: output{Value: 1}, End: math.MaxInt64}})
 	for _, log := range historytest.EtcdLogs(t) {
 		if log.Want == linearize.Illegal {
 			confirmed(log.Path, model.CASRegister(historytest.Unset), historytest.ReadEtcdLog(t, log.Path))

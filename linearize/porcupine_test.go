@@ -18,7 +18,8 @@ func TestAPorcupineModelIsAcceptedAsItIs(t *testing.T) {
 	for _, name := range []string{"c01-ok", "c01-bad", "c10-ok", "c10-bad"} {
 		m, ops := historytest.Plain(model.Strings(), historytest.ReadKeyValueLog(t, name))
 		got, err := linearize.CheckPorcupine(t.Context(), m, ops)
-		if err != nil || got.Verdict == linearize.Unknown || (got.Verdict == linearize.Ok) != strings.HasSuffix(name, "ok") {
+		if err != nil || got.Verdict == linearize.Unknown ||
+			(got.Verdict == linearize.Ok) != strings.HasSuffix(name, "ok") {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}

@@ -29,7 +29,8 @@ func TestEachSnapshotOfAnAtomicIsLinearizable(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if got, err := linearize.Check(t.Context(), model.Register(0), r.History()); got.Verdict != linearize.Ok || got.Completed != 2*clients*calls {
+	if got, err := linearize.Check(t.Context(), model.Register(0), r.History()); got.Verdict != linearize.Ok ||
+		got.Completed != 2*clients*calls {
 		t.Errorf("got %v, %v", got, err)
 	}
 
@@ -43,7 +44,8 @@ func TestACallThatNeverEndsTimesOut(t *testing.T) {
 	r.Begin(1, "lost")
 	refused := r.Begin(2, "refused")
 	refused.Discard()
-	if h := r.History(); len(h) != 1 || h[0] != (linearize.Call[string, int]{Client: 1, Input: "lost", Start: 1, TimedOut: true}) {
+	if h := r.History(); len(h) != 1 ||
+		h[0] != (linearize.Call[string, int]{Client: 1, Input: "lost", Start: 1, TimedOut: true}) {
 		t.Errorf("got %+v", h)
 	}
 	defer func() {

@@ -36,8 +36,10 @@ func TestReadyModelsKeepTheirPromises(t *testing.T) {
 	modeltest.Check(t, model.Register(0), inputs(ints, model.Read, model.Write), nil)
 	modeltest.Check(t, model.CASRegister(0), inputs(ints, model.Read, model.Write, model.CAS), nil)
 	modeltest.Check(t, model.KeyValue(0), inputs(ints, model.Read, model.Write, model.CAS, model.Delete), nil)
-	modeltest.Check(t, model.Strings(), inputs([]string{"", "a", "b"}, model.Read, model.Append, model.Write, model.Delete), nil)
-	modeltest.Check(t, model.MultiRegister(map[string]int{"x": 1}, 0), rapid.SliceOfN(inputs(ints, model.Read, model.Write), 0, 3), nil)
+	modeltest.Check(t, model.Strings(),
+		inputs([]string{"", "a", "b"}, model.Read, model.Append, model.Write, model.Delete), nil)
+	modeltest.Check(t, model.MultiRegister(map[string]int{"x": 1}, 0),
+		rapid.SliceOfN(inputs(ints, model.Read, model.Write), 0, 3), nil)
 	modeltest.Check(t, model.ListAppend[int](), rapid.SliceOfN(inputs(ints, model.Read, model.Append), 0, 3), nil)
 	modeltest.Check(t, model.Set[int](), inputs(ints, model.Add, model.Remove, model.Contains), nil)
 	modeltest.Check(t, model.GrowingSet[int](), inputs(ints, model.Add, model.Read), nil)
@@ -73,20 +75,24 @@ func TestReadyModelsGiveTheDocumentedResults(t *testing.T) {
 		{transcript(model.CASRegister(1), cas, cas, read), "cas(1, 2) = true; cas(1, 2) = false; read() = 2"},
 		{transcript(model.KeyValue(1), cas, in{Op: model.Delete}, read), "cas(1, 2) = true; delete(); read() = 1"},
 		{
-			transcript(model.Strings(), text{Op: model.Write, Value: "a"}, text{Op: model.Append, Value: "b"}, text{Op: model.Read}),
+			transcript(model.Strings(), text{Op: model.Write, Value: "a"}, text{Op: model.Append, Value: "b"},
+				text{Op: model.Read}),
 			`write("a"); append("b"); read() = "ab"`,
 		},
 		{
-			transcript(model.MultiRegister(map[string]int{"x": 5}, 0), []in{x, {Op: model.Write, Key: "x"}, x}, []in{y}),
+			transcript(model.MultiRegister(map[string]int{"x": 5}, 0),
+				[]in{x, {Op: model.Write, Key: "x"}, x}, []in{y}),
 			`[read("x") = 5, write("x", 0), read("x") = 0]; [read("y") = 0]`,
 		},
 		{
 			transcript(model.Set[int](), add, in{Op: model.Contains, Value: 2}, remove, remove),
 			"add(2); contains(2) = true; remove(2) = true; remove(2) = false",
 		},
-		{transcript(model.GrowingSet[int](), add, in{Op: model.Add}, add, read), "add(2); add(0); add(2); read() = {0, 2}"},
+		{transcript(model.GrowingSet[int](), add, in{Op: model.Add}, add, read),
+			"add(2); add(0); add(2); read() = {0, 2}"},
 		{
-			transcript(model.Counter(1), model.Input[int64]{Op: model.Add, Value: -3}, model.Input[int64]{Op: model.Read}),
+			transcript(model.Counter(1), model.Input[int64]{Op: model.Add, Value: -3},
+				model.Input[int64]{Op: model.Read}),
 			"add(-3); read() = -2",
 		},
 		{

@@ -17,7 +17,9 @@ import (
 
 type registerHistory = linearize.History[model.Input[int], model.Output[int]]
 
-func reduceHistory[S, I, O any](ctx context.Context, t testing.TB, m model.Model[S, I, O], h linearize.History[I, O]) *shrink.Reduction[I, O] {
+func reduceHistory[S, I, O any](
+	ctx context.Context, t testing.TB, m model.Model[S, I, O], h linearize.History[I, O],
+) *shrink.Reduction[I, O] {
 	t.Helper()
 	result, v, err := linearize.Explain(t.Context(), m, h)
 	if result.Verdict == linearize.Ok {
@@ -56,7 +58,8 @@ func TestBadEtcdLogsReduceToAFewResults(t *testing.T) {
 		sizes = append(sizes, withResults(r.Calls))
 	}
 	slices.Sort(sizes)
-	t.Logf("%d logs; calls with results: least %d, median %d, most %d", len(sizes), sizes[0], sizes[len(sizes)/2], sizes[len(sizes)-1])
+	t.Logf("%d logs; calls with results: least %d, median %d, most %d", len(sizes), sizes[0], sizes[len(sizes)/2],
+		sizes[len(sizes)-1])
 	if len(sizes) != 79 || sizes[len(sizes)/2] > 6 {
 		t.Errorf("want 79 logs with a median of at most 6, got %v", sizes)
 	}
@@ -128,7 +131,8 @@ func verdict[S, I, O any](t *testing.T, m model.Model[S, I, O], h linearize.Hist
 
 func TestAStaleReadInALongHistoryReducesToThreeResults(t *testing.T) {
 	m := model.CASRegister(0)
-	h, _ := historytest.Generate(rand.New(rand.NewPCG(1, 0)), m, historytest.Inputs(1<<30, model.Read, model.Write, model.CAS),
+	h, _ := historytest.Generate(rand.New(rand.NewPCG(1, 0)), m,
+		historytest.Inputs(1<<30, model.Read, model.Write, model.CAS),
 		historytest.Shape{Calls: 100_000, Clients: 10, TimedOut: 20})
 	next := func(op model.Op, after int64) int {
 		return slices.IndexFunc(h, func(c linearize.Call[model.Input[int], model.Output[int]]) bool {
@@ -140,7 +144,8 @@ func TestAStaleReadInALongHistoryReducesToThreeResults(t *testing.T) {
 	h[read].Output.Value = h[write].Input.Value
 
 	r := reduceHistory(t.Context(), t, m, h)
-	if !r.Minimal || withResults(r.Calls) != 3 || !slices.Contains(r.Origins, write) || !strings.Contains(r.String(), fmt.Sprintf("before call %d began", write)) {
+	if !r.Minimal || withResults(r.Calls) != 3 || !slices.Contains(r.Origins, write) ||
+		!strings.Contains(r.String(), fmt.Sprintf("before call %d began", write)) {
 		t.Errorf("got:\n%v", r)
 	}
 }

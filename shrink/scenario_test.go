@@ -49,14 +49,16 @@ func TestShrinkReachesTheMinimum(t *testing.T) {
 	}
 	scenarios := rapid.Custom(func(t *rapid.T) shrink.Scenario[int] {
 		return shrink.Scenario[int]{Prefix: with(t, 7), Suffix: lane.Draw(t, "suffix"), Goroutines: [][]int{
-			with(t, rapid.IntRange(100, 120).Draw(t, "high")), with(t, 0), with(t, rapid.IntRange(-20, -1).Draw(t, "low")),
+			with(t, rapid.IntRange(100, 120).Draw(t, "high")), with(t, 0),
+			with(t, rapid.IntRange(-20, -1).Draw(t, "low")),
 		}}
 	})
 	for seed := range 100 {
 		s := scenarios.Example(seed)
 		before := s.Calls()
 		got := shrink.Shrinker[int]{Retry: racing, Simpler: nearerZero}.Shrink(s)
-		if !slices.Equal(got.Prefix, []int{7}) || !reflect.DeepEqual(got.Goroutines, [][]int{{100}, {-1}}) || len(got.Suffix) > 0 {
+		if !slices.Equal(got.Prefix, []int{7}) || !reflect.DeepEqual(got.Goroutines, [][]int{{100}, {-1}}) ||
+			len(got.Suffix) > 0 {
 			t.Errorf("%v shrank to %v", s, got)
 		}
 		if !slices.Equal(s.Calls(), before) {

@@ -23,7 +23,8 @@ func BenchmarkCheck(b *testing.B) {
 		c := &h[i]
 		for _, kind := range []string{"invoke", "ok"} {
 			value := c.Input.Value + c.Output.Value // one of which is zero
-			fmt.Fprintf(&edn, "{:type :%s, :f :%s, :value %d, :time %d, :process %d}\n", kind, c.Input.Op, value, c.Start, c.Client)
+			fmt.Fprintf(&edn, "{:type :%s, :f :%s, :value %d, :time %d, :process %d}\n", kind, c.Input.Op, value,
+				c.Start, c.Client)
 			fmt.Fprintf(&log, "INFO  jepsen.util - %d\t:%s\t:%s\t%d\n", c.Client, kind, c.Input.Op, value)
 		}
 	}

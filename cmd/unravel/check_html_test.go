@@ -39,7 +39,8 @@ func TestCheckWritesPages(t *testing.T) {
 		var pages []string
 		for _, path := range paths {
 			pages = append(pages, filepath.Base(path))
-			if text, _ := os.ReadFile(path); !strings.Contains(string(text), `"expected":["read() = 1"],"order":[{"call":0,"state":"1"}`) {
+			text, _ := os.ReadFile(path)
+			if !strings.Contains(string(text), `"expected":["read() = 1"],"order":[{"call":0,"state":"1"}`) {
 				t.Errorf("%s: %s lacks the model's side", c.args, path)
 			}
 		}

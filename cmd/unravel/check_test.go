@@ -62,12 +62,15 @@ func TestCheckGivesKnossosLabels(t *testing.T) {
 
 func TestCheckGivesPorcupinesLabels(t *testing.T) {
 	for _, log := range historytest.EtcdLogs(t) {
-		if code, out := runCheck(t, "", "--model", "cas-register", log.Path); code != map[linearize.Verdict]int{linearize.Illegal: 1}[log.Want] {
+		code, out := runCheck(t, "", "--model", "cas-register", log.Path)
+		if code != map[linearize.Verdict]int{linearize.Illegal: 1}[log.Want] {
 			t.Errorf("exit code %d: %s", code, out)
 		}
 	}
 	for name, want := range map[string]int{"c01-ok": 0, "c01-bad": 1, "c10-ok": 0, "c10-bad": 1, "c50-ok": 0} {
-		if code, out := runCheck(t, "", "--model", "key-value", filepath.Join(historytest.PorcupineData(t), "kv", name+".txt")); code != want {
+		code, out := runCheck(t, "", "--model", "key-value",
+			filepath.Join(historytest.PorcupineData(t), "kv", name+".txt"))
+		if code != want {
 			t.Errorf("exit code %d: %s", code, out)
 		}
 	}
@@ -86,7 +89,8 @@ func TestCheckESSHistories(t *testing.T) {
 		want              string
 	}{
 		{string(good), spec, "-", 0, "linearizable (5 calls"},
-		{"", spec, filepath.Join(dir, "histories", "not-linearizable.json"), 1, "000000000104: no order explains ReadZero"},
+		{"", spec, filepath.Join(dir, "histories", "not-linearizable.json"), 1,
+			"000000000104: no order explains ReadZero"},
 		{strings.Join(strings.Split(string(good), "\n")[:9], "\n"), spec, "-", 2, "line 9: not an ESS history"},
 		{string(good), "--model=register", "-", 2, "give --spec"},
 	} {
@@ -118,7 +122,8 @@ func TestCheckEachModelOnJepsenHistories(t *testing.T) {
 		{"register --initial abc", "read nil = \"abc\"", "read nil", `"abc"`, ":abc"},
 		{"register --initial 0", "write nil;write 1", "read nil", "1.0", "nil"},
 		{"cas-register --initial [1]", "cas [(1) 2]", "read nil", "2", "[1]"},
-		{`multi-register --initial {"x":5}`, "txn [[:w :y 1]]", "txn [[:r :x nil] [:r :y nil]]", "[[:r :x 5] [:r :y 1]]", "[[:r :x 5] [:r :y 5]]"},
+		{`multi-register --initial {"x":5}`, "txn [[:w :y 1]]", "txn [[:r :x nil] [:r :y nil]]",
+			"[[:r :x 5] [:r :y 1]]", "[[:r :x 5] [:r :y 5]]"},
 		{"key-value", "write [1 7];write [2 8];cas [1 [7 9]]", "read [1 nil]", "[1 9]", "[1 8]"},
 		{"kv", `append [1 "a"];append [1 "b"]`, "get [1 nil]", `[1 "ab"]`, `[1 "ba"]`},
 		{"set", "add 2;add 10", "read nil", "#{10 2}", "#{2}"},
@@ -136,8 +141,10 @@ func TestCheckEachModelOnJepsenHistories(t *testing.T) {
 		{"queue", "enqueue 1;enqueue 2", "drain nil", "[1 2]", "[2 1]"},
 		{"queue", "enqueue 1;enqueue 2", "drain nil", "(1 2)", "[1]"},
 		{"queue", "enqueue 1;drain nil = [1]", "drain nil", "[]", "[1]"},
-		{"list-append", "txn [[:append 1 1]];txn [[:append 1 2]]", "txn [[:r 1 nil]]", "[[:r 1 [1 2]]]", "[[:r 1 [1]]]"},
-		{"list-append", "txn [[:append 1 1]];txn [[:append 1 1]]", "txn [[:r 1 nil]]", "[[:r 1 [1 1]]]", "[[:r 1 [1]]]"},
+		{"list-append", "txn [[:append 1 1]];txn [[:append 1 2]]", "txn [[:r 1 nil]]", "[[:r 1 [1 2]]]",
+			"[[:r 1 [1]]]"},
+		{"list-append", "txn [[:append 1 1]];txn [[:append 1 1]]", "txn [[:r 1 nil]]", "[[:r 1 [1 1]]]",
+			"[[:r 1 [1]]]"},
 		{"list-append", "txn [[:append 1 1]]", "read [[:r 2 nil]]", "[[:r 2 nil]]", "[[:r 2 [1]]]"},
 		{"multi-register", "write [[:w 1 1] [:w 2 2]]", "read [[:r 2 nil]]", "[[:r 2 2]]", "[[:r 2 1]]"},
 
@@ -156,7 +163,8 @@ func TestCheckEachModelOnJepsenHistories(t *testing.T) {
 		{"set", "add [1 7];add [2 8]", "read [1 nil]", "[1 #{7}]", "[1 #{7 8}]"},
 		{"set", "add [1 7]", "contains [2 7]", "[2 false]", "[2 true]"},
 		{"counter", "add [1 7];add [2 8]", "read [1 nil]", "[1 7]", "[1 15]"},
-		{"multi-register --initial {:x,5}", "txn [1 [[:w :x 1]]]", "txn [2 [[:r :x nil]]]", "[2 [[:r :x 5]]]", "[2 [[:r :x 1]]]"},
+		{"multi-register --initial {:x,5}", "txn [1 [[:w :x 1]]]", "txn [2 [[:r :x nil]]]", "[2 [[:r :x 5]]]",
+			"[2 [[:r :x 1]]]"},
 		{"list-append", "txn [1 [[:append :x 1]]]", "txn [2 [[:r :x nil]]]", "[2 [[:r :x []]]]", "[2 [[:r :x [1]]]]"},
 	} {
 		for want, result := range []string{tc.right, tc.wrong} {
@@ -235,7 +243,8 @@ func checkWritten[S, I, O any](t *testing.T, flags string, m model.Model[S, I, O
 		if code, out := runCheck(t, file.String(), strings.Fields("--model "+flags)...); code != want {
 			t.Fatalf("--model %s: exit code %d, want %d\n%s%s", flags, code, want, &file, out)
 		}
-		if code, out := runCheck(t, file.String(), strings.Fields(flags)[1:]...); code != want && !strings.Contains(out, "do not settle") {
+		if code, out := runCheck(t, file.String(), strings.Fields(flags)[1:]...); code != want &&
+			!strings.Contains(out, "do not settle") {
 			t.Fatalf("with no --model: exit code %d, want %d\n%s%s", code, want, &file, out)
 		}
 		codes[want]++
@@ -256,9 +265,10 @@ func TestCheckEachModelOnOurOwnFormat(t *testing.T) {
 	checkWritten(t, "register --initial 0", model.KeyValue(0), keyed)
 	checkWritten(t, "cas-register --initial 0", model.CASRegister(0), inputs(model.Read, model.Write, model.CAS))
 	checkWritten(t, "key-value --initial 0", model.KeyValue(0), keyed)
-	checkWritten(t, "multi-register --initial 0", model.MultiRegister[int](nil, 0), func(r *rand.Rand) []model.Input[int] {
-		return []model.Input[int]{keyed(r), keyed(r)}
-	})
+	checkWritten(t, "multi-register --initial 0", model.MultiRegister[int](nil, 0),
+		func(r *rand.Rand) []model.Input[int] {
+			return []model.Input[int]{keyed(r), keyed(r)}
+		})
 	checkWritten(t, "list-append", model.ListAppend[int](), historytest.Transactions(2, 100))
 	checkWritten(t, "set", model.Set[int](), inputs(model.Add, model.Remove, model.Contains))
 	checkWritten(t, "set", model.GrowingSet[int](), inputs(model.Add, model.Read))
@@ -292,7 +302,8 @@ func TestCheckReport(t *testing.T) {
 	if err := errors.Join(lines.Decode(&reports[0]), lines.Decode(&reports[1])); err != nil {
 		t.Fatal(err)
 	}
-	if v := reports[0].Violation; code != 2 || v.Line != 6 || !slices.Equal(v.Allowed, []string{"read() = 2"}) || len(v.Reduced) != 3 ||
+	if v := reports[0].Violation; code != 2 || v.Line != 6 || !slices.Equal(v.Allowed, []string{"read() = 2"}) ||
+		len(v.Reduced) != 3 ||
 		reports[0].Verdict != "not-linearizable" || reports[1].Verdict != "bad-input" {
 		t.Errorf("got exit code %d and %s", code, out)
 	}
@@ -327,7 +338,8 @@ func TestCheckExitCodes(t *testing.T) {
 		{"", "0 :invoke :txn [[:append 1 1]]\n0 :fail :txn nil\n" + jepsenCalls("txn [[:r 1 nil]] = [[:r 1 [1]]]"), 1,
 			"the model is list-append"},
 		{"", jepsenCalls("add 1", "read nil"), 2, "one of set, counter"},
-		{"", jepsenCalls("echo 1", "write 1"), 2, `no ready model has all the operations of this history, which are ["echo" "write"]`},
+		{"", jepsenCalls("echo 1", "write 1"), 2,
+			`no ready model has all the operations of this history, which are ["echo" "write"]`},
 		{"", jepsenCalls("cas 1"), 2, "those of the model cas-register"},
 		{"", jepsenCalls("acquire [1 :a]", "acquire [2 :b]"), 2, "line 4: each value is a pair"},
 		{"", jepsenCalls("write [1 1]", "write 2", "read [1 nil]"), 2, "line 4: the call needs a :key"},
@@ -335,8 +347,10 @@ func TestCheckExitCodes(t *testing.T) {
 		{"", jepsenCalls("txn [[:append 1 1] [:r 1 nil]] = [[:append 1 1] [:r 1 1]]"), 2, "must return a list or nil"},
 		{"", jepsenCalls("txn [[:append 1 1]]"), 0, "standard input: strictly serializable (1 transaction)"},
 		{"", "\xff\xfe0\x00\xe9\xdc\n\x00", 2, "line 1: the text has something that is no character"},
-		{"", "{:process 0 :type :invoke :f :write :value 1 :time 0}\n{:process 0 :type :ok :f :write :value 1 :time 9}\n" +
-			"{:process 1 :type :invoke :f :read :time 1}\n{:process 1 :type :ok :f :read :value nil :time 2}", 1, "on line 4 starts before"},
+		{"", "{:process 0 :type :invoke :f :write :value 1 :time 0}\n" +
+			"{:process 0 :type :ok :f :write :value 1 :time 9}\n" +
+			"{:process 1 :type :invoke :f :read :time 1}\n{:process 1 :type :ok :f :read :value nil :time 2}", 1,
+			"on line 4 starts before"},
 		{"", jepsenCalls("read nil = 0", "write 0"), 1, "no earlier call wrote 0"},
 		{"--model register --initial 0", jepsenCalls("read nil"), 0, "not checked, as in Knossos: 1"},
 		{"--model register", jepsenCalls("read nil = \"\x1b[2J\""), 1, `read() = "\x1b[2J"`},
@@ -351,24 +365,31 @@ func TestCheckExitCodes(t *testing.T) {
 		{"--model register - -", "", 2, "only once"},
 		{"--model register .", "", 2, "directory"},
 		{"--spec no-such-directory", "", 2, "no-such-directory"},
-		{"--model register", jepsenCalls("write 1", "cas [1 2]"), 2, `line 4: the model register has no operation "cas"`},
+		{"--model register", jepsenCalls("write 1", "cas [1 2]"), 2,
+			`line 4: the model register has no operation "cas"`},
 		{"--model cas-register", jepsenCalls("cas 1"), 2, "line 2: the value of a cas"},
 		{"--model key-value", jepsenCalls("write 1"), 2, "line 2: the call needs a :key"},
-		{"--model register", jepsenCalls("write 1 = 3"), 2, "line 2: the write starts with the value 1, but ends with 3"},
+		{"--model register", jepsenCalls("write 1 = 3"), 2,
+			"line 2: the write starts with the value 1, but ends with 3"},
 		{"--model key-value", jepsenCalls("write [1 1] = [2 1]"), 2, "line 2: the call needs a :key"},
 		{"--model key-value", jepsenCalls("write [1 1]", `write ["1" 1]`), 2, `line 4: the keys 1 and "1"`},
 		{"--model set", jepsenCalls("remove 1"), 2, "line 2: a remove must end with true or false"},
 		{"--model queue", jepsenCalls("enqueue nil"), 2, "line 2: nil cannot be an element"},
-		{"--model register", "{:process 0 :type :invoke :f :write :val 1}", 2, "line 1: the write starts with no :value"},
-		{"--model register", "{:process 0 :type :invoke :f :read}\n{:process 0 :type :ok :f :read :val 1}", 2, "line 2: the read ends with no :value"},
-		{"--model register", strings.TrimSuffix(jepsenCalls("write 12", "read nil = 12"), "2\n"), 1, "line 4 has no line end"},
-		{"--model register", jsonl(`"input": {"op": "write", "value": 1, "value": 2}`), 2, `has the member "value" twice`},
+		{"--model register", "{:process 0 :type :invoke :f :write :val 1}", 2,
+			"line 1: the write starts with no :value"},
+		{"--model register", "{:process 0 :type :invoke :f :read}\n{:process 0 :type :ok :f :read :val 1}", 2,
+			"line 2: the read ends with no :value"},
+		{"--model register", strings.TrimSuffix(jepsenCalls("write 12", "read nil = 12"), "2\n"), 1,
+			"line 4 has no line end"},
+		{"--model register", jsonl(`"input": {"op": "write", "value": 1, "value": 2}`), 2,
+			`has the member "value" twice`},
 		{"--model counter", jepsenCalls("add 1.5"), 2, "line 2: a counter holds"},
 		{"--model register", jsonl(`"input": {"op": "read"}`), 2, "line 2: the output must be an object"},
 		{"--model register", jsonl(`"input": {"op": "write", "val": 1}`), 2, `line 2: the input has "val"`},
 		{"--model lock", jsonl(`"input": {"op": "acquire"}, "output": {}`), 2, `line 2: the result of`},
 	} {
-		if code, out := runCheck(t, tc.stdin, strings.Fields(tc.flags)...); code != tc.code || !strings.Contains(out, tc.want) {
+		if code, out := runCheck(t, tc.stdin, strings.Fields(tc.flags)...); code != tc.code ||
+			!strings.Contains(out, tc.want) {
 			t.Errorf("%s: got exit code %d and %s; want %d and %s", tc.flags, code, out, tc.code, tc.want)
 		}
 	}
@@ -381,7 +402,8 @@ func FuzzCheck(f *testing.F) {
 	f.Add(uint8(4), `{"format":"unravel-history/1"}`+"\n"+`{"start":1,"end":2,"input":{"op":"read"},"output":[1]}`)
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
 		models := filecheck.Models()
-		if _, out := runCheck(t, text, "--timeout=100ms", "--model", models[int(kind)%len(models)]); strings.Contains(out, "the model panicked") {
+		_, out := runCheck(t, text, "--timeout=100ms", "--model", models[int(kind)%len(models)])
+		if strings.Contains(out, "the model panicked") {
 			t.Error(out)
 		}
 	})

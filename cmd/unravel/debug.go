@@ -56,12 +56,14 @@ func debugTest(packages, delveFlags, testFlags []string) error {
 		return err
 	}
 	attach := func(binary string, env []string) error {
-		session := exec.Command(dlv, slices.Concat([]string{"exec", "--wd", dir}, delveFlags, []string{binary, "--"}, testFlags)...)
+		args := slices.Concat([]string{"exec", "--wd", dir}, delveFlags, []string{binary, "--"}, testFlags)
+		session := exec.Command(dlv, args...)
 		session.Env = append(os.Environ(), env...)
 		return attend(session)
 	}
 	if suite.HasFailures(dir) {
-		opts := suite.Options{Patterns: packages, TestFlags: testFlags, Run: run.ExistingTestDefaults(), Seed: 1, ShrinkTime: defaultShrinkTime}
+		opts := suite.Options{Patterns: packages, TestFlags: testFlags, Run: run.ExistingTestDefaults(), Seed: 1,
+			ShrinkTime: defaultShrinkTime}
 		if err := suite.Debug(context.Background(), opts, attach); !errors.Is(err, suite.ErrNoFailure) {
 			return err
 		}
@@ -82,7 +84,8 @@ func debugCheck(packages []string, attach func(binary string, env []string) erro
 	defer os.RemoveAll(tmp)
 	binary := filepath.Join(tmp, "debug.test.exe")
 	// Only the user's own modules lose their optimizations, so the rest is in the cache.
-	if err := attend(exec.Command(tc.Go, slices.Concat([]string{"test", "-c", "-o", binary, tc.Flag(), "-gcflags=work=-N -l"}, packages)...)); err != nil {
+	args := slices.Concat([]string{"test", "-c", "-o", binary, tc.Flag(), "-gcflags=work=-N -l"}, packages)
+	if err := attend(exec.Command(tc.Go, args...)); err != nil {
 		return err
 	}
 	return attach(binary, worker.DebugEnv())

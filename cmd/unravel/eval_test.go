@@ -71,7 +71,8 @@ func TestEvalExitCodesAndOutput(t *testing.T) {
 		logged         bool
 	}{
 		{good, "", 0, "effect  inputs  sent  failed  skipped\ne       3 ", "", true},
-		{good, "--stdout --limit 2", 0, `{"id":1,"effect":"e","timestamp":"`, "effect  inputs  sent  failed  skipped\ne       2 ", true},
+		{good, "--stdout --limit 2", 0, `{"id":1,"effect":"e","timestamp":"`,
+			"effect  inputs  sent  failed  skipped\ne       2 ", true},
 		{good, "--spec .rngo/spec.yml --realtime", 0, "effect", "", true},
 		{good + "prototypes: {p: {scenarios: {tiny: {}}}}", "--scenario tiny", 0, "effect", "", true},
 		{good, "--scenario tiny", 1, "", `.rngo/spec.yml:1: unknown scenario "tiny"`, false},
@@ -82,8 +83,10 @@ func TestEvalExitCodesAndOutput(t *testing.T) {
 		{good, "-C missing --spec .rngo/spec.yml", 1, "", "stat missing: no such file", false},
 		{good + "seed: x", "", 1, "", ".rngo/spec.yml:2: seed: expected a number", false},
 		{good + "seed: x", "--dry-run", 1, "", ".rngo/spec.yml:2: seed: expected a number", false},
-		{good + "channels: {c: {type: stream, command: exit 2}}", "", 1, "effect", "channel c: the command exited early: exit status 2", true},
-		{good + "signals: {s: {type: sql, query: select 1, expect: result > 1}}", "", 1, "effect", "signal s: expect is false", true},
+		{good + "channels: {c: {type: stream, command: exit 2}}", "", 1, "effect",
+			"channel c: the command exited early: exit status 2", true},
+		{good + "signals: {s: {type: sql, query: select 1, expect: result > 1}}", "", 1, "effect",
+			"signal s: expect is false", true},
 	} {
 		cmd := evalCommand(t, test.spec, test.args)
 		var stdout, stderr strings.Builder
@@ -131,8 +134,10 @@ effects: {e: {channel: c, trigger: '`+rate+`', generator: {type: number, minimum
 					t.Fatalf("the log is damaged: %s %v", verdict, err)
 				}
 				logged, err := evalLog(cmd.Dir, "select group_concat(data || char(10), '') from inputs")
-				if err != nil || !strings.HasPrefix(string(received), logged) || sig != syscall.SIGKILL && logged != string(received) {
-					t.Errorf("logged %d inputs, received %d: %v", strings.Count(logged, "\n"), strings.Count(string(received), "\n"), err)
+				if err != nil || !strings.HasPrefix(string(received), logged) ||
+					sig != syscall.SIGKILL && logged != string(received) {
+					t.Errorf("logged %d inputs, received %d: %v", strings.Count(logged, "\n"),
+						strings.Count(string(received), "\n"), err)
 				}
 			})
 		}
@@ -149,7 +154,8 @@ func TestEvalIntoAClosedPipe(t *testing.T) {
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("got %v, want exit status 1", err)
 	}
-	if last, err := evalLog(cmd.Dir, "select data ->> 'key' from metadata order by rowid desc"); last != "simulation_end" {
+	last, err := evalLog(cmd.Dir, "select data ->> 'key' from metadata order by rowid desc")
+	if last != "simulation_end" {
 		t.Errorf("the log was not finished: %q, %v", last, err)
 	}
 }

@@ -117,7 +117,8 @@ func stress(c calls, scenarios int, seed uint64) (explore.Report, error) {
 	}
 	config := check.Config{
 		Settings: engine.Settings{Stress: true, Options: run.Defaults()},
-		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25, ShrinkTime: 10 * time.Second,
+		Seed:     cmp.Or(seed, 1+uint64(rand.Int32())/2), Scenarios: scenarios, Repeats: 25,
+		ShrinkTime: 10 * time.Second,
 	}
 	done, err := check.Run(program, config, nil, nil)
 	found := explore.Report{Executions: done.Executions, Seed: config.Seed, Labels: done.Labels}

@@ -85,7 +85,8 @@ func TestSequentialFaultsAreCaughtAndShrunk(t *testing.T) {
 			if got == nil || len(got.Trace) > f.calls || !strings.Contains(got.Message, f.says) || !got.ShrinkComplete {
 				t.Fatalf("want %d calls and %q, got %v", f.calls, f.says, got)
 			}
-			if again := explored(t, s, with(f.spec, f.name), ess.ExploreOptions{Seed: got.Seed}); again.Sequences != 1 || again.Failure == nil || again.Failure.Message != got.Message {
+			again := explored(t, s, with(f.spec, f.name), ess.ExploreOptions{Seed: got.Seed})
+			if again.Sequences != 1 || again.Failure == nil || again.Failure.Message != got.Message {
 				t.Errorf("the seed replays as %v", again.Failure)
 			}
 		})

@@ -37,8 +37,10 @@ func mirrorOf(s *spec.Spec, fault string) func() ess.Target {
 	g := gen.New(compiled)
 	return func() ess.Target {
 		return &mirror{
-			base: base{fault: fault}, host: host{fault: fault}, spec: compiled, world: interp.NewWorld(compiled), walk: g.Walk(gen.Seeded(1)),
-			forced: map[string][]string{}, retained: map[string]ess.CommandResult{}, invocations: map[string][]ess.Invocation{},
+			base: base{fault: fault}, host: host{fault: fault}, spec: compiled, world: interp.NewWorld(compiled),
+			walk:   g.Walk(gen.Seeded(1)),
+			forced: map[string][]string{}, retained: map[string]ess.CommandResult{},
+			invocations: map[string][]ess.Invocation{},
 		}
 	}
 }
@@ -359,8 +361,8 @@ func TestEveryOutcomeOfEverySpecificationIsReached(t *testing.T) {
 			t.Run("sequences", func(t *testing.T) {
 				// Nothing can make a system send a command that it would refuse.
 				result := explored(t, s, newTarget, ess.ExploreOptions{Seeds: 50})
-				if ess.AssertExplored(t, result,
-					ess.AssertOptions{AllowExcluded: name == "dispatch"}); len(result.Undetermined) > 0 {
+				ess.AssertExplored(t, result, ess.AssertOptions{AllowExcluded: name == "dispatch"})
+				if len(result.Undetermined) > 0 {
 					t.Error(result.Undetermined)
 				}
 			})

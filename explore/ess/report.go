@@ -82,12 +82,14 @@ func (r *report) finish(t *testing.T) {
 	t.Helper()
 	if total := len(r.suite.Scenarios); r.ran < total {
 		if r.path != "" || r.strict {
-			t.Errorf("no report and no verdict: only %d of %d scenarios ran to their end. Drop the -run or -skip filter, or unset ESS_REPORT_OUT and ESS_CONFORMANCE_STRICT", r.ran, total)
+			t.Errorf("no report and no verdict: only %d of %d scenarios ran to their end. "+
+				"Drop the -run or -skip filter, or unset ESS_REPORT_OUT and ESS_CONFORMANCE_STRICT", r.ran, total)
 		}
 		return
 	}
 	if r.strict && r.conformance() == inconclusive && r.execution() == passed {
-		t.Error("ESS_CONFORMANCE_STRICT=1, and conformance is inconclusive: the suite lacks a scenario that it owes, or does not say what it owes")
+		t.Error("ESS_CONFORMANCE_STRICT=1, and conformance is inconclusive: the suite lacks a scenario that it owes, " +
+			"or does not say what it owes")
 	}
 	if r.path == "" {
 		return
@@ -105,8 +107,10 @@ func (r *report) finish(t *testing.T) {
 func (r *report) document() map[string]any {
 	p := r.suite.Provenance
 	doc := map[string]any{
-		"format": "ess-conformance-report/" + r.format, "specification": p.System + "/" + p.SpecificationVersion, "spec_digest": p.SpecDigest,
-		"implementation": r.implementation.Name + " " + r.implementation.Version, "completed_at": time.Now().UnixMilli(),
+		"format": "ess-conformance-report/" + r.format, "specification": p.System + "/" + p.SpecificationVersion,
+		"spec_digest":    p.SpecDigest,
+		"implementation": r.implementation.Name + " " + r.implementation.Version,
+		"completed_at":   time.Now().UnixMilli(),
 	}
 	if r.format == "1" {
 		// This format has only passed, failed and skipped.

@@ -131,7 +131,8 @@ func (r *recorder) ScanView(q ess.ScanRequest) (ess.ScanObservation, error) {
 
 func (r *recorder) ObserveClockReading(q ess.ReadingObservationRequest) (ess.ClockReadingEvidence, error) {
 	e := ess.ClockReadingEvidence{
-		Correlation: q.Correlation, Occurrence: "Read#0." + q.Reading.Field, ProcessInstance: "p", Epoch: "1", Origin: "producer_process", OffsetMinutes: new(int16(60)),
+		Correlation: q.Correlation, Occurrence: "Read#0." + q.Reading.Field, ProcessInstance: "p", Epoch: "1",
+		Origin: "producer_process", OffsetMinutes: new(int16(60)),
 	}
 	if r.has("two clocks") {
 		e.Epoch = q.Reading.Field
@@ -165,7 +166,8 @@ func TestSteps(t *testing.T) {
 		{add(1) + expect(`{"expect":"excludes","fields":`+one+`}`), "", "failed"},
 		{add(1) + expect(`{"expect":"satisfies","predicate":{"compare":{"left":"n","op":"gt","right":0}}}`), "", ""},
 		{add(1) + expect(`{"expect":"satisfies","predicate":"m > 0"}`), "", "failed"},
-		{add(1) + `{"step":"snapshot_subject","view":"v","subject":` + one + `},` + add(2) + `{"step":"expect_subject_unchanged","view":"v"}`, "", ""},
+		{add(1) + `{"step":"snapshot_subject","view":"v","subject":` + one + `},` + add(2) +
+			`{"step":"expect_subject_unchanged","view":"v"}`, "", ""},
 		{add(1) + `{"step":"snapshot_view","view":"v"},` + add(2) + `{"step":"expect_view_unchanged","view":"v"}`, "",
 			"failed"},
 		{add(1) + `{"step":"expect_subject_absent","view":"v","subject":` + one + `}`, "", "failed"},
@@ -173,7 +175,8 @@ func TestSteps(t *testing.T) {
 			"failed"},
 		{add(1) + `{"step":"expect_publication_count","event":"Read","count":1}`, "", ""},
 		{add(1) + `{"step":"expect_no_publication","event":"Read"}`, "", "failed"},
-		{`{"step":"rewind_event"}`, "", `unsupported: step 0 (rewind_event): the step is "rewind_event", which this runner does not implement`},
+		{`{"step":"rewind_event"}`, "",
+			`unsupported: step 0 (rewind_event): the step is "rewind_event", which this runner does not implement`},
 		{`{"step":"expect_no_events","novel":1}`, "",
 			`unsupported: step 0 (expect_no_events): json: unknown field "novel"`},
 		{add(1) + expect(`{"expect":"changed_by"}`), "", "unsupported"},
@@ -205,7 +208,8 @@ func (*uneven) ExecuteCommand(r ess.CommandRequest) (ess.CommandResult, error) {
 func unevenSuite(commands string) []byte {
 	var scenarios []string
 	for command := range strings.FieldsSeq(commands) {
-		scenarios = append(scenarios, fmt.Sprintf(`%q:{"steps":[{"step":"execute_command","command":%[1]q},{"step":"expect_outcome","outcome":{"outcome":"passed"}}]}`, command))
+		scenarios = append(scenarios,
+			fmt.Sprintf(`%q:{"steps":[{"step":"execute_command","command":%[1]q},{"step":"expect_outcome","outcome":{"outcome":"passed"}}]}`, command))
 	}
 	coverage := ""
 	if refused, ok := os.LookupEnv("UNEVEN_REFUSED"); ok {

@@ -83,7 +83,8 @@ func (r *runner) step(st *suite.Step) error {
 		return r.await(st)
 	case "expect_not_granted":
 		return r.expectNotGranted(st)
-	case "expect_outcome", "expect_error", "expect_no_error", "expect_event", "expect_event_values", "expect_no_event", "expect_no_events", "capture_instance":
+	case "expect_outcome", "expect_error", "expect_no_error", "expect_event", "expect_event_values", "expect_no_event",
+		"expect_no_events", "capture_instance":
 		if r.last == nil {
 			return errors.New("no command comes before it")
 		}

@@ -25,7 +25,8 @@ func (r *runner) await(st *suite.Step) error {
 		return err
 	}
 	answer, err := awaitOutcome(r.target, AwaitRequest{
-		Command: st.Command, Instance: instance.Go(), Within: within, Compared: slices.Sorted(maps.Keys(stated)), Correlation: r.correlation,
+		Command: st.Command, Instance: instance.Go(), Within: within, Compared: slices.Sorted(maps.Keys(stated)),
+		Correlation: r.correlation,
 	})
 	owed, bound := st.Step == "await_outcome", int64(within)*1000
 	switch {

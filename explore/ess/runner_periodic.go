@@ -115,7 +115,8 @@ func (l *ledger) observe(seen PeriodicObservation, until uint64) error {
 	through := seen.CompleteThroughMillis
 	if through < max(until, l.through) || through > seen.ElapsedMillis ||
 		seen.Cursor != l.cursor+uint64(len(seen.Records)) {
-		return violationf("the host was watched until %d ms after %d facts, and reports %d more, the cursor %d, and %d of %d ms as complete",
+		return violationf("the host was watched until %d ms after %d facts, and reports %d more, the cursor %d, "+
+			"and %d of %d ms as complete",
 			until, l.cursor, len(seen.Records), seen.Cursor, through, seen.ElapsedMillis)
 	}
 	for _, record := range seen.Records {

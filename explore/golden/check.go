@@ -61,7 +61,8 @@ func CheckOn(t *testing.T, b Backend, dir string, scenarios ...Scenario) {
 		t.Error(err)
 	}
 	for _, path := range found {
-		t.Errorf("no scenario owns %s: delete or rename it, or, if another test owns it, give that test its own directory", path)
+		t.Errorf("no scenario owns %s: delete or rename it, or, if another test owns it, "+
+			"give that test its own directory", path)
 	}
 }
 
@@ -72,7 +73,8 @@ func updating() (bool, error) {
 	}
 	update, err := strconv.ParseBool(value)
 	if err != nil {
-		return false, fmt.Errorf("%s=%q: want 1 or true to update baselines, 0 or false to check them", updateVariable, value)
+		return false, fmt.Errorf("%s=%q: want 1 or true to update baselines, 0 or false to check them",
+			updateVariable, value)
 	}
 	return update, nil
 }
@@ -87,7 +89,8 @@ func captureTwice(ctx context.Context, b Backend, s Scenario) (string, error) {
 		return "", err
 	}
 	if diff := Diff(first, second); diff != "" {
-		return "", fmt.Errorf("scenario %q is nondeterministic: two captures differ (- first, + second)\n%s", s.Name, diff)
+		return "", fmt.Errorf("scenario %q is nondeterministic: two captures differ (- first, + second)\n%s",
+			s.Name, diff)
 	}
 	return first, nil
 }
@@ -122,7 +125,8 @@ func settle(t *testing.T, path, text string, update bool, alsoMatches func(basel
 	case missing:
 		t.Fatalf("%s does not exist; create it with\n\t%s", path, updateCommand(t.Name()))
 	case !alsoMatches(string(baseline)):
-		t.Fatalf("%s differs (- baseline, + current)\n%sif this is intended, run\n\t%s", path, diff, updateCommand(t.Name()))
+		t.Fatalf("%s differs (- baseline, + current)\n%sif this is intended, run\n\t%s", path, diff,
+			updateCommand(t.Name()))
 	}
 }
 

@@ -29,7 +29,8 @@ func Diff(baseline, current string) string {
 	var r report
 	if !slices.Equal(was.format, now.format) {
 		// The other lines may mean something else, so they are not compared.
-		r.change("the format of the baseline differs: update it, or use the release of unravel that wrote it", was.format, now.format)
+		r.change("the format of the baseline differs: update it, or use the release of unravel that wrote it",
+			was.format, now.format)
 		return r.String()
 	}
 	if !slices.Equal(was.header, now.header) {

@@ -30,7 +30,8 @@ func TestDiff(t *testing.T) {
 		{a + b, b + a, "the order of the queries changed\n"},
 		{a, "#   CREATE TABLE u (x)\n" + a, "the name, seed or tables changed\n+ #   CREATE TABLE u (x)\n"},
 		{stanza("a", 1, 1, 2), stanza("a", 1, 2, 2), "rows changed, same plan: a\n"},
-		{a, strings.Replace(a, "[id]", "[key]", 1), "rows changed, same plan: a\n- ROWS(2) cols=[id]:\n+ ROWS(2) cols=[key]:\n"},
+		{a, strings.Replace(a, "[id]", "[key]", 1),
+			"rows changed, same plan: a\n- ROWS(2) cols=[id]:\n+ ROWS(2) cols=[key]:\n"},
 		{a + "<<<<<<< HEAD\n", a, "rows changed, same plan: a\n- <<<<<<< HEAD\n"},
 	} {
 		if got := golden.Diff(header+c.baseline, header+c.current); !strings.HasPrefix(got, c.want) {

@@ -32,11 +32,13 @@ func validate(scenarios []Scenario) error {
 		seen[folded] = s.Name
 		switch {
 		case !portableName.MatchString(s.Name):
-			errs = append(errs, fmt.Errorf("scenario %q: a name is 1 to 200 of A-Z a-z 0-9 _ . - and does not start with . or -", s.Name))
+			errs = append(errs, fmt.Errorf("scenario %q: a name is 1 to 200 of A-Z a-z 0-9 _ . - "+
+				"and does not start with . or -", s.Name))
 		case deviceName.MatchString(s.Name):
 			errs = append(errs, fmt.Errorf("scenario %q: Windows reserves this name for a device", s.Name))
 		case taken:
-			errs = append(errs, fmt.Errorf("scenarios %q and %q would share a file: names must differ in more than case", other, s.Name))
+			errs = append(errs, fmt.Errorf("scenarios %q and %q would share a file: "+
+				"names must differ in more than case", other, s.Name))
 		}
 	}
 	return errors.Join(errs...)

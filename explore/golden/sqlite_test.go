@@ -97,7 +97,8 @@ func TestTrimmedLinesAreNoChange(t *testing.T) {
 	if diff := golden.Diff(capture("SELECT id + \n1\t\nFROM t"), capture("SELECT id +\n1\nFROM t")); diff != "" {
 		t.Error(diff)
 	}
-	if diff := golden.Diff(capture("SELECT 'a \nb'"), capture("SELECT 'a\nb'")); !strings.Contains(diff, "rows changed") {
+	diff := golden.Diff(capture("SELECT 'a \nb'"), capture("SELECT 'a\nb'"))
+	if !strings.Contains(diff, "rows changed") {
 		t.Errorf("a changed string gave %q", diff)
 	}
 }
@@ -187,7 +188,8 @@ func TestBaselinesOfTheFirstRelease(t *testing.T) {
 func TestCanceled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := golden.CaptureOn(ctx, golden.SQLite(), goldentest.Scenario("s", "SELECT 1")); !errors.Is(err, context.Canceled) {
+	_, err := golden.CaptureOn(ctx, golden.SQLite(), goldentest.Scenario("s", "SELECT 1"))
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want context.Canceled", err)
 	}
 }

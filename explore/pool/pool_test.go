@@ -129,7 +129,8 @@ func TestCorrectPoolsPass(t *testing.T) {
 		}
 	}
 	t.Run("Stress", func(t *testing.T) {
-		explore.Check(t, pool.Subject(2, queue), explore.Stress(), explore.Seed(1), explore.Scenarios(16), explore.Repeats(5))
+		explore.Check(t, pool.Subject(2, queue), explore.Stress(), explore.Seed(1), explore.Scenarios(16),
+			explore.Repeats(5))
 	})
 }
 
@@ -197,8 +198,9 @@ func TestFaultyPoolsFail(t *testing.T) {
 		"DropsQueue":    {flagged(8, quits), explore.Invariant, "was accepted, but had not run"},
 		"IdleExitRace":  {elastic(true), explore.Invariant, "was accepted, but had not run"},
 		"StrandsCaller": {flagged(0, quits), explore.Deadlock, "task) never returned"},
-		"SendOnClosed":  {flagged(8, func(tasks chan func(), _ chan struct{}) { close(tasks) }), explore.Panic, "send on closed channel"},
-		"LeavesWorker":  {flagged(0, func(chan func(), chan struct{}) {}), explore.Leak, "1 goroutine left"},
+		"SendOnClosed": {flagged(8, func(tasks chan func(), _ chan struct{}) { close(tasks) }), explore.Panic,
+			"send on closed channel"},
+		"LeavesWorker": {flagged(0, func(chan func(), chan struct{}) {}), explore.Leak, "1 goroutine left"},
 		"RunsTwice": {around(func(next func(func()) error, task func()) error {
 			return next(func() { task(); task() })
 		}), explore.Invariant, "ran 2 times"},
@@ -220,7 +222,8 @@ func TestFaultyPoolsFail(t *testing.T) {
 			}
 			return err
 		}), explore.Invariant, "was refused, but ran"},
-		"RefusesAll": {around(func(func(func()) error, func()) error { return errFull }), explore.Invariant, "although it was idle: full"},
+		"RefusesAll": {around(func(func(func()) error, func()) error { return errFull }), explore.Invariant,
+			"although it was idle: full"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := explore.Find(t, pool.Subject(1, c.newPool), explore.Seed(1))

@@ -107,7 +107,8 @@ func MustLoad(t testing.TB, path string) *Spec {
 func Generator[T any](s *Spec, effect string, fields ...string) (*rapid.Generator[T], error) {
 	e := s.effects[effect]
 	if e == nil {
-		return nil, fmt.Errorf("unknown effect %q; the spec has %s", effect, strings.Join(slices.Sorted(maps.Keys(s.effects)), ", "))
+		return nil, fmt.Errorf("unknown effect %q; the spec has %s", effect,
+			strings.Join(slices.Sorted(maps.Keys(s.effects)), ", "))
 	}
 	outcomes := rapid.Custom(func(t *rapid.T) outcome { return s.draw(t, e, fields) })
 	if err := probe[T](outcomes); err != nil {

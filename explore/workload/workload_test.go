@@ -81,8 +81,10 @@ func TestValuesObeyTheSpec(t *testing.T) {
 	name, price := regexp.MustCompile(`^.{2,64}$`), regexp.MustCompile(`^\d+(\.\d\d?)?$`)
 	rapid.Check(t, func(t *rapid.T) {
 		o := orders.Draw(t, "order")
-		if !name.MatchString(o.Customer.Name) || o.Price < 5 || o.Price > 500 || !price.MatchString(fmt.Sprint(o.Price)) ||
-			len(o.Items) < 1 || len(o.Items) > 17 || o.Customer.At.Before(start) || o.At.After(start.AddDate(0, 0, 30)) {
+		if !name.MatchString(o.Customer.Name) || o.Price < 5 || o.Price > 500 ||
+			!price.MatchString(fmt.Sprint(o.Price)) ||
+			len(o.Items) < 1 || len(o.Items) > 17 || o.Customer.At.Before(start) ||
+			o.At.After(start.AddDate(0, 0, 30)) {
 			t.Fatalf("order %+v", o)
 		}
 		if id := ids.Draw(t, "id"); id < 100 || id > 170 || id%10 != 0 {
@@ -158,9 +160,10 @@ func TestMistakesFailAtOnce(t *testing.T) {
 		`unknown effect "orders"; the spec has customer,`: second(workload.Generator[order](spec, "orders")),
 		`unknown field "customer"`:                        second(workload.Generator[customer](spec, "order")),
 		"does not fit int":                                second(workload.Generator[int](spec, "order", "state")),
-		"no field customer.email":                         second(workload.Generator[string](spec, "order", "customer", "email")),
-		"no input of never to pick":                       second(workload.Generator[[]int](spec, "never")),
-		"spec.yml:1: sed: unknown key":                    second(workload.Load(spectest.Single(t, "sed: 1"))),
+		"no field customer.email": second(workload.Generator[string](spec, "order",
+			"customer", "email")),
+		"no input of never to pick":    second(workload.Generator[[]int](spec, "never")),
+		"spec.yml:1: sed: unknown key": second(workload.Load(spectest.Single(t, "sed: 1"))),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -41,7 +41,8 @@ func ExampleParseJepsen() {
 		log.Fatal(err)
 	}
 	for i, c := range file.History {
-		fmt.Printf("line %d: %s %s gave %q, timed out: %t\n", file.Lines[i], c.Input.F, c.Input.Value, c.Output, c.TimedOut)
+		fmt.Printf("line %d: %s %s gave %q, timed out: %t\n", file.Lines[i], c.Input.F, c.Input.Value,
+			c.Output, c.TimedOut)
 	}
 	// Output:
 	// line 2: cas [1 2] gave "", timed out: true

@@ -40,7 +40,8 @@ func TestSpellingsOfAValueAreEqual(t *testing.T) {
 		`{1 4 :a/b 1 :c 2 :d/e 3 a/f 5}`: {`#:a{:b 1, :_/c 2, :d/e 3, 1 4, f 5}`, `#:a {f 5 1 4 :_/c 2 :b 1 :d/e 3}`},
 		`#uuid"0a-b"`:                    {`#uuid "0A-B"`},
 		`#inst"2020-01-01T00:00:00Z"`: {
-			`#inst "2020"`, `#inst "2020-01-01T00:00:00.000-00:00"`, `#inst "2019-12-31T19:00-05:00"`, `#inst "2020-01-01t00z"`,
+			`#inst "2020"`, `#inst "2020-01-01T00:00:00.000-00:00"`, `#inst "2019-12-31T19:00-05:00"`,
+			`#inst "2020-01-01t00z"`,
 		},
 	} {
 		for _, text := range spellings {
@@ -68,7 +69,8 @@ const (
  #jepsen.history.Op{:process 2, :type :ok, :f :read, :value 2}]
 `
 	bare = "0\t:invoke\t:write\t1\n1 :invoke :cas [1 2]\n:nemesis :info :start cut {\n0 :ok :write 1\n" +
-		"1\t:info\t:cas\t[1 2]\tindeterminate: (\n0 :invoke :read nil\n0 :fail :read :timed-out\n2 :invoke :read nil\n2 :ok :read 2\n"
+		"1\t:info\t:cas\t[1 2]\tindeterminate: (\n0 :invoke :read nil\n0 :fail :read :timed-out\n" +
+		"2 :invoke :read nil\n2 :ok :read 2\n"
 	jepsenJSON = `[{"process":0,"type":"invoke","f":"write","value":1},
 {"type" : "invoke", "process": 1, "f": "cas", "value": [1, 2], "time": 5},
 {"value":{"n1":1,"n1":"\udce9"},"process":"nemesis","type":"info","f":"start"},
@@ -132,18 +134,21 @@ func TestEachFormOfAJepsenHistoryReadsTheSame(t *testing.T) {
 		"history.txt":    bare,
 		"whole log":      "$ lein run test\n" + testMap + prefixed("INFO [jepsen worker 0] jepsen.util: ") + results,
 		"log with times": testMap + prefixed("INFO [jepsen worker 0] jepsen.util: [ 2109497754 ] ") + results,
-		"in colour":      strings.ReplaceAll(prefixed("\x1b[1;32mINFO\x1b[0m jepsen.util - \x1b[2m"), "\n", "\x1b[0m\n"),
-		"from CI":        testMap + prefixed(strings.Repeat("2024-01-02T03:04:05Z ", 3)+"INFO jepsen.util - "),
-		"JSON":           jepsenJSON,
-		"JSON lines":     strings.NewReplacer("[{", "{", "},\n", "}\n", "}]\n", "}").Replace(jepsenJSON),
-		"by index":       byIndex,
-		"old log":        prefixed("INFO  jepsen.util - "),
-		"new log":        noise + prefixed("2024-01-02 03:04:05,678{GMT}\tINFO\t[jepsen worker 0] jepsen.util: ") + noise,
-		"console":        prefixed("INFO [2024-01-02 03:04:05,678] jepsen worker 0 - jepsen.print "),
+		"in colour": strings.ReplaceAll(prefixed("\x1b[1;32mINFO\x1b[0m jepsen.util - \x1b[2m"), "\n",
+			"\x1b[0m\n"),
+		"from CI":    testMap + prefixed(strings.Repeat("2024-01-02T03:04:05Z ", 3)+"INFO jepsen.util - "),
+		"JSON":       jepsenJSON,
+		"JSON lines": strings.NewReplacer("[{", "{", "},\n", "}\n", "}]\n", "}").Replace(jepsenJSON),
+		"by index":   byIndex,
+		"old log":    prefixed("INFO  jepsen.util - "),
+		"new log": noise + prefixed("2024-01-02 03:04:05,678{GMT}\tINFO\t[jepsen worker 0] "+
+			"jepsen.util: ") + noise,
+		"console": prefixed("INFO [2024-01-02 03:04:05,678] jepsen worker 0 - jepsen.print "),
 	} {
 		for variant, text := range map[string]string{
 			"as it is": text, "from an old Mac": strings.ReplaceAll(text, "\n", "\r"),
-			"from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "spaced": strings.ReplaceAll(text, "\n", " \n\n"),
+			"from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+			"spaced":       strings.ReplaceAll(text, "\n", " \n\n"),
 		} {
 			f, err := historyfile.ParseJepsen([]byte(text))
 			if err != nil || !reflect.DeepEqual(f.History, want) || len(f.Failed) != 1 {
@@ -160,7 +165,9 @@ func TestEachFormOfAJepsenHistoryReadsTheSame(t *testing.T) {
 func TestALongFileReadsAsAShortOneDoes(t *testing.T) {
 	const calls = 3000
 	padding := strings.Repeat("x", 500)
-	for name, note := range map[string]string{"plain": `"` + padding + `"`, "with a line that seems an event": "\"" + padding + "\n{\""} {
+	for name, note := range map[string]string{
+		"plain": `"` + padding + `"`, "with a line that seems an event": "\"" + padding + "\n{\"",
+	} {
 		var b strings.Builder
 		for i := range calls {
 			late := `"` + padding + `"`
@@ -178,7 +185,8 @@ func TestALongFileReadsAsAShortOneDoes(t *testing.T) {
 			t.Errorf("%s: the history differs, or %v", name, err)
 		}
 		_, err = historyfile.ParseJepsen([]byte(b.String() + "{:process 0)"))
-		if want := fmt.Sprintf("line %d: ", 1+strings.Count(b.String(), "\n")); !strings.HasPrefix(fmt.Sprint(err), want) {
+		want := fmt.Sprintf("line %d: ", 1+strings.Count(b.String(), "\n"))
+		if !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", name, err, want)
 		}
 	}
@@ -191,7 +199,8 @@ func TestALongFileReadsAsAShortOneDoes(t *testing.T) {
 	if err := historyfile.Write(&b, h); err != nil {
 		t.Fatal(err)
 	}
-	if f, err := historyfile.Parse[string, int](b.Bytes()); err != nil || !reflect.DeepEqual(f.History, h) || f.Lines[len(h)-1] != len(h)+1 {
+	if f, err := historyfile.Parse[string, int](b.Bytes()); err != nil || !reflect.DeepEqual(f.History, h) ||
+		f.Lines[len(h)-1] != len(h)+1 {
 		t.Errorf("the history differs, or %v", err)
 	}
 }
@@ -205,8 +214,11 @@ func TestJSONLinesRoundTrip(t *testing.T) {
 	if err := historyfile.Write(&b, h); err != nil || b.String() != jsonl {
 		t.Errorf("wrote %s, %v", &b, err)
 	}
-	for _, text := range []string{jsonl, "\ufeff" + strings.ReplaceAll(jsonl, "\n", "\r\n\r\n"), strings.TrimSpace(jsonl)} {
-		if f, err := historyfile.Parse[model.Input[int], model.Output[int]]([]byte(text)); err != nil || !reflect.DeepEqual(f.History, h) {
+	for _, text := range []string{
+		jsonl, "\ufeff" + strings.ReplaceAll(jsonl, "\n", "\r\n\r\n"), strings.TrimSpace(jsonl),
+	} {
+		if f, err := historyfile.Parse[model.Input[int], model.Output[int]]([]byte(text)); err != nil ||
+			!reflect.DeepEqual(f.History, h) {
 			t.Errorf("read %+v, %v", f, err)
 		}
 	}
@@ -231,7 +243,9 @@ func TestATypedValueWithNoOneMeaningIsRefused(t *testing.T) {
 
 // The parser must take as JSON what package encoding/json does, and mean the same by it.
 func FuzzJSON(f *testing.F) {
-	for _, sample := range []string{`{"a": [1e3, null, -0.5], "\u00e9\n": {}}`, `[1,]`, `{"a" 1}`, `01`, `"\x"`, `[(1)]`} {
+	for _, sample := range []string{
+		`{"a": [1e3, null, -0.5], "\u00e9\n": {}}`, `[1,]`, `{"a" 1}`, `01`, `"\x"`, `[(1)]`,
+	} {
 		f.Add(sample)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -271,10 +285,12 @@ func TestAFaultNamesItsLine(t *testing.T) {
 	for _, tc := range []struct{ sample, old, new, want string }{
 		{edn, ":type :ok, :f :write", ":type :okay, :f :write", `line 5: the type ":okay"`},
 		{edn, ":type :ok, :f :write", ":type :ok, :f :read", `line 5: process "0" ends "read", but on line 2`},
-		{edn, ":type :ok, :f :write", ":type :invoke, :f :write", "line 5: process \"0\" starts a call before its call on line 2"},
+		{edn, ":type :ok, :f :write", ":type :invoke, :f :write",
+			"line 5: process \"0\" starts a call before its call on line 2"},
 		{edn, ":process 0, :type :ok", ":process 7, :type :ok", "line 5: process \"7\" ends a call that it never"},
 		{edn, ":type :invoke :process 1", ":type :invoke", "line 3: the event has no :process"},
-		{edn, ":type :ok, :f :write", ":type :ok, :f :write, :key 2", `line 5: process "0" ends a call with the :key "2"`},
+		{edn, ":type :ok, :f :write", ":type :ok, :f :write, :key 2",
+			`line 5: process "0" ends a call with the :key "2"`},
 		{edn, "[{:process 0, ", "[{", "line 3: the event has a :process, but the first has none"},
 		{edn, ":time 5", ":time", `line 3: a map ends with the key ":time"`},
 		{edn, ":time 5", ":value 5", "line 3: the event has :value twice"},
@@ -289,10 +305,12 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{log, "util - 2 :ok :read 2", "utl - 2 :ok :read", "line 9: an event needs"},
 		{log, "INFO  jepsen.util - 2 :ok :read 2\n", "INFO  jepsen.ut", "line 9: the log ends in the middle"},
 		{log, "2 :ok", "2 ?ok", `line 9: the type "?ok"`},
-		{log, "nil\nINFO  jepsen.util - 2 :ok", "nil INFO  jepsen.util - 2 :ok", "line 8: the line has more than one event"},
+		{log, "nil\nINFO  jepsen.util - 2 :ok", "nil INFO  jepsen.util - 2 :ok",
+			"line 8: the line has more than one event"},
 		{bare, "nil\n2 :ok", "nil2 :ok", "line 8: the line has more than one event"},
 		{log, log, "INFO nothing\n", "line 1: the log has no events"},
-		{log, "INFO  jepsen.util - 2 :inv", "INFO " + startOfRun + "\nINFO  jepsen.util - 2 :inv", "line 8: a second test"},
+		{log, "INFO  jepsen.util - 2 :inv", "INFO " + startOfRun + "\nINFO  jepsen.util - 2 :inv",
+			"line 8: a second test"},
 		{bare, "0\t:invoke", "0 invoke", "line 1: expected an event"},
 		{bare, "(\n0 :invoke", "(\n0 :invok", `line 6: the type ":invok"`},
 		{edn, "[1 2]", "{:a 1 :b 2 :a 3}", "line 3: a map has the key :a twice"},
@@ -300,7 +318,8 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{edn, "[1 2]", "[#{1 1.0}]", "line 3: a set has the element 1 twice"},
 		{edn, "[1 2]", `"\ud83d!"`, `line 3: a string has the unpaired surrogate \ud83d`},
 		{bare, ":read 2", `:read "\ude00\ud83d"`, `line 9: a string has the unpaired surrogate \ude00`},
-		{byIndex, ":index 5", ":index 6", "line 6: the file is not in the order of :index, and this event has the same"},
+		{byIndex, ":index 5", ":index 6",
+			"line 6: the file is not in the order of :index, and this event has the same"},
 		{byIndex, ":index 5", "", "line 5: the file is not in the order of :index, and this event has none"},
 		{jepsenJSON, `"time"`, `"value"`, "line 2: the event has :value twice"},
 		{jepsenJSON, "[1, 2]", `{"a":1,"\u0061":1}`, `line 2: an object has the member "a" twice`},
@@ -321,7 +340,8 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		{jsonl, "false}}", "false}}}", "line 2: the line goes on"},
 		{jsonl, `"k"`, deep, "line 3: a value is nested deeper"},
 	} {
-		if err := parse(tc.sample, strings.Replace(tc.sample, tc.old, tc.new, 1)); !strings.HasPrefix(fmt.Sprint(err), tc.want) {
+		err := parse(tc.sample, strings.Replace(tc.sample, tc.old, tc.new, 1))
+		if !strings.HasPrefix(fmt.Sprint(err), tc.want) {
 			t.Errorf("with %.40q: got error %v, want %s", tc.new, err, tc.want)
 		}
 	}
@@ -331,7 +351,8 @@ func TestEveryTruncationNamesItsLine(t *testing.T) {
 	for _, sample := range []string{edn, jsonl, jepsenJSON} {
 		for n := strings.IndexAny(sample, "[{") + 1; n < len(sample)-1; n++ {
 			want := 1 + strings.Count(strings.TrimSpace(sample[:n]), "\n")
-			if fault, ok := errors.AsType[*historyfile.LineError](parse(sample, sample[:n])); !ok || fault.Line != want {
+			if fault, ok := errors.AsType[*historyfile.LineError](parse(sample, sample[:n])); !ok ||
+				fault.Line != want {
 				t.Errorf("cut after %q: got %v, want an error on line %d", sample[max(0, n-20):n], fault, want)
 			}
 		}
@@ -345,7 +366,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, err := range []error{parse(edn, text), parse(jsonl, text)} {
 			fault, ok := errors.AsType[*historyfile.LineError](err)
-			if err != nil && (!ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r")) {
+			if err != nil && (!ok || fault.Line < 1 ||
+				fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r")) {
 				t.Errorf("the error %q has no line of the file", err)
 			}
 		}

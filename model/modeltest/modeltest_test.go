@@ -15,7 +15,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.shrinktime": "50ms"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.shrinktime": "50ms",
+	} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -60,12 +62,14 @@ func TestEachWrongFieldIsNamed(t *testing.T) {
 		}
 	})
 	for want, spoil := range map[string]func(*register){
-		"":               func(*register) {},
-		"wrong Query":    func(m *register) { m.Query = func(i in) bool { return i.Op != model.Write } },
-		"wrong ReadOnly": func(m *register) { m.ReadOnly = func(i in, _ out) bool { return i.Op == model.Write && i.Value == 0 } },
-		"Overwrites: ":   func(m *register) { m.Overwrites = func(i in) bool { return i.Op != model.Read } },
-		"wrong Leads":    func(m *register) { m.Leads = model.Register(0).Leads },
-		"wrong Enables":  func(m *register) { m.Enables = func(i, _ in, o out) bool { return i.Value == o.Value } },
+		"":            func(*register) {},
+		"wrong Query": func(m *register) { m.Query = func(i in) bool { return i.Op != model.Write } },
+		"wrong ReadOnly": func(m *register) {
+			m.ReadOnly = func(i in, _ out) bool { return i.Op == model.Write && i.Value == 0 }
+		},
+		"Overwrites: ":  func(m *register) { m.Overwrites = func(i in) bool { return i.Op != model.Read } },
+		"wrong Leads":   func(m *register) { m.Leads = model.Register(0).Leads },
+		"wrong Enables": func(m *register) { m.Enables = func(i, _ in, o out) bool { return i.Value == o.Value } },
 		"is legal, but not in": func(m *register) { // a swap
 			m.Effect, m.Allowed, m.Enables = nil, func(s int, _ in) []out { return []out{{Value: s}} }, nil
 			m.Step = func(s int, i in, o out) (int, bool) {

@@ -75,7 +75,8 @@ func TestHistories(t *testing.T) {
 		ok          bool
 	}{
 		{"billing", created + "0 3 6 IssueInvoice a issued; 1 4 5 IssueInvoice a issued", false},
-		{"billing", created + "0 3 4 PayInvoice a rejected; 0 5 6 PayInvoice a wrong-state; 0 7 8 PayInvoice b wrong-state", true},
+		{"billing", created +
+			"0 3 4 PayInvoice a rejected; 0 5 6 PayInvoice a wrong-state; 0 7 8 PayInvoice b wrong-state", true},
 		{"billing", created + "0 3 - IssueInvoice a; 1 5 6 PayInvoice a wrong-state; 1 7 8 PayInvoice a settled", true},
 		{"billing", "0 1 - CreateInvoice -; 1 5 6 InvoiceById - read a", true},
 		{"billing", "0 1 - CreateInvoice -; 1 5 6 InvoiceById - read a b", false},

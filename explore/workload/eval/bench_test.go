@@ -64,7 +64,8 @@ func BenchmarkBareInserts(b *testing.B) {
 		insert, err := tx.Prepare("INSERT INTO inputs VALUES (?, ?, ?, ?, ?, ?)")
 		check(b, err)
 		for i, row := range data {
-			if _, err := insert.Exec(i+1, "user.create", i/10, row, 1_700_000_000_000+int64(i)*100, "unrouted"); err != nil {
+			_, err := insert.Exec(i+1, "user.create", i/10, row, 1_700_000_000_000+int64(i)*100, "unrouted")
+			if err != nil {
 				b.Fatal(err)
 			}
 		}

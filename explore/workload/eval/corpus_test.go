@@ -36,10 +36,12 @@ func TestCorpusCMS(t *testing.T) {
 	run(t, eval.Options{Dir: dir, Stdout: io.Discard})
 	wantAbout(t, dir, "inputs where effect = 'create-author'", 365)
 	wantAbout(t, dir, "inputs where effect = 'create-post'", 1095)
-	wantAbout(t, dir, "inputs where effect = 'get-post-by-slug' and timestamp >= unixepoch('now', '-1 minute') * 1000", 9)
+	wantAbout(t, dir, "inputs where effect = 'get-post-by-slug' and timestamp >= unixepoch('now', '-1 minute') * 1000",
+		9)
 	wantLog(t, dir, `select count(*) from inputs where effect = 'create-post'
 		and data ->> 'author_id' not in (select data ->> 'id' from inputs where effect = 'create-author')`, "0")
-	wantLog(t, dir, "select data ->> 'key', data ->> 'value' >= 0, data ->> '$.eval.passed' from metadata where type = 'signal'", "elapsed-seconds|1|\nno-errors|1|1")
+	wantLog(t, dir, "select data ->> 'key', data ->> 'value' >= 0, "+
+		"data ->> '$.eval.passed' from metadata where type = 'signal'", "elapsed-seconds|1|\nno-errors|1|1")
 }
 
 func TestCorpusOrders(t *testing.T) {

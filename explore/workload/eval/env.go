@@ -17,7 +17,8 @@ var expansion = regexp.MustCompile(`\$\{?(\w+)`)
 // environment returns the environment of commands: ours, over the project's .env.
 func environment(dir string) ([]string, error) {
 	file := filepath.Join(dir, ".env")
-	if info, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // such as a virtualenv
+	// A directory of that name may be a virtualenv.
+	if info, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 		return os.Environ(), nil
 	}
 	content, err := os.ReadFile(file)

@@ -93,7 +93,8 @@ effects: {e: {channel: c, trigger: 1, limit: %d, generator: {type: number, minim
 // each returns a generator that gives values in turn.
 func each(values ...any) string {
 	list, _ := json.Marshal(values)
-	return fmt.Sprintf("{type: function, expression: 'all[i]', variables: {all: {type: constant, value: %s}, i: {type: number, minimum: 0, step: 1}}}", list)
+	return fmt.Sprintf("{type: function, expression: 'all[i]', variables: {all: {type: constant, value: %s}, i: "+
+		"{type: number, minimum: 0, step: 1}}}", list)
 }
 
 // cancelWhen returns a context that ends once a file in dir has content.
@@ -120,7 +121,8 @@ func TestEvalDirectory(t *testing.T) {
 	first, second := run(t, eval.Options{Dir: dir}), run(t, eval.Options{Dir: dir})
 	link, err := os.Readlink(filepath.Join(dir, ".rngo/evals/last"))
 	check(t, err)
-	if id, err := uuid.Parse(link); err != nil || id.Version() != 7 || link != filepath.Base(second.Dir) || first.Dir >= second.Dir {
+	if id, err := uuid.Parse(link); err != nil || id.Version() != 7 || link != filepath.Base(second.Dir) ||
+		first.Dir >= second.Dir {
 		t.Errorf("last is %s after %s and %s", link, first.Dir, second.Dir)
 	}
 	files, err := os.ReadDir(second.Dir)
@@ -152,7 +154,8 @@ signals:
 sh|1|info|out
 sh|3|error|exit status 3
 sh|4|error|an exec channel with no format needs a string, got int`)
-	wantLog(t, dir, "select effect, attribute, data ->> '$', offset in (select offset from inputs) from metadata where type = 'skipped'",
+	wantLog(t, dir, "select effect, attribute, data ->> '$', "+
+		"offset in (select offset from inputs) from metadata where type = 'skipped'",
 		"b|generator|index out of bounds: 1|1\nb|generator|index out of bounds: 2|1")
 	wantLog(t, dir, "select data from metadata where type = 'signal'", `{"key":"count","value":4,"eval":{"passed":true}}
 {"key":"timed","value":"simulation_start,simulation_end"}`)
@@ -198,7 +201,9 @@ func TestSignalsThatFail(t *testing.T) {
 func TestASignalIsOneValue(t *testing.T) {
 	t.Parallel()
 	checkQuery := func(query string) error {
-		return eval.Check(eval.Options{Dir: spectest.Single(t, fmt.Sprintf("signals: {s: {type: sql, query: %q}}", query))})
+		return eval.Check(eval.Options{
+			Dir: spectest.Single(t, fmt.Sprintf("signals: {s: {type: sql, query: %q}}", query)),
+		})
 	}
 	for query, want := range map[string]string{
 		"select 1; select 0":               "one statement",
@@ -269,7 +274,8 @@ func TestStdoutStartsNoChannel(t *testing.T) {
 func TestDotEnv(t *testing.T) {
 	t.Setenv("KEPT", `o"ut'$ide\`)
 	dir := counting(t, `cat > /dev/null; printf %s "$FIRST,$KEPT,$DERIVED,$EMPTY"`, 1)
-	spectest.Write(t, dir, spectest.Files{".env": "\uFEFFFIRST=1\r\n\r\n# note\rexport DERIVED=\"${KEPT} x\"\r\nKEPT=inside\r\nEMPTY="})
+	spectest.Write(t, dir,
+		spectest.Files{".env": "\uFEFFFIRST=1\r\n\r\n# note\rexport DERIVED=\"${KEPT} x\"\r\nKEPT=inside\r\nEMPTY="})
 	run(t, eval.Options{Dir: dir})
 	wantLog(t, dir, "select data from outputs", `1,o"ut'$ide\,o"ut'$ide\ x,`)
 }
@@ -282,8 +288,11 @@ end: seconds(0.6)
 channels: {c: {type: stream, command: cat}}
 effects: {e: {channel: c, trigger: 30, generator: {type: context, path: [clock, now]}}}`)
 	var reports []eval.Progress
-	summary := run(t, eval.Options{Dir: dir, Realtime: true, Progress: func(p eval.Progress) { reports = append(reports, p) }})
-	wantLog(t, dir, "select count(*) from outputs where substr(timestamp, 1, 23) >= substr(data, 1, 23)", fmt.Sprint(summary.Effects[0].Inputs))
+	summary := run(t, eval.Options{Dir: dir, Realtime: true, Progress: func(p eval.Progress) {
+		reports = append(reports, p)
+	}})
+	wantLog(t, dir, "select count(*) from outputs where substr(timestamp, 1, 23) >= substr(data, 1, 23)",
+		fmt.Sprint(summary.Effects[0].Inputs))
 	if !slices.IsSortedFunc(reports, func(a, b eval.Progress) int { return a.Time.Compare(b.Time) }) ||
 		slices.ContainsFunc(reports, func(p eval.Progress) bool { return p.Done < 0 || p.Done > 1 }) {
 		t.Errorf("progress: %v", reports)
@@ -339,6 +348,7 @@ effects:
   a: {channel: db, limit: 2, generator: `+each("\x00", 1)+`}
   b: {channel: sh, limit: 4, generator: `+each("\x00", 60, strings.Repeat("0", 4<<20), 0)+`}`)
 	run(t, eval.Options{Dir: dir, Timeout: 2 * time.Second})
-	wantLog(t, dir, "select effect, status, (select count(*) from outputs where input_id = id and level = 'error') from inputs order by effect, id",
+	wantLog(t, dir, "select effect, status, "+
+		"(select count(*) from outputs where input_id = id and level = 'error') from inputs order by effect, id",
 		"a|failed|1\na|sent|0\nb|failed|1\nb|failed|1\nb|failed|1\nb|sent|0")
 }

@@ -35,7 +35,9 @@ func ExampleRun_stdout() {
 	}
 	defer os.RemoveAll(dir)
 
-	if _, err := eval.Run(context.Background(), eval.Options{Dir: dir, Spec: "testdata/orders.yml", Stdout: os.Stdout, Limit: 3}); err != nil {
+	_, err = eval.Run(context.Background(),
+		eval.Options{Dir: dir, Spec: "testdata/orders.yml", Stdout: os.Stdout, Limit: 3})
+	if err != nil {
 		log.Fatal(err)
 	}
 	// Output:

@@ -40,7 +40,8 @@ channels:
       template: printf '%s\n' {{data}} "{{data}}" '{{data}}' {{{data}}} "{{{data}}}" '{{{data}}}'
 effects: {e: {channel: c, limit: 4, generator: `+each(values...)+"}}")
 	run(t, eval.Options{Dir: dir})
-	wantLog(t, dir, "select data, count(*) from outputs group by input_id, data", fmt.Sprintf("%s|6\n%s|6\n%s|6\n%s|6", values...))
+	wantLog(t, dir, "select data, count(*) from outputs group by input_id, data",
+		fmt.Sprintf("%s|6\n%s|6\n%s|6\n%s|6", values...))
 	if _, err := os.Stat(filepath.Join(dir, "x")); err == nil {
 		t.Error("a value ran as a command")
 	}
@@ -49,7 +50,8 @@ effects: {e: {channel: c, limit: 4, generator: `+each(values...)+"}}")
 func TestFault1AStreamIsNoWayIntoAShell(t *testing.T) {
 	t.Parallel()
 	check := func(command string) error {
-		return eval.Check(eval.Options{Dir: spectest.Single(t, "channels: {c: {type: stream, command: "+command+", format: {type: template, template: 'echo {{data}}'}}}")})
+		return eval.Check(eval.Options{Dir: spectest.Single(t, "channels: {c: {type: stream, command: "+command+
+			", format: {type: template, template: 'echo {{data}}'}}}")})
 	}
 	wantError(t, check("docker exec -i app bash"), "spec.yml:1: channels.c.format: the stream's shell would run")
 	if err := check("sh consume.sh"); err != nil {
@@ -116,12 +118,14 @@ func TestFault4AnInterruptLogsOnlyWhatWasSent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := spectest.Single(t, fmt.Sprintf("end: years(1)\nchannels: {c: {type: stream, command: %q}}\neffects: {e: {channel: c, %s}}", test.command, test.effect))
+			dir := spectest.Single(t, fmt.Sprintf("end: years(1)\nchannels: {c: {type: stream, command: %q}}\n"+
+				"effects: {e: {channel: c, %s}}", test.command, test.effect))
 			_, err := eval.Run(cancelWhen(t, dir, "out"), eval.Options{Dir: dir, Realtime: true})
 			if !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v, want an interrupt", err)
 			}
-			wantLog(t, dir, "select data ->> '$' from inputs where status = 'sent'", strings.TrimSuffix(read(t, dir, "out"), "\n"))
+			wantLog(t, dir, "select data ->> '$' from inputs where status = 'sent'",
+				strings.TrimSuffix(read(t, dir, "out"), "\n"))
 			wantLog(t, dir, "select count(*) from metadata where data ->> 'key' = 'simulation_end'", "1")
 			if name != "never read" {
 				wantLog(t, dir, "select count(*) from inputs where status <> 'sent'", "0")
@@ -133,8 +137,10 @@ func TestFault4AnInterruptLogsOnlyWhatWasSent(t *testing.T) {
 func TestFault5ASavedSpecGivesTheSameInputs(t *testing.T) {
 	t.Parallel()
 	dir := spectest.Project(t, spectest.Files{
-		".rngo/effects/user.yml":    "metadata: &m {}\ngenerator: {type: object, properties: {name: {type: name}, at: {type: context, path: [clock, now]}}}",
-		".rngo/effects/post.yaml":   "start: -week\ntrigger: &m hz(1, hour)\ngenerator: {type: function, expression: '[u, now]', variables: {u: {type: reference, effect: user}}}",
+		".rngo/effects/user.yml": "metadata: &m {}\ngenerator: {type: object, properties: {name: {type: name}, " +
+			"at: {type: context, path: [clock, now]}}}",
+		".rngo/effects/post.yaml": "start: -week\ntrigger: &m hz(1, hour)\ngenerator: {type: function, expression: " +
+			"'[u, now]', variables: {u: {type: reference, effect: user}}}",
 		".rngo/generators/name.yml": "generator: {type: string}",
 	})
 	var first, again bytes.Buffer
@@ -145,7 +151,8 @@ func TestFault5ASavedSpecGivesTheSameInputs(t *testing.T) {
 	check(t, os.RemoveAll(filepath.Join(dir, ".rngo/effects")))
 	run(t, eval.Options{Dir: dir, Stdout: &again, Spec: filepath.Join(dir, ".rngo/evals/last/spec.yml")})
 	wantLog(t, dir, "select * from inputs", inputs)
-	if first.Len() == 0 || !bytes.Equal(first.Bytes(), again.Bytes()) || read(t, dir, ".rngo/evals/last/spec.yml") != saved {
+	if first.Len() == 0 || !bytes.Equal(first.Bytes(), again.Bytes()) ||
+		read(t, dir, ".rngo/evals/last/spec.yml") != saved {
 		t.Errorf("a second eval differs, from\n%s", saved)
 	}
 }
@@ -191,8 +198,10 @@ effects:
   long: {channel: out, trigger: 1, limit: 1, generator: {type: string, pattern: '[a-z]{1000000}'}}
   loud: {channel: err, trigger: 1, limit: 1, generator: {type: string, pattern: '[a-z]{1000000}'}}`)
 	run(t, eval.Options{Dir: dir})
-	wantLog(t, dir, "select level, count(*), sum(length(data)), max(length(data)) from outputs group by 1", "error|1|1000000|1000000\ninfo|9001|10000000|1000000")
-	wantLog(t, dir, "select data from outputs where level = 'info'", query(t, dir, lastLog, "select data ->> '$' from inputs where effect <> 'loud'"))
+	wantLog(t, dir, "select level, count(*), sum(length(data)), max(length(data)) from outputs group by 1",
+		"error|1|1000000|1000000\ninfo|9001|10000000|1000000")
+	wantLog(t, dir, "select data from outputs where level = 'info'",
+		query(t, dir, lastLog, "select data ->> '$' from inputs where effect <> 'loud'"))
 }
 
 // Package sim tests that a new effect leaves the others alone.

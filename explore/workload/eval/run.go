@@ -99,7 +99,8 @@ func (r *runner) generate(ctx context.Context) error {
 			continue
 		}
 		if value.Size(event.Data, maxInput) > maxInput {
-			return fmt.Errorf("effect %s: an input has grown past %d MiB; take only the fields that it needs of a reference", event.Effect, maxInput>>20)
+			return fmt.Errorf("effect %s: an input has grown past %d MiB; "+
+				"take only the fields that it needs of a reference", event.Effect, maxInput>>20)
 		}
 
 		// The log hears of an input only after it has gone out.

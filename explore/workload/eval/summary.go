@@ -103,14 +103,16 @@ func (s *Summary) String() string {
 	table("effect\tinputs\tsent\tfailed\tskipped", len(s.Effects), func(i int) (string, string) {
 		e := s.Effects[i]
 		inputs += e.Inputs
-		return fmt.Sprintf("%s\t%d\t%d\t%d\t%d", e.Name, e.Inputs, e.Sent, e.Failed, e.Skipped), note("skip", e.Name, e.FirstSkip)
+		return fmt.Sprintf("%s\t%d\t%d\t%d\t%d", e.Name, e.Inputs, e.Sent, e.Failed, e.Skipped),
+			note("skip", e.Name, e.FirstSkip)
 	})
 	table("channel\tsent\toutputs\terrors\tresult", len(s.Channels), func(i int) (string, string) {
 		c, result := s.Channels[i], "ok"
 		if c.Err != nil {
 			result = "FAILED"
 		}
-		return fmt.Sprintf("%s\t%d\t%d\t%d\t%s", c.Name, c.Sent, c.Outputs, c.Errors, result), note("error", c.Name, c.FirstError)
+		return fmt.Sprintf("%s\t%d\t%d\t%d\t%s", c.Name, c.Sent, c.Outputs, c.Errors, result),
+			note("error", c.Name, c.FirstError)
 	})
 	table("signal\tvalue\tresult", len(s.Signals), func(i int) (string, string) {
 		signal := s.Signals[i]

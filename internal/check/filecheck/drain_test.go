@@ -28,7 +28,8 @@ func drained(r *rand.Rand, shape historytest.Shape, drains int) (h queueHistory)
 		state = m.Effect(state, calls[i].Input)
 	}
 	for i := range calls {
-		h, end = append(h, retype(&calls[i], queueInput{Input: calls[i].Input}, calls[i].Output)), max(end, calls[i].End)
+		h = append(h, retype(&calls[i], queueInput{Input: calls[i].Input}, calls[i].Output))
+		end = max(end, calls[i].End)
 	}
 	dequeue, results := model.Input[value]{Op: model.Dequeue}, make([][]model.Output[value], drains)
 	for out := m.Allowed(state, dequeue)[0]; out.OK; out = m.Allowed(state, dequeue)[0] {
@@ -37,7 +38,9 @@ func drained(r *rand.Rand, shape historytest.Shape, drains int) (h queueHistory)
 	}
 	for d, outputs := range results {
 		for nth, out := range append(outputs, model.Output[value]{}) {
-			h = append(h, queueCall{Input: queueInput{Input: dequeue, drain: d + 1, nth: nth}, Output: out, Start: end + 1, End: end + 2})
+			h = append(h, queueCall{
+				Input: queueInput{Input: dequeue, drain: d + 1, nth: nth}, Output: out, Start: end + 1, End: end + 2,
+			})
 		}
 	}
 	return h
@@ -63,7 +66,9 @@ func TestLeadsAgreeWithPlainPorcupine(t *testing.T) {
 	var illegal, undecided uint64
 	for seed := range *histories {
 		r := rand.New(rand.NewPCG(seed, 0))
-		shape := historytest.Shape{Calls: 1 + r.IntN(10), Clients: 1 + r.IntN(3), TimedOut: r.IntN(3), Ticks: float64(1 + r.IntN(9))}
+		shape := historytest.Shape{
+			Calls: 1 + r.IntN(10), Clients: 1 + r.IntN(3), TimedOut: r.IntN(3), Ticks: float64(1 + r.IntN(9)),
+		}
 		h, spoiled := drained(r, shape, 1+r.IntN(2)), r.IntN(3)
 		for range spoiled {
 			h = spoilQueue(r, h)

@@ -93,7 +93,10 @@ func NewWriterFor(binary, dir, pkg string, s Shard) (*Writer, error) {
 		return nil, fmt.Errorf("reading the test binary, for the report of this shard: %w", err)
 	}
 	name := fmt.Sprintf("%s-%d-%s%s", path.Base(pkg), s.Index, strings.ToLower(rand.Text()[:10]), suffix)
-	return &Writer{path: filepath.Join(dir, strings.TrimLeft(name, ".-")), report: Report{Format: format, Package: pkg, Shard: s, Build: build}}, nil
+	return &Writer{
+		path:   filepath.Join(dir, strings.TrimLeft(name, ".-")),
+		report: Report{Format: format, Package: pkg, Shard: s, Build: build},
+	}, nil
 }
 
 func digest(path string) (string, error) {
@@ -185,7 +188,8 @@ func Load(paths []string) (reports []Report, err error) {
 		}
 		err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
 			// macOS leaves a ._ file beside each one that it archives.
-			if err != nil || entry.IsDir() || file != root && (!strings.HasSuffix(file, suffix) || strings.HasPrefix(entry.Name(), ".")) {
+			if err != nil || entry.IsDir() ||
+				file != root && (!strings.HasSuffix(file, suffix) || strings.HasPrefix(entry.Name(), ".")) {
 				return err
 			}
 			r, err := read(file)
@@ -224,7 +228,8 @@ func read(file string) (r Report, err error) {
 	}
 	for _, c := range r.Checks {
 		if !c.valid() {
-			return r, fmt.Errorf("check %d of %q has the status %q, which is unknown or does not go with the rest", c.Number, c.Test, c.Status)
+			return r, fmt.Errorf("check %d of %q has the status %q, which is unknown or does not go with the rest",
+				c.Number, c.Test, c.Status)
 		}
 	}
 	return r, nil
@@ -233,9 +238,10 @@ func read(file string) (r Report, err error) {
 func (c *Check) valid() bool {
 	switch c.Status {
 	case Failed, Found:
-		return c.Test != "" && c.Saved != nil && c.Failure != nil && !slices.ContainsFunc(c.Failure.Rows, func(row report.Row) bool {
-			return row.Column < 0 || row.Column >= max(len(c.Failure.Columns), 1)
-		})
+		return c.Test != "" && c.Saved != nil && c.Failure != nil &&
+			!slices.ContainsFunc(c.Failure.Rows, func(row report.Row) bool {
+				return row.Column < 0 || row.Column >= max(len(c.Failure.Columns), 1)
+			})
 	case Started, Passed, Skipped, Broken:
 		return c.Test != "" && c.Failure == nil
 	}

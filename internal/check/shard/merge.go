@@ -69,7 +69,8 @@ func Merge(reports []Report, count int) (*Summary, error) {
 	s := &Summary{Format: summaryFormat, Shards: count}
 	present, finished := map[int]bool{}, map[Name]map[int]bool{}
 	failures, errs := groups{}, groups{}
-	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b Report) int { return a.Shard.Index - b.Shard.Index }) {
+	byShard := func(a, b Report) int { return a.Shard.Index - b.Shard.Index }
+	for _, r := range slices.SortedStableFunc(slices.Values(reports), byShard) {
 		present[r.Shard.Index] = true
 		for _, c := range r.entries() {
 			name := Name{r.Package, c.Test, c.Number}
@@ -138,7 +139,8 @@ func sameBuilds(reports []Report) error {
 	for _, r := range reports {
 		key := attempt{r.Package, r.Shard.Index}
 		if build, seen := builds[key]; seen && build != r.Build {
-			return fmt.Errorf("shard %d has reports from two builds of %s: give each run an empty directory", key.index, key.pkg)
+			return fmt.Errorf("shard %d has reports from two builds of %s: give each run an empty directory",
+				key.index, key.pkg)
 		}
 		builds[key] = r.Build
 	}
@@ -156,11 +158,13 @@ func countShards(reports []Report, count int) (int, error) {
 	case count == 0 && len(reports) == 0:
 		return 0, errors.New("found no reports, whose names end in " + suffix)
 	case count == 0:
-		return 0, errors.New("the shards were not told how many they are, so a missing one could not be noticed: give --shards")
+		return 0, errors.New("the shards were not told how many they are, so a missing one could not be noticed: " +
+			"give --shards")
 	}
 	for _, r := range reports {
 		if s := r.Shard; s.Index >= count || s.Count != 0 && s.Count != count {
-			return 0, fmt.Errorf("a report of shard %s is not from a run of %s: give each run a directory of its own", s, report.Count(count, "shard"))
+			return 0, fmt.Errorf("a report of shard %s is not from a run of %s: give each run a directory of its own",
+				s, report.Count(count, "shard"))
 		}
 	}
 	return count, nil
@@ -183,14 +187,16 @@ func (all groups) add(name Name, signature string, index int, c Check) {
 	if len(g.Shards) == 0 || g.Shards[len(g.Shards)-1] != index {
 		g.Shards = append(g.Shards, index)
 	}
-	if f := c.Failure; f != nil && (g.Failure == nil || cmp.Or(f.Calls-g.Failure.Calls, f.Preemptions-g.Failure.Preemptions) < 0) {
+	if f := c.Failure; f != nil &&
+		(g.Failure == nil || cmp.Or(f.Calls-g.Failure.Calls, f.Preemptions-g.Failure.Preemptions) < 0) {
 		g.Failure, g.Saved = f, c.Saved
 	}
 }
 
 func (all groups) sorted() (list []Group) {
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b groupKey) int {
-		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Test, b.Test), a.Number-b.Number, cmp.Compare(a.signature, b.signature))
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Test, b.Test), a.Number-b.Number,
+			cmp.Compare(a.signature, b.signature))
 	}) {
 		list = append(list, *all[key])
 	}
@@ -235,7 +241,8 @@ func signature(c Check) string {
 			}
 		}
 		if len(marks) == 0 || !f.Kind.Stuck() {
-			marks = slices.Concat(marks, place.FindAllString(f.Message, -1), []string{number.ReplaceAllString(f.Message, "0")})
+			marks = slices.Concat(marks, place.FindAllString(f.Message, -1),
+				[]string{number.ReplaceAllString(f.Message, "0")})
 		}
 	}
 	slices.Sort(marks)

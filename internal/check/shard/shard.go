@@ -49,7 +49,8 @@ func FromEnv(getenv func(string) string) (*Shard, error) {
 			s.Count, err = strconv.Atoi(strings.TrimSpace(count))
 		}
 		if err != nil || !s.valid() || counted && s.Count == 0 {
-			return nil, fmt.Errorf("%s=%s names no shard: they count from 0, so the four of a run are 0/4 to 3/4, and there are at most %d", name, text, MaxCount)
+			return nil, fmt.Errorf("%s=%s names no shard: they count from 0, so the four of a run are 0/4 to 3/4, "+
+				"and there are at most %d", name, text, MaxCount)
 		}
 		return &s, nil
 	}

@@ -52,11 +52,13 @@ func TestMergeVerdict(t *testing.T) {
 			for _, pkg := range []string{"a", "b"} {
 				finished, ended := false, false
 				// The first of each package is there, or none would know of it.
-				for _, status := range rapid.SliceOfN(rapid.SampledFrom([]Status{Passed, Passed, Found, Started, Failed, Broken}), max(1-index, 0), 2).Draw(t, "attempts") {
+				statuses := rapid.SampledFrom([]Status{Passed, Passed, Found, Started, Failed, Broken})
+				for _, status := range rapid.SliceOfN(statuses, max(1-index, 0), 2).Draw(t, "attempts") {
 					c := failed(report.Failure{})
 					c.Status = status
 					tests := rapid.SampledFrom([]Status{Passed, Passed, Started, Failed}).Draw(t, "tests")
-					reports = append(reports, Report{Package: pkg, Shard: Shard{index, count}, Tests: tests, Checks: []Check{c}})
+					reports = append(reports,
+						Report{Package: pkg, Shard: Shard{index, count}, Tests: tests, Checks: []Check{c}})
 					finished, ended = finished || status != Started, ended || tests != Started
 					failure = failure || status == Failed || status == Broken || tests == Failed
 				}
@@ -64,7 +66,8 @@ func TestMergeVerdict(t *testing.T) {
 			}
 		}
 		s, err := Merge(rapid.Permutation(reports).Draw(t, "order"), 0)
-		if err != nil || s.Complete() != complete || s.Failed() != failure || strings.HasPrefix(s.String(), "passed") != (complete && !failure) {
+		if err != nil || s.Complete() != complete || s.Failed() != failure ||
+			strings.HasPrefix(s.String(), "passed") != (complete && !failure) {
 			t.Fatalf("want complete %v and failed %v, got %v:\n%s", complete, failure, err, s)
 		}
 	})
@@ -72,11 +75,13 @@ func TestMergeVerdict(t *testing.T) {
 
 func TestGroups(t *testing.T) {
 	cut := func(message, at string, calls int) report.Failure {
-		return report.Failure{Kind: report.NotLinearizable, Message: message, Calls: calls, Rows: []report.Row{{Role: report.SwitchRow, Text: "preempted before " + at}}}
+		return report.Failure{Kind: report.NotLinearizable, Message: message, Calls: calls,
+			Rows: []report.Row{{Role: report.SwitchRow, Text: "preempted before " + at}}}
 	}
 	var reports []Report
 	for index, f := range []report.Failure{
-		cut("Balance() returned 1", "a.go:1", 4), cut("Total() returned 2", "a.go:1", 3), cut("Balance() returned 1", "a.go:9", 3),
+		cut("Balance() returned 1", "a.go:1", 4), cut("Total() returned 2", "a.go:1", 3),
+		cut("Balance() returned 1", "a.go:9", 3),
 		{Kind: report.DataRace, Message: "the read at a.go:1 and the write at a.go:2"},
 		{Kind: report.DataRace, Message: "the write at a.go:2 and the read at a.go:1"},
 		{Kind: report.DataRace, Message: "the read at a.go:1 and the write at a.go:3"},
@@ -99,7 +104,8 @@ func TestGroups(t *testing.T) {
 		}
 	}
 	slices.Sort(got)
-	if want := "shard 10;shard 2;shard 5;shard 8;shard 9;shards 0-1;shards 3-4;shards 6-7"; strings.Join(got, ";") != want {
+	want := "shard 10;shard 2;shard 5;shard 8;shard 9;shards 0-1;shards 3-4;shards 6-7"
+	if strings.Join(got, ";") != want {
 		t.Errorf("got groups %q, want %s", got, want)
 	}
 }
@@ -145,11 +151,14 @@ func TestLoad(t *testing.T) {
 		{`"started"`, `"over"`, `unknown status "over"`},
 		{`"column": 0`, `"column": 1`, "does not go with"},
 	} {
-		if err := os.WriteFile(filepath.Join(dir, "copy"+suffix), bytes.ReplaceAll(text, []byte(c.old), []byte(c.new)), 0o666); err != nil {
+		err := os.WriteFile(filepath.Join(dir, "copy"+suffix),
+			bytes.ReplaceAll(text, []byte(c.old), []byte(c.new)), 0o666)
+		if err != nil {
 			t.Fatal(err)
 		}
 		reports, err := Load([]string{dir, w.path})
-		if c.want == "" && (err != nil || len(reports) != 1) || c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want)) {
+		if c.want == "" && (err != nil || len(reports) != 1) ||
+			c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("with %q for %q: %d reports and %v, want %q", c.new, c.old, len(reports), err, c.want)
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Summary) String() string {
 		if g.Saved.Path != "" {
 			fmt.Fprintf(&b, "saved to %s\nreplay: %s\n\n", g.Saved.Path, report.GoTest(g.Test, g.Package))
 		} else {
-			fmt.Fprintf(&b, "replay: run this report with --save in a checkout, and then %s\n\n", report.GoTest(g.Test, g.Package))
+			fmt.Fprintf(&b, "replay: run this report with --save in a checkout, and then %s\n\n",
+				report.GoTest(g.Test, g.Package))
 		}
 	}
 	for _, g := range s.Errors {

@@ -65,7 +65,8 @@ func hash(s string, h uint64) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	h = (h + uint64(len(s))) * odd
 	for ; len(s) >= 8; s = s[8:] {
-		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 		h = (h ^ h>>32 ^ word) * odd
 	}
 	for i := range len(s) {

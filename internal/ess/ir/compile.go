@@ -29,8 +29,9 @@ func (d *diagnostics) compile(docs []*node, name string) (*Spec, error) {
 	header := c.header(name)
 	s := c.spec
 	for _, doc := range docs {
-		c.keys(doc, "a file", "format system version domains preconditions:15 domain types entities commands events errors views actors "+
-			"components bindings conversions topology outcome_groups:12"+notes)
+		c.keys(doc, "a file",
+			"format system version domains preconditions:15 domain types entities commands events errors views actors "+
+				"components bindings conversions topology outcome_groups:12"+notes)
 		if domain := c.name(doc.get("domain"), "a domain", dottedName); domain != "" &&
 			!slices.Contains(s.Domains, domain) {
 			s.Domains = append(s.Domains, domain)

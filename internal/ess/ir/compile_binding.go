@@ -5,7 +5,8 @@ import "slices"
 func (c *compiler) bindings() {
 	for _, b := range c.spec.Bindings {
 		n := c.written[b]
-		c.keys(n, "a binding", "id name when! invoke! mapping delivery! on_failure! selection_inputs:3 selections:3"+notes)
+		c.keys(n, "a binding",
+			"id name when! invoke! mapping delivery! on_failure! selection_inputs:3 selections:3"+notes)
 		b.source = n
 		c.keys(n.get("invoke"), "invoke", "command!")
 		b.Command = lookup(c, n.get("invoke").get("command"), "command", c.spec.Commands)
@@ -41,8 +42,9 @@ func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 	if p := n.get("periodic"); p != nil {
 		c.keys(p, "periodic", "every! anchor! first! cadence! overlap! missed! lifetime! cancellation! host!")
 		for key, only := range map[string]string{
-			"anchor": "host_activation", "first": "after_period", "cadence": "fixed_rate", "overlap": "serial_per_instance",
-			"missed": "one_pending_drop_excess", "lifetime": "host_instance", "cancellation": "stop_acknowledged",
+			"anchor": "host_activation", "first": "after_period", "cadence": "fixed_rate",
+			"overlap": "serial_per_instance",
+			"missed":  "one_pending_drop_excess", "lifetime": "host_instance", "cancellation": "stop_acknowledged",
 		} {
 			c.word(p.get(key), key, only)
 		}

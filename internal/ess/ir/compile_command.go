@@ -8,15 +8,17 @@ import (
 // MaxOutcomes is how many outcomes a command may have.
 const MaxOutcomes = 63
 
-const outcomeKeys = "name! when when_subject_state:3 when_state_changes when_subject:6 when_related:18 wrong_state unknown_instance:15 " +
-	"existing_instance:16 input_absent:16 external before_row:25 creates moves updates deletes:15 preserves instance instances:16 into:15 " +
-	"affects:16 sets emits payload error compensates:22 refuses accepts:15 replays returns one_time_response:21" + notes
+const outcomeKeys = "name! when when_subject_state:3 when_state_changes when_subject:6 when_related:18 " +
+	"wrong_state unknown_instance:15 existing_instance:16 input_absent:16 external before_row:25 creates " +
+	"moves updates deletes:15 preserves instance instances:16 into:15 affects:16 sets emits payload error " +
+	"compensates:22 refuses accepts:15 replays returns one_time_response:21" + notes
 
 func (c *compiler) commands() {
 	shared := c.outcomeGroups()
 	for i, cmd := range c.spec.Commands {
 		n := c.written[cmd]
-		c.keys(n, "a command", "name input response outcomes! await_within:27 fixture_inputs:13 undeclared_fields:24"+notes)
+		c.keys(n, "a command",
+			"name input response outcomes! await_within:27 fixture_inputs:13 undeclared_fields:24"+notes)
 		cmd.Index = i
 		cmd.Input, cmd.Response = c.fields(n.get("input"), "example"), c.fields(n.get("response"), "")
 		cmd.OpenResponse = c.open(n)

@@ -64,7 +64,8 @@ var pathSyntax = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.[\w-]+)*$`)
 func (c *compiler) path(n *node, text string, sc scope) *Operand {
 	broken := &Operand{Type: Primitive(JSON)}
 	if !pathSyntax.MatchString(text) {
-		c.errorf(n, "%q is not a path; a predicate is a comparison, a path, defined(path), missing(path) or a mapping such as {any: [...]}", text)
+		c.errorf(n, "%q is not a path; a predicate is a comparison, a path, defined(path), "+
+			"missing(path) or a mapping such as {any: [...]}", text)
 		return broken
 	}
 	parts := strings.Split(text, ".")

@@ -18,7 +18,8 @@ var comparisons = map[string]Op{
 }
 
 var textOperators = map[string]Op{
-	"starts_with": StartsWith, "ends_with": EndsWith, "contains": Contains, "equals_ignore_case": InFold, "in_ignore_case": InFold,
+	"starts_with": StartsWith, "ends_with": EndsWith, "contains": Contains, "equals_ignore_case": InFold,
+	"in_ignore_case": InFold,
 }
 
 // ParsePredicate compiles a predicate of a suite, in JSON. It has no types, and

@@ -105,7 +105,8 @@ func (a *author) arrange(n *node) {
 }
 
 func (a *author) act(n *node) {
-	if !a.keys(n, "an act", "at! command! actor caller input outcome refused error events no_events capture elapsed mark response") {
+	if !a.keys(n, "an act",
+		"at! command! actor caller input outcome refused error events no_events capture elapsed mark response") {
 		return
 	}
 	if at, ok := value.OfText(a.text(n.get("at"))).Instant(); !ok || !at.After(a.lastAt) {

@@ -128,7 +128,8 @@ func (s sources) affects(n *node) (Change, bool) {
 	return ch, true
 }
 
-var sourceKeys = strings.Fields("generated cleared subject increment input else related caller response count literal changed expr")
+var sourceKeys = strings.Fields("generated cleared subject increment input else related caller response count " +
+	"literal changed expr")
 
 // source compiles the source of the field to.
 func (s sources) source(n *node, to *Field) *Source {
@@ -168,7 +169,8 @@ func (s sources) source(n *node, to *Field) *Source {
 		}
 		return src
 	}
-	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 literal changed:25 expr:27")
+	s.keys(n, "a source", "generated cleared subject increment input else related:16 caller:16 response count:16 "+
+		"literal changed:25 expr:27")
 	if alone := len(n.keys) == 1 || len(n.keys) == 2 && n.get("input") != nil && n.get("else") != nil; !alone {
 		s.errorf(n, "a source has one key, or input and else")
 		return &Source{Kind: Generated}

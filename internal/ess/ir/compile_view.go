@@ -9,7 +9,8 @@ import (
 func (c *compiler) views() {
 	for i, v := range c.spec.Views {
 		n := c.written[v]
-		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 group_by:10 absent:25"+notes)
+		c.keys(n, "a view", "name source! fields shape consistency filter params order_by paging:16 "+
+			"group_by:10 absent:25"+notes)
 		v.Index, v.Key = i, -1
 		v.ReadYourWrites = c.word(n.get("consistency"), "consistency",
 			"eventual read_your_writes") == "read_your_writes"

@@ -83,7 +83,8 @@ func (d *diagnostics) lower(root *node) []*node {
 		d.errorf(root, "an ir.json must be an object")
 		return nil
 	}
-	header := rest(root, "domains types entities commands events errors views actors bindings components conversions preconditions")
+	header := rest(root, "domains types entities commands events errors views actors bindings components conversions "+
+		"preconditions")
 	if root.get("format") == nil {
 		header.put("format", &node{pos: root.pos})
 	}
@@ -108,7 +109,8 @@ func (d *diagnostics) lower(root *node) []*node {
 	}
 	message := func(n *node) *node { return rest(n, "fields").put("fields", l.fields(n.get("fields"))) }
 	for list, lower := range map[string]func(*node) *node{
-		"types": l.typeDecl, "entities": l.entity, "commands": l.command, "events": message, "errors": message, "views": l.view, "actors": l.actor,
+		"types": l.typeDecl, "entities": l.entity, "commands": l.command, "events": message, "errors": message,
+		"views": l.view, "actors": l.actor,
 	} {
 		for _, n := range root.get(list).elems() {
 			if list != "types" || !states[n.get("name").str()] {
@@ -234,8 +236,9 @@ func (l lowering) effect(out, n *node) *node {
 }
 
 func (l lowering) condition(out, n *node) {
-	kind := l.kind(n, "condition", "otherwise wrong_state unknown_instance existing_instance input_absent when external external_when "+
-		"subject_state state_change subject_field subject_predicate related related_set")
+	kind := l.kind(n, "condition",
+		"otherwise wrong_state unknown_instance existing_instance input_absent when external external_when "+
+			"subject_state state_change subject_field subject_predicate related related_set")
 	guard, handled := "predicate", ""
 	switch kind {
 	case "wrong_state", "unknown_instance", "existing_instance", "input_absent":
@@ -298,9 +301,10 @@ func (l lowering) assigns(list *node) *node {
 
 func (l lowering) source(n *node) *node {
 	field := n.get("field")
-	switch kind := l.kind(n, "value", "input_field subject_field response_field literal generated cleared subject_state increment input_or_generated "+
-		"struct related_field related_selection caller_attribute changed_count element_field event_field host_context host_read "+
-		"context selection expression changed_field changed_state"); kind {
+	switch kind := l.kind(n, "value", "input_field subject_field response_field literal generated cleared "+
+		"subject_state increment input_or_generated struct related_field related_selection caller_attribute "+
+		"changed_count element_field event_field host_context host_read context selection expression "+
+		"changed_field changed_state"); kind {
 	case "input_field":
 		return field.prefixed("input.")
 	case "event_field":

@@ -148,7 +148,8 @@ func writeMove(t *Transition) object { return object{"name": t.Name, "from": str
 
 func writeEntity(e *Entity) object {
 	out := e.object()
-	out["identity"], out["fields"], out["state_type"] = writeField(e.Identity()), writeFields(e.Stored()), e.State().Type.Name
+	out["identity"], out["fields"] = writeField(e.Identity()), writeFields(e.Stored())
+	out["state_type"] = e.State().Type.Name
 	out["lifecycle"] = object{"initial": e.Initial, "states": e.States, "terminal": strs(e.Terminal),
 		"transitions": listOf(e.Transitions, writeMove)}
 	out["invariants"] = listOf(e.Invariants, (*Predicate).Written)
@@ -246,7 +247,8 @@ func (o *Operand) qualified() string {
 func writeCondition(o *Outcome) object {
 	c := o.Command
 	for kind, marked := range map[string]*Outcome{
-		"otherwise": c.Default, "wrong_state": c.WrongState, "unknown_instance": c.UnknownInstance, "existing_instance": c.Existing, "input_absent": c.InputAbsent,
+		"otherwise": c.Default, "wrong_state": c.WrongState, "unknown_instance": c.UnknownInstance,
+		"existing_instance": c.Existing, "input_absent": c.InputAbsent,
 	} {
 		if o == marked {
 			return object{"kind": kind}
@@ -448,7 +450,8 @@ func writeBinding(b *Binding) object {
 		out["context"] = object{"authority": b.Authority, "fields": writeFields(b.Context)}
 	}
 	if len(b.Selections) > 0 {
-		out["selection_inputs"], out["selections"] = b.source.get("selection_inputs").value(), b.source.get("selections").value()
+		out["selection_inputs"] = b.source.get("selection_inputs").value()
+		out["selections"] = b.source.get("selections").value()
 	}
 	if len(b.Policies) > 1 {
 		out["failure"] = b.source.get("on_failure").value()

@@ -24,11 +24,11 @@ const notes = " naming summary refs"
 
 // mayBeBlank are the keys for which no value can only mean none. Any other that
 // was left blank, such as a filter or an error, would quietly weaken a test.
-var mayBeBlank = strings.Fields(`format example wire display code cli settings topology domains preconditions types entities commands events
-	errors views actors components bindings conversions outcome_groups fields input response params attributes invariants relations
-	terminal transitions may emits sets payload affects mapping owns publishes except final context_fields read_fields scenarios requires
-	arrange timeline assert no_events elapsed count fixtures fixture_inputs one_time_response selection_inputs selections
-	excluding` + notes)
+var mayBeBlank = strings.Fields(`format example wire display code cli settings topology domains preconditions
+	types entities commands events errors views actors components bindings conversions outcome_groups fields input
+	response params attributes invariants relations terminal transitions may emits sets payload affects mapping
+	owns publishes except final context_fields read_fields scenarios requires arrange timeline assert no_events
+	elapsed count fixtures fixture_inputs one_time_response selection_inputs selections excluding` + notes)
 
 // keys checks that n is a mapping with no keys but those listed. In the list,
 // "key!" is required, "key:N" needs format N, and "-key" is ESS that this

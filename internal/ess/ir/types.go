@@ -35,7 +35,8 @@ const (
 )
 
 var primitives = func() (types []*Type) {
-	for kind, name := range strings.Fields("String Boolean Integer Decimal Binary64 Uuid Bytes Timestamp Duration Json") {
+	const primitives = "String Boolean Integer Decimal Binary64 Uuid Bytes Timestamp Duration Json"
+	for kind, name := range strings.Fields(primitives) {
 		types = append(types, &Type{Decl: Decl{Name: name}, Kind: Kind(kind)})
 	}
 	return types

@@ -210,7 +210,8 @@ func (s *synthesis) periodic(b *ir.Binding, id string) {
 		"delivery": "slow_first_read", "on-failure": "first_read_fails"} {
 		sc := s.start()
 		sc.add(Step{Step: "check_periodic", Check: raw(map[string]any{
-			"binding": b.Name, "command": b.Command.Name, "periodic": b.Periodic.Profile, "mapping": mapping, "fixture": fixture,
+			"binding": b.Name, "command": b.Command.Name, "periodic": b.Periodic.Profile, "mapping": mapping,
+			"fixture": fixture,
 		})})
 		s.put(id+part, sc, "`%s` keeps its period on a host that is %s", b.Name, fixture)
 	}

@@ -68,8 +68,11 @@ func (s *synthesis) coverage() object {
 	return object{
 		"knowledge": "complete_inventory",
 		"selection": object{"scope": object{"kind": "system"}, "origins": origins, "filter": object{"kind": "all"}},
-		"generated": generated, "authored": authored, "authored_sources": sources, "outside": []any{}, "refused": refused,
-		"counts": object{"generated": len(generated), "authored": len(authored), "outside": 0, "refused": len(refused)},
+		"generated": generated, "authored": authored, "authored_sources": sources, "outside": []any{},
+		"refused": refused,
+		"counts": object{
+			"generated": len(generated), "authored": len(authored), "outside": 0, "refused": len(refused),
+		},
 	}
 }
 

@@ -43,7 +43,8 @@ func (s *synthesis) grants(cmd *ir.Command) {
 		} else {
 			denied.Step, _ = s.Walk(gen.Seeded(0)).Command(o)
 		}
-		denied.Call, denied.Actor, denied.Caller, denied.After = &interp.Call{Command: cmd}, a.Name, s.Walk(gen.Seeded(0)).Caller(a), denied.Before
+		denied.Call, denied.After = &interp.Call{Command: cmd}, denied.Before
+		denied.Actor, denied.Caller = a.Name, s.Walk(gen.Seeded(0)).Caller(a)
 		sc.send(&denied)
 		step := Step{Step: "expect_not_granted", Actor: a.Name}
 		for _, e := range o.Emits {

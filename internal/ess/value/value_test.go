@@ -72,7 +72,8 @@ func TestSymbolsSurviveJSON(t *testing.T) {
 func TestInstants(t *testing.T) {
 	for text, want := range map[string]bool{
 		"2030-01-01T00:00:00.123456789+01:00": true, "0000-01-01T00:00:00Z": true,
-		"2030-01-01T00:00:00.1234567891Z": false, "2030-01-01T00:00:00,5Z": false, "2030-06-30T23:59:60Z": false, "2030-01-01": false,
+		"2030-01-01T00:00:00.1234567891Z": false, "2030-01-01T00:00:00,5Z": false, "2030-06-30T23:59:60Z": false,
+		"2030-01-01": false,
 	} {
 		if _, ok := OfText(text).Instant(); ok != want {
 			t.Errorf("%s is an instant: %t", text, ok)

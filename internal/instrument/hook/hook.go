@@ -157,12 +157,12 @@ type Link struct {
 	Control   func(on bool) (was bool)                 // says whether the caller, and those it starts, are controlled
 	Fire      func()                                   // runs the timers that are due
 	Next      func() int64                             // when the next timer is due, or 0
-	Reset     func(now int64)                          // sets the clock, moves the timers that last with it, and drops the rest
+	Reset     func(now int64)                          // sets the clock; lasting timers move with it, the rest go
 	Poll      func()                                   // lets goroutines run whose real I/O is ready
 	Strays    func()                                   // hands to Ready those that were woken out of turn
 	Stray     func(g G)                                // adds g, which is runnable, to those
 	Dispose   func(g G)                                // ends g where it stands, without its deferred calls
-	Collect   func()                                   // collects garbage, and disposes of goroutines that nothing can wake
+	Collect   func()                                   // collects garbage, and ends goroutines that nothing can wake
 	FindLeaks func()                                   // collects garbage, and marks those goroutines
 	Leaked    func(g G) bool                           // reports whether g has that mark
 	Cycles    *uint32                                  // counts the collections that have ended

@@ -46,7 +46,8 @@ func atomicBody(fn *ast.FuncDecl) string {
 	case strings.HasPrefix(name, "CompareAndSwap"):
 		return step("Swap") + "result := " + call + "; if result { " + step("Changed") + "}; return result"
 	case strings.HasPrefix(name, "Swap"):
-		return step("Swap") + "result := " + call + "; if result != " + args[1] + " { " + step("Changed") + "}; return result"
+		return step("Swap") + "result := " + call + "; if result != " + args[1] + " { " + step("Changed") +
+			"}; return result"
 	}
 	return step("Store") + "return " + call
 }

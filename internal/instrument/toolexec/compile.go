@@ -20,7 +20,9 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 	if !slices.Contains(args, "-o") {
 		return args, nil // the go command is probing for a flag
 	}
-	first := slices.IndexFunc(args, func(a string) bool { return strings.HasSuffix(a, ".go") && !strings.HasPrefix(a, "-") })
+	first := slices.IndexFunc(args, func(a string) bool {
+		return strings.HasSuffix(a, ".go") && !strings.HasPrefix(a, "-")
+	})
 	if first < 0 {
 		return args, nil
 	}
@@ -64,11 +66,14 @@ func allPatches(pkg string) []patch {
 // instrumented reports whether the accesses of pkg are steps.
 func instrumented(pkg string, std bool) bool {
 	under := func(roots ...string) bool {
-		return slices.ContainsFunc(roots, func(root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") })
+		return slices.ContainsFunc(roots, func(root string) bool {
+			return pkg == root || strings.HasPrefix(pkg, root+"/")
+		})
 	}
 	switch {
 	case std:
-		return pkg == "internal/sync" || !under("runtime", "internal", "crypto/internal", "syscall", "testing", "unique", "weak")
+		return pkg == "internal/sync" ||
+			!under("runtime", "internal", "crypto/internal", "syscall", "testing", "unique", "weak")
 	case under(module+"/examples", module+"/bench", module+"/internal/testutil/subjects"):
 		return true
 	case under(module):

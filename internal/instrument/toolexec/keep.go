@@ -17,7 +17,8 @@ import (
 // input ends. That happens however the test process ends, which no clean-up
 // inside that process could promise.
 func keep(goTool string, args []string) error {
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT,
+		syscall.SIGPIPE)
 	dir, err := os.MkdirTemp("", "unravel-")
 	if err != nil {
 		return err

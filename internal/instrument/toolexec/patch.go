@@ -102,7 +102,9 @@ func uninstrumented(name string) patch {
 func hidden(name string) patch {
 	return patch{name, func(_ string, s *source) int {
 		s.uses(s.tree, func(used string, use ast.Expr) {
-			redirected := slices.ContainsFunc(s.edits, func(e edit) bool { return e.from == use.Pos() && e.to > e.from })
+			redirected := slices.ContainsFunc(s.edits, func(e edit) bool {
+				return e.from == use.Pos() && e.to > e.from
+			})
 			if used == name && !redirected {
 				s.replace(use, "unravelReal"+name)
 			}

@@ -39,7 +39,8 @@ func syscallPatches() []patch {
 	case "linux":
 		return []patch{
 			respelled(buffers, "syscall_unix.go"), prepend("forkExec", start), prepend("Exec", start),
-			redirect("Syscall", "runtime_exitsyscall", afterCall), redirect("Syscall6", "runtime_exitsyscall", afterCall),
+			redirect("Syscall", "runtime_exitsyscall", afterCall),
+			redirect("Syscall6", "runtime_exitsyscall", afterCall),
 			prepend("Syscall", beforeCall("$1, $2, $3", "args[1], args[2], args[3]")),
 			prepend("Syscall6", beforeCall("$1, $2, $3, $4, $5, $6",
 				"args[1], args[2], args[3], args[4], args[5], args[6]")),

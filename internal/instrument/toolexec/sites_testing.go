@@ -6,7 +6,8 @@ func testingPatches(pkg string) []patch {
 	case "testing":
 		return []patch{
 			prepend("M.Run", "if $0.unravelServe() { return 0 }"),
-			prepend("outputWriter.Write", `if $0 != nil && $0.c != nil && $0.c.unravelHears("log", string($1)) { return len($1), nil }`),
+			prepend("outputWriter.Write",
+				`if $0 != nil && $0.c != nil && $0.c.unravelHears("log", string($1)) { return len($1), nil }`),
 			prepend("common.Fail", muted+`; $0.unravelHears("fail", "")`),
 			prepend("common.SkipNow", `$0.unravelHears("skip", "")`),
 			// The bookkeeping of tests is no part of what they test.
@@ -15,7 +16,8 @@ func testingPatches(pkg string) []patch {
 	case "runtime":
 		// Tests that look for leaks are to see the goroutines that they would see in plain Go.
 		return []patch{
-			prepend("tracebackothers", "if unravelInExecution($0) { tracebacksomeothers($0, unravelInExecution); return }"),
+			prepend("tracebackothers",
+				"if unravelInExecution($0) { tracebacksomeothers($0, unravelInExecution); return }"),
 			prepend("NumGoroutine", "if unravelExecuting() { return unravelCountGoroutines() }"),
 		}
 	}

@@ -91,7 +91,8 @@ func TestExploreVerdicts(t *testing.T) {
 	}
 
 	// The saved failure runs first: this budget finds nothing.
-	m.fails(unravel+" explore -run TestFailLostUpdate -budget 1ns", "inner: existing_test.go", "lost an update", "1 failed")
+	m.fails(unravel+" explore -run TestFailLostUpdate -budget 1ns", "inner: existing_test.go",
+		"lost an update", "1 failed")
 	m.passes(unravel+" explore -run TestFailLostUpdate/other", "ok  \texisting")
 	m.passes(unravel + " explore -run TestFailRace -ignore race -short")
 	m.passes(unravel+" explore -run None", "[no tests to run]")
@@ -134,7 +135,8 @@ func TestExploreShardsAndBadInput(t *testing.T) {
 	m.fails(unravel+" explore -budget soon", "invalid value")
 	m.write("empty/empty.go", "package empty\n")
 	m.write("broken/broken_test.go", "package broken\n\nvar _ = missing\n")
-	m.fails(unravel+" explore ./empty ./broken ./absent", "[no test files]", "undefined: missing", "existing/broken [build failed]", "absent")
+	m.fails(unravel+" explore ./empty ./broken ./absent", "[no test files]", "undefined: missing",
+		"existing/broken [build failed]", "absent")
 }
 
 func TestExploreExample(t *testing.T) {
@@ -142,7 +144,8 @@ func TestExploreExample(t *testing.T) {
 	unravel := m.install()
 	m.dir = filepath.Join("..", "..", "..")
 	m.env = append(m.env, "GOFLAGS=-buildvcs=false")
-	m.fails(unravel+" explore -tags flaky -seed 1 -run OneSeat ./examples/booking", "2 people got the seat", "booking.go:", "1 preemption")
+	m.fails(unravel+" explore -tags flaky -seed 1 -run OneSeat ./examples/booking", "2 people got the seat",
+		"booking.go:", "1 preemption")
 }
 
 const exploredTests = `
@@ -191,7 +194,8 @@ func TestOnlyPlain(t *testing.T) {
 
 func TestExploreOneTest(t *testing.T) {
 	m := newModule(t, exploredTests)
-	m.fails("go test -v -rapid.seed=1", "--- FAIL: TestFlaky", "lost a deposit in TestFlaky/inner", "with 1 preemption", "--- PASS: TestSound",
+	m.fails("go test -v -rapid.seed=1", "--- FAIL: TestFlaky", "lost a deposit in TestFlaky/inner", "with 1 preemption",
+		"--- PASS: TestSound",
 		"--- FAIL: TestAlways", "--- SKIP: TestSkips", "not today", "--- SKIP: TestOnlyPlain", "passes in plain Go")
 	m.saved("TestFlaky")
 	m.fails(m.install()+" explore -run Flaky", "lost a deposit in TestFlaky/inner")

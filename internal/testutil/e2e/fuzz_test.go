@@ -100,11 +100,13 @@ func TestFuzzCorpus(t *testing.T) {
 	m.write("bank_test.go", fuzzTests)
 	m.env = append(m.env, "RAPID_CHECKS=10")
 	m.passes("go test -run FuzzRepaired|FuzzStress")
-	m.fails("go test -run FuzzListed|FuzzUnknown", "FAIL: FuzzListed", "not linearizable", "FAIL: FuzzUnknown", "nothing was checked")
+	m.fails("go test -run FuzzListed|FuzzUnknown", "FAIL: FuzzListed", "not linearizable", "FAIL: FuzzUnknown",
+		"nothing was checked")
 	m.fails("go test -run FuzzFatal", "stack overflow")
 	m.fails("go test -run FuzzNoValue", "failed to generate an example")
 	m.env = append(m.env, "UNRAVEL_REGRESSION=1")
-	output := m.fails("go test -run FuzzAccount", "not linearizable: Balance() returned 1000,", ", with 1 preemption", "saved to testdata/unravel/FuzzAccount/")
+	output := m.fails("go test -run FuzzAccount", "not linearizable: Balance() returned 1000,", ", with 1 preemption",
+		"saved to testdata/unravel/FuzzAccount/")
 	if n := strings.Count(output, "preempted before bank.go:25"); n != 1 {
 		t.Errorf("want one report, got:\n%s", output)
 	}
@@ -130,7 +132,8 @@ func FuzzMany(f *testing.F) { explore.Fuzz(f, explore.Func(func(*explore.T) { go
 	fuzz := "./fuzz.test -test.run=^$ -test.parallel=2 -test.fuzzcachedir=" + t.TempDir()
 	m.passes(fuzz + " -test.fuzz=FuzzRepaired -test.fuzztime=300x")
 
-	m.fails(fuzz+" -test.fuzz=FuzzStuck -test.fuzztime=1m -rapid.shrinktime=0s -rapid.nofailfile", "deadlock: the function never returned")
+	m.fails(fuzz+" -test.fuzz=FuzzStuck -test.fuzztime=1m -rapid.shrinktime=0s -rapid.nofailfile",
+		"deadlock: the function never returned")
 
 	// The first search and the seed inputs come upon one setting in ten or so.
 	const written = "Failing input written to testdata/fuzz/FuzzDial/"
@@ -141,12 +144,14 @@ func FuzzMany(f *testing.F) { explore.Fuzz(f, explore.Func(func(*explore.T) { go
 		}
 		m.check(errors.Join(os.RemoveAll(m.path("testdata")), os.RemoveAll(m.path("reports"))))
 		m.env = append(m.env, "DIAL="+strconv.FormatInt(int64(setting), 2))
-		first = m.fails("env UNRAVEL_REPORTS="+m.path("reports")+" "+fuzz+" -test.fuzz=FuzzDial -test.fuzztime=1m -test.artifacts",
+		first = m.fails("env UNRAVEL_REPORTS="+m.path("reports")+" "+fuzz+
+			" -test.fuzz=FuzzDial -test.fuzztime=1m -test.artifacts",
 			"not linearizable: ", "with 1 preemption", "saved to testdata/unravel/FuzzDial/")
 	}
 	verdict := regexp.MustCompile(`not linearizable: .*`).FindString(first)
 	m.fails(m.install()+" report reports", "FAIL bank FuzzDial, in shard 0\n"+verdict)
-	if page := regexp.MustCompile(`page: (.*_artifacts.*)`).FindStringSubmatch(first); page == nil || !strings.Contains(m.read(page[1]), "d.count.Store(n)") {
+	if page := regexp.MustCompile(`page: (.*_artifacts.*)`).FindStringSubmatch(first); page == nil ||
+		!strings.Contains(m.read(page[1]), "d.count.Store(n)") {
 		t.Errorf("want a page with the source, got:\n%s", first)
 	}
 	m.fails("go test -run FuzzDial", verdict)

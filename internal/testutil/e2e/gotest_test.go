@@ -24,7 +24,8 @@ func report(output string) string {
 func TestFindSaveReplayAndRepair(t *testing.T) {
 	m := newModule(t, accountTests)
 	first := m.fails("go test -rapid.checks=100 -run TestAccount",
-		"not linearizable: Balance() returned", "preempted before bank.go:25", ", with 1 preemption", "saved to testdata/unravel/TestAccount/",
+		"not linearizable: Balance() returned", "preempted before bank.go:25", ", with 1 preemption",
+		"saved to testdata/unravel/TestAccount/",
 		"replay: go test -run '^TestAccount$' .\n")
 	m.passes("go test -rapid.checks=100 -v -run TestRepaired", "of 100 scenarios")
 	path := m.saved("TestAccount")
@@ -50,7 +51,8 @@ func TestFindSaveReplayAndRepair(t *testing.T) {
 
 	// Other code has other steps, so the saved scenario is searched again.
 	source := m.read("bank.go")
-	m.write("bank.go", strings.Replace(source, "func (a *Account) Deposit(amount int) {", "func (a *Account) Deposit(amount int) {"+strings.Repeat("a.Balance();", 2), 1))
+	m.write("bank.go", strings.Replace(source, "func (a *Account) Deposit(amount int) {",
+		"func (a *Account) Deposit(amount int) {"+strings.Repeat("a.Balance();", 2), 1))
 	m.fails("go test -rapid.checks=1 -rapid.seed=1 -run TestAccount", ", with 1 preemption", filepath.Base(path))
 	if m.read(m.saved("TestAccount")) == original {
 		t.Error("the new schedule was not saved")
@@ -58,7 +60,8 @@ func TestFindSaveReplayAndRepair(t *testing.T) {
 	m.write("bank.go", strings.Replace(source, "a.balance = balance", "a.balance += amount", 1))
 	m.passes("go test -rapid.checks=20 -run TestAccount")
 	m.write("bank.go", strings.ReplaceAll(m.read("bank.go"), "Balance()", "Total()"))
-	m.passes("go test -rapid.checks=20 -v -run TestAccount", "no longer fits the subject, and was not run: there is no method Balance")
+	m.passes("go test -rapid.checks=20 -v -run TestAccount",
+		"no longer fits the subject, and was not run: there is no method Balance")
 }
 
 const everyKind = `
@@ -143,7 +146,8 @@ func BenchmarkCheck(b *testing.B) { explore.Check(b, explore.Methods(NewRepaired
 		t.Error("-rapid.nofailfile saved a failure")
 	}
 
-	output := m.fails("go test -rapid.checks=40 -run TestSeveral", "TestSeveral/a_b#01", `-run '^TestSeveral$/^c$/^\(d\)$'`)
+	output := m.fails("go test -rapid.checks=40 -run TestSeveral", "TestSeveral/a_b#01",
+		`-run '^TestSeveral$/^c$/^\(d\)$'`)
 	if n := strings.Count(output, "not linearizable"); n != 3 {
 		t.Errorf("want 3 failures, got:\n%s", output)
 	}
@@ -176,9 +180,11 @@ func TestTagged(t *testing.T) {
 
 	// Only the workers run the subject, so any coverage is theirs.
 	m.passes("go test -cover -run TestRepaired"+quick, "coverage: 46.7% of statements")
-	m.passes("go test -covermode=atomic -coverprofile=cover.out -run TestRepaired"+quick, "coverage: 46.7% of statements")
+	m.passes("go test -covermode=atomic -coverprofile=cover.out -run TestRepaired"+quick,
+		"coverage: 46.7% of statements")
 	m.fails("go test -cover -run TestAccount"+quick, ", with 1 preemption", "bank.go:25")
-	m.write("other/other_test.go", strings.NewReplacer("package bank", "package other", `"fmt"`, `"fmt"; . "bank"`).Replace(header)+accountTests)
+	m.write("other/other_test.go",
+		strings.NewReplacer("package bank", "package other", `"fmt"`, `"fmt"; . "bank"`).Replace(header)+accountTests)
 	m.passes("go test -coverpkg=./... -run TestRepaired ./other"+quick, "coverage: 46.7% of statements in ./...")
 
 	m.passes("go test -race -run TestRepaired" + quick)
@@ -287,5 +293,6 @@ func TestNative(t *testing.T) {
 	if m.passes("go env CGO_ENABLED") == "1\n" {
 		m.passes(unravel + " test -run TestNative .")
 	}
-	m.passes(unravel+" test -short -vet=off container/list iter hash/crc32 hash/maphash sync/atomic", "ok  \tsync/atomic")
+	m.passes(unravel+" test -short -vet=off container/list iter hash/crc32 hash/maphash sync/atomic",
+		"ok  \tsync/atomic")
 }

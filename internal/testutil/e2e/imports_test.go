@@ -44,7 +44,8 @@ func TestImportsRunDownTheArchitecturePage(t *testing.T) {
 		pkg := strings.TrimPrefix(paths[0], modulePath)
 		for _, imported := range paths[1:] {
 			imported, ours := strings.CutPrefix(imported, modulePath)
-			if ours && !supportsTests.MatchString(pkg) && listed(imported) != listed(pkg) && rows[listed(imported)] <= rows[listed(pkg)] {
+			if ours && !supportsTests.MatchString(pkg) && listed(imported) != listed(pkg) &&
+				rows[listed(imported)] <= rows[listed(pkg)] {
 				t.Errorf("%s imports %s, which is not below it", pkg, imported)
 			}
 		}

@@ -27,7 +27,8 @@ func TestStuck(t *testing.T) {
 	await := func(text string) {
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 			all := m.processes()
-			if text == "" && len(all) == 0 || text != "" && slices.ContainsFunc(all, func(c string) bool { return strings.Contains(c, text) }) {
+			if text == "" && len(all) == 0 ||
+				text != "" && slices.ContainsFunc(all, func(c string) bool { return strings.Contains(c, text) }) {
 				return
 			}
 		}

@@ -39,11 +39,13 @@ func newModule(t *testing.T, tests string) *module {
 		t.Skip("it runs the go command")
 	}
 	m := &module{T: t, dir: t.TempDir(), tmp: t.TempDir()}
-	m.env = append(os.Environ(), "TMPDIR="+m.tmp, "GOCACHE="+goCache(), "XDG_CACHE_HOME="+t.TempDir(), "GOWORK=off", "GOPROXY=off", "GOFLAGS=-buildvcs=false -mod=mod")
+	m.env = append(os.Environ(), "TMPDIR="+m.tmp, "GOCACHE="+goCache(), "XDG_CACHE_HOME="+t.TempDir(), "GOWORK=off",
+		"GOPROXY=off", "GOFLAGS=-buildvcs=false -mod=mod")
 	root, err := filepath.Abs("../../..")
 	m.check(err)
 	_, requirements, _ := strings.Cut(m.read(filepath.Join(root, "go.mod")), "\n")
-	m.write("go.mod", "module bank\n"+requirements+"\nrequire github.com/unravel-go/unravel v0.0.0\nreplace github.com/unravel-go/unravel => "+root+"\n")
+	m.write("go.mod", "module bank\n"+requirements+
+		"\nrequire github.com/unravel-go/unravel v0.0.0\nreplace github.com/unravel-go/unravel => "+root+"\n")
 	m.write("go.sum", m.read(filepath.Join(root, "go.sum")))
 	m.write("bank.go", m.read(filepath.Join(root, "examples", "bank", "bank.go")))
 	m.write("bank_test.go", header+tests)

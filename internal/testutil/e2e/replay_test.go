@@ -38,7 +38,8 @@ func TestEmpty(t *testing.T)   { explore.Check(t, explore.Methods(NewAccount), e
 	}
 
 	source := m.read("bank.go")
-	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {", "Deposit(amount int) { a.Balance(); a.Balance()", 1))
+	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {",
+		"Deposit(amount int) { a.Balance(); a.Balance()", 1))
 	m.fails("go test -run Regression", "not linearizable: Balance() returned")
 	m.write("bank.go", strings.Replace(source, "a.balance = balance", "a.balance += amount", 1))
 	m.passes("go test -v -run Regression", "executions of 1 scenario")
@@ -91,13 +92,16 @@ func (Lazy) Use() {
 	// Real threads would take long to find it, so the scheduler does, as if it had repeated theirs.
 	tests := m.read("bank_test.go")
 	m.write("bank_test.go", strings.Replace(tests, ", explore.Stress()", "", 1))
-	output := m.fails("go test -rapid.nofailfile -rapid.checks=20 -rapid.seed=1 -run TestLogs|TestTable|TestStress|TestLazy")
+	output := m.fails("go test -rapid.nofailfile -rapid.checks=20 -rapid.seed=1 -run " +
+		"TestLogs|TestTable|TestStress|TestLazy")
 	m.paste(strings.Replace(output, ", explore.Repeats(1)", ", explore.Stress(), explore.Repeats(1)", 1))
 
 	source := m.read("bank.go")
-	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {", "Deposit(amount int) { a.Balance(); a.Balance()", 1))
+	m.write("bank.go", strings.Replace(source, "Deposit(amount int) {",
+		"Deposit(amount int) { a.Balance(); a.Balance()", 1))
 	m.write("lazy.go", strings.Replace(lazy, "Use() {", "Use() { ready.Load(); ready.Load(); ready.Load()", 1))
-	m.fails("go test -cpu=1 -run Regression", "FAIL: TestLogsRegression", "FAIL: TestTableRegression", "FAIL: TestStressRegression", "FAIL: TestLazyRegression")
+	m.fails("go test -cpu=1 -run Regression", "FAIL: TestLogsRegression", "FAIL: TestTableRegression",
+		"FAIL: TestStressRegression", "FAIL: TestLazyRegression")
 	m.write("bank.go", strings.Replace(source, "a.balance = balance", "a.balance += amount", 1))
 	m.write("lazy.go", strings.Replace(lazy, "!started.Swap(true)", "started.Store(true); true", 1))
 	m.passes("go test -run Regression")
@@ -147,8 +151,10 @@ func TestDelve(t *testing.T) {
 	m.fails("go test -run TestAccount")
 	saved := m.read(m.saved("TestAccount"))
 	// Both deposits are about to write a sum that leaves the other out.
-	m.write("script", "break bank.go:26\ncontinue\nprint balance == amount\nnext\ncontinue\nprint balance == amount\nclearall\ncontinue\n")
-	output := m.passes(m.install()+" debug --run TestAccount --dlv=--init=script --dlv=--allow-non-terminal-interactive",
+	m.write("script", "break bank.go:26\ncontinue\nprint balance == amount\nnext\ncontinue\nprint balance == amount\n"+
+		"clearall\ncontinue\n")
+	output := m.passes(m.install()+
+		" debug --run TestAccount --dlv=--init=script --dlv=--allow-non-terminal-interactive",
 		"replaying in this process", "bank.(*Account).Deposit()", "total:2", "--- FAIL: TestAccount")
 	if strings.Count(output, "\ntrue\n") != 2 || strings.Contains(output, "did not recur") {
 		t.Errorf("the debugger did not see the lost update:\n%s", output)

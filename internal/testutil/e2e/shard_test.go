@@ -63,7 +63,9 @@ func TestDies(t *testing.T) {
 	m.passes(unravel + " test -C . -c -o shard.test")
 	const shard = " ./shard.test -test.v -rapid.checks=40 -rapid.seed=7 -test.run="
 	var seen []string
-	for _, setting := range []string{"JOB_COMPLETION_INDEX=0", "JOB_COMPLETION_INDEX=1", "JOB_COMPLETION_INDEX=9 UNRAVEL_SHARD=2"} {
+	for _, setting := range []string{
+		"JOB_COMPLETION_INDEX=0", "JOB_COMPLETION_INDEX=1", "JOB_COMPLETION_INDEX=9 UNRAVEL_SHARD=2",
+	} {
 		m.fails(unravel + " report --shards 3")
 		output := m.passes("env " + setting + shard + "TestRepaired|TestExpected")
 		pass := regexp.MustCompile(`(passed \d+) .*\((.*)\)`).FindStringSubmatch(output)
@@ -91,7 +93,8 @@ func TestDies(t *testing.T) {
 	}
 
 	executions := func(shard, note string) int {
-		output := m.passes("env UNRAVEL_REPORTS="+t.TempDir()+" UNRAVEL_SHARD="+shard+" ./shard.test -test.v -test.run=TestDivided", note)
+		output := m.passes("env UNRAVEL_REPORTS="+t.TempDir()+" UNRAVEL_SHARD="+shard+
+			" ./shard.test -test.v -test.run=TestDivided", note)
 		n, _ := strconv.Atoi(regexp.MustCompile(`passed (\d+)`).FindStringSubmatch(output)[1])
 		return n
 	}
@@ -116,9 +119,11 @@ func TestParallelRecipe(t *testing.T) {
 	unravel := m.install()
 	recipe, err := filepath.Abs("../../../docs/recipes/parallel.sh")
 	m.check(err)
-	m.env = append(m.env, "PATH="+filepath.Dir(unravel)+string(os.PathListSeparator)+os.Getenv("PATH"), "PARALLEL_HOME="+t.TempDir(), "RAPID_CHECKS=40")
+	m.env = append(m.env, "PATH="+filepath.Dir(unravel)+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"PARALLEL_HOME="+t.TempDir(), "RAPID_CHECKS=40")
 	m.passes(recipe+" 2 -run TestRepaired|TestNone ./...", "passed: 2 of 2 shards, 1 check", "of 80 scenarios")
-	output := m.fails(recipe+" 3 ./...", "FAIL bank TestAccount, in shards 0-2\n", "1 distinct failure: 3 of 3 shards, 2 checks")
+	output := m.fails(recipe+" 3 ./...", "FAIL bank TestAccount, in shards 0-2\n",
+		"1 distinct failure: 3 of 3 shards, 2 checks")
 	if _, err := os.Stat(m.path("testdata")); err == nil {
 		t.Error("a shard saved its failure where the next would run it")
 	}
@@ -127,7 +132,8 @@ func TestParallelRecipe(t *testing.T) {
 	laptop.fails(unravel+" report --save "+reports, "replay: go test -run '^TestAccount$' bank")
 	shown := regexp.MustCompile(`(?s)not linearizable.*<- expected \d+`)
 	again := laptop.fails("go test -run ^TestAccount$ bank", filepath.Base(laptop.saved("TestAccount")))
-	if want := strings.Fields(shown.FindString(output)); len(want) == 0 || !slices.Equal(strings.Fields(shown.FindString(again)), want) {
+	if want := strings.Fields(shown.FindString(output)); len(want) == 0 ||
+		!slices.Equal(strings.Fields(shown.FindString(again)), want) {
 		t.Errorf("the replay differs:\n%s\n%s", output, again)
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 // Corpus names the specifications that ESS's authors and users wrote. They are
 // kept outside the repository, in shared/ess/corpus beside it.
-var Corpus = []string{"billing", "explore-desk", "gatepass", "library", "register", "related-guard", "seat-cap", "set-effects", "shelves", "tasks"}
+var Corpus = []string{"billing", "explore-desk", "gatepass", "library", "register", "related-guard", "seat-cap",
+	"set-effects", "shelves", "tasks"}
 
 // Own names our specifications, which use the constructs that the corpus lacks.
 var Own = []string{"accounts", "dispatch", "fleet", "forms", "inbox", "ledger", "loans", "reports", "sparse", "stock"}

@@ -55,7 +55,8 @@ func (e Engine) Run(t *testing.T) {
 
 func (Engine) nondeterministic(t *testing.T, job Job) {
 	for _, update := range []string{"", "1"} {
-		job.With(update, Scenario("s", "SELECT random()")).Fails(t, "nondeterministic", "rows changed, same plan: SELECT random()")
+		job.With(update, Scenario("s", "SELECT random()")).Fails(t, "nondeterministic",
+			"rows changed, same plan: SELECT random()")
 		job.WroteNothing(t)
 	}
 }
@@ -103,7 +104,8 @@ func (Engine) orphans(t *testing.T, job Job) {
 			t.Errorf("%s ran b:\n%s", filter, out)
 		}
 	}
-	if out := job.With("1", Scenario("a", "SELECT nosuch"), b).Fails(t, "--- PASS: TestChild/b"); strings.Contains(out, orphan) {
+	failing := job.With("1", Scenario("a", "SELECT nosuch"), b)
+	if out := failing.Fails(t, "--- PASS: TestChild/b"); strings.Contains(out, orphan) {
 		t.Errorf("a failure made an orphan:\n%s", out)
 	}
 	job.With("1", a, Scenario("renamed", good)).Fails(t, orphan, "b.golden")
@@ -118,7 +120,9 @@ func (Engine) updateVariable(t *testing.T, job Job) {
 	fresh := job.Read(t, "s")
 	stale := strings.Replace(fresh, `"a"`, `"stale"`, 1)
 	job.Write(t, "s", stale)
-	for value, want := range map[string]string{"0": "differs", "false": "differs", "": "differs", "yes": `GOLDEN_UPDATE="yes"`} {
+	for value, want := range map[string]string{
+		"0": "differs", "false": "differs", "": "differs", "yes": `GOLDEN_UPDATE="yes"`,
+	} {
 		job.With(value, s).Fails(t, want)
 		if job.Read(t, "s") != stale {
 			t.Fatalf("GOLDEN_UPDATE=%s changed the baseline", value)
@@ -206,9 +210,12 @@ func (e Engine) badSetUp(t *testing.T, _ Job) {
 	tables, data := Scenario("s", good), Scenario("s", good)
 	tables.Tables = append(tables.Tables, "CREATE NONSENSE")
 	data.Data = append(data.Data, "INSERT INTO t VALUES (1, 'again')")
-	for want, s := range map[string]golden.Scenario{`Tables[1] "CREATE NONSENSE"`: tables, `Data[1] "INSERT INTO t`: data} {
+	for want, s := range map[string]golden.Scenario{
+		`Tables[1] "CREATE NONSENSE"`: tables, `Data[1] "INSERT INTO t`: data,
+	} {
 		text, err := golden.CaptureOn(t.Context(), e.Backend, s)
-		if _, isCapture := errors.AsType[*golden.CaptureError](err); text != "" || err == nil || isCapture || !strings.Contains(err.Error(), want) {
+		_, isCapture := errors.AsType[*golden.CaptureError](err)
+		if text != "" || err == nil || isCapture || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %q and %v, want no text and a plain error with %s", text, err, want)
 		}
 	}

@@ -40,7 +40,8 @@ func EtcdLogs(t testing.TB) (logs []Labelled) {
 	t.Helper()
 	dir := PorcupineData(t)
 	source := read(t, filepath.Join(dir, "..", "porcupine_test.go"))
-	for _, m := range regexp.MustCompile(`(?m)^func TestEtcdJepsen(\d+)\(.*\s+checkJepsen\(t, \d+, (\w+)\)`).FindAllSubmatch(source, -1) {
+	labelled := regexp.MustCompile(`(?m)^func TestEtcdJepsen(\d+)\(.*\s+checkJepsen\(t, \d+, (\w+)\)`)
+	for _, m := range labelled.FindAllSubmatch(source, -1) {
 		log := Labelled{filepath.Join(dir, "jepsen", "etcd_"+string(m[1])+".log"), linearize.Illegal}
 		if string(m[2]) == "true" {
 			log.Want = linearize.Ok
@@ -92,7 +93,9 @@ func ReadKeyValueLog(t testing.TB, name string) (h linearize.History[model.Input
 }
 
 func retype[I, O any](c linearize.Call[historyfile.Invocation, historyfile.Value], in I, out O) linearize.Call[I, O] {
-	return linearize.Call[I, O]{Client: c.Client, Input: in, Output: out, Start: c.Start, End: c.End, TimedOut: c.TimedOut}
+	return linearize.Call[I, O]{
+		Client: c.Client, Input: in, Output: out, Start: c.Start, End: c.End, TimedOut: c.TimedOut,
+	}
 }
 
 func readJepsen(t testing.TB, path string) *historyfile.File[historyfile.Invocation, historyfile.Value] {

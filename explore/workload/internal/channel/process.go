@@ -87,7 +87,8 @@ func start(c Config, command string, env []string, stdin *os.File, inputID int64
 		close(p.exited)
 		stillRunning := !within(drained, linger)
 		if signalGroup(p.group, syscall.SIGKILL) == nil && stillRunning {
-			p.abandoned = errors.New("the command left processes running, and they were killed; end it with wait or kill")
+			p.abandoned = errors.New("the command left processes running, and they were killed; " +
+				"end it with wait or kill")
 		}
 		// Only a daemon that left the group can hold a pipe now.
 		for pipe, wait := range [pipes]time.Duration{stdout: grace, stderr: grace} {

@@ -210,7 +210,8 @@ func (l *Log) write(failed func(error)) {
 	for table, t := range tables {
 		row := "(?" + strings.Repeat(",?", t.columns-1) + ")"
 		for _, rows := range []int{1, insertRows} {
-			stmt, err := l.db.Prepare("INSERT OR FAIL INTO " + t.name + " VALUES " + row + strings.Repeat(","+row, rows-1))
+			insert := "INSERT OR FAIL INTO " + t.name + " VALUES " + row + strings.Repeat(","+row, rows-1)
+			stmt, err := l.db.Prepare(insert)
 			statements[[2]int{table, rows}], l.err = stmt, errors.Join(l.err, err)
 		}
 	}

@@ -43,7 +43,8 @@ var library = sync.OnceValue(func() *cel.Env {
 		ext.Strings(),
 		cel.CrossTypeNumericComparisons(true),
 		// For -days(2). CEL can negate a duration, but does not declare that it can.
-		cel.Function(operators.Negate, cel.Overload("negate_duration", []*cel.Type{cel.DurationType}, cel.DurationType)),
+		cel.Function(operators.Negate,
+			cel.Overload("negate_duration", []*cel.Type{cel.DurationType}, cel.DurationType)),
 		cel.Function("toSeconds", cel.MemberOverload("duration_toSeconds",
 			[]*cel.Type{cel.DurationType}, cel.DoubleType,
 			cel.UnaryBinding(func(d value.Value) value.Value { return types.Double(d.(types.Duration).Seconds()) }))),

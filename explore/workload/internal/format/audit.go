@@ -186,8 +186,8 @@ var errOpenName = errors.New("it takes a name that is not written in the command
 
 // The builtins of POSIX and bash, but for eval, trap and the dot, by what their arguments can be.
 var (
-	textBuiltins = strings.Fields(`: [ break cd continue echo exit false kill printf pwd return set shift test times true
-		type ulimit umask wait`)
+	textBuiltins = strings.Fields(`: [ break cd continue echo exit false kill printf pwd return set shift test
+		times true type ulimit umask wait`)
 	nameBuiltins  = strings.Fields(`export getopts local read readonly shopt unset`)
 	otherBuiltins = strings.Fields(`alias bind compgen complete declare enable fc hash jobs let mapfile
 		readarray typeset`)

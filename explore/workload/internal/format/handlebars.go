@@ -179,7 +179,8 @@ func (p *parser) block(open token, call, closer string) (*block, error) {
 func (p *parser) call(t token, text string, helpers ...string) (helper string, path []string, err error) {
 	m := callPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil || !slices.Contains(helpers, m[1]) {
-		return "", nil, errors.New(t.source + " is not supported: use {{a.b}}, {{json a}}, {{sql a}}, #if, #unless or #each")
+		return "", nil, errors.New(t.source +
+			" is not supported: use {{a.b}}, {{json a}}, {{sql a}}, #if, #unless or #each")
 	}
 	for _, name := range segments.FindAllString(m[2], -1) {
 		path = append(path, strings.TrimSuffix(strings.TrimPrefix(name, "["), "]"))
@@ -187,7 +188,8 @@ func (p *parser) call(t token, text string, helpers ...string) (helper string, p
 	switch root := path[0]; {
 	case p.loops > 0 && (root[:min(len(root), 1)] != "@" || slices.Contains(loopVariables, root)):
 	case !slices.Contains([]string{"id", "effect", "timestamp", "data", "this", "@root"}, root):
-		return "", nil, fmt.Errorf("%s: unknown name %q; an input has id, effect.key, timestamp and data", t.source, root)
+		return "", nil, fmt.Errorf("%s: unknown name %q; an input has id, effect.key, timestamp and data",
+			t.source, root)
 	}
 	return m[1], path, nil
 }

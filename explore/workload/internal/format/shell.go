@@ -211,7 +211,8 @@ func quotes(nodes []syntax.Node) (open, closing string, err error) {
 			}
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			where = "in backticks or $(…)"
-		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause, *syntax.ArrayElem:
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause,
+			*syntax.ArrayElem:
 			where = "where the shell may read it as arithmetic"
 		case *syntax.Assign:
 			if n.Index != nil {

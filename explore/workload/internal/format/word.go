@@ -76,7 +76,8 @@ func (a *auditor) noteConstant(n *syntax.Assign) {
 // constant returns the text of a plain expansion of such a variable.
 func (a *auditor) constant(part syntax.WordPart) (text string, ok bool) {
 	p, ok := part.(*syntax.ParamExp)
-	if !ok || p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Exp != nil {
+	if !ok || p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil ||
+		p.Exp != nil {
 		return "", false
 	}
 	text, ok = a.constants[p.Param.Value]

@@ -166,7 +166,8 @@ func (n Number) counter(at *Site) (Generator, error) {
 	if n.Scale != NoScale {
 		for _, x := range []*big.Rat{from, n.Step} {
 			if n.units(floor(x, n.unit())).Cmp(x) != 0 {
-				return nil, errors.New("the step and the bound that it counts from have more decimals than scale allows")
+				return nil, errors.New("the step and the bound that it counts from have more decimals than " +
+					"scale allows")
 			}
 		}
 	}

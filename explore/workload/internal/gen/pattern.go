@@ -20,7 +20,8 @@ var (
 	groupOpening = regexp.MustCompile(`^\((?:\?P?<\w+>|\?([imsU-]*)([:)]))?`)
 	quantifier   = regexp.MustCompile(`^(?:([*+?])|\{ *(\d*) *(, *(\d*) *)?\})\??`)
 	// An atom is a bracketed class, an escape or one character.
-	atom = regexp.MustCompile(`^(?s:\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)|.)`)
+	atom = regexp.MustCompile(`^(?s:\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|` +
+		`\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)|.)`)
 )
 
 // ParsePattern parses a regular expression in Go's syntax.

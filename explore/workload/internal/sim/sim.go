@@ -91,7 +91,9 @@ func newEffect(seed int64, e *spec.Effect, all map[string]*effect) *effect {
 		state.sites[i].random = newStream(seed, e.Name, at.Path)
 	}
 	if e.Cause == nil {
-		state.clock = &clock{window: e.Window, rates: e.Rates, now: e.Window.Start, random: newStream(seed, e.Name, "trigger")}
+		state.clock = &clock{
+			window: e.Window, rates: e.Rates, now: e.Window.Start, random: newStream(seed, e.Name, "trigger"),
+		}
 	}
 	return state
 }

@@ -118,6 +118,7 @@ func (c *compiler) checkTriggerCycles(entries []entry) {
 		for next := e.Cause; next != e; next = next.Cause {
 			names = append(names, next.Name)
 		}
-		entries[e.Index].node.Get("trigger").Errorf("triggers form a cycle: %s ← %s", strings.Join(names, " ← "), e.Name)
+		entries[e.Index].node.Get("trigger").Errorf("triggers form a cycle: %s ← %s",
+			strings.Join(names, " ← "), e.Name)
 	}
 }

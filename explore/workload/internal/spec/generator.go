@@ -193,7 +193,9 @@ func (x *expansion) members(n *tree.Node, path string) (names []string, generato
 func (x *expansion) array(n *tree.Node, path string) gen.Generator {
 	lo := n.Get("minItems").Int(0, maxSize, 0)
 	hi := n.Get("maxItems").Int(lo, maxSize, lo+16)
-	return &gen.Array{At: x.site(path), Items: x.generator(require(n, "items"), path+".items"), Min: int(lo), Max: int(hi)}
+	return &gen.Array{
+		At: x.site(path), Items: x.generator(require(n, "items"), path+".items"), Min: int(lo), Max: int(hi),
+	}
 }
 
 func (x *expansion) choice(n *tree.Node, path string) gen.Generator {
@@ -259,7 +261,8 @@ func (x *expansion) context(n *tree.Node, path string) gen.Generator {
 		}
 		return gen.Cause{At: x.site(path)}
 	default:
-		unknown(n, "context", name, []string{"[clock, now]", "[sim, start]", "[sim, end]", "[sim, offset]", "[trigger, event]"})
+		unknown(n, "context", name,
+			[]string{"[clock, now]", "[sim, start]", "[sim, end]", "[sim, offset]", "[trigger, event]"})
 		return invalid
 	}
 }

@@ -56,7 +56,8 @@ func (c *compiler) window(n *tree.Node, w Window, named namedWindows, outer *Win
 		}
 		t, valid := c.time(at, named)
 		if valid && outer != nil && !c.badWindow && (t < outer.Start || t > outer.End) {
-			at.Errorf("%s lies outside the spec's window, %s to %s", value.Time(t), value.Time(outer.Start), value.Time(outer.End))
+			at.Errorf("%s lies outside the spec's window, %s to %s", value.Time(t), value.Time(outer.Start),
+				value.Time(outer.End))
 			valid = false
 		}
 		ok = ok && valid
@@ -125,7 +126,8 @@ func parseDate(text string) (int64, error) {
 			return inRange(float64(t.UnixMilli()))
 		}
 	}
-	return 0, errors.New(text + " is not a date such as 2024-01-31, or a time with its zone such as 2024-01-31T09:30:00Z")
+	return 0, errors.New(text +
+		" is not a date such as 2024-01-31, or a time with its zone such as 2024-01-31T09:30:00Z")
 }
 
 func inRange(ms float64) (int64, error) {

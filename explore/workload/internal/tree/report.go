@@ -49,7 +49,8 @@ func (r *Report) add(file string, line int, path, format string, args ...any) {
 func (r *Report) Err() error {
 	var errs []error
 	for _, p := range slices.SortedFunc(maps.Keys(r.problems), func(a, b problem) int {
-		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.path, b.path), cmp.Compare(a.cause, b.cause))
+		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.path, b.path),
+			cmp.Compare(a.cause, b.cause))
 	}) {
 		errs = append(errs, p)
 	}

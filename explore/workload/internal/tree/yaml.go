@@ -100,7 +100,9 @@ func (n *Node) Set(entry *Node) {
 
 // Pin sets an entry of the map n to a scalar with a YAML tag, and puts it first.
 func (n *Node) Pin(key, tag, text string) {
-	children := []*Node{{Key: key, kind: yaml.ScalarNode, scalar: &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}}}
+	children := []*Node{
+		{Key: key, kind: yaml.ScalarNode, scalar: &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}},
+	}
 	for _, child := range n.children {
 		if child.Key != key {
 			children = append(children, child)

@@ -54,9 +54,10 @@ func replays(m model.Model[*model.Lists[int], []model.Input[int], [][]int], h Hi
 		}
 		latest = max(latest, c.Start)
 	}
-	return completed == len(slices.DeleteFunc(slices.Clone(h), func(c linearize.Call[[]model.Input[int], [][]int]) bool {
-		return c.TimedOut
-	}))
+	return completed == len(slices.DeleteFunc(slices.Clone(h),
+		func(c linearize.Call[[]model.Input[int], [][]int]) bool {
+			return c.TimedOut
+		}))
 }
 
 func TestFindingsAgreeWithPlainPorcupine(t *testing.T) {
