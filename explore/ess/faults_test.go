@@ -26,12 +26,12 @@ func explored(t testing.TB, s *spec.Spec, newTarget func() ess.Target, opts ess.
 	return result
 }
 
-// passes requires that a search finds nothing and reaches every outcome.
+// passes requires that a search finds nothing and reaches every outcome, unless -short has cut its work.
 func passes(t *testing.T, subject explore.Subject, opts ...explore.Option) explore.Report {
 	t.Helper()
 	report := explore.Find(t, subject, append([]explore.Option{explore.Seed(1), explore.Scenarios(80)}, opts...)...)
-	if report.Failure != nil || strings.Contains(report.String(), "never reached") ||
-		strings.Contains(report.String(), "cannot judge") {
+	fallsShort := !testing.Short() && strings.Contains(report.String(), "never reached")
+	if report.Failure != nil || fallsShort || strings.Contains(report.String(), "cannot judge") {
 		t.Errorf("%v\n%v", report, report.Labels)
 	}
 	return report
