@@ -130,7 +130,6 @@ func (b *Binding) Select(lists []value.Value) []value.Value {
 
 // A Periodic is a cause that recurs on a host.
 type Periodic struct {
-	Seconds       int
 	Context, Read Fields
 	// Profile is the declaration as written, which a target is handed.
 	Profile value.Value

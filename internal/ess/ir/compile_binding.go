@@ -50,8 +50,12 @@ func (c *compiler) cause(b *Binding, n *node) (scope, bool) {
 		}
 		host := p.get("host")
 		c.keys(host, "host", "owner! authority! eligibility! context_fields read_fields")
-		b.Periodic = &Periodic{c.period(p.get("every")), c.fields(host.get("context_fields"), ""),
-			c.fields(host.get("read_fields"), ""), p.value()}
+		c.period(p.get("every")) // only checked, since a target gets it in the profile
+		b.Periodic = &Periodic{
+			Context: c.fields(host.get("context_fields"), ""),
+			Read:    c.fields(host.get("read_fields"), ""),
+			Profile: p.value(),
+		}
 		// The host's two records are variables 0 and 1.
 		return scope{}.with("host_context", &Type{Decl: Decl{Name: "the host's context"}, Kind: Record,
 			Fields: b.Periodic.Context}).
