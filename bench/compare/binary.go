@@ -6,35 +6,58 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/unravel-go/unravel/bench/measure"
-	"github.com/unravel-go/unravel/internal/instrument"
 )
 
 // A binary is the tests of one package, built for the scheduler and plainly.
 type binary struct {
 	dir, controlled, plain string
-	// build is the time that the first took.
-	build time.Duration
 	// peak is the most memory that a process of the last search had, in KiB on Linux.
 	peak int64
 }
 
-// build builds the package in dir. If module is given, it is pinned to version.
-func build(scratch, dir, module, version string) (*binary, error) {
+// A checkout is the source of one release of unravel, with its own benchmarks.
+type checkout struct {
+	root string
+	// command is its unravel, and scratch is where binaries go.
+	command, scratch string
+	// earlier is the one to measure beside it, if any.
+	earlier *checkout
+}
+
+func newCheckout(root, scratch string) (*checkout, error) {
 	out, err := os.MkdirTemp(scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	tc, err := instrument.Prepare()
+	c := &checkout{root: root, command: filepath.Join(out, "unravel"), scratch: out}
+	return c, runIn(root, "go", "build", "-o", c.command, "./cmd/unravel")
+}
+
+func runIn(dir, name string, args ...string) error {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = dir
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	return nil
+}
+
+// build builds the package in dir, which may be relative to the benchmarks. If module is given, it is pinned to version.
+func (c *checkout) build(dir, module, version string) (*binary, error) {
+	out, err := os.MkdirTemp(c.scratch, "")
 	if err != nil {
 		return nil, err
+	}
+	benchmarks := filepath.Join(c.root, "bench")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(benchmarks, dir)
 	}
 	flags := []string{"test", "-c", "-vet=off", "-mod=mod", "-tags=measure"}
 	if module != "" {
 		for _, name := range []string{"go.mod", "go.sum"} {
-			text, err := os.ReadFile(name)
+			text, err := os.ReadFile(filepath.Join(benchmarks, name))
 			if name == "go.mod" {
 				text = fmt.Appendf(text, "\nreplace %s => %[1]s %s\n", module, version)
 			}
@@ -45,19 +68,9 @@ func build(scratch, dir, module, version string) (*binary, error) {
 		flags = append(flags, "-modfile="+filepath.Join(out, "go.mod"))
 	}
 	b := &binary{dir: dir, controlled: filepath.Join(out, "controlled.test"), plain: filepath.Join(out, "plain.test")}
-	compile := func(more ...string) error {
-		cmd := exec.Command(tc.Go, append(flags, more...)...)
-		cmd.Dir = dir
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
-		}
-		return nil
-	}
-	start := time.Now()
-	err = compile(tc.Flag(), "-o", b.controlled)
-	b.build = time.Since(start)
+	err = runIn(dir, c.command, append(flags, "-o", b.controlled)...)
 	if err == nil && *baseline {
-		err = compile("-o", b.plain)
+		err = runIn(dir, "go", append(flags, "-o", b.plain)...)
 	}
 	return b, err
 }

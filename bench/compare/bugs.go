@@ -52,29 +52,29 @@ func bestRepeats(b *binary, bug bugs.Bug) (repeats int) {
 		if trial.times[0] < time.Second {
 			trial = take(b, bug, 1001, 5, n)
 		}
-		if t := mean(trial.times); t < best {
+		if t := measure.Mean(trial.times); t < best {
 			best, repeats = t, n
 		}
 	}
 	return repeats
 }
 
-func compareBugs(scratch string, wanted *regexp.Regexp) error {
+func compareBugs(here *checkout, wanted *regexp.Regexp) error {
 	measure.Header("Bug", "Found", "Executions", "CPU", "Calls", "Preemptions", "Shrinking", "Fixed release",
-		"Build", "Stress found", "Repeats", "Stress CPU", "Ratio")
-	var ours, theirs []time.Duration
+		"Earlier release", "Stress found", "Repeats", "Stress CPU", "Ratio")
+	var ours, earlier, theirs []time.Duration
 	var missed []string
 	for _, bug := range bugs.All {
 		if !wanted.MatchString(bug.Name) {
 			continue
 		}
 		dir := filepath.Join("bugs", bug.Package)
-		b, err := build(scratch, dir, bug.Module, bug.Faulty)
+		b, err := here.build(dir, bug.Module, bug.Faulty)
 		if err != nil {
 			return err
 		}
 		s := take(b, bug, *first, *seeds, 0)
-		ours = append(ours, mean(s.times))
+		ours = append(ours, measure.Mean(s.times))
 		if s.found*10 < *seeds*9 {
 			missed = append(missed, bug.Name)
 		}
@@ -84,7 +84,7 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 		}
 		repair := "none known"
 		if bug.Fixed != "" && *fixed {
-			repaired, err := build(scratch, dir, bug.Module, bug.Fixed)
+			repaired, err := here.build(dir, bug.Module, bug.Fixed)
 			if err != nil {
 				return err
 			}
@@ -98,41 +98,43 @@ func compareBugs(scratch string, wanted *regexp.Regexp) error {
 			}
 		}
 		cells := []string{
-			bug.Name, found, fmt.Sprint(median(s.executions)), measure.Short(mean(s.times)),
+			bug.Name, found, fmt.Sprint(median(s.executions)), measure.Short(measure.Mean(s.times)),
 			fmt.Sprintf("%d (%d)", largest(s.calls), bug.Calls),
 			fmt.Sprintf("%d (%d)", largest(s.preemptions), bug.Preemptions),
-			measure.Short(largest(s.shrinks)), repair, measure.Short(b.build), "", "", "", "",
+			measure.Short(largest(s.shrinks)), repair, "", "", "", "", "",
+		}
+		if here.earlier != nil {
+			old, err := here.earlier.build(dir, bug.Module, bug.Faulty)
+			if err != nil {
+				return err
+			}
+			took := measure.Mean(take(old, bug, *first, *seeds, 0).times)
+			earlier, cells[8] = append(earlier, took), measure.Short(took)
 		}
 		if *baseline {
 			repeats := bestRepeats(b, bug)
 			stress := take(b, bug, *first, *seeds, repeats)
-			theirs = append(theirs, mean(stress.times))
+			theirs = append(theirs, measure.Mean(stress.times))
 			copy(cells[9:], []string{
 				fmt.Sprintf("%d/%d", stress.found, *seeds), fmt.Sprint(repeats),
-				measure.Short(mean(stress.times)), measure.Ratio(mean(stress.times), mean(s.times)),
+				measure.Short(measure.Mean(stress.times)), measure.Ratio(measure.Mean(stress.times), measure.Mean(s.times)),
 			})
 		}
 		measure.Row(cells...)
 	}
-	fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", measure.Short(mean(ours)))
+	fmt.Printf("\nGeometric mean of CPU time to the first failure: %s", measure.Short(measure.Mean(ours)))
 	if *baseline {
 		fmt.Printf(", against %s for stress: %s less",
-			measure.Short(mean(theirs)), measure.Ratio(mean(theirs), mean(ours)))
+			measure.Short(measure.Mean(theirs)), measure.Ratio(measure.Mean(theirs), measure.Mean(ours)))
 	}
 	fmt.Println(".")
+	if here.earlier != nil {
+		fmt.Printf("The earlier release takes %s.\n", measure.Short(measure.Mean(earlier)))
+	}
 	if len(missed) > 0 {
 		return fmt.Errorf("found on fewer than 9 seeds in 10: %v", missed)
 	}
 	return nil
-}
-
-// mean is the geometric mean.
-func mean(times []time.Duration) time.Duration {
-	sum := 0.0
-	for _, t := range times {
-		sum += math.Log(float64(max(t, time.Microsecond)))
-	}
-	return time.Duration(math.Exp(sum / float64(max(len(times), 1))))
 }
 
 func median[T cmp.Ordered](values []T) (middle T) {

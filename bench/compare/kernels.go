@@ -21,12 +21,12 @@ import (
 // findKernels searches the GoKer kernels of the Go distribution: small programs, each
 // made from a blocking bug in a real project. The distribution runs each many times
 // with yields added. Here each runs once without.
-func findKernels(scratch string, wanted *regexp.Regexp) error {
+func findKernels(here *checkout, wanted *regexp.Regexp) error {
 	runtimeDir, err := runtimeSource()
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(scratch, "kernels")
+	dir := filepath.Join(here.scratch, "kernels")
 	names, err := generate(filepath.Join(runtimeDir, "testdata", "testgoroutineleakprofile", "goker"), dir)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func findKernels(scratch string, wanted *regexp.Regexp) error {
 	if err != nil {
 		return err
 	}
-	b, err := build(scratch, dir, "", "")
+	b, err := here.build(dir, "", "")
 	if err != nil {
 		return err
 	}

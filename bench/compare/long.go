@@ -10,8 +10,8 @@ import (
 )
 
 // searchLong looks for bugs deep in long executions, and measures how their cost grows.
-func searchLong(scratch string, wanted *regexp.Regexp) error {
-	b, err := build(scratch, "long", "", "")
+func searchLong(here *checkout, wanted *regexp.Regexp) error {
+	b, err := here.build("long", "", "")
 	if err != nil {
 		return err
 	}

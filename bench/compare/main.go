@@ -10,6 +10,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -22,13 +23,27 @@ var (
 	first    = flag.Int("first", 1, "the first seed")
 	baseline = flag.Bool("baseline", true, "run the baseline, which takes most of the time")
 	fixed    = flag.Bool("fixed", true, "search the releases that fix the bugs too")
+	release  = flag.String("release", "", "measure the checkout of an earlier release in this `directory` too")
 	verbose  = flag.Bool("v", false, "print each report")
 )
 
 func main() { measure.Main(run) }
 
-func run(dir string, wanted *regexp.Regexp) error {
-	tables := map[string]func(string, *regexp.Regexp) error{
+func run(scratch string, wanted *regexp.Regexp) error {
+	root, err := filepath.Abs("..")
+	if err != nil {
+		return err
+	}
+	here, err := newCheckout(root, scratch)
+	if err != nil {
+		return err
+	}
+	if *release != "" {
+		if here.earlier, err = newCheckout(*release, scratch); err != nil {
+			return err
+		}
+	}
+	tables := map[string]func(*checkout, *regexp.Regexp) error{
 		"bugs": compareBugs, "kernels": findKernels, "races": findRaces, "long": searchLong, "rate": compareRates,
 	}
 	for part := range strings.SplitSeq(*parts, ",") {
@@ -36,7 +51,7 @@ func run(dir string, wanted *regexp.Regexp) error {
 		if !ok {
 			return fmt.Errorf("there is no table %q", part)
 		}
-		if err := table(dir, wanted); err != nil {
+		if err := table(here, wanted); err != nil {
 			return err
 		}
 		fmt.Println()

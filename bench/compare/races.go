@@ -12,17 +12,17 @@ import (
 )
 
 // findRaces searches the tests of Go's race detector. By its name, each has a data race or has none.
-func findRaces(scratch string, wanted *regexp.Regexp) error {
+func findRaces(here *checkout, wanted *regexp.Regexp) error {
 	runtimeDir, err := runtimeSource()
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(scratch, "races")
+	dir := filepath.Join(here.scratch, "races")
 	names, err := generateRaces(filepath.Join(runtimeDir, "race", "testdata"), dir)
 	if err != nil {
 		return err
 	}
-	b, err := build(scratch, dir, "", "")
+	b, err := here.build(dir, "", "")
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 // compareRates measures checked executions a second on a subject with no bug.
-func compareRates(scratch string, _ *regexp.Regexp) error {
-	b, err := build(scratch, filepath.Join("bugs", "syncmap"), "", "")
+func compareRates(here *checkout, _ *regexp.Regexp) error {
+	b, err := here.build(filepath.Join("bugs", "syncmap"), "", "")
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,7 +62,7 @@ func compareFlaky(scratch string, wanted *regexp.Regexp) error {
 		measure.Row(cells...)
 	}
 	if len(theirs) > 0 {
-		measure.Row("Geometric mean", "", measure.Short(mean(ours)), "", measure.Short(mean(theirs)), measure.Ratio(mean(theirs), mean(ours)))
+		measure.Row("Geometric mean", "", measure.Short(measure.Mean(ours)), "", measure.Short(measure.Mean(theirs)), measure.Ratio(measure.Mean(theirs), measure.Mean(ours)))
 	}
 	return nil
 }
@@ -93,7 +92,7 @@ func searchBug(scratch, dir string) (found int, took time.Duration, err error) {
 		}
 		times = append(times, r.elapsed)
 	}
-	return found, mean(times), nil
+	return found, measure.Mean(times), nil
 }
 
 func searchFixed(scratch, dir string) (string, error) {
@@ -164,13 +163,4 @@ func stressFor(scratch, dir string, count int, limit time.Duration) (time.Durati
 		}
 	}
 	return limit, nil
-}
-
-// mean returns the geometric mean. The times are known to a millisecond.
-func mean(times []time.Duration) time.Duration {
-	sum := 0.0
-	for _, t := range times {
-		sum += math.Log(float64(max(t, time.Millisecond)))
-	}
-	return time.Duration(math.Exp(sum / float64(len(times))))
 }

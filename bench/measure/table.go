@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
@@ -25,3 +26,12 @@ func Short(d time.Duration) string {
 
 // Ratio writes how many times longer a is than b.
 func Ratio(a, b time.Duration) string { return fmt.Sprintf("%.1fx", float64(a)/float64(b)) }
+
+// Mean is the geometric mean.
+func Mean(times []time.Duration) time.Duration {
+	sum := 0.0
+	for _, t := range times {
+		sum += math.Log(float64(max(t, time.Microsecond)))
+	}
+	return time.Duration(math.Exp(sum / float64(max(len(times), 1))))
+}
