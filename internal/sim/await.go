@@ -136,6 +136,7 @@ func (r *Run) Await(ticks int, done func() bool) {
 		case next != 0 && final && leapt < leaps:
 			r.Leapt = cmp.Or(r.Leapt, r.Now())
 			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never()), true)
+			r.Moves[len(r.Moves)-1].Leap = true
 			leapt++
 		case busy && r.mayFinish(): // until it ends, or is a livelock
 		default:

@@ -25,6 +25,8 @@ type Move struct {
 	// Stalled says that goroutines were runnable. Otherwise all that was due
 	// before To had been done.
 	Stalled bool
+	// Leap says that a patient execution made it to reach far timers. It counts as stalled.
+	Leap bool
 	// Woken counts the subject's own goroutines that it woke.
 	Woken int
 }
@@ -195,14 +197,18 @@ func (r *Run) dropPassedDeadlines() bool {
 // goroutines come to rest after each.
 func (r *Run) RunTimers(by int64) {
 	// A ticker from init has no end, and a patient execution leaps through years. So once the run's own
-	// timers have all gone off, and any ticker of its own would have again, the rest are late.
-	const lastingTicks = 1000
+	// timers have all gone off, and any ticker of its own would have again, the rest are late, if there
+	// would be very many. The first few are on time, as in an execution that is not patient.
+	const fewTicks, manyTicks = 2 * FewTicks, 1000
 	isOwn := func(id ID) bool { return !r.goroutines[id].lasting }
-	lastOwn := r.Now()
+	from, lastOwn, ticks := r.Now(), r.Now(), int64(0)
 	for next := link.Next(); next != 0 && next <= by && !r.stopped; next = link.Next() {
 		r.AllTicks++
+		ticks++
 		longestPeriod := max(r.ownUntil-r.Start, 0)
-		if r.config.Patient && r.AllTicks > lastingTicks && next-max(lastOwn, r.ownUntil) > longestPeriod {
+		ownAreOver := next-max(lastOwn, r.ownUntil) > longestPeriod
+		veryMany := r.AllTicks > manyTicks || ticks > fewTicks && (by-from)/manyTicks > (next-from)/ticks
+		if r.config.Patient && ownAreOver && veryMany {
 			next = by
 		}
 		r.SetClock(max(next, r.Now()))

@@ -27,6 +27,9 @@ func (j *judge) layOut(q question, r reading) {
 	}
 	for i := 0; i < len(h.Moves) && !j.model.variant.hurried; i++ {
 		move, kind := &h.Moves[i], advance
+		if leapsOnInVain(h, i) {
+			continue
+		}
 		if move.Stalled {
 			kind = jump
 		}
@@ -40,6 +43,16 @@ func (j *judge) layOut(q question, r reading) {
 		j.addOp(op{step: step{kind: rest}}, h.Last+2, h.Last+2, nil)
 	}
 	j.guessOrder()
+}
+
+// leapsOnInVain reports whether move i is one of the leaps with which a patient execution waits for calls
+// that never return, and not the last. The model needs only that one, and each would multiply the orders to try.
+func leapsOnInVain(h *subject.History, i int) bool {
+	if i+1 == len(h.Moves) || !h.Moves[i+1].Leap || !h.Moves[i].Leap {
+		return false
+	}
+	later := func(c subject.Record) bool { return max(c.Start, c.End) > h.Moves[i].Stamp }
+	return !slices.ContainsFunc(h.Calls, later)
 }
 
 func (j *judge) addOp(o op, start, stop int64, want *result) {
