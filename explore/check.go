@@ -102,11 +102,19 @@ func newCheck(t testing.TB, id checkID, s Subject, opts []Option) (c *preparedCh
 		return nil, err
 	}
 	if !c.config.Stress {
-		if _, err := instrument.TestBinary(); err != nil {
+		if _, err := instrument.TestBinary(progressOf(t)); err != nil {
 			return nil, fmt.Errorf("%w\nTo do without the scheduler, %s", err, runs.UseStress)
 		}
 	}
 	return c, nil
+}
+
+// progressOf has go test -v say what is being built.
+func progressOf(t testing.TB) instrument.Progress {
+	if !testing.Verbose() {
+		return nil
+	}
+	return func(message string) { fmt.Fprintln(t.Output(), message) }
 }
 
 func (c *preparedCheck) report(t testing.TB, result check.Result, save bool) Report {

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,6 +40,24 @@ func cheaprand() uint32
 
 //go:linkname nanotime runtime.nanotime
 func nanotime() int64
+
+//go:linkname timeNow time.now
+func timeNow() (sec int64, nsec int32, mono int64)
+
+func TestClocksByLinknameAreVirtual(t *testing.T) {
+	passes(t, explore.Func(func(t *explore.T) {
+		wall, _, mono := timeNow()
+		start := nanotime()
+		time.Sleep(time.Hour)
+		wallAfter, _, monoAfter := timeNow()
+		passed := []time.Duration{
+			time.Duration(wallAfter-wall) * time.Second, time.Duration(monoAfter - mono), time.Duration(nanotime() - start),
+		}
+		if slices.Min(passed) != time.Hour || slices.Max(passed) != time.Hour || wallAfter != time.Now().Unix() {
+			t.Errorf("an hour took %v", passed)
+		}
+	}), explore.Scenarios(1))
+}
 
 // TestChanceIsSeeded fails with all that could differ between processes in its
 // message. Each check has processes of its own.

@@ -78,7 +78,7 @@ func (t *team) spawn() (*worker.Process, error) {
 }
 
 func (t *team) start(hello greeting) (*worker.Process, error) {
-	binary, err := instrument.TestBinary()
+	binary, err := instrument.TestBinary(nil)
 	if err != nil {
 		return nil, err
 	}

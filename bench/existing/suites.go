@@ -132,7 +132,7 @@ type executions struct {
 }
 
 func measureExecutions(dir, source, pkg string, tests []string) (sum executions, err error) {
-	tc, err := instrument.Prepare()
+	tc, err := instrument.Prepare(nil)
 	if err == nil {
 		tc, err = tc.WithAgent(internal.AgentSource)
 	}

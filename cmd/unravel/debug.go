@@ -73,7 +73,7 @@ func debugTest(packages, delveFlags, testFlags []string) error {
 
 // debugCheck builds tests that call explore.Check, which find their failure themselves.
 func debugCheck(packages []string, attach func(binary string, env []string) error) error {
-	tc, err := instrument.Prepare()
+	tc, err := instrument.Prepare(sayProgress)
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ func runExplore(cmd *cobra.Command, args []string) error {
 	if isatty.IsTerminal(os.Stderr.Fd()) && os.Getenv("TERM") != "dumb" {
 		printer.Progress = os.Stderr
 	}
+	f.opts.Progress = sayProgress
 	summary, err := suite.Run(cmd.Context(), f.opts, printer)
 	printer.ClearProgress()
 	if err != nil {

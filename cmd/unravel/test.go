@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,7 +27,7 @@ All flags and packages are those of go test. With -c, the binary needs no toolch
 			if len(args) == 1 && (args[0] == "-h" || args[0] == "--help") {
 				return cmd.Help()
 			}
-			tc, err := instrument.Prepare()
+			tc, err := instrument.Prepare(sayProgress)
 			if err != nil {
 				return err
 			}
@@ -39,6 +40,9 @@ All flags and packages are those of go test. With -c, the binary needs no toolch
 		},
 	}
 }
+
+// sayProgress explains the wait of a first build.
+func sayProgress(message string) { fmt.Fprintln(os.Stderr, message) }
 
 // afterChdir returns how many of the arguments are a flag -C, which must come first.
 func afterChdir(args []string) int {

@@ -35,20 +35,20 @@ var built struct {
 
 // TestBinary returns the path of the running test, built through the wrapper.
 // The file lasts as long as this process.
-func TestBinary() (_ string, err error) {
+func TestBinary(progress Progress) (_ string, err error) {
 	if hook.Runtime != nil {
 		return os.Executable()
 	}
 	built.Lock()
 	defer built.Unlock()
 	if built.path == "" {
-		built.path, err = build()
+		built.path, err = build(progress)
 	}
 	return built.path, err
 }
 
-func build() (string, error) {
-	tc, err := Prepare()
+func build(progress Progress) (string, error) {
+	tc, err := Prepare(progress)
 	if err != nil {
 		return "", err
 	}
@@ -57,6 +57,7 @@ func build() (string, error) {
 		return "", err
 	}
 	inv = inv.alone()
+	progress.say("building " + Package() + " again for the scheduler, which `unravel test` does without")
 	args := slices.Concat([]string{"keep", tc.Go, tc.Flag() + " strip"}, workerFlags(inv), inv.packages)
 	keeper := exec.Command(tc.Wrapper, args...)
 	inv.prepare(keeper)

@@ -63,9 +63,18 @@ func (tc Toolchain) WithAgent(internal fs.FS) (Toolchain, error) {
 	})
 }
 
+// A Progress is told what is about to be built. It may be nil.
+type Progress func(message string)
+
+func (p Progress) say(message string) {
+	if p != nil {
+		p("unravel: " + message)
+	}
+}
+
 // Prepare finds the go command and builds the wrapper into its build cache,
-// unless it is there.
-func Prepare() (Toolchain, error) {
+// unless it is there. It tells progress before that long wait.
+func Prepare(progress Progress) (Toolchain, error) {
 	// Under go test, the toolchain that built the test comes first in PATH.
 	goTool, err := exec.LookPath("go")
 	if err != nil {
@@ -91,7 +100,11 @@ func Prepare() (Toolchain, error) {
 	tc := Toolchain{Go: goTool, Wrapper: filepath.Join(home, wrapperName)}
 	// Outside the user's module, the go command in PATH might choose another release.
 	exact := filepath.Join(goroot, "bin", "go")
-	if err := makeWhole(home, func(draft string) error { return buildWrapper(exact, draft) }); err != nil {
+	err = makeWhole(home, func(draft string) error {
+		progress.say("building the scheduler and the standard library with its hooks, once for " + release)
+		return buildWrapper(exact, draft)
+	})
+	if err != nil {
 		return Toolchain{}, fmt.Errorf("building the scheduler's wrapper: %w", err)
 	}
 	if platform == runtime.GOOS+"/"+runtime.GOARCH {
@@ -153,7 +166,8 @@ func buildWrapper(goTool, dir string) error {
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module wrapper\n\ngo 1.26\n"), 0o666); err != nil {
 		return err
 	}
-	return buildOwn(goTool, dir, dir, "-trimpath", "-o", wrapperName, "./toolexec")
+	// With no flag of its own, it finds most of the standard library compiled already for the test.
+	return buildOwn(goTool, dir, dir, "-o", wrapperName, "./toolexec")
 }
 
 // buildOwn builds a program of the wrapper's module, which is in home, free of the user's settings.

@@ -12,7 +12,7 @@ func TestSelfTestNoticesALostHook(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs the go command")
 	}
-	tc, err := Prepare()
+	tc, err := Prepare(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

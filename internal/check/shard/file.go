@@ -2,7 +2,7 @@ package shard
 
 import (
 	"bytes"
-	"crypto/rand"
+	"math/rand/v2"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -92,7 +92,7 @@ func NewWriterFor(binary, dir, pkg string, s Shard) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the test binary, for the report of this shard: %w", err)
 	}
-	name := fmt.Sprintf("%s-%d-%s%s", path.Base(pkg), s.Index, strings.ToLower(rand.Text()[:10]), suffix)
+	name := fmt.Sprintf("%s-%d-%016x%s", path.Base(pkg), s.Index, rand.Uint64(), suffix)
 	return &Writer{
 		path:   filepath.Join(dir, strings.TrimLeft(name, ".-")),
 		report: Report{Format: format, Package: pkg, Shard: s, Build: build},

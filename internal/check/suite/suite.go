@@ -40,6 +40,8 @@ type Options struct {
 	Cores int
 	// ReplayFlags are those that the command to replay a failure has to repeat.
 	ReplayFlags []string
+	// Progress is told of a first build.
+	Progress instrument.Progress
 }
 
 // A suite is one run of the command.
@@ -95,7 +97,7 @@ func newSuite(opts Options, output Output) (*suite, error) {
 	if s.shard, err = shard.FromEnv(os.Getenv); err != nil {
 		return nil, err
 	}
-	if s.toolchain, err = instrument.Prepare(); err != nil {
+	if s.toolchain, err = instrument.Prepare(opts.Progress); err != nil {
 		return nil, err
 	}
 	if s.toolchain, err = s.toolchain.WithAgent(internal.AgentSource); err != nil {

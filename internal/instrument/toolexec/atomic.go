@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"go/ast"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -50,23 +48,4 @@ func atomicBody(fn *ast.FuncDecl) string {
 			"}; return result"
 	}
 	return step("Store") + "return " + call
-}
-
-// renameAtomicAssembly puts renamed copies of the assembly files into args.
-func renameAtomicAssembly(args []string) error {
-	for i, path := range args {
-		if !strings.HasSuffix(path, ".s") {
-			continue
-		}
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		args[i] = filepath.Join(workDir(args), "unravel_"+filepath.Base(path))
-		renamed := strings.ReplaceAll(string(text), "TEXT ·", "TEXT ·unravelReal")
-		if err := os.WriteFile(args[i], []byte(renamed), 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
 }

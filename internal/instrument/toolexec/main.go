@@ -98,9 +98,7 @@ func wrap(tool string, args []string, agent string) error {
 	case "compile":
 		args, err = compileArgs(home, pkg, args)
 	case "asm":
-		if pkg == "sync/atomic" {
-			err = renameAtomicAssembly(args)
-		}
+		err = renameAssembly(pkg, args)
 	case "link":
 		args = slices.Insert(args, 0, "-checklinkname=0")
 		if agent != "" {

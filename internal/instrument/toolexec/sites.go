@@ -130,7 +130,7 @@ func runtimePatches() []patch {
 		prepend("newTimer", "$0 = unravelNewTimer($0, $4)"),
 		prepend("resetTimer", "$1 = unravelSetTimer($0, $1)"),
 		prepend("stopTimer", "unravelSetTimer($0, 0)"),
-		hidden("nanotime"),
+		hidden("nanotime"), hidden("time_now"),
 
 		// Chance.
 		prepend("rand", "if state := unravelSeeded(); state != nil { return unravelDraw(state) }"),

@@ -46,9 +46,9 @@ type call struct {
 	slot                     int
 	acquires, releases, uses bool
 
-	// What speeds up its next execution under the scheduler: the call, prepared
+	// What speeds up its next execution under the scheduler: each repeat, prepared
 	// for the subject and for the model, and the results that it has had.
-	prepared [2]prepared
+	prepared [2][]prepared
 	texts    []string
 }
 

@@ -18,11 +18,15 @@ type invocation struct {
 // invoke makes repeat number offset of a call.
 func (inst *instance) invoke(c *call, offset int64) invocation {
 	made := invocation{args: c.args}
-	if c.remade || offset > 0 && c.method.has(madeUp) {
-		made.args, made.seen = inst.arguments(c, offset)
-	} else if call := inst.prepare(c); call != nil {
+	if !c.method.has(madeUp) {
+		offset = 0 // each repeat is the same
+	}
+	if call := inst.prepare(c, offset); call != nil {
 		made.out = call(inst.pointer)
 		return made
+	}
+	if c.remade || offset > 0 {
+		made.args, made.seen = inst.arguments(c, offset)
 	}
 	if c.method.source != nil {
 		made.out = giveBack(c.method, made.args[0], made.args[1:])
@@ -48,16 +52,22 @@ type prepared struct {
 	call     func(receiver unsafe.Pointer) []reflect.Value
 }
 
-func (inst *instance) prepare(c *call) func(unsafe.Pointer) []reflect.Value {
-	if inst.pointer == nil {
+// prepare returns repeat number offset of a call, or nil if it has to go through reflection each time.
+func (inst *instance) prepare(c *call, offset int64) func(unsafe.Pointer) []reflect.Value {
+	if inst.pointer == nil || c.remade {
 		return nil
 	}
-	program, p := inst.script.program, &c.prepared[0]
+	program, repeats := inst.script.program, &c.prepared[0]
 	if inst.maker != program.subject {
-		p = &c.prepared[1]
+		repeats = &c.prepared[1]
 	}
+	for int64(len(*repeats)) <= offset {
+		*repeats = append(*repeats, prepared{})
+	}
+	p := &(*repeats)[offset]
 	if t := inst.pointerType; p.receiver != t {
-		*p = prepared{t, sim.Prepare(program.methodOf(t, c.Method), c.args)}
+		args, _ := inst.arguments(c, offset)
+		*p = prepared{t, sim.Prepare(program.methodOf(t, c.Method), args)}
 	}
 	return p.call
 }

@@ -33,7 +33,7 @@ func withAgent(m *module, number string) string {
 		m.check(err)
 		source["instrument/hook/"+entry.Name()] = &fstest.MapFile{Data: text}
 	}
-	tc, err := instrument.Prepare()
+	tc, err := instrument.Prepare(nil)
 	m.check(err)
 	tc, err = tc.WithAgent(source)
 	m.check(err)

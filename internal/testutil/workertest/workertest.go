@@ -19,7 +19,7 @@ func Run(t *testing.T, f func()) {
 		sim.Drive(f)
 		return
 	}
-	binary, err := instrument.TestBinary()
+	binary, err := instrument.TestBinary(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

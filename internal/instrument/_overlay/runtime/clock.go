@@ -71,6 +71,15 @@ func unravelNow() (sec int64, nsec int32, mono int64) {
 	return now / 1e9, int32(now % 1e9), 0
 }
 
+// time_now is what libraries reach by linkname to time.now. The runtime keeps the real one.
+func time_now() (sec int64, nsec int32, mono int64) {
+	if !unravelInside() {
+		return unravelRealtime_now()
+	}
+	sec, nsec, _ = unravelNow()
+	return sec, nsec, unravelBubble.now
+}
+
 func unravelFire() {
 	b := &unravelBubble
 	systemstack(func() { b.timers.check(b.now, b) })
