@@ -287,7 +287,7 @@ func (r *Run) suspendPaused() {
 
 // resumePaused lets the goroutines go on whose pause has ended, each when the work of the last has come to rest.
 // The seed picks their order: after a real pause a request may be served before an overdue timer, or after it.
-// With every other seed the last that was woken goes first, so the newest request meets the oldest state.
+// With most seeds the test's requests go first, so that they meet a node which has yet to learn what it has missed.
 func (r *Run) resumePaused() {
 	var waiting []*goroutine
 	for _, g := range r.goroutines {
@@ -295,13 +295,16 @@ func (r *Run) resumePaused() {
 			waiting = append(waiting, g)
 		}
 	}
-	rank := func(g *goroutine) uint64 { return Mix(r.config.Seed, uint64(g.name)) }
-	if mix(r.config.Seed)%2 == 0 {
-		rank = func(g *goroutine) uint64 { return math.MaxUint64 - uint64(g.since) }
+	clientsFirst := mix(r.config.Seed)%3 != 0
+	rank := func(g *goroutine) uint64 {
+		if clientsFirst && g.wokenByClient {
+			return 0
+		}
+		return Mix(r.config.Seed, uint64(g.name))
 	}
 	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, g := range waiting {
-		g.state = held
+		g.state, g.wokenByClient = held, false
 		r.holds = append(r.holds, hold{g: g, until: r.Now(), since: r.Steps})
 	}
 }

@@ -27,7 +27,7 @@ type goroutine struct {
 	reason string // why it is blocked
 	rand   uint64
 	visits visits
-	// since is Run.Steps when it became ready to run, and lastTick is Run.Ticks when it last got the turn.
+	// since is Run.Steps when it joined the ready queue, and lastTick is Run.Ticks when it last got the turn.
 	since, lastTick int
 	lastChild       ID
 
@@ -35,6 +35,8 @@ type goroutine struct {
 	node   *Node
 	life   uint32
 	paused bool
+	// wokenByClient says that it is suspended with work from the test's host, and not from a timer or a node.
+	wokenByClient bool
 
 	ours     bool // started by the root
 	resident bool // this execution did not start it, or a timer that lasts did
@@ -154,12 +156,12 @@ func (r *Run) notAlone() {
 
 // enqueue makes g runnable. If it stands before a step, it has lost the turn.
 func (r *Run) enqueue(g *goroutine) {
-	g.since = r.Steps
 	if g.suspendWhenWoken || g.isPaused() {
 		g.state = suspended
+		g.wokenByClient = r.current.node == nil && r.current.id != Root && link.Firing == 0
 		return
 	}
-	g.state = runnable
+	g.state, g.since = runnable, r.Steps
 	r.ready.add(g.id, g.pending)
 }
 

@@ -43,6 +43,7 @@ type branch struct {
 	seed     uint64
 	schedule sim.Schedule
 	offers   []sim.Choice
+	steps    int
 }
 
 const (
@@ -82,19 +83,32 @@ func (s *FaultSampler) Next() (Sample, bool) {
 func (s *FaultSampler) pick() (*branch, int) {
 	open := func(b *branch) bool { return b != nil && len(b.offers) > 0 && len(b.schedule) < s.opts.MaxFaults }
 	s.novel = slices.DeleteFunc(s.novel, func(b *branch) bool { return !open(b) })
+	var from *branch
 	switch way := s.random.below(8); {
 	case len(s.opts.Drawn) > 0 && open(s.last):
 		at := s.opts.Drawn[0].of(len(s.last.offers))
 		s.opts.Drawn = s.opts.Drawn[1:]
 		return s.last, at
 	case way < 3 && open(s.last):
-		return s.last, 0
+		from = s.last
 	case way < 5 && len(s.novel) > 0:
-		return s.novel[s.random.below(len(s.novel))], 0
+		from = s.novel[s.random.below(len(s.novel))]
+	}
+	switch {
+	case from != nil && s.affords(from):
+		return from, 0
 	case open(s.root):
 		return s.root, 0
 	}
 	return nil, 0
+}
+
+// affords draws whether to build on an execution. That repeats all of its steps, so one that its faults
+// have made far longer than the root is taken less often.
+func (s *FaultSampler) affords(b *branch) bool {
+	const fewSteps = 100_000
+	cheap := 2 * max(s.root.steps, fewSteps)
+	return b.steps <= cheap || s.random.below(b.steps) < cheap
 }
 
 // Learn takes in what the execution of a sample showed.
@@ -103,7 +117,7 @@ func (s *FaultSampler) Learn(sample Sample, f Feedback) {
 		s.last = nil // its fault could not be done
 		return
 	}
-	s.last = &branch{seed: sample.Seed, schedule: sample.Schedule, offers: f.Offers}
+	s.last = &branch{seed: sample.Seed, schedule: sample.Schedule, offers: f.Offers, steps: f.Steps}
 	known := len(s.seen)
 	for _, class := range f.Classes {
 		s.seen[class] = true

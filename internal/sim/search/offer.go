@@ -4,6 +4,7 @@ package search
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/sim"
@@ -24,21 +25,48 @@ var momentWeights = [sim.Crash + 1][sim.MomentKinds]int{
 type offerer struct {
 	random *source
 	run    *sim.Run
-	// classes lists them by the kind of their moments. Those of the main module are listed several times.
+	// classes lists them by the kind of their moments, each as often as classWeight says.
 	classes [sim.MomentKinds][]sim.Place
 	// moments has indexes of the run's, by their class.
 	moments map[sim.Place][]int32
+	// callees has, for the start of a call, the node that the test sends its next message to.
+	callees map[sim.Point]uint8
+}
+
+// classWeight favours the code of the main module, and the messages that clients send or get.
+func classWeight(m *sim.Moment) int {
+	isMessage := m.Kind == sim.Sending || m.Kind == sim.Sent
+	switch {
+	case m.Main:
+		return 4
+	case isMessage && (m.Host == 0 || m.Peer == 0):
+		return 2
+	}
+	return 1
+}
+
+func calleesOf(moments []sim.Moment) map[sim.Point]uint8 {
+	callees := map[sim.Point]uint8{}
+	var next uint8
+	for _, m := range slices.Backward(moments) {
+		switch {
+		case m.Kind == sim.Sending && m.Host == 0:
+			next = m.Peer
+		case m.Kind == sim.Calling:
+			callees[m.Point] = next
+		}
+	}
+	return callees
 }
 
 // offer adds to the feedback of an execution the faults that a sample asks for.
 func offer(r *sim.Run, sample *Sample, random *source, f *Feedback) {
-	const mainWeight, triesEach = 4, 8
-	o := offerer{random: random, run: r, moments: map[sim.Place][]int32{}}
+	const triesEach = 8
+	o := offerer{random: random, run: r, moments: map[sim.Place][]int32{}, callees: calleesOf(r.Moments)}
 	for i, m := range r.Moments {
 		if o.moments[m.Class] == nil {
 			f.Classes = append(f.Classes, m.Class)
-			o.classes[m.Kind] = append(o.classes[m.Kind], m.Class)
-			for n := 1; m.Main && n < mainWeight; n++ {
+			for range classWeight(&m) {
 				o.classes[m.Kind] = append(o.classes[m.Kind], m.Class)
 			}
 		}
@@ -138,6 +166,9 @@ func (o *offerer) victim(kind sim.FaultKind, m *sim.Moment) int {
 	if first == 0 || second != 0 && (o.random.oneIn(4) || kind == sim.Partition && o.random.oneIn(3)) {
 		first = second
 	}
+	if m.Kind == sim.Calling && !o.random.oneIn(3) {
+		first = o.callees[m.Point]
+	}
 	if first != 0 {
 		return int(first)
 	}
@@ -168,8 +199,23 @@ func (o *offerer) partition(f *sim.Fault, all network.HostSet) {
 	}
 }
 
-// length draws a time that is longer than one of the execution's timeouts, the common ones more often.
+// length draws that of a fault. Where timers keep going off, a fault costs in proportion to its length, so
+// a long one is taken less often, and each length gets about the same CPU.
 func (o *offerer) length() time.Duration {
+	const cheapTicks, mostDraws = 100, 16
+	elapsed := max(time.Duration(o.run.Now()-o.run.Start), time.Second)
+	ticksPerSecond := float64(o.run.AllTicks) / elapsed.Seconds()
+	for draws := 1; ; draws++ {
+		length := o.beyondTimeout()
+		ticks := ticksPerSecond * length.Seconds()
+		if draws == mostDraws || o.random.fraction()*ticks <= cheapTicks {
+			return length
+		}
+	}
+}
+
+// beyondTimeout draws a time that is longer than one of the execution's timeouts, the common ones more often.
+func (o *offerer) beyondTimeout() time.Duration {
 	// Timers that are shorter are mere waits, and waiting for longer ones would take all of the budget.
 	const shortest, longest = 20, 36 // bits: a millisecond, and a minute
 	var weights [longest + 1]int

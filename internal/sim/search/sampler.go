@@ -183,13 +183,15 @@ type Feedback struct {
 	// Offers has the faults that the sample asked for, and Classes those of the moments that they were drawn from.
 	Offers  []sim.Choice `json:",omitempty"`
 	Classes []sim.Place  `json:",omitempty"`
+	// Steps is the length of an execution that has offers.
+	Steps int `json:",omitempty"`
 }
 
 // Feedback describes the execution of the last sample.
 func (p *Probe) Feedback(r *sim.Run) Feedback {
 	f := Feedback{Survey: p.survey(), Timers: len(r.Timers) > 0 || len(r.Moves) > 0}
 	if p.sample.Offers > 0 {
-		f.Taken = slices.Clone(r.Taken)
+		f.Taken, f.Steps = slices.Clone(r.Taken), r.Steps
 		offer(r, &p.sample, &p.random, &f)
 	}
 	if f.Survey == nil {
