@@ -119,10 +119,19 @@ func isCompilerFlag(f string) bool {
 
 // alone returns inv with no package but that of the running test.
 func (inv invocation) alone() invocation {
-	if len(inv.packages) == 0 || !strings.HasSuffix(inv.packages[0], ".go") {
+	if len(inv.packages) == 0 || !inv.isFile(inv.packages[0]) {
 		inv.packages = []string{Package()}
 	}
 	return inv
+}
+
+// isFile tells a source file from a package, whose path may end in .go too.
+func (inv invocation) isFile(name string) bool {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(inv.dir, name)
+	}
+	info, err := os.Stat(name)
+	return strings.HasSuffix(name, ".go") && err == nil && !info.IsDir()
 }
 
 // recordedInvocation returns what the running binary says of its build.

@@ -20,10 +20,8 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 	if !slices.Contains(args, "-o") {
 		return args, nil // the go command is probing for a flag
 	}
-	first := slices.IndexFunc(args, func(a string) bool {
-		return strings.HasSuffix(a, ".go") && !strings.HasPrefix(a, "-")
-	})
-	if first < 0 {
+	first := firstFile(args)
+	if first == len(args) {
 		return args, nil
 	}
 	flags, files := slices.Clone(args[:first]), slices.Clone(args[first:])
@@ -57,6 +55,17 @@ func compileArgs(home, pkg string, args []string) ([]string, error) {
 	}
 	flags = slices.DeleteFunc(flags, func(f string) bool { return f == "-complete" })
 	return append(flags, files...), nil
+}
+
+// firstFile returns where the source files start among the compiler's arguments. It looks from the end,
+// since the path of a package may end in .go too.
+func firstFile(args []string) int {
+	isFile := func(arg string) bool { return strings.HasSuffix(arg, ".go") && !strings.HasPrefix(arg, "-") }
+	first := len(args)
+	for first > 0 && isFile(args[first-1]) {
+		first--
+	}
+	return first
 }
 
 func allPatches(pkg string) []patch {

@@ -40,3 +40,12 @@ func TestAnnotationsMustBeInEachFile(t *testing.T) {
 		t.Errorf("a file lost its annotations, and the error is %v", err)
 	}
 }
+
+func TestPackageWhosePathEndsInGo(t *testing.T) {
+	const pkg = "example.com/client.go"
+	got, err := compileArgs(t.TempDir(), pkg, []string{"-o", "a.a", "-p", pkg, "-pack", "a.go", "b.go"})
+	want := []string{"-o", "a.a", "-p", pkg, "-pack", "-race", "-d=checkptr=0", "a.go", "b.go"}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
