@@ -59,6 +59,9 @@ func TestClocksByLinknameAreVirtual(t *testing.T) {
 	}), explore.Scenarios(1))
 }
 
+// drawnAtInit is like the prefix that a library gives to all its identifiers.
+var drawnAtInit = crand.Text()
+
 // TestChanceIsSeeded fails with all that could differ between processes in its
 // message. Each check has processes of its own.
 func TestChanceIsSeeded(t *testing.T) {
@@ -91,7 +94,7 @@ func TestChanceIsSeeded(t *testing.T) {
 		}
 		runtime.GC()
 		t.Fatal(seen, rand.Int(), crand.Text(), cheaprand(), nanotime(), time.Now().UnixNano(), maphash.String(hashSeed, "x"),
-			"CPUs:", runtime.NumCPU(), runtime.GOMAXPROCS(0))
+			drawnAtInit, "CPUs:", runtime.NumCPU(), runtime.GOMAXPROCS(0))
 	})
 	first := fails(t, subject, explore.Assertion, says("CPUs: 4 4")).Message
 	if again := fails(t, subject, explore.Assertion, nil).Message; again != first {

@@ -7,7 +7,12 @@ import _ "unsafe"
 // unravelProcs is the number of CPUs that a worker claims to have.
 const unravelProcs = 4
 
-var unravelInitRand uint64
+// These are the random states of package initialization. Package crypto/rand has its own, so that its
+// use changes no hash seed.
+var (
+	unravelInitRand   uint64
+	unravelInitCrypto uint64 = 1 << 63
+)
 
 // unravelSeeded returns the random state that the caller draws from, if any:
 // its own in an execution, and a fixed one while a worker initializes its
@@ -65,13 +70,17 @@ func unravelTimerRand() uint32 {
 
 //go:linkname unravelRandRead
 func unravelRandRead(b []byte) bool {
-	if !unravelLive() || !unravel.Executing {
+	state := unravelSeeded()
+	switch state {
+	case nil:
 		return false
+	case &unravelInitRand:
+		state = &unravelInitCrypto
 	}
 	var bits uint64
 	for i := range b {
 		if i%8 == 0 {
-			bits = unravelDraw(unravel.Rand)
+			bits = unravelDraw(state)
 		}
 		b[i] = byte(bits >> (i % 8 * 8))
 	}
