@@ -45,6 +45,15 @@ func countFaults(schedule sim.Schedule) (n int) {
 	return n
 }
 
+func faultKinds(schedule sim.Schedule) (kinds sim.FaultKinds) {
+	for _, choice := range schedule {
+		if choice.Fault.Kind != 0 {
+			kinds |= 1 << choice.Fault.Kind
+		}
+	}
+	return kinds
+}
+
 // milderFaults makes each fault of the schedule as short and as narrow as it can be.
 func (sh *shrinker) milderFaults() {
 	try := sh.schedulePass()

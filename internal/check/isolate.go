@@ -4,6 +4,7 @@ package check
 // package-level state. That costs a process for each execution.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,19 +51,32 @@ func (d *driver) isolate(failed serve.Found) (serve.Found, error) {
 	c := failed.Case
 	c.Plan = run.Plan{Seed: c.Seed, LongTurns: c.LongTurns}
 	const executions = 24
-	rep, err := d.searchIsolated(c, run.Effort{Executions: executions, AtLeast: executions, Bound: 2}, new(workerSet))
-	d.tally.add(rep.tally())
-	if rep.Found.Kind == "" || err != nil {
-		return serve.Found{}, err
+	effort, seeds := run.Effort{Executions: executions, AtLeast: executions, Bound: 2}, 1
+	// A cluster may take another course in a fresh process, as with another leader. Faults like those
+	// that failed it are then sought at other moments, and under other seeds.
+	if faults := countFaults(failed.Case.Schedule); faults > 0 {
+		effort.MaxFaults, effort.Faults, seeds = faults, faultKinds(failed.Case.Schedule), 8
 	}
-	return d.venue.confirm(rep.Found, "")
+	for range seeds {
+		rep, err := d.searchIsolated(c, effort, new(workerSet))
+		d.tally.add(rep.tally())
+		if err != nil {
+			return serve.Found{}, err
+		}
+		if rep.Found.Kind != "" {
+			return d.venue.confirm(rep.Found, "")
+		}
+		c.Seed++
+	}
+	return serve.Found{}, nil
 }
 
 // searchIsolated samples the schedules of a case, each in a process of its own.
 func (d *driver) searchIsolated(c scenario.Case, effort run.Effort, set *workerSet) (total reply, err error) {
 	sampler := search.NewSampling(search.Options{
 		Seed: c.Seed, Function: d.outline.Function, Stall: d.config.Stall, Bound: effort.Bound, Random: effort.Random,
-		IgnoreRaces: d.config.Ignores(report.DataRace) || effort.NoSuspects, Drawn: c.Drawn, Faults: d.config.Inject,
+		IgnoreRaces: d.config.Ignores(report.DataRace) || effort.NoSuspects, Drawn: c.Drawn,
+		Faults: cmp.Or(effort.Faults, d.config.Inject), MaxFaults: effort.MaxFaults,
 	})
 	const mostExecutions = 64
 	for n := 0; n < min(effort.Executions, mostExecutions) && !set.dismissed() && (n == 0 || !d.late()); n++ {

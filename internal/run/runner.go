@@ -56,6 +56,8 @@ type Effort struct {
 	// These are as in search.Options.
 	Random, Exhaustive, Shallow bool
 	Part, Parts, MaxFaults      int
+	// Faults, if set, narrows the kinds that a search with a process for each execution injects.
+	Faults sim.FaultKinds
 	// NoSuspects spends nothing on suspecting data races in a long execution.
 	NoSuspects bool
 	// Deadline, if set, cuts the search short.

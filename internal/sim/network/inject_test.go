@@ -141,6 +141,23 @@ func TestCrashLosesWhatWasAnswered(t *testing.T) {
 	needsFault(t, subject, explore.Crashes, "a crashes")
 }
 
+// serversStarted is like a library's generator of identifiers, which goes on from one execution to the next.
+var serversStarted atomic.Int32
+
+func TestFaultIsFoundAgainWhereAFreshProcessSendsOtherMessages(t *testing.T) {
+	subject := counter(func(dir string) http.HandlerFunc {
+		handler, padding := logged(false, true)(dir), strings.Repeat("four", int(serversStarted.Add(1)))
+		return func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Padding", padding)
+			handler(w, r)
+		}
+	})
+	report := explore.Find(t, subject, explore.Inject(explore.Resets), explore.Seed(1), explore.Size(1, 1))
+	if f := report.Failure; f == nil || f.Faults == 0 {
+		t.Error(report)
+	}
+}
+
 func TestRepairSurvivesAllFaults(t *testing.T) {
 	report := explore.Find(t, counter(logged(true, true)), allFaults, explore.Seed(1), explore.Scenarios(16))
 	text := report.String()

@@ -31,8 +31,9 @@ type Sampling interface {
 }
 
 // NewSampling returns one that injects faults if the options have any, for all but one seed in four.
+// If they say how many, it does so for each seed.
 func NewSampling(opts Options) Sampling {
-	if opts.Faults != 0 && opts.Seed%4 != 0 {
+	if opts.Faults != 0 && (opts.Seed%4 != 0 || opts.MaxFaults > 0) {
 		return NewFaultSampler(opts)
 	}
 	return NewSampler(opts)
