@@ -440,3 +440,21 @@ func TestBoundedLoopsAreNoLivelock(t *testing.T) {
 		}), explore.MaxSteps(8_000_000), explore.Scenarios(3))
 	}
 }
+
+func TestClearOfASliceIsAWrite(t *testing.T) {
+	numbers := explore.Func(func(*explore.T) {
+		s := make([]int, 4)
+		var seen int
+		both(func() { clear(s) }, func() { seen = s[3] })
+		_ = seen
+	})
+	fails(t, numbers, explore.DataRace, nil)
+	pointers := func(cleared int) explore.Subject {
+		return explore.Func(func(*explore.T) {
+			s := make([]*int, 4)
+			both(func() { clear(s[:cleared]) }, func() { s[3] = new(int) })
+		})
+	}
+	fails(t, pointers(4), explore.DataRace, nil)
+	passes(t, pointers(3), explore.Exhaustive(2))
+}

@@ -50,6 +50,7 @@ func probes() []probe {
 		{"a write to a map", hook.Write, func() { delete(table, 1) }},
 		{"a write to a map of strings", hook.Write, func() { delete(words, "a") }},
 		{"a copy", hook.Write, func() { copy(buffer, buffer[1:]) }},
+		{"a clear", hook.Write, func() { clear(buffer) }},
 		{"a write to a hash", hook.Write, digest.Reset},
 		{"an atomic load", hook.Load, func() { counter.Load() }},
 		{"an atomic add", hook.Store, func() { counter.Add(1) }},

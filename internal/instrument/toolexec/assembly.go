@@ -6,16 +6,18 @@ import (
 	"strings"
 )
 
-// assemblyRenames has, for each package, how the functions in its assembly are declared that the
-// overlay takes the place of, and how they are to be instead.
-var assemblyRenames = map[string]struct{ from, to string }{
-	"sync/atomic": {"TEXT ·", "TEXT ·unravelReal"},
-	"runtime":     {"TEXT time·now", "TEXT ·unravelRealtime_now"},
+// assemblyRenames gives new names to the functions in each package's assembly that the overlay takes the place of.
+var assemblyRenames = map[string]*strings.Replacer{
+	"sync/atomic": strings.NewReplacer("TEXT ·", "TEXT ·unravelReal"),
+	"runtime":     strings.NewReplacer(
+		"TEXT time·now", "TEXT ·unravelRealtime_now",
+		"·memclrNoHeapPointers", "·unravelRealmemclrNoHeapPointers",
+	),
 }
 
 // renameAssembly puts renamed copies of the assembly files of pkg into args.
 func renameAssembly(pkg string, args []string) error {
-	rename, wanted := assemblyRenames[pkg]
+	renames, wanted := assemblyRenames[pkg]
 	for i, path := range args {
 		if !wanted || !strings.HasSuffix(path, ".s") {
 			continue
@@ -24,7 +26,7 @@ func renameAssembly(pkg string, args []string) error {
 		if err != nil {
 			return err
 		}
-		renamed := strings.ReplaceAll(string(text), rename.from, rename.to)
+		renamed := renames.Replace(string(text))
 		if renamed == string(text) {
 			continue
 		}

@@ -111,6 +111,7 @@ func runtimePatches() []patch {
 		redirect("sync_atomic_StorePointer", "sync_atomic_StoreUintptr", "unravelStoreUintptr("),
 		redirect("sync_atomic_SwapPointer", "sync_atomic_SwapUintptr", "unravelSwapUintptr("),
 		redirect("sync_atomic_CompareAndSwapPointer", "sync_atomic_CompareAndSwapUintptr", "unravelCasUintptr("),
+		hidden("memclrNoHeapPointers"), hidden("memclrHasPointers"),
 		wrapped("makechan"),
 		prepend("chansend", "unravelChan(unravelSend, $0, $2)"),
 		prepend("chanrecv", "unravelChan(unravelRecv, $0, $2)"),

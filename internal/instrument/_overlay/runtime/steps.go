@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"internal/runtime/atomic"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -72,6 +73,40 @@ func unravelReadObjectPC(t *_type, p unsafe.Pointer, _, _ uintptr) {
 //go:nosplit
 func unravelWriteObjectPC(t *_type, p unsafe.Pointer, _, _ uintptr) {
 	racewriterange(uintptr(p), t.Size_)
+}
+
+// The compiler turns clear(slice) into a call of one of these, and adds no hook even with -race.
+// The runtime keeps the real ones.
+
+//go:nosplit
+//go:noinline
+func memclrNoHeapPointers(p unsafe.Pointer, n uintptr) {
+	if unravelLive() && !unravelInRuntime(sys.GetCallerPC()) {
+		racewriterange(uintptr(p), n)
+	}
+	unravelRealmemclrNoHeapPointers(p, n)
+}
+
+//go:nosplit
+//go:noinline
+func memclrHasPointers(p unsafe.Pointer, n uintptr) {
+	if unravelLive() && !unravelInRuntime(sys.GetCallerPC()) {
+		racewriterange(uintptr(p), n)
+	}
+	unravelRealmemclrHasPointers(p, n)
+}
+
+// unravelInRuntime reports whether pc is in the runtime or an internal package, whose memory is not the subject's.
+//
+//go:nosplit
+func unravelInRuntime(pc uintptr) bool {
+	f := findfunc(pc)
+	if !f.valid() {
+		return true
+	}
+	// Nothing here may panic, since the runtime clears where it must have no write barrier.
+	name := add(unsafe.Pointer(unsafe.SliceData(f.datap.funcnametab)), uintptr(f.nameOff))
+	return string((*[8]byte)(name)[:]) == "runtime." || string((*[9]byte)(name)[:]) == "internal/"
 }
 
 // The atomic pointer operations take their step before the write barrier. These
