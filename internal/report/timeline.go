@@ -84,6 +84,10 @@ type Step struct {
 	Preempted bool `json:"preempted,omitempty"`
 	// Fault says that the failure shows here.
 	Fault bool `json:"fault,omitempty"`
+	// Span is the same at the beginning and at the end of an injected fault that lasts, and otherwise 0.
+	Span int `json:"span,omitempty"`
+	// Message says that it is one between hosts.
+	Message bool `json:"message,omitempty"`
 }
 
 // Merge adds to a step one that follows it. Plain accesses are named only where there is nothing else,

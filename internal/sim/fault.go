@@ -205,14 +205,13 @@ func (r *Run) harmNode(n *Node, f Fault, where circumstances) {
 		r.note(FaultBegins, where, n, "the connections of "+n.name+" are reset")
 		network.ResetAll(n.number)
 	case Pause:
-		r.note(FaultBegins, where, n, fmt.Sprintf("%s pauses for %v%s", n.name, f.Length, where.text))
-		r.pauseNode(n, f.Length)
+		r.pauseNode(n, f.Length, where)
 	default:
-		r.note(FaultBegins, where, n, n.name+" crashes"+where.text)
+		noteEnd := r.noteLasting(where, n, n.name+" crashes"+where.text)
 		r.endLife(n, true)
 		r.after(f.Length, func() {
 			if !n.stopped && !r.cluster.over {
-				r.noteEnd(n, n.name+" starts again")
+				noteEnd(n.name + " starts again")
 				r.startLife(n)
 			}
 		})
@@ -231,10 +230,10 @@ func (r *Run) partition(f Fault, where circumstances) {
 		n = victims[0]
 	}
 	where.stack = nil
-	r.note(FaultBegins, where, n, fmt.Sprintf("nothing passes %s for %v%s", link, f.Length, where.text))
+	noteEnd := r.noteLasting(where, n, fmt.Sprintf("nothing passes %s for %v%s", link, f.Length, where.text))
 	network.Partition(cut)
 	r.after(f.Length, func() {
-		r.noteEnd(n, "the partition "+link+" heals")
+		noteEnd("the partition " + link + " heals")
 		network.Heal(cut)
 	})
 }
@@ -244,26 +243,27 @@ func (r *Run) pauseGoroutine(g *goroutine, d time.Duration, where circumstances)
 	if g.node != nil {
 		who += " of " + g.node.name
 	}
-	r.note(FaultBegins, where, g.node, fmt.Sprintf("%s pauses for %v%s", who, d, where.text))
+	noteEnd := r.noteLasting(where, g.node, fmt.Sprintf("%s pauses for %v%s", who, d, where.text))
 	g.paused = true
 	r.suspendPaused()
 	name := g.name
 	r.after(d, func() {
 		if g.name == name && g.state != exited { // else a crash has ended it
-			r.noteEnd(g.node, "the paused goroutine goes on")
+			noteEnd("the paused goroutine goes on")
 			g.paused = false
 			r.resumePaused()
 		}
 	})
 }
 
-func (r *Run) pauseNode(n *Node, d time.Duration) {
+func (r *Run) pauseNode(n *Node, d time.Duration, where circumstances) {
+	noteEnd := r.noteLasting(where, n, fmt.Sprintf("%s pauses for %v%s", n.name, d, where.text))
 	n.pauses++
 	r.suspendPaused()
 	life := n.life
 	r.after(d, func() {
 		if n.life == life {
-			r.noteEnd(n, n.name+" goes on")
+			noteEnd(n.name + " goes on")
 			n.pauses--
 			r.resumePaused()
 		}

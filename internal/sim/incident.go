@@ -34,6 +34,8 @@ type Incident struct {
 	Quote string
 	// Stack is where a goroutine stood that a fault stopped.
 	Stack Stack
+	// Span numbers a fault that lasts, from 1. Its beginning and its end have the same.
+	Span int
 }
 
 // circumstances say how things stood as a fault began. They are empty unless the execution is traced.
@@ -74,7 +76,18 @@ func (r *Run) note(kind IncidentKind, where circumstances, n *Node, text string)
 	r.Incidents = append(r.Incidents, incident)
 }
 
-func (r *Run) noteEnd(n *Node, text string) { r.note(FaultEnds, circumstances{}, n, text) }
+// noteLasting notes the beginning of a fault that lasts, and returns the function that notes its end.
+func (r *Run) noteLasting(where circumstances, n *Node, text string) (noteEnd func(text string)) {
+	span := len(r.Incidents) + 1
+	note := func(kind IncidentKind, where circumstances, text string) {
+		r.note(kind, where, n, text)
+		if r.config.Trace {
+			r.Incidents[len(r.Incidents)-1].Span = span
+		}
+	}
+	note(FaultBegins, where, text)
+	return func(text string) { note(FaultEnds, circumstances{}, text) }
+}
 
 // noteMessage notes one that has been sent. Those between nodes are many, so only the first are kept.
 func (r *Run) noteMessage(m *network.Message) {

@@ -47,6 +47,7 @@ func (w *walk) incidents(before int) {
 
 func (w *walk) incident(incident *sim.Incident) report.Step {
 	step := report.Step{Role: report.SwitchRow, Call: -1, Text: incident.Text, Weight: report.Essential}
+	step.Span = incident.Span
 	if incident.Quote != "" && !w.Private {
 		step.Text += ": " + strconv.Quote(incident.Quote)
 	}
@@ -57,9 +58,9 @@ func (w *walk) incident(incident *sim.Incident) report.Step {
 			step.Stack = stack.User[:min(len(stack.User), maxFrames)]
 		}
 	case sim.ClientMessage:
-		step.Role, step.Weight = report.StepRow, contextWeight
+		step.Role, step.Weight, step.Message = report.StepRow, contextWeight, true
 	case sim.NodeMessage:
-		step.Role, step.Weight = report.StepRow, 0
+		step.Role, step.Weight, step.Message = report.StepRow, 0, true
 	}
 	if incident.Node == "" {
 		step.Lane = w.lanes.ofFaults()

@@ -16,6 +16,7 @@ type data struct {
 	Cause       []clause    `json:"cause,omitempty"`
 	Details     []string    `json:"details,omitempty"`
 	Preemptions int         `json:"preemptions"`
+	Faults      int         `json:"faults,omitempty"`
 
 	Lanes []string `json:"lanes,omitempty"`
 	Calls []call   `json:"calls,omitempty"`
@@ -58,6 +59,7 @@ type frameData struct {
 func (p Page) data() *data {
 	f := p.Failure
 	d := &data{Title: p.Title, Kind: f.Kind, Message: f.Message, Details: f.Details, Preemptions: f.Preemptions}
+	d.Faults = f.Faults
 	t := f.Timeline
 	if t == nil {
 		return d

@@ -14,8 +14,8 @@ const flags = (names) => Object.keys(names).filter((name) => names[name]).join("
 
 const laneClass = (lane) => (lane < 0 ? "" : `lane${lane % 6}`);
 
-// A lane goes by the number that ends its name, or else by its place.
-const laneNumber = (name) => name.match(/ (-?\d+)$/)?.[1];
+// A lane goes by the number that ends its name, or by a node's name if that is short, or else by its place.
+const laneNumber = (name) => name.match(/ (-?\d+)$/)?.[1] ?? name.match(/^node (.{1,3})$/)?.[1];
 
 // search returns the least index below n at which holds is true, or n.
 function search(n, holds) {

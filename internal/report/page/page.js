@@ -365,9 +365,13 @@ function showVerdict() {
   $("kind").textContent = failure.kind;
   $("title").textContent = failure.title;
   $("message").textContent = failure.message;
+  const nodes = lanes.filter((name) => name.startsWith("node ")).length;
+  const others = lanes.filter((name) => name !== "faults").length - nodes;
   $("facts").textContent = [
     calls.length > 0 && count(calls.length, "call"),
-    lanes.length > 0 && count(lanes.length, stepwise ? "goroutine" : "client"),
+    others > 0 && count(others, stepwise ? "goroutine" : "client"),
+    nodes > 0 && count(nodes, "node"),
+    failure.faults > 0 && count(failure.faults, "fault"),
     failure.preemptions > 0 && count(failure.preemptions, "preemption"),
   ].filter(Boolean).join(" · ");
   $("theme").onclick = toggleTheme;
@@ -380,6 +384,8 @@ function showTimeline() {
   $("text").open = false;
   $("theme").before($("text"));
   const has = { steps: steps.some((s) => s.stack), calls: calls.length > 0, history: !stepwise };
+  Object.assign(has, { spans: steps.some((s) => s.span), messages: steps.some((s) => s.message) });
+  if (failure.faults > 0 || has.spans) $("preempted").lastChild.textContent = "a fault begins, or preempted";
   for (const key of document.querySelectorAll("#legend [data-for]")) key.hidden = !has[key.dataset.for];
   $("cause").hidden = cause.length === 0;
   $("clauses").append(...cause.map(clauseButton));

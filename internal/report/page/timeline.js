@@ -27,9 +27,11 @@ class Timeline {
     this.captions = steps.map((s) => {
       const text = this.caption(s);
       // What says most keeps its room and its caption at any zoom.
-      const firm = s.preempted || s.fault || text === "";
+      const firm = s.preempted || s.span || s.fault || text === "";
       return { text, firm, reach: Math.max(ruler.measureText(text).width / 2 + 4, 10) };
     });
+    // Each has the step at which an injected fault begins, and the one at which it ends, if it does.
+    this.spans = [...Map.groupBy(steps.filter((s) => s.span), (s) => s.span).values()];
     this.listen(choose);
   }
 
@@ -177,6 +179,12 @@ class Timeline {
       return marks[marks.push(e) - 1];
     };
     if (this.step >= 0) put(element("div", "cursor"), { left: x(this.step) - 10, width: 20 });
+    for (const [begins, ends] of this.spans) {
+      const row = this.rows[this.rowOfLane.get(begins.lane)];
+      const left = Math.max(x(begins.index), 0);
+      const right = Math.min(ends ? x(ends.index) : width - this.offset, room);
+      if (row && right > left) put(element("div", "span"), { left, width: right - left, top: row.threadTop });
+    }
 
     const names = this.rows.map((row, r) => {
       const first = search(row.calls.length, (i) => x(row.calls[i].end) >= 0);
@@ -227,7 +235,7 @@ class Timeline {
       const i = shown[k];
       const s = this.steps[i];
       const { text, firm } = this.captions[i];
-      const state = flags({ small: s.alone || (this.squeezed && !firm), preempted: s.preempted, fault: s.fault, current: i === this.step });
+      const state = flags({ small: s.alone || (this.squeezed && !firm), preempted: s.preempted, fault: s.fault, message: s.message, current: i === this.step });
       const at = { left: x(i), top: this.rows[this.rowOfLane.get(s.lane) ?? 0]?.threadTop ?? 20 };
       if (s.lane < 0) put(element("div", `rule ${state}`), { left: x(i) });
       if (text && (firm || !this.squeezed)) put(element("div", `caption ${s.role} ${state}`, text), this.threaded ? at : { left: x(i), top: 6 });
