@@ -45,7 +45,15 @@ func TestCorrectTargetsPass(t *testing.T) {
 			t.Run("sequences", func(t *testing.T) {
 				ess.AssertExplored(t, explored(t, s, with(name, ""), ess.ExploreOptions{}), ess.AssertOptions{})
 			})
-			t.Run("concurrent", func(t *testing.T) { passes(t, ess.Subject(s, with(name, ""), ess.Inject())) })
+		})
+	}
+}
+
+func TestCorrectTargetsPassConcurrently(t *testing.T) {
+	for _, name := range slices.Sorted(maps.Keys(plain)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			passes(t, ess.Subject(load(t, name), with(name, ""), ess.Inject()))
 		})
 	}
 }
@@ -111,6 +119,7 @@ var concurrentFaults = []fault{
 func TestConcurrentFaultsAreCaughtAndShrunk(t *testing.T) {
 	for _, f := range concurrentFaults {
 		t.Run(f.name, func(t *testing.T) {
+			t.Parallel() // or each worker would run the rows before its own
 			s := load(t, f.spec)
 			got := explore.Find(t, ess.Subject(s, with(f.spec, f.name))).Failure
 			if got == nil || got.Kind != explore.NotLinearizable || got.Calls > f.calls || got.Preemptions != 1 ||

@@ -366,7 +366,17 @@ func TestEveryOutcomeOfEverySpecificationIsReached(t *testing.T) {
 					t.Error(result.Undetermined)
 				}
 			})
-			t.Run("concurrent", func(t *testing.T) { passes(t, ess.Subject(s, newTarget, ess.Inject())) })
+		})
+	}
+}
+
+// This is a test of its own, since each worker runs the subtests that come before its check.
+func TestEverySpecificationPassesConcurrently(t *testing.T) {
+	for _, name := range esstest.All {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := load(t, name)
+			passes(t, ess.Subject(s, mirrorOf(s, ""), ess.Inject()))
 		})
 	}
 }

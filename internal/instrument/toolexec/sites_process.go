@@ -22,7 +22,6 @@ func processPatches(pkg string) []patch {
 			prepend("poll_runtime_pollWait", outside),
 			prepend("poll_runtime_Semacquire", "if unravelInside() { "+asMutex+"; return }"),
 			prepend("sigsend", "unravelSignals.Add(1)"),
-			redirect("mheap.grow", "sysMap", "unravelMapHeap("),
 		}
 	case "os/signal":
 		// The goroutine that receives signals starts within Notify, and so is not controlled.

@@ -5,7 +5,7 @@ package runtime
 
 import (
 	"internal/runtime/atomic"
-	"unsafe"
+	_ "unsafe"
 )
 
 // unravelStart is the scheduler's main loop. The linker fills it in from package sim,
@@ -25,14 +25,6 @@ func unravelTakeOver() {
 }
 
 func unravelRoot() { unravelStart(&unravel) }
-
-// unravelMapHeap asks for huge pages in a worker, where faults of small ones would be a fifth of a short search.
-func unravelMapHeap(v unsafe.Pointer, n uintptr, stat *sysMemStat, name string) {
-	sysMap(v, n, stat, name)
-	if unravelWorker {
-		sysHugePage(v, n)
-	}
-}
 
 // unravelControl takes the caller into the bubble or out of it, and leaves the turn
 // as it is. So a goroutine that steps out holds up all others, even while it blocks.

@@ -25,7 +25,6 @@ func init() {
 		debug.gcshrinkstackoff = 1
 		// Growing a stack costs more than the rest of a short execution.
 		startingStackSize = 16 << 10
-		sysHugePage(unsafe.Pointer(mheap_.curArena.base-pallocChunkBytes), pallocChunkBytes) // see unravelMapHeap
 	}
 	u := &unravel
 	u.Self = func() unravelG { return unravelHandle(getg()) }
