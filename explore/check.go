@@ -117,6 +117,13 @@ func progressOf(t testing.TB) instrument.Progress {
 	return func(message string) { fmt.Fprintln(t.Output(), message) }
 }
 
+// keepDrafts has each failure saved as soon as it is found.
+func (c *preparedCheck) keepDrafts() {
+	if maySave() {
+		c.config.Draft = &saved.Draft{Root: instrument.Dir, Test: c.id.Test, Check: c.id.Number}
+	}
+}
+
 func (c *preparedCheck) report(t testing.TB, result check.Result, save bool) Report {
 	t.Helper()
 	debugHere(t, c.program, c.config, result)
@@ -131,8 +138,8 @@ func search(t testing.TB, id checkID, subject Subject, opts []Option, save bool)
 	if err != nil {
 		return Report{}, check.Result{}, err
 	}
-	if save && maySave() {
-		c.config.Draft = &saved.Draft{Root: instrument.Dir, Test: id.Test, Check: id.Number}
+	if save {
+		c.keepDrafts()
 	}
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if err == nil && result.Failure == nil {

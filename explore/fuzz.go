@@ -76,6 +76,7 @@ func testFlag(name string) string { return flag.Lookup("test." + name).Value.Str
 // failures, the listed scenarios and first uses, and tells if nothing is being checked.
 func (c *preparedCheck) fuzz(f *testing.F) (check.Result, error) {
 	f.Helper()
+	c.keepDrafts()
 	result, err := check.Run(c.program, c.config, c.earlier, c.spawn)
 	if err == nil && result.Failure == nil {
 		err = c.workers.failure()

@@ -78,10 +78,32 @@ func (d *driver) conclude(found serve.Found, since time.Time) (Result, error) {
 		return Result{}, err
 	}
 	if time.Now().Before(deadline) {
-		best = d.venue.explain(best)
+		best = d.advise(d.venue.explain(best))
 	}
 	record := d.recordOf(best, found.Failure.Calls)
 	return Result{Tally: d.tally, Failure: best.Failure, Record: record, Shrinking: time.Since(since)}, nil
+}
+
+// advise replays a failure once more, for the advice that ends its report. If that comes to nothing,
+// as when time runs out, the report stands without it.
+func (d *driver) advise(found serve.Found) serve.Found {
+	if !found.Failure.AwaitsAdvice || d.config.Stress {
+		return found
+	}
+	rep, err := d.venue.fresh(request{Request: serve.Request{Op: serve.Replay, Case: found.Case}, Advise: true})
+	if err == nil && rep.Found.Kind == found.Kind {
+		found.Failure = rep.Found.Failure
+	}
+	return found
+}
+
+// settleDraft removes the draft of a check that is over, unless it is all that is left of a failure.
+func (d *driver) settleDraft(result Result, err error) {
+	if result.Failure != nil { // which the caller saves in its place
+		d.config.Draft.Discard()
+	} else if !errors.Is(err, errOutOfTime) {
+		d.config.Draft.Withdraw()
+	}
 }
 
 // shrink returns the smallest failure that is confirmed by the deadline. It first shrinks in one

@@ -49,6 +49,34 @@ func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
 	}
 }
 
+// A watchedVenue finds nothing smaller than the failure in hand, and tells when it is asked to.
+type watchedVenue struct {
+	venue
+	shrinking func()
+}
+
+func (v watchedVenue) open(*workerSet) session {
+	v.shrinking()
+	return v
+}
+
+func (watchedVenue) serve(request) (reply, error) { return reply{}, nil }
+func (watchedVenue) close()                       {}
+
+func TestFuzzersFailureIsSavedBeforeItIsShrunk(t *testing.T) {
+	draft := &saved.Draft{Root: t.TempDir(), Test: "FuzzA", Check: 1}
+	f := NewFuzzer(subject.OfFunction(nil), Config{Draft: draft, ShrinkTime: time.Hour}, nil)
+	var kept []saved.Failure
+	f.d.venue = watchedVenue{f.d.venue, func() { kept, _ = saved.List(draft.Root, "FuzzA", 1) }}
+	found := serve.Found{Outcome: run.Outcome{Kind: report.Panic, Failure: &report.Failure{Message: "no"}}}
+	if _, err := f.Shrink(&Lead{Found: found}); err != nil || len(kept) != 1 {
+		t.Errorf("saved while it was shrunk: %v, %v", kept, err)
+	}
+	if left, _ := saved.List(draft.Root, "FuzzA", 1); len(left) > 0 {
+		t.Errorf("the draft is left beside the final failure: %v", left)
+	}
+}
+
 // shrunk shrinks a schedule of a function that fails under those that the test accepts.
 func shrunk(schedule sim.Schedule, fails func(sim.Schedule) bool) sim.Schedule {
 	failure := func(c scenario.Case) serve.Found {

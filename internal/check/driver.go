@@ -6,7 +6,6 @@
 package check
 
 import (
-	"errors"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
@@ -100,11 +99,7 @@ func Run(s subject.Subject, config Config, earlier []saved.Failure, spawn Spawne
 	d := newDriver(s, config, spawn)
 	defer func() {
 		d.venue.wait()
-		if result.Failure != nil { // which the caller saves in its place
-			config.Draft.Discard()
-		} else if !errors.Is(err, errOutOfTime) {
-			config.Draft.Withdraw()
-		}
+		d.settleDraft(result, err)
 	}()
 	if !config.Deadline.IsZero() {
 		// Leave time to shrink, and for the tests that follow.

@@ -77,7 +77,10 @@ func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
 		return nil, nil
 	}
 	f.session.close() // the failure may have spoilt the process
-	out, err := f.d.venue.confirm(rep.Found, "")
+	out, err := f.d.confirmFirst(rep.Found)
+	if out.Kind == "" {
+		f.d.settleDraft(Result{}, err)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -92,11 +95,13 @@ func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
 	return nil, divergence(rep.Found, out.Misfit)
 }
 
-// Shrink shrinks and describes a failure that any Fuzzer of the check has found.
+// Shrink saves, shrinks and describes a failure that any Fuzzer of the check has found.
 func (f *Fuzzer) Shrink(lead *Lead) (Result, error) {
 	f.d.tally, f.d.input, f.d.config.Seed = lead.Tally, lead.Input, lead.Seed
 	f.d.tally.Scenarios = lead.Number + 1 // by which conclude draws it again
+	f.d.config.Draft.Keep(f.d.recordOf(lead.Found, lead.Found.Failure.Calls))
 	result, err := f.d.conclude(lead.Found, time.Now())
+	f.d.settleDraft(result, err)
 	result.Scenarios = lead.Tally.Scenarios
 	return result, err
 }

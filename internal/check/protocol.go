@@ -20,6 +20,8 @@ type request struct {
 	Found      serve.Found `json:",omitzero"`
 	// NonBlocking asks for Coverage.NonBlocking.
 	NonBlocking bool
+	// Advise asks for advice in the report of a replay.
+	Advise bool
 }
 
 func requestFor(req serve.Request) request { return request{Request: req} }

@@ -39,7 +39,7 @@ func (d *driver) rerun(record saved.Failure) (Result, error) {
 // resultOf returns a record's failure as it is now.
 func (d *driver) resultOf(record saved.Failure, found serve.Found) Result {
 	record.Case, record.Kind, record.Message = d.describe(found.Case), found.Kind, found.Failure.Message
-	return Result{Failure: found.Failure, Record: record}
+	return Result{Failure: d.advise(found).Failure, Record: record}
 }
 
 func (d *driver) searchAgain(c scenario.Case, want report.Kind) (serve.Found, error) {

@@ -59,6 +59,7 @@ func Serve(tested subject.Subject, config Config, failed func() bool) error {
 }
 
 func (s *server) handle(req request) (rep reply) {
+	s.env.Advises = req.Advise
 	s.cases.Handle(req.Request, &rep.Reply, func() (err error) {
 		switch req.Op {
 		case exploreOp:

@@ -69,6 +69,7 @@ func (v *onThreads) scheduled(c scenario.Case, kind report.Kind) serve.Found {
 	if found.Kind == "" || found.Unsimulated != "" || err != nil {
 		return serve.Found{}
 	}
+	found = controlled.advise(found)
 	found.Failure.Details = append(found.Failure.Details, "the scheduler repeated it, to show this interleaving")
 	return found
 }

@@ -41,6 +41,8 @@ type Failure struct {
 	Faults      int `json:"faults,omitempty"`
 	// HasNodes says that the execution started some, and so cannot be run in plain Go.
 	HasNodes bool `json:"hasNodes,omitempty"`
+	// AwaitsAdvice says that the subject may have advice to add, which has not been asked for.
+	AwaitsAdvice bool `json:"awaitsAdvice,omitempty"`
 }
 
 // A Clause is a statement about a place in the source.

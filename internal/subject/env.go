@@ -28,6 +28,8 @@ type Env struct {
 	Called map[string]bool
 	// Remarks is what the program has to add to the report of a pass.
 	Remarks Remarks
+	// Advises has a report end with the advice of an [Adviser].
+	Advises bool
 
 	runner run.Runner
 }

@@ -117,6 +117,7 @@ func (x *execution) describe(f *Finding, res *run.Result) (*report.Failure, erro
 			return nil, err
 		}
 	}
+	awaitsAdvice := x.advise(f)
 	out := &layout.Execution{Finding: f, Result: res, Suffix: x.lanes.suffix(), Private: x.traits.DescribePanic != nil}
 	if x.traits.Cleanup {
 		out.Cleanup = x.cleanup
@@ -130,7 +131,9 @@ func (x *execution) describe(f *Finding, res *run.Result) (*report.Failure, erro
 	for n := range x.history.Calls {
 		out.Calls = append(out.Calls, x.describeCall(n))
 	}
-	return layout.Failure(out), nil
+	failure := layout.Failure(out)
+	failure.AwaitsAdvice = awaitsAdvice
+	return failure, nil
 }
 
 func (x *execution) describeCall(n int) layout.Call {

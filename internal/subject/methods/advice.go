@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/subject"
@@ -12,8 +13,8 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
-// advise adds to a finding what its calls leave unsaid, and how to go on if the subject is meant to behave so.
-func (s *script) advise(f *subject.Finding, h *subject.History, inst *instance) {
+// annotate adds to a finding what its calls leave unsaid.
+func (s *script) annotate(f *subject.Finding, h *subject.History, inst *instance) {
 	add := func(format string, args ...any) { f.Advice = append(f.Advice, fmt.Sprintf(format, args...)) }
 	var held []string
 	for n := range h.Calls {
@@ -34,17 +35,20 @@ func (s *script) advise(f *subject.Finding, h *subject.History, inst *instance) 
 		}
 		add("Cleanup is %s, %s; Methods(...).Cleanup sets another, or with nil none", s.closerOf(p.subject), why)
 	}
-	if !s.env.Stress {
-		f.Advice = append(f.Advice, s.waysOn(f, h)...)
-	}
 }
 
 const lastsAdvice = "such calls can leave a wrong state that lasts after they have returned, " +
-	"so no looser contract excuses them"
+	"in the instance or in what it has granted, so no looser contract excuses them"
 
-// waysOn returns an edit of the set-up under which the check passes, if the failure is of a kind that a
-// type can have by design and a trial finds such an edit.
-func (s *script) waysOn(f *subject.Finding, h *subject.History) []string {
+// MayAdvise implements subject.Adviser. No type panics, hangs or leaks by design under calls that it
+// copes with sequentially, so an edit would only hide those.
+func (s *script) MayAdvise(f *subject.Finding) bool {
+	return !s.env.Stress && (f.Kind == report.NotLinearizable || f.Kind == report.DataRace)
+}
+
+// Advise implements subject.Adviser. It returns an edit of the set-up under which the check passes, if
+// a trial finds one.
+func (s *script) Advise(f *subject.Finding, h *subject.History) string {
 	t := trials{program: s.program, env: &subject.Env{Settings: s.env.Settings}}
 	suspects := s.suspects(f, h)
 	var edits []edit
@@ -57,27 +61,25 @@ func (s *script) waysOn(f *subject.Finding, h *subject.History) []string {
 	if f.Call >= 0 {
 		blamed = s.calls[f.Call].method
 	}
-	switch illegal := f.Kind == report.NotLinearizable; {
+	switch {
 	case !s.program.ownModel():
-	case illegal && blamed != nil && s.judge.differsOnlyInOrder(f.Call):
-		edits = append(edits, edit{anyOrder, blamed})
-	case illegal && blamed != nil && s.judge.countsOverlap(f.Call):
-		edits = append(edits, edit{statistics, blamed})
-	case illegal && (s.sawAtRest(f, h) || t.lasts(s.origin, nil) || t.mayLast(suspects)):
-		return []string{lastsAdvice}
-	case illegal:
-		edits = append(edits, editsOf(loose, suspects)...)
-	case f.Kind == report.Panic && !f.Sequential && !f.InCleanup:
-		edits = append(edits, editsOf(except, suspects)...)
 	case f.Kind == report.DataRace:
 		writes := func(m *method) bool { return !s.contracts.of(m).ReadOnly || m.keyed() }
 		edits = append(edits, editsOf(except, slices.DeleteFunc(suspects, writes))...)
+	case blamed != nil && s.judge.differsOnlyInOrder(f.Call):
+		edits = append(edits, edit{anyOrder, blamed})
+	case blamed != nil && s.judge.countsOverlap(f.Call):
+		edits = append(edits, edit{statistics, blamed})
+	case s.sawAtRest(f, h) || t.lasts(s.origin, nil) || t.mayLast(suspects):
+		return lastsAdvice
+	default:
+		edits = append(edits, editsOf(loose, suspects)...)
 	}
 	found := t.findEdits(s.origin, edits)
 	if len(found) == 0 {
-		return nil
+		return ""
 	}
-	return []string{describeEdits(found, s.contracts)}
+	return describeEdits(found, s.contracts)
 }
 
 // suspects returns the methods of the history, the likeliest cause first: a call that was interrupted
@@ -132,7 +134,7 @@ func (j *judge) differsOnlyInOrder(call int) bool {
 // calls. Nothing has then been lost: calls that overlap have had more misses, or opened more connections.
 func (j *judge) countsOverlap(call int) bool {
 	c, got := &j.script.calls[call], j.results[call].text
-	if !c.contract.ReadOnly || !statisticsName.MatchString(c.Method) {
+	if !c.contract.ReadOnly || c.method.keyed() || !isStatistics(got) {
 		return false
 	}
 	return slices.ContainsFunc(j.expected, func(expected string) bool {
@@ -141,6 +143,18 @@ func (j *judge) countsOverlap(call int) bool {
 			least, errLeast := strconv.ParseFloat(expected[b.From:b.To], 64)
 			return errSeen != nil || errLeast != nil || seen >= least
 		})
+	})
+}
+
+// isStatistics reports whether the text of a result is a record of several quantities and nothing else.
+// A single number is more likely one that callers act on, such as a balance or a size.
+func isStatistics(result string) bool {
+	leaves := value.Leaves(result)
+	return len(leaves) > 1 && !slices.ContainsFunc(leaves, func(leaf value.Leaf) bool {
+		text := result[leaf.From:leaf.To]
+		_, errNumber := strconv.ParseFloat(text, 64)
+		_, errDuration := time.ParseDuration(text)
+		return errNumber != nil && errDuration != nil
 	})
 }
 

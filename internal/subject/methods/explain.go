@@ -23,7 +23,7 @@ func (s *script) Explain(f *subject.Finding, h *subject.History, made subject.In
 	case f.Kind.Stuck():
 		s.judge.blameBlocked(f)
 	}
-	s.advise(f, h, made.(*instance))
+	s.annotate(f, h, made.(*instance))
 	return nil
 }
 

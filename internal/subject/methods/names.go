@@ -62,9 +62,6 @@ var (
 	sweepName = regexp.MustCompile(`^(Clear|Reset|Purge|(Clear|Delete|Evict|Flush|Invalidate|Remove)(All|Expired))$`)
 )
 
-// statisticsName matches the methods for which advice allows that they count how calls overlapped.
-var statisticsName = regexp.MustCompile(`(Stats?|Statistics|Metrics)$`)
-
 // visitorName matches the methods whose func(T) bool is shown results, although they have other
 // parameters. In any other such method it is a condition, as in DeleteIf(key, func(T) bool).
 var visitorName = regexp.MustCompile(`^(All|List|Iter|Iterate|Range|Each|ForEach|Walk|Scan|Ascend|Descend)([A-Z]|$)`)

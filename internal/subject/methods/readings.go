@@ -62,7 +62,7 @@ func (j *judge) classify() (exempt, readers, observers callSet) {
 		}
 		reads := c.contract.Gradual && c.contract.ReadOnly && (c.isBatch() || !c.method.takesBatch())
 		switch {
-		case c.contract.loose, s.program.quietOnly && !c.sequential:
+		case c.contract.loose, s.program.lasting != nil && !j.lasts(n):
 			exempt |= only(n)
 		case c.method.observes():
 			observers |= only(n)
@@ -188,8 +188,7 @@ func (j *judge) beyondModel() string {
 		if c.contract.Gradual && !c.contract.ReadOnly && j.seenHalfDone(c) {
 			return c.Method + " is gradual, and other calls may have seen it half done"
 		}
-		refused := record.End != 0 && j.results[n].refused() && overlapping(j.history, n) != 0
-		if refused && j.script.program.quietOnly {
+		if j.script.program.lasting != nil && j.turnedAway(n) && overlapping(j.history, n) != 0 {
 			return "the state may be right for the results that the calls had"
 		}
 		// In the model that work is over before a cancellation can come. What an acquisition

@@ -47,8 +47,8 @@ type Program struct {
 	carried  *contracts
 	// spoiledBy has, for each kind of panic so far, the answer of script.spoiledProcess.
 	spoiledBy map[string]bool
-	// quietOnly, if a trial has set it, compares only the results of the prefix and the suffix.
-	quietOnly bool
+	// lasting, if a trial has set it, compares only the results that last.
+	lasting *lasting
 	// raced, if a trial has set it, names the only methods for the goroutines to call.
 	raced []string
 

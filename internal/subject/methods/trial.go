@@ -89,7 +89,7 @@ func (t *trials) search(p *Program, cost int) trialOutcome {
 }
 
 // findEdits returns edits under which neither a case nor a search fails, or nil. The first is one of the
-// candidates. If no one edit is enough, it keeps the one that lasted longest and adds another of its kind.
+// candidates. If no one edit is enough, it keeps the one that lasted longest and makes another method loose.
 func (t *trials) findEdits(c scenario.Case, candidates []edit) (kept []edit) {
 	for len(kept) < maxEdits {
 		var best edit
@@ -117,30 +117,23 @@ func (t *trials) findEdits(c scenario.Case, candidates []edit) (kept []edit) {
 			return nil
 		}
 		kept, c = append(kept, best), next.c
-		kind := except
-		if next.kind == report.NotLinearizable {
-			kind = loose
-		}
-		candidates = editsOf(kind, t.program.methodsOf(c.Scenario))
+		candidates = editsOf(loose, t.program.methodsOf(c.Scenario))
 	}
 	return nil
 }
 
 // mayBeByDesign reports whether a failure that remains after some edits is one to look for another edit for.
 func (t *trials) mayBeByDesign(out trialOutcome, edits []edit) bool {
-	if out.kind == report.NotLinearizable {
-		return !t.lasts(out.c, edits)
-	}
-	return out.kind == report.Panic && edits[0].kind == except
+	return out.kind == report.NotLinearizable && !t.lasts(out.c, edits)
 }
 
 // lasts reports whether the calls of a case can leave a state that no order of them leads to. It
-// adds observers to the suffix, and compares only what is seen outside the goroutines.
+// adds observers to the suffix, and compares only what lasts.
 func (t *trials) lasts(c scenario.Case, edits []edit) bool {
 	// A loose call that changes things would keep the state from being judged.
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return e.kind == loose })
 	p, in := t.edited(edits), t.inference()
-	p.quietOnly = true
+	p.lasting = newLasting(in)
 	observers := slices.DeleteFunc(slices.Clone(in.profile.observers), func(m *method) bool { return m.has(borrowed) })
 	var readers, others []scenario.Call
 	for _, look := range in.looksOf(observers, 1, 2, 3) {
@@ -159,6 +152,6 @@ func (t *trials) lasts(c scenario.Case, edits []edit) bool {
 // mayLast reports whether other scenarios in which the goroutines call only some methods leave such a state.
 func (t *trials) mayLast(methods []*method) bool {
 	p := t.edited(nil)
-	p.quietOnly, p.raced = true, namesOf(methods)
+	p.lasting, p.raced = newLasting(t.inference()), namesOf(methods)
 	return t.search(p, searchCost/2).kind == report.NotLinearizable
 }
