@@ -306,7 +306,7 @@ func (c bareChute) Close()          { close(c.items) }
 
 func TestCloseIsRacedWhereTheTypeCopes(t *testing.T) {
 	create := func(faulty bool) *chute { return &chute{mu: gapLock{faulty: faulty}, items: make(chan int, 1)} }
-	versions(t, create, explore.Panic, "send on closed channel", `add .Except("Close")`)
+	versions(t, create, explore.Panic, "send on closed channel")
 	passes(t, explore.Methods(func() *chute { return create(true) }).Except("Close"))
 	bare := passes(t, explore.Methods(func() bareChute { return bareChute{make(channelQueue, 1)} }))
 	contains(t, bare.String(), "called only as the clean-up, unless named: Close")
@@ -639,6 +639,71 @@ func TestAdviceWorksAndHidesNothingThatLasts(t *testing.T) {
 	if f := fails(t, lossy, explore.NotLinearizable, says("lasts after")); strings.Contains(f.Text, "Loose") {
 		t.Error("the advice would hide a lost update")
 	}
+}
+
+// claims can grant one claim twice, and is left as if it had not.
+type claims struct {
+	mu    gapLock
+	taken map[int]bool
+}
+
+func newClaims() *claims { return &claims{gapLock{faulty: true}, map[int]bool{}} }
+
+func (c *claims) Claim(key int) bool { return !c.Seen(key) }
+
+func (c *claims) Seen(key int) bool {
+	defer c.mu.hold()()
+	seen := c.taken[key]
+	c.mu.gap()
+	c.taken[key] = true
+	return seen
+}
+
+func TestAdviceHidesNoGrantAndNoPanic(t *testing.T) {
+	newChute := func() *chute { return &chute{mu: gapLock{faulty: true}, items: make(chan int, 1)} }
+	for _, f := range []*explore.Failure{
+		fails(t, explore.Methods(newClaims).Except("Seen"), explore.NotLinearizable, says("lasts after")),
+		fails(t, explore.Methods(newClaims).Except("Claim"), explore.NotLinearizable, says("lasts after")),
+		fails(t, explore.Methods(newChute), explore.Panic, nil),
+	} {
+		if strings.Contains(f.Text, "to Methods(...)") {
+			t.Errorf("the advice would hide a %s", f.Kind)
+		}
+	}
+}
+
+// A memo may work a value out twice, which only its counts show.
+type (
+	memo struct {
+		mu     gapLock
+		known  bool
+		counts memoCounts
+	}
+	memoCounts struct{ Calls, Misses int }
+)
+
+func (m *memo) Get() int {
+	defer m.mu.hold()()
+	m.counts.Calls++
+	if !m.known {
+		m.mu.gap()
+		m.known = true
+		m.counts.Misses++
+	}
+	return 7
+}
+
+func (m *memo) Effort() memoCounts {
+	defer m.mu.hold()()
+	return m.counts
+}
+
+func (m *memo) Stats() int { return m.Effort().Misses }
+
+func TestStatisticsAreKnownByTheirShape(t *testing.T) {
+	subject := explore.Methods(func() *memo { return &memo{mu: gapLock{faulty: true}} })
+	fails(t, subject.Except("Stats"), explore.NotLinearizable, says(`add .Loose("Effort")`))
+	fails(t, subject.Except("Effort"), explore.NotLinearizable, says("lasts after"))
 }
 
 func TestWrongContracts(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
 	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -78,10 +79,28 @@ func (d *driver) conclude(found serve.Found, since time.Time) (Result, error) {
 		return Result{}, err
 	}
 	if time.Now().Before(deadline) {
-		best = d.advise(d.venue.explain(best))
+		best = d.advise(d.venue.explain(d.preemptInMain(best)))
 	}
 	record := d.recordOf(best, found.Failure.Calls)
 	return Result{Tally: d.tally, Failure: best.Failure, Record: record, Shrinking: time.Since(since)}, nil
+}
+
+// preemptInMain moves preemptions out of dependencies, as far as the failure stays. If the window lies between
+// two calls of a database, the report then shows those calls and not the inside of the database. A
+// failure that has stacks of its own is shown where those are.
+func (d *driver) preemptInMain(found serve.Found) serve.Found {
+	if found.Kind != report.Assertion && found.Kind != report.NotLinearizable {
+		return found
+	}
+	c := found.Case
+	for _, c.Schedule = range found.Nearby {
+		moved, err := d.venue.replay(c)
+		same := err == nil && moved.Kind == found.Kind && moved.Failure.Message == found.Failure.Message
+		if same && moved.Preemptions <= found.Preemptions && len(moved.Nearby) < len(found.Nearby) {
+			return d.preemptInMain(moved)
+		}
+	}
+	return found
 }
 
 // advise replays a failure once more, for the advice that ends its report. If that comes to nothing,

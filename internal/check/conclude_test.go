@@ -77,6 +77,31 @@ func TestFuzzersFailureIsSavedBeforeItIsShrunk(t *testing.T) {
 	}
 }
 
+// A replayVenue has the outcome of each schedule, by the visit of its only choice.
+type replayVenue struct {
+	venue
+	outcomes map[int32]run.Outcome
+}
+
+func (v replayVenue) replay(c scenario.Case) (serve.Found, error) {
+	return serve.Found{Outcome: v.outcomes[c.Schedule[0].Visit], Case: c}, nil
+}
+
+func TestPreemptionMovesOnlyToTheSameFailure(t *testing.T) {
+	failure := func(message string) run.Outcome {
+		return run.Outcome{Kind: report.Assertion, Failure: &report.Failure{Message: message}}
+	}
+	found := serve.Found{Outcome: failure("lost")}
+	for visit := range int32(3) {
+		found.Nearby = append(found.Nearby, sim.Schedule{{Point: sim.Point{Visit: visit}}})
+	}
+	d := newDriver(subject.OfFunction(nil), Config{}, nil)
+	d.venue = replayVenue{outcomes: map[int32]run.Outcome{1: failure("timed out"), 2: failure("lost")}}
+	if got := d.preemptInMain(found).Case.Schedule; len(got) != 1 || got[0].Visit != 2 {
+		t.Errorf("it moved to %v, want visit 2", got)
+	}
+}
+
 // shrunk shrinks a schedule of a function that fails under those that the test accepts.
 func shrunk(schedule sim.Schedule, fails func(sim.Schedule) bool) sim.Schedule {
 	failure := func(c scenario.Case) serve.Found {

@@ -15,7 +15,7 @@ import (
 const (
 	fewRows  = 24
 	moreRows = 26
-	maxLines = 64
+	maxLines = 62
 	// mostRows bounds even the essential rows, of a failure that there was no time to shrink.
 	mostRows = 200
 )

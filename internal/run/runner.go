@@ -87,6 +87,8 @@ type Outcome struct {
 	NeedsPatience bool
 	// Failure is set by a replay, and on real threads.
 	Failure *report.Failure
+	// Nearby, which a replay sets, has its schedule with a preemption moved from a dependency to the main module.
+	Nearby []sim.Schedule `json:",omitempty"`
 	// Stacks says where the goroutines at fault were, for a failure that cannot be replayed.
 	Stacks []string
 	// Misfit says where the schedule stopped fitting, if it did.

@@ -33,6 +33,7 @@ type trial struct {
 	last   Result
 	taken  sim.Schedule
 	misfit string
+	nearby []sim.Schedule
 }
 
 func (s *Scheduler) newTrial(bind Binder, plan Plan, effort Effort) (*trial, error) {
@@ -99,6 +100,7 @@ func (t *trial) try(attempt search.Attempt, observe func(*sim.Run)) (Outcome, er
 		}
 	}
 	if t.tracing {
+		out.Nearby = t.nearby
 		out.Failure, err = t.body.Describe(f, &t.last)
 		if err != nil {
 			return Outcome{}, err
@@ -266,6 +268,7 @@ func (t *trial) keep(r *sim.Run) {
 	}
 	t.last.Trace = &Trace{Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start, Trail: r.Trail()}
 	t.last.Trace.Incidents, t.last.Trace.Nodes = r.Incidents, r.NodeNames()
+	t.nearby = nearbySchedules(r, t.taken)
 	if missed, ok := r.Missed(); ok {
 		t.misfit = misfit(r, missed, 1+slices.Index(t.plan.Schedule, missed))
 	}

@@ -156,8 +156,9 @@ func IndexOf(events []Event, position int) int {
 type Stack []uintptr
 
 func stackOf(handle hook.G) Stack {
-	pcs := make([]uintptr, 48)
-	return pcs[:link.Callers(handle, pcs)]
+	// The user's own frames are the outermost, and a database's or a parser's can be very many.
+	pcs := make([]uintptr, 128)
+	return slices.Clone(pcs[:link.Callers(handle, pcs)])
 }
 
 func (r *Run) stack(g *goroutine) Stack {

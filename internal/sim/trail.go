@@ -33,6 +33,8 @@ type Wait struct {
 	Uses []Use
 	// Timer says that it is the channel of a timer, and Unknown that its uses were not kept.
 	Timer, Unknown bool
+	// Since is the position of the step that began the wait.
+	Since int
 }
 
 // A Trail is what a traced execution remembers beside its events.
@@ -230,6 +232,7 @@ func (r *Run) waitsOf(id ID) []Wait {
 	waits := slices.Clone(latest.waits)
 	for i := range waits {
 		w := &waits[i]
+		w.Since = latest.step.Position
 		if w.Kind == hook.Lock || w.Kind == hook.RLock {
 			w.Uses = r.holders(w.Addr)
 			continue

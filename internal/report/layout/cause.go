@@ -129,6 +129,27 @@ func (l *layout) blame() (stuck, bystanders []sim.Goroutine) {
 	return stuck, bystanders
 }
 
+// longBlocked returns the goroutines that blocked in the middle of their work, and stayed so while time
+// passed and an assertion failed. Such a one may be why the assertion never saw what it expected.
+func (l *layout) longBlocked() [][]sim.Goroutine {
+	const mostGroups = 2
+	lastMove := -1
+	for i := range l.trace.events[:l.trace.end] {
+		if l.trace.events[i].Kind == sim.Advance {
+			lastMove = i
+		}
+	}
+	var blocked []sim.Goroutine
+	for _, g := range l.Left {
+		midWork := len(g.Waits) == 1 && (g.OnMutex() || g.Reason == "chan send")
+		if midWork && l.trace.resolve(g.Stack).outsideLibrary() && l.trace.index(g.Waits[0].Since) < lastMove {
+			blocked = append(blocked, g)
+		}
+	}
+	groups := l.groups(blocked)
+	return groups[:min(len(groups), mostGroups)]
+}
+
 // groups puts together the goroutines that wait alike at the same lines. Those that make calls, or hold a
 // lock that another waits for, stand alone. A leak is about where they were started, so that counts too.
 func (l *layout) groups(goroutines []sim.Goroutine) (groups [][]sim.Goroutine) {
@@ -190,6 +211,10 @@ func (l *layout) cause() (clauses []report.Clause) {
 		clauses = append(clauses, report.Clause{
 			Text: l.whoAll(group) + " " + state(g) + l.awaited(g), Stack: l.trace.resolve(g.Stack).User,
 		})
+		if l.Finding.Kind == report.Assertion {
+			text := "it blocked some time before the failure, and nothing has woken it"
+			clauses = append(clauses, report.Clause{Text: text, Stack: l.trace.resolve(g.Stack).User, Aside: true})
+		}
 		clauses = append(clauses, l.otherSides(g)...)
 		if start := l.lanes.start(g); len(start) > 0 && !g.Ours {
 			text := "it was started at " + report.Where(start)
@@ -322,7 +347,7 @@ func (l *layout) whoUsed(use sim.Use) string {
 		}
 	}
 	start, startedHere := l.trace.starts[use.G]
-	remains := slices.ContainsFunc(l.Finding.Remaining, func(g sim.Goroutine) bool { return g.ID == use.G })
+	remains := slices.ContainsFunc(l.remaining(), func(g sim.Goroutine) bool { return g.ID == use.G })
 	switch {
 	case len(slices.Compact(calls)) == 1:
 		return calls[0]

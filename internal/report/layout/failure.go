@@ -30,10 +30,20 @@ type Execution struct {
 	Cleanup sim.Mark
 	// Until, if not 0, is the position after which nothing bears on the finding.
 	Until int
+	// Left has the goroutines that remained after an assertion had failed.
+	Left []sim.Goroutine
 	// Account is the model's side of a history that is not linearizable.
 	Account report.Account
 	// Private is as in report.Timeline.
 	Private bool
+}
+
+// remaining returns the goroutines that had not ended, as far as that is known.
+func (x *Execution) remaining() []sim.Goroutine {
+	if x.Finding.Kind == report.Assertion {
+		return x.Left
+	}
+	return x.Finding.Remaining
 }
 
 // A Call is one call of a scenario.
@@ -75,6 +85,9 @@ func Failure(x *Execution) *report.Failure {
 	l.lanes = newLanes(l)
 	stuck, bystanders := l.blame()
 	l.stuck, l.bystanders = l.groups(stuck), l.groups(bystanders)
+	if x.Finding.Kind == report.Assertion {
+		l.stuck = l.longBlocked()
+	}
 	l.endWhereStuck()
 	l.trace.unfold(l.notableStacks())
 	clear(l.lanes.functions) // what is unfolded bears on their names

@@ -38,7 +38,7 @@ func newLanes(l *layout) *lanes {
 		remaining: map[sim.ID]sim.Stack{}, functions: map[sim.ID]function{}, alike: map[string]int{},
 	}
 	ls.nodes = map[string]int{}
-	for _, g := range l.Finding.Remaining {
+	for _, g := range l.remaining() {
 		ls.remaining[g.ID] = g.Stack
 	}
 	for _, f := range l.faults() { // those of stuck goroutines are not yet known, and are there already

@@ -78,7 +78,7 @@ func tick(t *explore.T) {
 
 func TestDeadlockIsItsCycle(t *testing.T) {
 	f := reportOf(t, func(t *explore.T) {
-		for range 8 {
+		for range 2 {
 			go tick(t)
 		}
 		ix := new(index)
@@ -91,7 +91,7 @@ func TestDeadlockIsItsCycle(t *testing.T) {
 		"ix.files is held by index.compact, which locked it at " + line(t, "compact takes files"),
 		"index.compact waits in sync.Mutex.Lock on ix.mu",
 		"ix.mu is held by index.add, which locked it at " + line(t, "add takes mu"),
-		"-- preempted before", "other goroutines:", "tick (8 goroutines) waits in select",
+		"-- preempted before", "other goroutines:", "tick (2 goroutines) waits in select",
 	})
 	if strings.Contains(f.Text, "ticks") {
 		t.Error("the bystanders have rows")
@@ -140,6 +140,26 @@ func TestLeakHasItsStartAndItsOtherEnd(t *testing.T) {
 		"it was started at " + line(t, "starts the leak"),
 		"1ms", "select takes <-time.After()",
 	})
+}
+
+// The assertion sees only the symptom, long after the cause.
+func TestAssertionShowsWhoHasLongBeenBlocked(t *testing.T) {
+	f := reportOf(t, func(t *explore.T) {
+		handOver, idle, busy := make(chan int), make(chan int), new(atomic.Bool)
+		go func() { <-idle }()
+		go func() {
+			busy.Store(true)
+			handOver <- 1 // nobody takes it
+			busy.Store(false)
+		}()
+		time.Sleep(time.Minute)
+		if busy.Load() {
+			t.Error("still busy")
+		}
+	}, []string{"still busy", "waits in chan send on handOver", line(t, "nobody takes it"), "before the failure"})
+	if strings.Contains(f.Text, "on idle") {
+		t.Error("a goroutine that only waits for work is blamed")
+	}
 }
 
 func TestSelectSaysItsCase(t *testing.T) {

@@ -229,6 +229,8 @@ func (t *trace) describe(e *sim.Event, s *stack) (text, object string) {
 	exported := name != "" && 'A' <= name[0] && name[0] <= 'Z'
 	receiver := t.receiver(at, callee)
 	switch {
+	case !s.direct() && callee.Package() == "context" && closure.MatchString(callee.Function):
+		return "cancel a context", ""
 	case !s.direct() && receiver == "":
 		return callee.QualifiedName(), ""
 	case s.direct() && e.Kind == sim.Took:

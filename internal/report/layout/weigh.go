@@ -57,6 +57,9 @@ func (l *layout) weigh() *scale {
 	}
 	for _, g := range l.explained() {
 		s.awaitedBy(g)
+		if l.Finding.Kind == report.Assertion { // which is not where it waits
+			s.leadingTo(g.ID, s.end, lastStepWeight)
+		}
 	}
 	if l.Finding.Call >= 0 && l.Calls[l.Finding.Call].End != 0 {
 		call := &l.Calls[l.Finding.Call]
@@ -185,6 +188,9 @@ func (s *scale) across(preemption int) {
 	const places = 10
 	for _, direction := range []int{-1, 1} {
 		for mine, distance := range s.near(g, preemption, direction, places) {
+			if !s.isUnfolded(s.view(s.stacks[mine]).place()) {
+				continue // as when a handler has returned to its server
+			}
 			weight := conflictWeight - distance*weightStep
 			if s.raiseConflicts(mine, preemption, resumed, weight) || direction > 0 && distance == 0 {
 				s.raise(mine, weight)

@@ -47,6 +47,8 @@ type execution struct {
 	ended      atomic.Bool
 	// stuck has all the goroutines if the function never returned, and leaked those that outlived it.
 	stuck, leaked []sim.Goroutine
+	// left has the goroutines that were there when the function returned, if it had failed an assertion.
+	left []sim.Goroutine
 	// lingered says that time has been let run on after a test.
 	lingered bool
 }
@@ -79,6 +81,9 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 		x.instance.Run()
 	})
 	w.Await(plan.Pace.TickLimit(), x.ended.Load)
+	if w.Exact() && !w.Over() && x.failed() {
+		x.left = w.Remaining()
+	}
 	_, isTest := x.instance.(*test)
 	switch {
 	case w.Over():
@@ -93,6 +98,11 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 	if isTest {
 		hook.HearTest = nil
 	}
+}
+
+func (x *execution) failed() bool {
+	_, failed := x.instance.Failed()
+	return failed
 }
 
 // awaitLeaks lets time run on for the goroutines that have outlived the function.
@@ -190,5 +200,6 @@ func (b *body) Describe(f *run.Finding, res *run.Result) (*report.Failure, error
 		}
 	}
 	shown := layout.Execution{Finding: f, Result: res, Function: true, Calls: []layout.Call{call}, Suffix: 1}
+	shown.Left = x.left
 	return layout.Failure(&shown), nil
 }
