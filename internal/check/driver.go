@@ -150,10 +150,10 @@ func (d *driver) find() (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if found.Kind == "" && !found.Unrepeatable && !rep.stale() {
+		if found.Kind == "" && !found.Unrepeatable && !found.Unjudged && !rep.stale() {
 			unconfirmed = append(unconfirmed, divergence(rep.Found, found.Misfit))
 		}
-		if found.Kind == "" && !d.isolated {
+		if found.Kind == "" && !found.Unjudged && !d.isolated {
 			found, err = d.isolate(rep.Found)
 			if err != nil {
 				return Result{}, err

@@ -89,7 +89,7 @@ func (f *Fuzzer) try(req request, retried bool) (*Lead, error) {
 		return &Lead{Input: req.Input, Seed: req.Seed, Number: number, Found: out, Tally: f.d.tally}, nil
 	case rep.stale() && req.Op == fuzzOp && !retried:
 		return f.try(req, true) // a fresh worker has nothing left over
-	case rep.stale():
+	case rep.stale(), out.Unjudged:
 		return nil, nil
 	}
 	return nil, divergence(rep.Found, out.Misfit)

@@ -166,6 +166,7 @@ func (s *workerSlot) close() {
 // replay runs a case in a fresh process, and if that leaves doubt, patiently in another.
 func (v *inWorkers) replay(c scenario.Case) (serve.Found, error) {
 	rep, err := v.fresh(requestFor(serve.Request{Op: serve.Replay, Case: c}))
+	rep.Found.Unjudged = rep.Found.Kind == "" && rep.Counts.AllUnjudged() > 0 && !v.driver.outline.Function
 	if err != nil || !rep.Found.NeedsPatience {
 		return rep.Found, err
 	}
@@ -209,7 +210,7 @@ func (v *inWorkers) confirm(found serve.Found, want report.Kind) (serve.Found, e
 			return warm, err
 		}
 	}
-	return serve.Found{Outcome: run.Outcome{Misfit: cold.Misfit}}, nil
+	return serve.Found{Outcome: run.Outcome{Misfit: cold.Misfit}, Unjudged: cold.Unjudged && cold.Misfit == ""}, nil
 }
 
 // confirmWarm is confirm for a case that has its warm-ups.

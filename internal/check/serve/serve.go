@@ -66,6 +66,8 @@ type Found struct {
 	// Unrepeatable says, of one that was not confirmed, that the function fails merely by running
 	// again, whatever the schedule.
 	Unrepeatable bool
+	// Unjudged says, of one that was not confirmed, that its replay was neither legal nor illegal.
+	Unjudged bool
 }
 
 // A Server does the work of requests.

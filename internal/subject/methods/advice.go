@@ -46,7 +46,7 @@ func (s *script) MayAdvise(f *subject.Finding) bool {
 	return !s.env.Stress && (f.Kind == report.NotLinearizable || f.Kind == report.DataRace)
 }
 
-// Advise implements subject.Adviser. It returns an edit of the set-up under which the check passes, if
+// Advise implements subject.Adviser. It returns an edit of the set-up that accepts the failure, if
 // a trial finds one.
 func (s *script) Advise(f *subject.Finding, h *subject.History) string {
 	t := trials{program: s.program, env: &subject.Env{Settings: s.env.Settings}}
@@ -76,10 +76,13 @@ func (s *script) Advise(f *subject.Finding, h *subject.History) string {
 		edits = append(edits, editsOf(loose, suspects)...)
 	}
 	found := t.findEdits(s.origin, edits)
-	if len(found) == 0 {
+	switch {
+	case len(found.edits) == 0, found.failed && found.kind == "":
 		return ""
+	case found.failed:
+		return describeEdits(found.edits, s.contracts) + "; a short search with that found another failure"
 	}
-	return describeEdits(found, s.contracts)
+	return describeEdits(found.edits, s.contracts) + "; a short search with that found nothing else"
 }
 
 // suspects returns the methods of the history, the likeliest cause first: a call that was interrupted
@@ -221,8 +224,7 @@ func describeEdits(edits []edit, all *contracts) string {
 		conditions = append(conditions, report.List(names[except], "and")+" must not be called beside other calls")
 		source += ".Except(" + quoted(names[except]) + ")"
 	}
-	return fmt.Sprintf("if %s, add %s to Methods(...); a short search with that found nothing else",
-		report.List(conditions, "and"), source)
+	return fmt.Sprintf("if %s, add %s to Methods(...)", report.List(conditions, "and"), source)
 }
 
 // sourceOf writes terms as a user would.

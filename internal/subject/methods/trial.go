@@ -88,43 +88,66 @@ func (t *trials) search(p *Program, cost int) trialOutcome {
 	return trialOutcome{}
 }
 
-// findEdits returns edits under which neither a case nor a search fails, or nil. The first is one of the
-// candidates. If no one edit is enough, it keeps the one that lasted longest and makes another method loose.
-func (t *trials) findEdits(c scenario.Case, candidates []edit) (kept []edit) {
+// An attempt is some edits, and what a search with them came to after some cost.
+type attempt struct {
+	edits []edit
+	trialOutcome
+	cost int
+}
+
+// findEdits looks for edits under which neither a case nor a search fails. The first is one of the
+// candidates. If no one edit is enough, it keeps the one that lasted longest and makes another method
+// loose. If that comes to nothing, it returns the one edit that lasted longest, or else none.
+func (t *trials) findEdits(c scenario.Case, candidates []edit) attempt {
+	var first attempt
+	var kept []edit
 	for len(kept) < maxEdits {
-		var best edit
-		var next trialOutcome
-		longest := -1
-		for _, candidate := range candidates {
-			edits := append(slices.Clone(kept), candidate)
-			p := t.edited(edits)
-			if p == nil || slices.Contains(kept, candidate) || t.env.Cost > trialsCost {
-				continue
-			}
-			if candidate.kind != except && t.explore(p, c, 300, 2).failed {
-				continue
-			}
-			before := t.env.Cost
-			out := t.search(p, searchCost)
-			if !out.failed {
-				return edits
-			}
-			if t.env.Cost-before > longest && t.mayBeByDesign(out, edits) {
-				best, next, longest = candidate, out, t.env.Cost-before
-			}
+		attempts := t.attempts(c, kept, candidates)
+		if len(attempts) == 0 {
+			break
 		}
-		if longest < 0 {
-			return nil
+		if !attempts[0].failed {
+			return attempts[0]
 		}
-		kept, c = append(kept, best), next.c
+		if kept == nil {
+			first = attempts[0]
+		}
+		at := slices.IndexFunc(attempts, t.mayBeByDesign)
+		if at < 0 {
+			break
+		}
+		kept, c = attempts[at].edits, attempts[at].c
 		candidates = editsOf(loose, t.program.methodsOf(c.Scenario))
 	}
-	return nil
+	return first
+}
+
+// attempts adds each candidate to the edits that are kept, and searches with those that let a case pass. It
+// returns the first attempt that passes, or else all of them, the longest lasting first.
+func (t *trials) attempts(c scenario.Case, kept, candidates []edit) (attempts []attempt) {
+	for _, candidate := range candidates {
+		edits := append(slices.Clone(kept), candidate)
+		p := t.edited(edits)
+		if p == nil || slices.Contains(kept, candidate) || t.env.Cost > trialsCost {
+			continue
+		}
+		if candidate.kind != except && t.explore(p, c, 300, 2).failed {
+			continue
+		}
+		before := t.env.Cost
+		out := t.search(p, searchCost)
+		if !out.failed {
+			return []attempt{{edits: edits}}
+		}
+		attempts = append(attempts, attempt{edits, out, t.env.Cost - before})
+	}
+	slices.SortStableFunc(attempts, func(a, b attempt) int { return b.cost - a.cost })
+	return attempts
 }
 
 // mayBeByDesign reports whether a failure that remains after some edits is one to look for another edit for.
-func (t *trials) mayBeByDesign(out trialOutcome, edits []edit) bool {
-	return out.kind == report.NotLinearizable && !t.lasts(out.c, edits)
+func (t *trials) mayBeByDesign(a attempt) bool {
+	return a.kind == report.NotLinearizable && !t.lasts(a.c, a.edits)
 }
 
 // lasts reports whether the calls of a case can leave a state that no order of them leads to. It
