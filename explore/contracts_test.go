@@ -312,6 +312,49 @@ func TestCloseIsRacedWhereTheTypeCopes(t *testing.T) {
 	contains(t, bare.String(), "called only as the clean-up, unless named: Close")
 }
 
+// A courier starts its goroutine on first use. Closing it again would end one that was started too late.
+type courier struct {
+	mu     gapLock
+	closed bool
+	quit   chan struct{}
+}
+
+func (c *courier) Send() bool {
+	defer c.mu.hold()()
+	if c.closed {
+		return false
+	}
+	c.mu.gap()
+	if c.quit == nil {
+		quit := make(chan struct{})
+		c.quit = quit
+		go func() { <-quit }()
+	}
+	return true
+}
+
+func (c *courier) Close() {
+	defer c.mu.hold()()
+	c.closed = true
+	if c.quit != nil {
+		close(c.quit)
+		c.quit = nil
+	}
+}
+
+// A returningCourier may be used again, and must then be closed again.
+type returningCourier struct{ courier }
+
+func (c *returningCourier) Reopen() {
+	defer c.mu.hold()()
+	c.closed = false
+}
+
+func TestOneCloseMustEndWhatACallStartsBesideIt(t *testing.T) {
+	versions(t, func(faulty bool) *courier { return &courier{mu: gapLock{faulty: faulty}} }, explore.Leak, "Close()")
+	passes(t, explore.Methods(newOf[returningCourier]), explore.Scenarios(400))
+}
+
 // A heartbeat has no method with the name of a clean-up.
 type heartbeat struct {
 	mu   gapLock

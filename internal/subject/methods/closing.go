@@ -69,7 +69,28 @@ func (in *inference) inferClosing() {
 		}
 		c.Avoids = append(c.Avoids, namesOf(avoided)...)
 		c.Unused = !closer.named && (len(c.Avoids) > len(others) || !in.copes(closing))
+		if !c.Unused && closer.name == p.subject.closer && !slices.Contains(c.Avoids, closer.name) {
+			in.inferFinal(c, closing, slices.DeleteFunc(slices.Clone(others), func(m *method) bool {
+				return slices.Contains(avoided, m)
+			}))
+		}
 	}
+}
+
+// inferFinal sees whether closing once is enough, or whether some method starts again what it has ended.
+func (in *inference) inferFinal(c *contract, closing []scenario.Call, methods []*method) {
+	usual := in.tryForLeaks().left
+	leaks := func(calls ...[]scenario.Call) bool { return in.tryForLeaks(calls...).left > usual }
+	c.Final = true // so that the clean-up of these probes does not close again
+	var first, second []scenario.Call
+	for _, m := range methods {
+		if leaks(in.one(m), closing) || leaks(closing, in.one(m)) {
+			c.Final = false
+			return
+		}
+		first, second = append(first, in.one(m)...), append(second, in.one(m)...)
+	}
+	c.Final = !leaks(closing, first, second)
 }
 
 // copes reports whether the calls all return, in the subject and in the model, and leave as

@@ -46,6 +46,9 @@ type contract struct {
 	Exclusive bool `json:"exclusive,omitempty"`
 	// Avoids names, for a method that closes, those that cannot follow it. That may include itself.
 	Avoids []string `json:"avoids,omitempty"`
+	// Final says, for a method that closes, that one call ends the subject's goroutines, whatever call
+	// comes before or after it.
+	Final bool `json:"final,omitempty"`
 	// Panics says that a sequential call has been seen to panic.
 	Panics bool `json:"panics,omitempty"`
 	// Unused says that scenarios do not call it.

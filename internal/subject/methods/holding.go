@@ -144,6 +144,9 @@ func (inst *instance) Returned(n int) {
 	if inst.returned != nil {
 		inst.returned[n].Store(true)
 	}
+	if c.Method == inst.maker.closer && !r.refused() {
+		inst.closeSucceeded.Store(true)
+	}
 	acquired := c.acquires && !r.refused()
 	if acquired && c.lentResult() >= 0 {
 		acquired = r.values[c.lentResult()].IsValid()

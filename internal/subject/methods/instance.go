@@ -34,6 +34,9 @@ type instance struct {
 	held    []atomic.Int32 // by slot
 	// closed says which of the methods that close have been called: see wasCalled.
 	closed [len(closers) + 1]atomic.Bool
+	// closeSucceeded says that a call of the default clean-up has, and usedAfterClosing that some other
+	// call began after such a one had begun.
+	closeSucceeded, usedAfterClosing atomic.Bool
 	// cleaning says that the clean-up has begun.
 	cleaning atomic.Bool
 	// released has the methods, quoted, that releaseAll called under the scheduler.
@@ -92,6 +95,9 @@ func (inst *instance) Skip(n int) bool {
 	}
 	if c.waitsForQuiet() {
 		inst.world.WaitQuiet()
+	}
+	if !c.method.closes && !c.method.observes() && inst.wasCalled(inst.maker.closer).Load() {
+		inst.usedAfterClosing.Store(true)
 	}
 	switch {
 	case !inst.hasArguments(c):
@@ -203,12 +209,23 @@ func (inst *instance) Unblock() {
 	inst.releaseAll()
 }
 
+// isClosedForGood reports whether the scenario's own call of the closer must have ended all goroutines.
+// Closing again would then hide one that a call started while the instance was being closed.
+func (inst *instance) isClosedForGood(closer string) bool {
+	s := inst.script
+	m := s.program.byName[closer]
+	if m == nil || !s.contracts.of(m).Final || s.env.Stress {
+		return false
+	}
+	return s.probing || inst.closeSucceeded.Load() && !inst.usedAfterClosing.Load()
+}
+
 // Cleanup implements subject.Instance.
 func (inst *instance) Cleanup() error {
 	closer := inst.script.closerOf(inst.maker)
 	again := inst.wasCalled(closer).Load()
 	switch {
-	case again && !inst.mayClose(closer):
+	case again && (inst.isClosedForGood(closer) || !inst.mayClose(closer)):
 	case inst.maker.cleanup.IsValid() && !again:
 		return inst.apply(inst.maker.cleanup)
 	case closer != "":
