@@ -89,6 +89,7 @@ func Failure(x *Execution) *report.Failure {
 		l.stuck = l.longBlocked()
 	}
 	l.endWhereStuck()
+	l.endWhereTicking()
 	l.trace.unfold(l.notableStacks())
 	clear(l.lanes.functions) // what is unfolded bears on their names
 	timeline := l.timeline(l.weigh())
@@ -173,6 +174,29 @@ func (l *layout) endWhereStuck() {
 		}
 	}
 	l.trace.end = min(l.trace.end, cmp.Or(end, l.trace.end))
+}
+
+// endWhereTicking ends the trace of a leak when the clock first moves after the work is over, if timers
+// keep all the goroutines that the cause explains going. Each tick would only repeat the one before.
+func (l *layout) endWhereTicking() {
+	stopped := func(g sim.Goroutine) bool { return !g.Polling }
+	if l.Finding.Kind != report.Leak || l.Result.Ticks < sim.FewTicks || slices.ContainsFunc(l.explained(), stopped) {
+		return
+	}
+	over := l.Cleanup.Position
+	for _, c := range l.Calls {
+		over = max(over, c.EndEvent)
+	}
+	for i := range l.trace.events {
+		if preempts(&l.trace.events[i]) {
+			over = max(over, i)
+		}
+	}
+	for i := over; i < l.trace.end; i++ {
+		if l.trace.events[i].Kind == sim.Advance {
+			l.trace.end = i
+		}
+	}
 }
 
 // notableStacks returns those at which the failure comes about or shows.

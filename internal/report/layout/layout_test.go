@@ -142,6 +142,20 @@ func TestLeakHasItsStartAndItsOtherEnd(t *testing.T) {
 	})
 }
 
+func TestLeakLeavesOutItsTicks(t *testing.T) {
+	f := reportOf(t, func(*explore.T) {
+		ticks := new(atomic.Int64)
+		go func() { // starts the ticking
+			for range time.Tick(time.Second) {
+				ticks.Add(1)
+			}
+		}()
+	}, []string{"it was started at " + line(t, "starts the ticking")})
+	if strings.Contains(f.Text, "ticks: Add") {
+		t.Error("the ticks have rows")
+	}
+}
+
 // The assertion sees only the symptom, long after the cause.
 func TestAssertionShowsWhoHasLongBeenBlocked(t *testing.T) {
 	f := reportOf(t, func(t *explore.T) {
