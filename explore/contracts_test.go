@@ -749,6 +749,33 @@ func TestStatisticsAreKnownByTheirShape(t *testing.T) {
 	fails(t, subject.Except("Effort"), explore.NotLinearizable, says("lasts after"))
 }
 
+// A hatch hands an item to a taker that waits, or else shelves it. A taker may come in between.
+type hatch struct{ direct, shelf chan int }
+
+func (h hatch) Give(n int) {
+	select {
+	case h.direct <- n:
+	default:
+		h.shelf <- n
+	}
+}
+
+func (h hatch) Take() int {
+	select {
+	case n := <-h.shelf:
+		return n
+	default:
+		return <-h.direct
+	}
+}
+
+func TestLostWakeUpShrinksToItsDeadlock(t *testing.T) {
+	subject := explore.Methods(func() hatch { return hatch{make(chan int), make(chan int, 100)} })
+	for seed := range uint64(4) {
+		atMost(t, fails(t, subject, explore.Deadlock, says("Take() never returned"), explore.Seed(1+seed)), 2, 1)
+	}
+}
+
 func TestWrongContracts(t *testing.T) {
 	subject := explore.Methods(newLockers)
 	refused(t, subject.Contract("Return"), says("no exported method Return"))

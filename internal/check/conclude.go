@@ -5,6 +5,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,10 +80,34 @@ func (d *driver) conclude(found serve.Found, since time.Time) (Result, error) {
 		return Result{}, err
 	}
 	if time.Now().Before(deadline) {
-		best = d.advise(d.venue.explain(d.preemptInMain(best)))
+		best = d.preemptInMain(d.withoutRescue(best))
+		best = d.advise(d.venue.explain(best))
 	}
 	record := d.recordOf(best, found.Failure.Calls)
 	return Result{Tally: d.tally, Failure: best.Failure, Record: record, Shrinking: time.Since(since)}, nil
+}
+
+// withoutRescue drops the suffix if that only woke a call which should not have been waiting. A lost
+// wake-up is then reported as the deadlock that it is, and not by the wrong result that follows.
+func (d *driver) withoutRescue(found serve.Found) serve.Found {
+	if found.Kind != report.NotLinearizable || d.config.Stress || !blockedIntoSuffix(found.Failure.Timeline) {
+		return found
+	}
+	c := found.Case
+	c.Scenario.Suffix = nil
+	if stuck, err := d.venue.replay(c); err == nil && stuck.Kind == report.Deadlock {
+		return stuck
+	}
+	return found
+}
+
+// blockedIntoSuffix reports whether the call at fault began before the suffix, and returned within it.
+func blockedIntoSuffix(t *report.Timeline) bool {
+	const suffix = 2
+	first := slices.IndexFunc(t.Calls, func(c report.Call) bool { return c.Phase == suffix })
+	return first >= 0 && slices.ContainsFunc(t.Calls, func(c report.Call) bool {
+		return c.Mark != "" && c.Phase != suffix && c.End > t.Calls[first].Start
+	})
 }
 
 // preemptInMain moves preemptions out of dependencies, as far as the failure stays. If the window lies between

@@ -41,15 +41,15 @@ func TestOverCapacity(t *testing.T) {
 // search for the three that follow.
 
 func TestLeaksWorker(t *testing.T) {
-	measure.Search(t, explore.Methods(newPool, "Submit").Cleanup(pool.Release), explore.Ignore(explore.NotLinearizable, explore.Deadlock))
+	measure.Search(t, explore.Methods(newPool, "Submit"), explore.Ignore(explore.NotLinearizable))
 }
 
 func TestStrandsSubmit(t *testing.T) {
-	measure.Search(t, explore.Methods(newPool, "Submit", "Release").Against(newSlots), explore.Ignore(explore.NotLinearizable, explore.Leak))
+	measure.Search(t, explore.Methods(newPool, "Submit", "Release").Against(newSlots), explore.Ignore(explore.NotLinearizable))
 }
 
 func TestTune(t *testing.T) {
-	measure.Search(t, explore.Methods(newPool, "Hold", "Grow").Against(newSlots), explore.Ignore(explore.NotLinearizable, explore.Leak))
+	measure.Search(t, explore.Methods(newPool, "Hold", "Grow").Against(newSlots), explore.Ignore(explore.NotLinearizable))
 }
 
 // slots is the model. The pool cannot be its own, since it also blocks sequentially.
