@@ -97,6 +97,27 @@ func TestFailureThatDoesNotRecurIsNeverDropped(t *testing.T) {
 	}
 }
 
+// An unjudgedVenue can tell of no replay whether it is legal.
+type unjudgedVenue struct{ scriptedVenue }
+
+func (unjudgedVenue) confirm(serve.Found, report.Kind) (serve.Found, error) {
+	return serve.Found{Unjudged: true}, nil
+}
+
+func TestFailureWhoseReplayIsNotJudgedIsNoError(t *testing.T) {
+	d := scripted(Config{Scenarios: 3}, func(req request) (rep reply) {
+		rep.Counts.Executions, rep.Coverage.Scenarios = 10, 1
+		if req.First == 0 {
+			rep.Found.Kind = report.NotLinearizable
+		}
+		return rep
+	})
+	d.venue = unjudgedVenue{d.venue.(scriptedVenue)}
+	if result, err := d.find(); err != nil || result.Failure != nil || d.isolated {
+		t.Errorf("want a pass in shared processes, got %v, %v", result.Failure, err)
+	}
+}
+
 func TestSlowFunctionGetsMoreTime(t *testing.T) {
 	for _, c := range []struct {
 		executions int

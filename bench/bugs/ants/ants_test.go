@@ -45,11 +45,13 @@ func TestLeaksWorker(t *testing.T) {
 }
 
 func TestStrandsSubmit(t *testing.T) {
-	measure.Search(t, explore.Methods(newPool, "Submit", "Release").Against(newSlots), explore.Ignore(explore.NotLinearizable))
+	measure.Search(t, explore.Methods(newPool, "Submit", "Release").Against(newSlots),
+		explore.Ignore(explore.NotLinearizable))
 }
 
 func TestTune(t *testing.T) {
-	measure.Search(t, explore.Methods(newPool, "Hold", "Grow").Against(newSlots), explore.Ignore(explore.NotLinearizable))
+	measure.Search(t, explore.Methods(newPool, "Hold", "Grow").Against(newSlots),
+		explore.Ignore(explore.NotLinearizable))
 }
 
 // slots is the model. The pool cannot be its own, since it also blocks sequentially.

@@ -144,9 +144,7 @@ func (inst *instance) Returned(n int) {
 	if inst.returned != nil {
 		inst.returned[n].Store(true)
 	}
-	if c.Method == inst.maker.closer && !r.refused() {
-		inst.closeSucceeded.Store(true)
-	}
+	inst.noteReturnForClosing(c, r)
 	acquired := c.acquires && !r.refused()
 	if acquired && c.lentResult() >= 0 {
 		acquired = r.values[c.lentResult()].IsValid()

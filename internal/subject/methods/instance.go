@@ -34,9 +34,8 @@ type instance struct {
 	held    []atomic.Int32 // by slot
 	// closed says which of the methods that close have been called: see wasCalled.
 	closed [len(closers) + 1]atomic.Bool
-	// closeSucceeded says that a call of the default clean-up has, and usedAfterClosing that some other
-	// call began after such a one had begun.
-	closeSucceeded, usedAfterClosing atomic.Bool
+	// closing is kept only under the scheduler.
+	closing closing
 	// cleaning says that the clean-up has begun.
 	cleaning atomic.Bool
 	// released has the methods, quoted, that releaseAll called under the scheduler.
@@ -96,9 +95,7 @@ func (inst *instance) Skip(n int) bool {
 	if c.waitsForQuiet() {
 		inst.world.WaitQuiet()
 	}
-	if !c.method.closes && !c.method.observes() && inst.wasCalled(inst.maker.closer).Load() {
-		inst.usedAfterClosing.Store(true)
-	}
+	inst.noteStartForClosing(c)
 	switch {
 	case !inst.hasArguments(c):
 		return true
@@ -207,17 +204,6 @@ func (inst *instance) Unblock() {
 		inst.handles.letGo()
 	}
 	inst.releaseAll()
-}
-
-// isClosedForGood reports whether the scenario's own call of the closer must have ended all goroutines.
-// Closing again would then hide one that a call started while the instance was being closed.
-func (inst *instance) isClosedForGood(closer string) bool {
-	s := inst.script
-	m := s.program.byName[closer]
-	if m == nil || !s.contracts.of(m).Final || s.env.Stress {
-		return false
-	}
-	return s.probing || inst.closeSucceeded.Load() && !inst.usedAfterClosing.Load()
 }
 
 // Cleanup implements subject.Instance.
