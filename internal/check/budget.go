@@ -69,6 +69,11 @@ func (d *driver) enough() bool {
 	}
 }
 
+// farPastBudget reports whether a search that has a budget has had a fifth more, which is for first uses.
+func (d *driver) farPastBudget() bool {
+	return d.config.Budget > 0 && time.Since(d.started) > d.config.Budget+d.config.Budget/5
+}
+
 // effortFor returns a budget's effort for scenario i, to end by the deadline, if there is one.
 func effortFor(b budget, i int, pace run.Pace, deadline time.Time) run.Effort {
 	effort, limit := b.effort(i, pace)

@@ -237,11 +237,14 @@ func (v *inWorkers) confirmWarm(c scenario.Case, kind report.Kind) (serve.Found,
 // A search cannot, since that is over after a worker's first execution.
 func (v *inWorkers) searchElsewhere(c scenario.Case, _ report.Kind) (serve.Found, error) {
 	c.Plan = run.Plan{Seed: c.Seed, Pace: c.Pace, Isolated: c.Isolated}
-	if c.Isolated { // each of its executions is a first
+	if c.Isolated || v.driver.farPastBudget() { // each of an isolated case's executions is a first
 		return serve.Found{}, nil
 	}
 	rep, err := v.fresh(requestFor(serve.Request{Op: serve.FirstUse, Case: c}))
 	for _, c.Schedule = range rep.Schedules {
+		if v.driver.farPastBudget() {
+			break
+		}
 		// Most pass, and a replay's trace would cost more than their execution.
 		untraced, err := v.fresh(requestFor(serve.Request{Op: serve.Search, Case: c, Effort: run.Effort{Unsure: true}}))
 		if untraced.Found.Kind == "" && err == nil {

@@ -48,7 +48,7 @@ func (p Place) ShortFunction() string {
 var (
 	nameNoise = strings.NewReplacer("(*", "", ")", "", "[...]", "", "-fm", "")
 	// inlined matches the functions before the last one that has a closure, into which that was inlined.
-	inlined = regexp.MustCompile(`^.*\.func\d+(?:\.\d+)*\.([\pL_].*\.func\d+(?:\.\d+)*)$`)
+	inlined = regexp.MustCompile(`^.*\.func\d+(?:\.\d+)*\.([^\d.].*\.func\d+(?:\.\d+)*)$`)
 )
 
 // Name returns the function's name as people write it: Type.Method, without its package.
@@ -166,13 +166,24 @@ func listFrames(frames []Place, most int) string {
 
 // Resolve looks up return addresses.
 func Resolve(pcs []uintptr) Stack {
-	var all []Place
-	for frames, more := runtime.CallersFrames(pcs), len(pcs) > 0; more; {
-		var f runtime.Frame
-		f, more = frames.Next()
-		all = append(all, Place{f.Function, f.File, f.Line})
+	all := make([]Place, len(pcs))
+	for i, pc := range pcs {
+		all[i] = placeOf(pc)
 	}
 	return Split(all)
+}
+
+// places has the place of each return address so far. The stacks of a trace share most of their frames.
+var places sync.Map
+
+// placeOf looks up an address as runtime.Callers gives them, with one for each inlined call too.
+func placeOf(pc uintptr) Place {
+	known, ok := places.Load(pc)
+	if !ok {
+		f, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+		known, _ = places.LoadOrStore(pc, Place{f.Function, f.File, f.Line})
+	}
+	return known.(Place)
 }
 
 // Split finds the user's frames among all, which run from the innermost.

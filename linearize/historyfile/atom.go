@@ -65,8 +65,8 @@ func isPlainInteger(token []byte) bool {
 
 var (
 	decimal = regexp.MustCompile(`^([-+]?)(\d+)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?[NM]?$`)
-	ratio   = regexp.MustCompile(`^([-+]?)0*(\d{1,500})/0*(\d{1,500})$`)
-	radix   = regexp.MustCompile(`^([-+]?)(?:0[xX]([[:xdigit:]]{1,500})N?|(\d\d?)[rR]([[:alnum:]]{1,500}))$`)
+	ratio   = regexp.MustCompile(`^([-+]?)0*(\d+)/0*(\d+)$`)
+	radix   = regexp.MustCompile(`^([-+]?)(?:0[xX]([[:xdigit:]]+)N?|(\d\d?)[rR]([[:alnum:]]+))$`)
 )
 
 // canonicalNumber writes a number exactly, as a decimal if it is one and else as a ratio in
@@ -75,6 +75,10 @@ func canonicalNumber(token string) string {
 	if parts := decimal.FindStringSubmatch(token); parts != nil {
 		exponent, _ := strconv.Atoi(parts[4]) // zero if there is none
 		return canonicalDecimal(strings.TrimPrefix(parts[1], "+"), parts[2]+parts[3], exponent-len(parts[3]))
+	}
+	const longest = 1000 // the arithmetic below is quadratic
+	if len(token) > longest {
+		return token
 	}
 	if parts := ratio.FindStringSubmatch(token); parts != nil {
 		r, ok := new(big.Rat).SetString(parts[1] + parts[2] + "/" + parts[3])

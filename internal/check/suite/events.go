@@ -94,6 +94,10 @@ func (s *Summary) add(e TestEvent) {
 		}
 	case Failed:
 		s.failed = append(s.failed, e)
+		if e.Executions > 0 { // and it did not fail in plain Go
+			s.explored++
+			s.executions += e.Executions
+		}
 	case Skipped:
 		if s.skipped == nil {
 			s.skipped = map[Cause]int{}

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/unravel-go/unravel/internal/fileutil/atomicfile"
 	"github.com/unravel-go/unravel/internal/report"
@@ -41,13 +41,22 @@ type Failure struct {
 	Path string `json:"-"`
 }
 
-// unsafeName matches what some file system, or a module zip, would refuse.
-var unsafeName = regexp.MustCompile(`[^\pL0-9_=#+,.-]|^\.|\.$`)
+// safeName replaces what some file system, or a module zip, would refuse.
+func safeName(text string) []rune {
+	name := []rune(text)
+	for i, r := range name {
+		atEdge := i == 0 || i == len(name)-1
+		if !unicode.IsLetter(r) && !strings.ContainsRune("0123456789_=#+,.-", r) || r == '.' && atEdge {
+			name[i] = '_'
+		}
+	}
+	return name
+}
 
 func directory(test string) string {
 	path := filepath.Join("testdata", "unravel")
 	for part := range strings.SplitSeq(test, "/") {
-		name := []rune(unsafeName.ReplaceAllString(part, "_"))
+		name := safeName(part)
 		if name = name[:min(len(name), 60)]; string(name) != part || part == "" {
 			name = append(name, []rune("-"+digest([]byte(part)))...) // keeps two names apart
 		}
