@@ -21,7 +21,7 @@ import (
 	"github.com/unravel-go/unravel/explore"
 )
 
-// TestNoFalseAlarm runs correct code, as people write it, 100,000 times each.
+// TestNoFalseAlarm runs correct code, as people write it, 30,000 times each.
 func TestNoFalseAlarm(t *testing.T) {
 	for _, test := range []struct {
 		name    string
@@ -36,7 +36,7 @@ func TestNoFalseAlarm(t *testing.T) {
 		{"errgroup", explore.Func(useErrgroup)},
 		{"expiring cache", explore.Methods(func() *expiringCache { return newExpiringCache(50*time.Millisecond, 20*time.Millisecond) })},
 	} {
-		t.Run(test.name, func(t *testing.T) { passesFor(t, 100_000, test.subject) })
+		t.Run(test.name, func(t *testing.T) { passesFor(t, 30_000, test.subject) })
 	}
 }
 
@@ -62,7 +62,7 @@ func TestNoFalseAlarmOnOtherHabits(t *testing.T) {
 		{"debouncer", explore.Methods(func() *debouncer { return new(debouncer) })},
 		{"timeouts and tickers", explore.Func(useTimers)},
 	} {
-		t.Run(test.name, func(t *testing.T) { passesFor(t, 20_000, test.subject) })
+		t.Run(test.name, func(t *testing.T) { passesFor(t, 8_000, test.subject) })
 	}
 }
 

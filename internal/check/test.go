@@ -3,6 +3,7 @@ package check
 // This file has what is particular to a test as the subject.
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -59,9 +60,10 @@ func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error
 
 // passesSometimes looks briefly for a schedule under which a test passes that fails by default.
 func (d *driver) passesSometimes(c scenario.Case) bool {
-	const tries, seeds, limit = 300, 12, 10 * time.Second
+	const leastTries, tries, seeds = 4, 300, 12
+	limit := cmp.Or(d.config.Budget, 10*time.Second)
 	sampler := search.NewSampler(search.Options{Seed: c.Seed, Function: true, IgnoreRaces: true, Bound: 3, Random: true})
-	for n, began := 0, time.Now(); n < tries && (n < 2 || time.Since(began) < limit); n++ {
+	for n, began := 0, time.Now(); n < tries && (n < leastTries || time.Since(began) < limit); n++ {
 		sample, more := sampler.Next()
 		if !more && n > seeds {
 			return false
