@@ -6,6 +6,7 @@ replace github.com/unravel-go/unravel => ../
 
 require (
 	github.com/alphadose/haxmap v1.4.1
+	github.com/anishathalye/porcupine v1.3.1
 	github.com/bytedance/gopkg v0.1.4
 	github.com/enriquebris/goconcurrentqueue v0.7.0
 	github.com/maypok86/otter/v2 v2.3.0
@@ -21,7 +22,6 @@ require (
 require (
 	cel.dev/cel-go v0.33.4 // indirect
 	cel.dev/expr v0.25.1 // indirect
-	github.com/anishathalye/porcupine v1.3.1 // indirect
 	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
 	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
 	github.com/davecgh/go-spew v1.1.1 // indirect

@@ -783,3 +783,25 @@ func TestWrongContracts(t *testing.T) {
 	refused(t, subject.Contract("HandIn", explore.After("Hire")), says("After names Hire"))
 	refused(t, subject.Except("Rent").Contract("Rent"), says("Contract is for Rent"))
 }
+
+// A nameSet has a method that sorts first and only undoes, and an observer that also writes.
+type nameSet struct{ names sync.Map }
+
+func (s *nameSet) Clear() { s.names.Clear() }
+
+func (s *nameSet) Intern(name string) (known bool) {
+	_, known = s.names.LoadOrStore(name, true)
+	return known
+}
+
+func (s *nameSet) List() (names []string) {
+	for name := range s.names.Range {
+		names = append(names, name.(string))
+	}
+	return names
+}
+
+func TestProbesFillAnInstanceWithWhatAdds(t *testing.T) {
+	report := passes(t, explore.Methods(newOf[nameSet]), explore.Scenarios(5))
+	contains(t, report.String(), "AnyOrder, so compared in any order: List")
+}

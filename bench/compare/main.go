@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	parts    = flag.String("parts", "bugs,kernels,races,long,rate", "which tables to make")
+	parts    = flag.String("parts", "bugs,kernels,races,long,rate,power", "which tables to make")
 	seeds    = flag.Int("seeds", 10, "searches for each bug")
 	first    = flag.Int("first", 1, "the first seed")
 	baseline = flag.Bool("baseline", true, "run the baseline, which takes most of the time")
@@ -45,6 +45,7 @@ func run(scratch string, wanted *regexp.Regexp) error {
 	}
 	tables := map[string]func(*checkout, *regexp.Regexp) error{
 		"bugs": compareBugs, "kernels": findKernels, "races": findRaces, "long": searchLong, "rate": compareRates,
+		"power": guardPower,
 	}
 	for part := range strings.SplitSeq(*parts, ",") {
 		table, ok := tables[part]

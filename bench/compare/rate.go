@@ -18,24 +18,19 @@ func compareRates(here *checkout, _ *regexp.Regexp) error {
 		return err
 	}
 	measure.Header("sync.Map, 3 goroutines of 3 calls", "Executions", "A second", "A CPU second")
-	rate := func(name string, repeats int, flags ...string) {
-		var perSecond, perCPU, executions []int
-		for seed := *first; seed < *first+min(*seeds, 3); seed++ {
-			start := time.Now()
-			r := b.search("TestThreeByThree", seed, repeats, flags...)
-			executions = append(executions, r.Executions)
-			perSecond = append(perSecond, int(float64(r.Executions)/time.Since(start).Seconds()))
-			perCPU = append(perCPU, int(float64(r.Executions)/r.Search.Seconds()))
+	rate(b, "One worker", "TestThreeByThree", 0, "-rapid.checks=2000", "-test.cpu=1")
+	rate(b, "Two workers", "TestThreeByThree", 0, "-rapid.checks=2000", "-test.cpu=2")
+	if here.earlier != nil {
+		old, err := here.earlier.build(filepath.Join("bugs", "syncmap"), "", "")
+		if err != nil {
+			return err
 		}
-		measure.Row(name, fmt.Sprint(median(executions)), fmt.Sprint(median(perSecond)), fmt.Sprint(median(perCPU)))
+		rate(old, "Two workers of the earlier release", "TestThreeByThree", 0, "-rapid.checks=2000", "-test.cpu=2")
 	}
-	rate("One worker", 0, "-rapid.checks=2000", "-test.cpu=1")
-	rate("Two workers", 0, "-rapid.checks=2000", "-test.cpu=2")
-	for _, repeats := range []int{100, 1000} {
-		if *baseline {
-			name := fmt.Sprintf("Stress on two cores, %d repeats", repeats)
-			rate(name, repeats, fmt.Sprint("-rapid.checks=", 100_000/repeats), "-test.cpu=2")
-		}
+	if *baseline {
+		const repeats = 1000
+		rate(b, "Stress on two cores", "TestThreeByThree", repeats, "-rapid.checks=100", "-test.cpu=2")
+		rate(b, "A lean loop on two cores", "TestLeanLoop", repeats, "-test.cpu=2")
 	}
 
 	fmt.Println()
@@ -66,4 +61,17 @@ func compareRates(here *checkout, _ *regexp.Regexp) error {
 		measure.Row(flags[0], measure.Short(median(times[1:])))
 	}
 	return nil
+}
+
+// rate prints the median of a few searches.
+func rate(b *binary, name, test string, repeats int, flags ...string) {
+	var perSecond, perCPU, executions []int
+	for seed := *first; seed < *first+min(*seeds, 3); seed++ {
+		start := time.Now()
+		r := b.search(test, seed, repeats, flags...)
+		executions = append(executions, r.Executions)
+		perSecond = append(perSecond, int(float64(r.Executions)/time.Since(start).Seconds()))
+		perCPU = append(perCPU, int(float64(r.Executions)/r.Search.Seconds()))
+	}
+	measure.Row(name, fmt.Sprint(median(executions)), fmt.Sprint(median(perSecond)), fmt.Sprint(median(perCPU)))
 }

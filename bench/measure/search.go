@@ -45,6 +45,15 @@ func Search(t *testing.T, subject explore.Subject, opts ...explore.Option) {
 	tell(result)
 }
 
+// Loop gives as the test's result what it takes to call an execution so many times.
+func Loop(executions int, execute func()) {
+	start := cpuTime()
+	for range executions {
+		execute()
+	}
+	tell(Result{Executions: executions, Search: cpuTime() - start})
+}
+
 // Pass fails the test unless that many scenarios of the subject pass.
 func Pass(t *testing.T, subject explore.Subject, scenarios int, opts ...explore.Option) {
 	t.Helper()

@@ -36,6 +36,9 @@ func (in *inference) inferEffects() {
 		in.compareRounds(adder, methods)
 	}
 	pr.observers = in.where(func(m *method) bool { return in.evidence[m.number].reveals && !m.observes() })
+	for _, observer := range pr.observers {
+		in.preferFeederThatAdds(observer)
+	}
 	for _, m := range methods {
 		c := in.of(m)
 		c.ReadOnly = !in.evidence[m.number].changes && (!m.onlyErrors() || m.has(visitor)) &&
@@ -53,6 +56,22 @@ func (in *inference) noteEffect(m, observer *method) {
 	e.reveals = true
 	if e.feeder == nil || e.feeder == observer {
 		e.feeder = m
+	}
+}
+
+// preferFeederThatAdds gives an observer of the whole instance a feeder that changes what it answers when
+// that is empty. Rounds share an instance, so the first that was found may only undo what another observer wrote.
+func (in *inference) preferFeederThatAdds(observer *method) {
+	if observer.keyed() || observer.has(borrowed) {
+		return
+	}
+	e, look := &in.evidence[observer.number], in.one(observer)
+	empty := in.answers(look)
+	for _, m := range slices.Concat([]*method{e.feeder}, in.profile.adders) {
+		if after := in.answers(look, in.one(m)); after != nil && !slices.Equal(after, empty) {
+			e.feeder = m
+			return
+		}
 	}
 }
 
