@@ -1,10 +1,8 @@
 package run
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/sim/search"
 )
@@ -13,17 +11,10 @@ import (
 // much, and seldom wrongly.
 const (
 	maxFirstUses          = 16
-	maxFirstUsesInLibrary = 2
+	maxFirstUsesInLibrary = 4
+	// maxLoggedSteps is how many steps of an execution are compared, from its start.
+	maxLoggedSteps = 1 << 16
 )
-
-// A firstUse is a step that only the first execution in a process takes.
-type firstUse struct {
-	at    sim.Point
-	stack sim.Stack
-	// opens says that the goroutine's step before it is one that each execution takes. It has then
-	// just found that there is something to set up, and another may find the same.
-	opens bool
-}
 
 // FirstUse returns schedules that hold a goroutine in the middle of what the subject sets up once in
 // a process. It must be the first thing that the process runs, and so must each of those schedules.
@@ -32,79 +23,82 @@ func (s *Scheduler) FirstUse(bind Binder, plan Plan) ([]sim.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	first := t.stepsOfOneExecution(true)
-	uses := firstUses(first, t.stepsOfOneExecution(false))
-	// Those that open a set-up come first, and otherwise they stay in order.
-	slices.SortStableFunc(uses, func(a, b firstUse) int { return cmp.Compare(a.rank(), b.rank()) })
+	first := t.logSteps()
+	second := t.logSteps()
 	var schedules []sim.Schedule
 	inLibrary := 0
-	for _, use := range uses {
-		if len(schedules) == maxFirstUses {
-			break
-		}
-		stack := report.Resolve(use.stack)
-		if !stack.Direct() && stack.Callee.Package() != "sync" {
+	for _, use := range firstUses(first, second) {
+		if use.inLibrary {
 			inLibrary++
-			if stack.Library || inLibrary > maxFirstUsesInLibrary {
-				continue
-			}
 		}
-		schedules = append(schedules, sim.Schedule{{Point: use.at, Departure: sim.Departure{Hold: true}}})
+		if len(schedules) < maxFirstUses && (!use.inLibrary || inLibrary <= maxFirstUsesInLibrary) {
+			schedules = append(schedules, sim.Schedule{{Point: use.at, Departure: sim.Departure{Hold: true}}})
+		}
 	}
 	return schedules, nil
 }
 
-func (u firstUse) rank() int {
-	if u.opens {
-		return 0
+// A loggedStep is one that writes or synchronizes, and that code outside the standard library led to.
+type loggedStep struct {
+	at   sim.Point
+	spot search.Spot
+	// contended says that another goroutine could have run there.
+	contended bool
+	// inLibrary says that the standard library took it.
+	inLibrary bool
+}
+
+// A stepLog is an observer that keeps such steps.
+type stepLog []loggedStep
+
+// Observe implements sim.Observer.
+func (l *stepLog) Observe(r *sim.Run, e *sim.Event) {
+	if e.Kind >= sim.Start || e.Visit == 0 || e.Plain() && !e.Wrote || len(*l) == maxLoggedSteps {
+		return
 	}
-	return 1
+	owner, caller := r.Callers()
+	if owner > sim.Standard || caller != 0 {
+		*l = append(*l, loggedStep{
+			at: r.PointOf(e), spot: search.Spot{Place: e.Place, Caller: caller},
+			contended: e.Decided, inLibrary: owner == sim.Standard,
+		})
+	}
 }
 
-// A step is an event at which a goroutine could be held.
-type step struct {
-	at    sim.Point
-	stack sim.Stack
-	// matters says that others could run there, and could tell whether it has been taken.
-	matters bool
-}
-
-// stepsOfOneExecution runs the default schedule. The steps have stacks if it is traced.
-func (t *trial) stepsOfOneExecution(traced bool) (steps []step) {
-	t.tracing = traced
-	r := sim.Begin(t.config(search.Attempt{Seed: t.plan.Seed}))
+// logSteps runs the default schedule.
+func (t *trial) logSteps() (log stepLog) {
+	r := sim.Begin(t.config(search.Attempt{Seed: t.plan.Seed, Observer: &log, Record: -1}))
 	t.body.Drive(r, &t.plan)
 	r.End()
-	for i := range r.Events {
-		e := &r.Events[i]
-		if e.Kind >= sim.Start || e.Visit == 0 {
-			continue
-		}
-		taken := step{at: r.PointOf(e), matters: e.Decided && (e.Wrote || !e.Plain())}
-		if traced {
-			taken.stack = r.Stacks[i]
-		}
-		steps = append(steps, taken)
-	}
-	return steps
+	return log
 }
 
-// firstUses returns the steps of the first execution that the second lacks, one for each place.
-func firstUses(first, second []step) (uses []firstUse) {
-	usual := map[sim.Point]bool{}
+// firstUses returns the contended steps of the first execution that the second lacks, one for each spot.
+// The first within each call from the main module comes before the rest: that code has just found that
+// there is something to set up, and another goroutine may find the same.
+func firstUses(first, second stepLog) []loggedStep {
+	type visitor struct {
+		goroutine sim.Name
+		spot      search.Spot
+	}
+	usualVisits := map[visitor]int{}
 	for _, s := range second {
-		usual[s.at] = true
+		usualVisits[visitor{s.at.Goroutine, s.spot}]++
 	}
-	listed := map[sim.Place]bool{}
-	settingUp := map[sim.Name]bool{} // by goroutine
+	var opening, later []loggedStep
+	listed, opened := map[search.Spot]bool{}, map[sim.Place]bool{}
 	for _, s := range first {
+		visit := visitor{s.at.Goroutine, s.spot}
+		usualVisits[visit]--
 		switch {
-		case usual[s.at]:
-			settingUp[s.at.Goroutine] = false
-		case s.matters && !listed[s.at.Place]:
-			uses = append(uses, firstUse{at: s.at, stack: s.stack, opens: !settingUp[s.at.Goroutine]})
-			listed[s.at.Place], settingUp[s.at.Goroutine] = true, true
+		case usualVisits[visit] >= 0 || !s.contended || listed[s.spot]:
+			continue
+		case opened[s.spot.Caller]:
+			later = append(later, s)
+		default:
+			opening = append(opening, s)
 		}
+		listed[s.spot], opened[s.spot.Caller] = true, true
 	}
-	return uses
+	return slices.Concat(opening, later)
 }
