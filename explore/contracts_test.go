@@ -702,11 +702,28 @@ func (c *claims) Seen(key int) bool {
 	return seen
 }
 
+// A singleton makes its value on first use, so sequential calls never see it change anything.
+type singleton struct {
+	mu    gapLock
+	value *sync.Mutex
+}
+
+func (s *singleton) Get() *sync.Mutex {
+	defer s.mu.hold()()
+	if s.value == nil {
+		s.mu.gap()
+		s.value = new(sync.Mutex)
+	}
+	return s.value
+}
+
 func TestAdviceHidesNoGrantAndNoPanic(t *testing.T) {
+	newSingleton := func() *singleton { return &singleton{mu: gapLock{faulty: true}} }
 	newChute := func() *chute { return &chute{mu: gapLock{faulty: true}, items: make(chan int, 1)} }
 	for _, f := range []*explore.Failure{
 		fails(t, explore.Methods(newClaims).Except("Seen"), explore.NotLinearizable, says("lasts after")),
 		fails(t, explore.Methods(newClaims).Except("Claim"), explore.NotLinearizable, says("lasts after")),
+		fails(t, explore.Methods(newSingleton), explore.NotLinearizable, says("lasts after")),
 		fails(t, explore.Methods(newChute), explore.Panic, nil),
 	} {
 		if strings.Contains(f.Text, "to Methods(...)") {

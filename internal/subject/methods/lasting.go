@@ -28,8 +28,12 @@ func (j *judge) lasts(n int) bool {
 	if c.sequential {
 		return true
 	}
-	besideCallback := (overlapping(j.history, n)|only(n))&j.script.callsWhere(takesCallback) != 0
-	return !c.contract.ReadOnly && !besideCallback && !j.turnedAway(n)
+	others := overlapping(j.history, n)
+	besideCallback := (others|only(n))&j.script.callsWhere(takesCallback) != 0
+	// Readers that disturb each other are no readers, though no probe saw it: they create or grant on first use.
+	besideChange := others&j.script.callsWhere(mayChange) != 0 || meetsTimerWork(j.history, &j.history.Calls[n])
+	glimpse := c.contract.ReadOnly && besideChange
+	return !glimpse && !besideCallback && !j.turnedAway(n)
 }
 
 // turnedAway reports whether a call has returned, and told its caller that it did nothing.
