@@ -237,10 +237,10 @@ func (t *trial) config(attempt search.Attempt) sim.Config {
 	if t.traits.Function {
 		config.TimeLimit, config.ClockTick = options.TimeLimit, options.ClockTick
 		config.Function, config.SteadyClock = true, !plan.Pace.JumpyClock
-		config.HastySteps = min(plan.Pace.stepLimit(), options.MaxSteps)
+		config.OrdinarySteps = min(plan.Pace.stepLimit(), options.MaxSteps)
 	}
 	if t.traits.Test { // one that computes for seconds is no livelock
-		config.HastySteps, config.PatientSteps = plan.Pace.stepLimit(), 4*plan.Pace.Steps
+		config.OrdinarySteps, config.PatientSteps = plan.Pace.stepLimit(), 4*plan.Pace.Steps
 		if !plan.Pace.Known {
 			config.PatientSteps = 10 * options.MaxSteps
 		}

@@ -41,7 +41,7 @@ type ModelControls interface {
 	RunTimers(by int64)
 	Describe(id sim.ID) sim.Goroutine
 	Working(id sim.ID) bool
-	Hold(id sim.ID, on bool)
+	SuspendWhenWoken(id sim.ID, on bool)
 	Hurry()
 }
 

@@ -10,11 +10,18 @@ import (
 const (
 	FewTicks  = 32
 	ManyTicks = 2000
-	// Asked for many, a patient execution waits for patientFactor times as many, and for sleepTicks
-	// if a goroutine sleeps, since that may be a long loop. Then the clock leaps, to reach far timers.
+)
+
+// These extend a wait for ManyTicks in a patient execution.
+const (
+	// patientFactor multiplies the moves of the clock.
 	patientFactor = 10
-	sleepTicks    = 500_000
-	leaps         = 36
+	// sleepTicks is the limit while some goroutine has slept within the last recentTicks moves, since
+	// that may be a long loop.
+	sleepTicks  = 500_000
+	recentTicks = 100
+	// leaps is how often the clock then leaps, each time twice as far, to reach timers beyond any ticker.
+	leaps = 36
 )
 
 // busy reports whether any goroutine waits for the turn.
@@ -25,24 +32,27 @@ func (r *Run) busy() bool { return len(r.ready.ids) > 0 }
 // it.
 func (r *Run) Settle() {
 	f := &r.fairness
-	for resumed := false; !r.stopped; {
-		if !resumed { // or goroutines that keep setting short timers would never give the turn back
+	sameStretch := false
+	for !r.stopped {
+		if !sameStretch { // the goroutines may be busy for a new stretch of steps
 			f.busyUntil, f.sliceStart, f.spunBefore = r.Steps+r.busyLimit(), r.Steps, f.spun
 		}
-		resumed = false
+		sameStretch = false
 		if r.busy() {
 			r.passOn()
 			link.Switch()
 		}
+		// The root has the turn again. It does the first of these that applies, and hands the turn out anew.
 		switch {
 		case r.stopped:
 		case r.stall > 0:
 			r.grantStall()
 		case r.actOnFaults(r.Now()):
-		case r.overdue:
-			r.overdue = false
+		case r.timerPassed:
+			r.timerPassed = false
 			link.Fire()
-			resumed = r.Steps <= f.busyUntil
+			// With a new stretch each time, goroutines that keep setting short timers would run for ever.
+			sameStretch = r.Steps <= f.busyUntil
 		case r.admitStrays(), r.releaseHold(), r.hurried && r.hurry(), r.resumeQuiet():
 		default:
 			r.Impatient = r.Impatient || r.serial && r.busy()
@@ -52,13 +62,13 @@ func (r *Run) Settle() {
 	}
 }
 
-// admitStrays makes runnable the goroutines that were woken out of turn, and reports whether there
-// were any. That waits until the others are at rest, so that real time has little say.
+// admitStrays puts the strays in the ready queue, and reports whether there were any. It is called
+// only when the others are at rest, so that real time has little say in the order.
 func (r *Run) admitStrays() bool {
 	before := len(r.ready.ids)
 	link.Strays()
-	if r.outside.stirred && len(r.ready.ids) == before {
-		r.awaitStirred()
+	if r.outside.fileUsed && len(r.ready.ids) == before {
+		r.awaitPipes()
 	}
 	return len(r.ready.ids) > before
 }
@@ -108,9 +118,10 @@ func (r *Run) resumeQuiet() bool {
 }
 
 // Await runs the goroutines and the clock until all is quiet and done reports
-// true, or until nothing more is going to happen. Only the root may call it.
+// true, or until nothing more is going to happen. Ticks is how often the clock may move with no
+// call starting or returning. Only the root may call it.
 func (r *Run) Await(ticks int, done func() bool) {
-	final := r.config.Patient && ticks >= ManyTicks
+	extended := r.config.Patient && ticks >= ManyTicks
 	r.Ticks = 0
 	for leapt := 0; ; {
 		before := r.Steps
@@ -121,19 +132,20 @@ func (r *Run) Await(ticks int, done func() bool) {
 			return
 		}
 		next := r.nextInstant(busy)
+		// Our own sleeps, holds and faults are sure to end, so no limit applies to waiting for them.
 		mustWait := next <= r.sleepUntil || len(r.holds) > 0 || r.nextFaultEnd() != 0
 		switch {
-		case !busy && r.awaitOutside(next):
+		case !busy && r.awaitOutside(next): // real I/O has woken a goroutine
 		case r.pastTimeLimit(next):
 			return
 		case busy && r.keepsSteadyClock():
 			r.drift(next, r.Steps-before)
-		case next != 0 && (r.Ticks < ticks || mustWait || final && r.Ticks < r.patience(ticks)):
+		case next != 0 && (r.Ticks < ticks || mustWait || extended && r.Ticks < r.patience(ticks)):
 			r.Impatient = r.Impatient || busy
 			r.Ticks++
 			r.AllTicks++
 			r.move(next, false)
-		case next != 0 && final && leapt < leaps:
+		case next != 0 && extended && leapt < leaps:
 			r.Leapt = cmp.Or(r.Leapt, r.Now())
 			r.move(min(max(next, r.Now()+int64(time.Millisecond)<<leapt), never()), true)
 			r.Moves[len(r.Moves)-1].Leap = true
@@ -174,9 +186,10 @@ func (r *Run) drift(next int64, steps int) {
 	}
 }
 
+// patience returns how many moves of the clock a patient execution allows, when it is asked for ticks.
 func (r *Run) patience(ticks int) int {
 	limit := patientFactor * ticks
-	if r.Ticks >= limit && r.Ticks-r.slept < 100 {
+	if r.Ticks >= limit && r.Ticks-r.slept < recentTicks {
 		return max(limit, sleepTicks)
 	}
 	return limit

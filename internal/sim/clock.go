@@ -55,25 +55,27 @@ type Clock struct {
 	// first few lengths of its timers.
 	ReadClock bool
 	Timers    []time.Duration
-	// Timed says that it did more with the clock than sleep within calls.
+	// Timed says that the subject did more with the clock than sleep within calls.
 	Timed bool
-	// Torn says that a stall fell within work that depends on the time, which
-	// then saw two different instants. No sequential run does that.
-	Torn bool
-	// SeveralInstants says that it was more than a call acting on a time that had since passed:
-	// the call had set a timer, used the clock again or met a second stall, or the work was a goroutine
-	// of the subject's.
+	// StalledMidway says that a stall fell within a call that had used the clock, or within the work of
+	// one of the subject's goroutines. In a model's run, no time passes in the middle of such work.
+	StalledMidway bool
+	// SeveralInstants says that a model cannot imitate that stall by making a call at the earlier time.
+	// That is so if the call had set a timer, used the clock again or met a second stall, and if the
+	// work was a goroutine's of the subject.
 	SeveralInstants bool
 
+	// deadlines has the times of the next few timers, in order. Stopping a timer does not remove its time.
 	deadlines  []int64
 	stall      time.Duration // asked for, and not yet granted
 	slept      int           // Ticks, when a goroutine last went to sleep
-	sleepUntil int64
-	// overdue says that readings have ticked the clock past a timer, which is to go off when a goroutine blocks.
-	overdue  bool
-	hurried  bool
-	polled   bool  // the clock was read since it last moved
-	ownUntil int64 // the latest time for which a goroutine that does not last has set a timer
+	sleepUntil int64         // when the last [Run.Sleep] ends
+	// timerPassed says that Config.ClockTick has taken the clock past a timer, which is to go off when a
+	// goroutine blocks.
+	timerPassed bool
+	hurried     bool  // see [Run.Hurry]
+	polled      bool  // the clock was read since it last moved
+	latestTimer int64 // the latest time for which any but a lasting goroutine has set a timer
 }
 
 // Now returns the virtual time, in nanoseconds since 1970.
@@ -105,7 +107,7 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 		r.polled = true
 		if r.config.ClockTick > 0 && link.Bubbles == 0 {
 			*link.Now += int64(r.config.ClockTick)
-			r.overdue = r.dropPassedDeadlines() || r.overdue
+			r.timerPassed = r.dropPassedDeadlines() || r.timerPassed
 		}
 		return
 	}
@@ -115,7 +117,7 @@ func (r *Run) usesClock(g *goroutine, e *Event) {
 			r.Timers = append(r.Timers, d)
 		}
 		if !g.lasting {
-			r.ownUntil = max(r.ownUntil, e.Arg)
+			r.latestTimer = max(r.latestTimer, e.Arg)
 		}
 		r.addDeadline(e.Arg)
 		r.notAlone()
@@ -153,6 +155,7 @@ func (r *Run) StallLeft() time.Duration {
 
 // move moves the clock and runs the timers that are then due.
 func (r *Run) move(to int64, stalled bool) {
+	// This move replaces the last, if the only stamp since that was the one for its coming to rest.
 	if last := len(r.Moves) - 1; last >= 0 && !stalled {
 		if m := &r.Moves[last]; m.Quiet == r.stamp && m.Stamp+1 == r.stamp {
 			r.Moves = r.Moves[:last]
@@ -195,19 +198,22 @@ func (r *Run) dropPassedDeadlines() bool {
 
 // RunTimers runs the timers that are due by the given time, in order, and lets the
 // goroutines come to rest after each.
+//
+// A patient execution leaps through years, and a ticker from init would go off all the way. So when only
+// timers of lasting goroutines are left, and they would go off very often, the clock goes straight to the
+// given time. Their first few ticks are on time, as in an ordinary execution.
 func (r *Run) RunTimers(by int64) {
-	// A ticker from init has no end, and a patient execution leaps through years. So once the run's own
-	// timers have all gone off, and any ticker of its own would have again, the rest are late, if there
-	// would be very many. The first few are on time, as in an execution that is not patient.
 	const fewTicks, manyTicks = 2 * FewTicks, 1000
 	isOwn := func(id ID) bool { return !r.goroutines[id].lasting }
 	from, lastOwn, ticks := r.Now(), r.Now(), int64(0)
 	for next := link.Next(); next != 0 && next <= by && !r.stopped; next = link.Next() {
 		r.AllTicks++
 		ticks++
-		longestPeriod := max(r.ownUntil-r.Start, 0)
-		ownAreOver := next-max(lastOwn, r.ownUntil) > longestPeriod
-		veryMany := r.AllTicks > manyTicks || ticks > fewTicks && (by-from)/manyTicks > (next-from)/ticks
+		// A ticker of this execution has at most this period, so after a longer silence there is none.
+		longestPeriod := max(r.latestTimer-r.Start, 0)
+		ownAreOver := next-max(lastOwn, r.latestTimer) > longestPeriod
+		meanPeriod := (next - from) / ticks
+		veryMany := r.AllTicks > manyTicks || ticks > fewTicks && meanPeriod < (by-from)/manyTicks
 		if r.config.Patient && ownAreOver && veryMany {
 			next = by
 		}
@@ -220,13 +226,19 @@ func (r *Run) RunTimers(by int64) {
 	}
 }
 
-// grantStall lets the time pass that a switch asked for.
+// grantStall lets the time pass that a stall asked for, and notes whose work it interrupts.
 func (r *Run) grantStall() {
 	for _, g := range r.goroutines[1:] {
-		midway := g.state == runnable || g.state == blocked && r.Describe(g.id).OnMutex()
-		r.Torn = r.Torn || g.calling && g.readClock || !g.ours && midway
-		r.SeveralInstants = r.SeveralInstants || g.calling && (g.stalled || g.setTimer) || !g.ours && midway
-		g.stalled = g.calling && g.readClock
+		working := g.state == runnable || g.state == blocked && r.Describe(g.id).OnMutex()
+		inSubjectsWork := working && !g.ours
+		inTimedCall := g.calling && g.readClock
+		if inSubjectsWork || inTimedCall {
+			r.StalledMidway = true
+		}
+		if inSubjectsWork || g.calling && (g.stalled || g.setTimer) {
+			r.SeveralInstants = true
+		}
+		g.stalled = inTimedCall
 	}
 	stall := r.stall
 	r.stall, r.Stalled = 0, r.Stalled+stall
@@ -244,8 +256,8 @@ func (r *Run) cameToRest() {
 // of the root's. It is for a subject that cannot tell the time.
 func (r *Run) Hurry() { r.hurried = true }
 
-// hurry ends the next sleep, and reports whether it did. A call that polls would
-// sleep for ever.
+// hurry ends the next sleep, and reports whether it did. It stops at a limit, since a call that
+// polls would sleep again and again.
 func (r *Run) hurry() bool {
 	limit := 200
 	if r.config.Patient {

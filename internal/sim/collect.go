@@ -19,14 +19,14 @@ var collectAt uint64
 func collect() {
 	switch {
 	case collectAt == 0:
-	case link.Heap() < collectAt && litter.kept < maxKept:
+	case link.Heap() < collectAt && leftovers.blocked < maxKept:
 		return
-	case litter.kept > 0:
+	case leftovers.blocked > 0:
 		link.Collect()
 	default:
 		runtime.GC()
 	}
-	collectAt, litter.kept = link.Heap()+max(link.Heap(), garbage), 0
+	collectAt, leftovers.blocked = link.Heap()+max(link.Heap(), garbage), 0
 	postponeCollection()
 }
 
@@ -39,5 +39,5 @@ func postponeCollection() {
 // Heap returns the bytes in use.
 func Heap() uint64 { return link.Heap() }
 
-// Collections counts those that have ended. After one, an address may be another object's.
+// Collections counts the garbage collections that have ended. After one, an address may be another object's.
 func Collections() uint32 { return *link.Cycles }

@@ -23,4 +23,31 @@
 //
 // Deciding does not depend on recording. [Run.Events] may be cut short, or kept only around
 // the choices, and the schedule is followed all the same.
+//
+// # The root's work
+//
+// [Run.Settle] hands out the turn until the goroutines have come to rest, which means that none
+// can do more at this instant. [Run.Await] repeats that, and each time moves the clock to the next
+// timer. [Run.End] clears up.
+//
+// No wait can go on for ever, since a ticker or a busy loop may never stop. An ordinary execution
+// gives up soon, and sets [Run.Impatient]. If it then fails, it is run again as a patient one
+// ([Config.Patient]), whose limits are far higher.
+//
+// # Kinds of goroutine
+//
+// A goroutine is ours if the root started it with [Run.Go], to make calls or to run a function.
+// All others are the subject's. Of those, a resident is one that this execution did not start, such
+// as a package-level worker, and so is not its leak. A resident is lasting if it belongs to the
+// process: it was started between executions, as by init, or by a timer that was set then.
+//
+// A stray is a runnable goroutine that the scheduler has yet to be told of. Real I/O or an
+// uncontrolled goroutine has woken it, or it was still runnable when the last execution ended. The
+// runtime keeps strays in a queue, and the root admits them when the others are at rest.
+//
+// # Ways to delay a goroutine
+//
+// A choice may preempt a goroutine, which then waits in the ready queue. It may hold one, which
+// then waits until no other can run. Or it may stall one: the clock moves although that goroutine
+// could run. A goroutine is suspended while a fault pauses it, or by [Run.SuspendWhenWoken].
 package sim

@@ -17,13 +17,13 @@ func (r *Run) End() {
 	}
 	link.Executing = false
 	network.End()
-	litter.coroutines += len(r.coroutines)
+	leftovers.coroutines += len(r.coroutines)
 	if r.live == 0 {
 		return
 	}
 	r.serial = true
 	link.Strays()
-	var carried []hook.G
+	var carried []hook.G                     // lasting goroutines that can still run
 	for i := 1; i < len(r.goroutines); i++ { // disposing may wake a resident
 		g := r.goroutines[i]
 		r.Abandoned = r.Abandoned || g.ours && g.state != exited
@@ -32,12 +32,12 @@ func (r *Run) End() {
 		case g.lasting && g.state == blocked:
 		case g.lasting && g.state != crashed:
 			carried = append(carried, g.handle)
-		case g.state == blocked && (g.reason == hook.Outside || !g.ours && g.reason != "sleep" && !r.hasClaim(g.id)):
-			litter.kept++
-			litter.any = true
+		case r.mayStayBlocked(g):
+			leftovers.blocked++
+			leftovers.anyGoroutine = true
 		default:
 			link.Dispose(g.handle)
-			g.state, litter.any = exited, true
+			g.state, leftovers.anyGoroutine = exited, true
 		}
 	}
 	for _, handle := range carried {
@@ -45,23 +45,34 @@ func (r *Run) End() {
 	}
 }
 
-// litter counts what executions have left in this process.
-var litter struct {
-	any bool
-	// kept counts the goroutines since the last collection.
-	kept       int
+// mayStayBlocked reports whether g is left as it is when the execution ends. One that waits for real
+// I/O cannot be disposed of. One of the subject's may be a worker that waits for its next job.
+func (r *Run) mayStayBlocked(g *goroutine) bool {
+	if g.state != blocked {
+		return false
+	}
+	return g.reason == hook.Outside || !g.ours && g.reason != "sleep" && !r.hasClaim(g.id)
+}
+
+// leftovers counts what executions have left in this process.
+var leftovers struct {
+	// anyGoroutine says that one has been left blocked, or disposed of.
+	anyGoroutine bool
+	// blocked counts the goroutines that have been left blocked since the last collection.
+	blocked int
+	// coroutines counts those that were never stopped.
 	coroutines int
 	// files counts the descriptors that nodes have left, some of which nothing will ever close.
 	files int
 }
 
 // Dirty reports whether an execution in this process has left goroutines behind.
-func Dirty() bool { return litter.any }
+func Dirty() bool { return leftovers.anyGoroutine }
 
 // Worn reports whether this process should make way for a fresh one: it holds much that
 // cannot be collected, or its clock has run on for years.
 func Worn() bool {
 	const maxHeap, maxCoroutines, maxFiles = 1 << 30, 10_000, 4000
-	littered := litter.files > maxFiles || litter.coroutines > maxCoroutines
-	return link.Heap() > maxHeap || littered || *link.Now > Epoch+20*year
+	tooMuchLeft := leftovers.files > maxFiles || leftovers.coroutines > maxCoroutines
+	return link.Heap() > maxHeap || tooMuchLeft || *link.Now > Epoch+20*year
 }

@@ -11,7 +11,7 @@ const (
 	Preempt                                    // G could have gone on, but the turn went to Arg
 	Pass                                       // G yielded, spun or used its slice, and the turn went to Arg
 	Block                                      // G blocked or exited, and the turn went to Arg
-	Stall                                      // G could have gone on, but time passed; Addr is how long it was held
+	Stall                                      // G could have gone on, but time passed; if G was held, Addr is how long
 	Advance                                    // the clock moved to Arg
 	Gap                                        // a trace leaves out Arg events here
 	// Took is only in a trace. The select of G took case Arg, on the channel at Addr, or for -1 its default.

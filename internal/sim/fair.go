@@ -8,11 +8,11 @@ import (
 
 // Limits, in steps.
 const (
-	slice     = 2000   // between forced changes of turn
-	glance    = 256    // watched at the end of a slice that was skipped
-	spinLimit = 1000   // of spinning by all, before the root takes it for quiet
-	busyLimit = 20_000 // of work, before the root may move the clock
-	hastyMax  = 2_000_000
+	slice          = 2000   // between forced changes of turn
+	glance         = 256    // watched at the end of a slice that was skipped
+	spinLimit      = 1000   // of spinning by all, before the root takes it for quiet
+	busyLimit      = 20_000 // of work, before the root may move the clock
+	leastStepLimit = 2_000_000
 	// stepTime is what a step is taken to last, in deciding whether a timer is
 	// due by the end of a slice.
 	stepTime = 10 * time.Nanosecond
@@ -103,7 +103,7 @@ func (r *Run) endSlice(g *goroutine) *goroutine {
 		r.stall = r.UntilDeadline()
 		return r.goroutines[Root]
 	}
-	r.releaseOverdue()
+	r.releaseLongHolds()
 	if f.slices%r.turnLength() != 0 || len(r.ready.ids) == 0 {
 		return g
 	}
@@ -125,7 +125,7 @@ func (r *Run) stepLimit() int {
 	if r.config.Patient {
 		return max(r.config.MaxSteps, r.config.PatientSteps)
 	}
-	return max(hastyMax, 4*slice*r.turnLength(), r.config.HastySteps)
+	return max(leastStepLimit, 4*slice*r.turnLength(), r.config.OrdinarySteps)
 }
 
 func (r *Run) turnLength() int {

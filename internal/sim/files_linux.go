@@ -57,7 +57,7 @@ func closeFiles(life uint32) {
 			_ = syscall.Close(opened)
 		}
 		link.Files[descriptor] = deadLife
-		litter.files++
+		leftovers.files++
 	}
 }
 

@@ -38,16 +38,15 @@ type goroutine struct {
 	// wokenByClient says that it is suspended with work from the test's host, and not from a timer or a node.
 	wokenByClient bool
 
-	ours     bool // started by the root
-	resident bool // this execution did not start it, or a timer that lasts did
-	lasting  bool // see hook.State
-	// suspendWhenWoken is set by Hold.
+	// The package comment defines these three kinds of goroutine.
+	ours, resident, lasting bool
+	// suspendWhenWoken is set by [Run.SuspendWhenWoken].
 	suspendWhenWoken bool
 	calling          bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
-	setTimer  bool // it has set a timer
-	stalled   bool // a stall has fallen within its call since
+	setTimer  bool // its call has set or stopped a timer
+	stalled   bool // a stall fell within its call after that call had read the clock
 	spawned   bool // its call has started a goroutine
 
 	// next is the step that it stands before if pending, and otherwise its last.
@@ -55,9 +54,10 @@ type goroutine struct {
 	pending bool
 	spin    spin
 	grace   int // steps left for which it is not taken to spin
-	// synchronized is the position at which it may last have done so unseen. See peek.go for both.
+	// synchronized is the last position at which it may have synchronized with no event to show for it.
 	synchronized int
-	unordered    []unorderedAccess
+	// unordered has the accesses of others that its next plain steps would race with. See peek.go.
+	unordered []unorderedAccess
 }
 
 func (r *Run) newGoroutine(handle hook.G, name Name, seed uint64) *goroutine {
@@ -117,7 +117,7 @@ func (r *Run) admit(handle hook.G, state *hook.State) *goroutine {
 		seed = Mix(parent.rand, 1)
 		parent.spawned = true
 		r.Forked = r.Forked || parent.id != Root && link.State(link.Turn).Muted == 0
-		r.own++
+		r.liveStarted++
 	}
 	g := r.newGoroutine(handle, Name(state.Name), seed)
 	g.resident, g.lasting = resident, state.Lasting
@@ -187,7 +187,7 @@ func (r *Run) exit(g *goroutine) {
 	r.leave(g, exited)
 	r.live--
 	if !g.resident {
-		r.own--
+		r.liveStarted--
 	}
 	if !g.ours && r.recorder.stopped {
 		r.free = append(r.free, g.id)
@@ -248,7 +248,7 @@ func (g Goroutine) OnMutex() bool { return strings.Contains(g.Reason, "Mutex") }
 func (g Goroutine) Outside() bool { return g.Reason == hook.Outside }
 
 // Left returns how many goroutines [Run.Remaining] would describe.
-func (r *Run) Left() int { return r.own + len(r.coroutines) }
+func (r *Run) Left() int { return r.liveStarted + len(r.coroutines) }
 
 // maxStacks is how many of the remaining goroutines get a stack.
 const maxStacks = 256
@@ -299,7 +299,7 @@ type Mark struct {
 	Spawned bool
 }
 
-// Mark returns the calling goroutine's.
+// Mark returns where the calling goroutine is.
 func (r *Run) Mark() Mark { return Mark{r.current.id, r.Position(), r.current.spawned} }
 
 // Self returns the calling goroutine.
@@ -317,5 +317,5 @@ func (r *Run) Working(id ID) bool {
 	return !r.stopped && g.state == runnable && !r.spinning(g)
 }
 
-// Exited reports whether a goroutine has.
+// Exited reports whether a goroutine has ended.
 func (r *Run) Exited(id ID) bool { return r.goroutines[id].state == exited }

@@ -39,9 +39,9 @@ func (r *Run) releaseHold() bool {
 	return at >= 0
 }
 
-// releaseOverdue ends the holds that have lasted for holdSteps. One that waits for a time ends
+// releaseLongHolds ends the holds that have lasted for holdSteps. One that waits for a time ends
 // early, since a busy machine would let that time pass.
-func (r *Run) releaseOverdue() {
+func (r *Run) releaseLongHolds() {
 	for len(r.holds) > 0 && r.Steps-r.holds[0].since > holdSteps && !r.Overstalled {
 		r.release(0)
 	}

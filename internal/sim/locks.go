@@ -49,7 +49,7 @@ func (r *Run) openLocks() {
 			g := r.goroutines[other.g]
 			return other.lock == c.lock && g.lasting && g.state != exited
 		}
-		if r.live == r.own || !slices.ContainsFunc(r.claims, stillThere) {
+		if r.live == r.liveStarted || !slices.ContainsFunc(r.claims, stillThere) {
 			clear(unsafe.Slice((*byte)(c.lock), c.size))
 		}
 	}

@@ -247,8 +247,8 @@ func (r *Run) dispose(g *goroutine) {
 	r.races.resume(g)
 	r.holds = slices.DeleteFunc(r.holds, func(h hold) bool { return h.g == g })
 	r.quiet = slices.DeleteFunc(r.quiet, func(other *goroutine) bool { return other == g })
-	r.own--
-	litter.any = true
+	r.liveStarted--
+	leftovers.anyGoroutine = true
 	if g.state == blocked && g.reason == hook.Outside {
 		g.resident = true // the kernel has it, and when it comes back it stays paused
 		return

@@ -53,7 +53,7 @@ func runProcess(l *hook.Link) {
 
 func beginBetween(now int64) *Run {
 	const busySteps = 1 << 20
-	config := Config{SteadyClock: true, MaxSteps: busySteps * busyShares, HastySteps: math.MaxInt, Record: -1}
+	config := Config{SteadyClock: true, MaxSteps: busySteps * busyShares, OrdinarySteps: math.MaxInt, Record: -1}
 	r := begin(config, processRoot, now)
 	r.serial = true
 	return r
@@ -104,10 +104,10 @@ type outside struct {
 	waiting int
 	// waited is the real time that has gone on that, with no other process at work.
 	waited time.Duration
-	// stirred says that a file has been used since, which may be the other end of a pipe. Stirring
-	// is the real time that has gone on finding out.
-	stirred  bool
-	stirring time.Duration
+	// fileUsed says that a file has been used while they wait. It may be the other end of a pipe.
+	fileUsed bool
+	// waitedForPipes is the real time that [Run.awaitPipes] has spent in vain.
+	waitedForPipes time.Duration
 }
 
 // The most real time that an execution gives to another process, and a patient one to other real I/O.
@@ -116,16 +116,16 @@ const (
 	ioWait    = 2 * time.Second
 )
 
-// awaitStirred gives the kernel's news of a pipe the time to arrive, which it does on another thread.
+// awaitPipes gives the kernel's news of a pipe the time to arrive, which it does on another thread.
 // Otherwise chance would decide whether its reader goes on before a hold ends or the clock moves.
-func (r *Run) awaitStirred() {
+func (r *Run) awaitPipes() {
 	const each, inAll = 20 * time.Millisecond, 200 * time.Millisecond
 	o := &r.outside
-	o.stirred = false
+	o.fileUsed = false
 	before := len(r.ready.ids)
-	if o.waiting > 0 && o.stirring < inAll {
+	if o.waiting > 0 && o.waitedForPipes < inAll {
 		if waited := r.awaitStray(each); len(r.ready.ids) == before {
-			o.stirring += waited
+			o.waitedForPipes += waited
 		}
 	}
 }
@@ -158,7 +158,7 @@ func (r *Run) awaitOutside(next int64) bool {
 	return true
 }
 
-// awaitStray waits in real time, for at most limit, until a goroutine has been woken out of turn.
+// awaitStray waits in real time, for at most limit, until a stray has been admitted.
 // It returns how long that took.
 func (r *Run) awaitStray(limit time.Duration) (waited time.Duration) {
 	before := len(r.ready.ids)

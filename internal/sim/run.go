@@ -20,9 +20,10 @@ type Config struct {
 	Strategy Strategy
 	Observer Observer
 
-	// Function says that no model will be run beside this execution. Its clock then goes on
-	// from the last one's, and the runtime's own freedoms are choices. Otherwise it starts at
-	// [Epoch], so that a model can be run at the same instants.
+	// Function says that the subject is a function or a test, which has no model. Its clock then goes on
+	// from the last execution's, and it is a choice whether a sync.Pool drops an item or a timer's
+	// function starts late. Otherwise the clock starts at [Epoch], so that a model can be run at the
+	// same instants.
 	Function bool
 	// SyncOnly decides only at synchronization. Plain accesses are counted and not looked at,
 	// which is several times faster and shows no data race.
@@ -40,16 +41,18 @@ type Config struct {
 	// Patient waits far longer before it decides that nothing more will
 	// happen. See [Run.Impatient].
 	Patient bool
-	// MaxSteps is how many steps without progress a patient execution takes to be a
-	// livelock. HastySteps, if it is more than the default, is that number for any other.
-	MaxSteps, HastySteps int
+	// MaxSteps is how many steps a patient execution may take, with no call starting or returning,
+	// before it is a livelock. It also sets the pace of a steady clock: see busyShares.
+	MaxSteps int
+	// PatientSteps raises that limit, if it is more, and leaves the pace of the clock as it is.
+	PatientSteps int
+	// OrdinarySteps raises the far lower limit of an execution that is not patient.
+	OrdinarySteps int
 	// TimeLimit, if set, is the most virtual time to wait for anything, apart from the time in
 	// bubbles of synctest.
 	TimeLimit time.Duration
 	// ClockTick passes at each reading of the clock outside those bubbles, so that no two are equal.
 	ClockTick time.Duration
-	// PatientSteps, if it is more than MaxSteps, stands in for that as the limit of a patient execution.
-	PatientSteps int
 	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
 	// serial work.
 	Shuffle uint64
@@ -105,21 +108,22 @@ type Run struct {
 	Faults
 	config Config
 
-	goroutines []*goroutine // by ID; the capacity holds spare ones
-	free       []ID         // those that have exited, if their numbers may be used again
-	current    *goroutine
-	running    hook.G // what current runs on, which a coroutine changes
-	live       int    // goroutines that have not exited, the root aside
-	own        int    // those among them that this execution started
-	ready      queue
-	quiet      []*goroutine // in WaitQuiet
-	holds      []hold
-	coroutines []hook.G
-	claims     []claim
-	plan       plan
-	stamp      int64
-	stopped    bool
-	// No decision is made or event shown while either of these is set.
+	goroutines  []*goroutine // by ID; the capacity holds spare ones
+	free        []ID         // those that have exited, if their numbers may be used again
+	current     *goroutine
+	running     hook.G // what current runs on, which a coroutine changes
+	live        int    // goroutines that have not exited, the root aside
+	liveStarted int    // those among them that are no residents
+	ready       queue
+	quiet       []*goroutine // in WaitQuiet
+	holds       []hold
+	coroutines  []hook.G
+	claims      []claim
+	plan        plan
+	stamp       int64
+	stopped     bool
+	// No decision is made or event shown while either of these is set. See [Run.Serial] for the first.
+	// The second says that the only live goroutine has so far woken no other, set no timer and met no choice.
 	serial, alone bool
 
 	cluster   cluster
@@ -185,7 +189,7 @@ func (r *Run) Go(f func()) ID {
 	return g.id
 }
 
-// Together does nothing: goroutines that the root starts do not run before it waits.
+// Together is for real threads. Here it does nothing: goroutines that the root starts do not run before it waits.
 func (r *Run) Together(int) {}
 
 // Exact is true: the scheduler knows when a goroutine is blocked for good.
@@ -232,8 +236,8 @@ func (r *Run) Call(n int, seed uint64) {
 	if r.config.Faults != 0 {
 		r.atCall(seed)
 	}
-	g.rand, g.calling, g.readClock, g.spawned = mix(seed), true, false, false
-	g.stalled, g.setTimer = false, false
+	g.rand, g.calling = mix(seed), true
+	g.readClock, g.setTimer, g.stalled, g.spawned = false, false, false, false
 }
 
 // Returned marks the return of a call.
@@ -283,5 +287,5 @@ func mix(z uint64) uint64 {
 // Mix returns a well-spread number that depends on both a and b.
 func Mix(a, b uint64) uint64 { return mix(a*golden + b + 1) }
 
-// Seed returns the execution's.
+// Seed returns the seed of the execution.
 func (r *Run) Seed() uint64 { return r.config.Seed }

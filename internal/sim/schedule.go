@@ -30,8 +30,8 @@ type Point struct {
 type Departure struct {
 	// To is the goroutine that runs next.
 	To Name `json:"to,omitempty"`
-	// Case is the case that a select takes, from 1, sends before receives. For [Run.Choose]
-	// it is the answer plus one.
+	// Case is the case that a select takes, from 1, sends before receives. Where the runtime is
+	// free to drop an item of a pool or to start a function late, 2 has it do so.
 	Case int32 `json:"case,omitempty"`
 	// Hold keeps the goroutine back for as long as others can run.
 	Hold bool `json:"hold,omitempty"`

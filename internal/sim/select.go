@@ -1,7 +1,7 @@
 package sim
 
 // This file handles the choices that are not of a goroutine: the case of a select, and
-// anything else that has several answers.
+// what the runtime is free to do in either of two ways.
 
 import (
 	"slices"
@@ -157,16 +157,4 @@ func (r *Run) pick(g *goroutine, place Place, n int) int {
 	answer := r.among(g, place, 0)
 	s.cases = s.cases[:0]
 	return int(answer)
-}
-
-// Choose returns a number below n for the calling goroutine, which must be muted. It is 0 unless
-// a choice says otherwise. The kind tells this choice from others that follow the same step.
-func Choose(kind uint8, n int) int {
-	r := &theRun
-	if !link.Executing || r.serial {
-		return 0
-	}
-	r.running, link.Frame = link.Turn, 0
-	r.notAlone()
-	return r.pick(r.current, r.current.placeAfterStep(Gap)+1+Place(kind), n)
 }

@@ -215,18 +215,25 @@ func TestHowExecutionsEnd(t *testing.T) {
 	})
 }
 
-func TestChooseFollowsTheSchedule(t *testing.T) {
+func TestSelectFollowsTheSchedule(t *testing.T) {
 	workertest.Run(t, func() {
-		answer := -1
-		ask := func() {
-			sim.Mute()
-			answer = sim.Choose(0, 3)
+		taken := 0
+		sendToEither := func() {
+			a, b := make(chan int, 1), make(chan int, 1)
+			select {
+			case a <- 0:
+				taken = 1
+			case b <- 0:
+				taken = 2
+			}
 		}
-		at := first(execute(sim.Config{}, ask), hook.Choose)
-		for chosen, want := range []int{0, 0, 1, 2, 0} { // the last is out of range
-			execute(sim.Config{Schedule: sim.Schedule{{Point: at, Departure: sim.Departure{Case: int32(chosen)}}}}, ask)
-			if answer != want {
-				t.Errorf("case %d gave %d", chosen, answer)
+		at := first(execute(sim.Config{}, sendToEither), hook.Choose)
+		usual := taken
+		for chosen, want := range []int{usual, 1, 2, usual} { // the last is out of range
+			choice := sim.Choice{Point: at, Departure: sim.Departure{Case: int32(chosen)}}
+			execute(sim.Config{Schedule: sim.Schedule{choice}}, sendToEither)
+			if taken != want {
+				t.Errorf("a choice of case %d took case %d", chosen, taken)
 			}
 		}
 	})

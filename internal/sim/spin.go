@@ -9,22 +9,28 @@ const spinRepeats = 2
 // spin finds a cycle in the steps of a goroutine, in the manner of Brent's
 // algorithm: it marks a step, and moves the mark after ever longer waits.
 type spin struct {
-	writes        int
-	mark          uint64
-	lap, lastLap  uint64 // hashes of the steps between visits to the mark
-	age, patience int32
-	repeats       int32
+	// writes is fairness.writes at the last step. Any write starts the search afresh.
+	writes int
+	// mark is the hash of the marked step.
+	mark uint64
+	// lap and lastLap are hashes of the steps between visits to the mark. With a new mark, lastLap is 1,
+	// so that it differs from an empty lap.
+	lap, lastLap uint64
+	// age counts the steps since the mark was set or a lap was repeated. At maxAge the mark moves.
+	age, maxAge int32
+	// repeats counts the laps in a row that were like the one before.
+	repeats int32
 }
 
 func (s *spin) observe(step uint64, writes int) {
 	switch {
 	case s.writes != writes:
-		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 4}
+		*s = spin{writes: writes, mark: step, lastLap: 1, maxAge: 4}
 	case step == s.mark && s.lap == s.lastLap:
 		s.repeats++
-		s.lap, s.patience, s.age = 0, max(s.age, 1), 0
-	case s.age >= s.patience:
-		*s = spin{writes: writes, mark: step, lastLap: 1, patience: 2*s.patience + 1}
+		s.lap, s.maxAge, s.age = 0, max(s.age, 1), 0
+	case s.age >= s.maxAge:
+		*s = spin{writes: writes, mark: step, lastLap: 1, maxAge: 2*s.maxAge + 1}
 	case step == s.mark:
 		s.lap, s.lastLap, s.repeats = 0, s.lap, 0
 		s.age++

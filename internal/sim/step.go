@@ -4,6 +4,10 @@ import "github.com/unravel-go/unravel/internal/instrument/hook"
 
 // step is called by the runtime before the current goroutine takes a step. It
 // runs on the system stack.
+//
+// It compares the step with those of other goroutines for a data race, names its point, and asks who is
+// to run: first by default, and then by the schedule or the strategy. The comparisons of kinds here and
+// in [Run.take] rely on the order in which package hook declares them.
 func (r *Run) step() {
 	g, kind := r.current, link.Kind
 	r.running = link.Turn
@@ -39,7 +43,7 @@ func (r *Run) step() {
 		e.Place, e.Owner = at.place, at.owner
 		e.Visit = g.visits.add(e.Place)
 	}
-	if r.config.Faults != 0 && !e.Plain() && r.atStep(g, e) {
+	if r.config.Faults != 0 && !e.Plain() && r.atStep(g, e) { // a fault begins, which the root must do
 		r.yield(g, r.goroutines[Root], Departure{}, false)
 		return
 	}
@@ -105,15 +109,15 @@ func (r *Run) take(g *goroutine) {
 	switch {
 	case e.Kind <= hook.Write && r.config.SyncOnly:
 		return
-	case e.Kind <= hook.Swap:
-	case e.Kind <= hook.RUnlock:
+	case e.Kind <= hook.Swap: // a plain or atomic access needs only to be shown
+	case e.Kind <= hook.RUnlock: // a step on a lock
 		r.trackLock(e)
 	case e.Kind == hook.Send:
 		r.checkSend(g, e.Addr)
 	case e.Kind == hook.Close:
 		r.noteClose(g)
 	case e.Kind == hook.IO:
-		r.outside.stirred = r.outside.waiting > 0 && link.Executing
+		r.outside.fileUsed = r.outside.waiting > 0 && link.Executing
 	case e.Kind == hook.Timer:
 		link.TimerName = uint32(r.TimerName(e))
 		if r.hidden() {
@@ -160,7 +164,7 @@ func (r *Run) decide(g *goroutine, e *Event, usual *goroutine) (*goroutine, Depa
 	switch {
 	case departure.To != 0:
 		next = r.runnableNamed(departure.To)
-	case e.Kind == Block:
+	case e.Kind == Block: // a goroutine that blocks can be neither held nor stalled
 	case departure.Hold:
 		if departure.Stall == 0 || link.Bubbles == 0 {
 			next = r.head()
@@ -202,7 +206,7 @@ func (r *Run) head() *goroutine {
 func (r *Run) passOn() {
 	g, next := r.current, r.head()
 	ready := r.ready.ids
-	if r.overdue && g.id != Root {
+	if r.timerPassed && g.id != Root {
 		next, ready = r.goroutines[Root], nil
 	}
 	if len(ready) > 1 && r.serial && r.config.Shuffle != 0 {

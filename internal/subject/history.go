@@ -15,15 +15,16 @@ type History struct {
 	Moves []sim.Move
 	// Last is later than all other stamps.
 	Last int64
-	// Torn says that the results cannot be judged: see sim.Run.Torn.
-	Torn bool
-	// SeveralInstants says that no one instant for each call explains that: see sim.Run.SeveralInstants.
+	// StalledMidway says that time passed within work that depends on it, so that a model may rightly give
+	// other results. It is false if the test has asked for stalls to be judged. See sim.Clock.
+	StalledMidway bool
+	// SeveralInstants says that making each call at one instant cannot imitate that. See sim.Clock.
 	SeveralInstants bool
 	// Timeless says that calls slept, but that nothing depended on the time.
 	Timeless bool
-	// FirstFault is the stamp at which one first began, or 0.
+	// FirstFault is the stamp at which the first fault began, or 0.
 	FirstFault int64
-	// Preempted says that some goroutine was.
+	// Preempted says that some goroutine lost the turn although it could go on.
 	Preempted bool
 
 	position int // among the events, when it ended
@@ -43,11 +44,6 @@ type Record struct {
 
 // Pending reports whether the call started and never returned.
 func (r *Record) Pending() bool { return r.Start != 0 && r.End == 0 }
-
-// Blocked reports whether any call never returned.
-func (h *History) Blocked() bool {
-	return slices.ContainsFunc(h.Calls, func(c Record) bool { return c.Pending() })
-}
 
 // Overlaps reports whether any call started while another was running.
 func (h *History) Overlaps() bool {
@@ -78,7 +74,7 @@ func (h *History) order() []int {
 	return order
 }
 
-// StalledInCall is why a history that is Torn is not judged.
+// StalledInCall is why a history with StalledMidway set is not judged.
 const StalledInCall = "time passed within a call that had read the clock, which explore.Stall would have judged"
 
 // snapshot copies the history so far.
@@ -94,7 +90,8 @@ func (x *execution) snapshot() {
 	h.Moves, h.Last = append(h.Moves[:0], r.Moves...), r.Stamp()
 	h.SeveralInstants, h.FirstFault = r.SeveralInstants, r.FirstFault
 	h.Timeless = r.ReadClock && !r.Timed
-	h.Torn, h.Preempted = r.Torn && r.Timed && !x.env.JudgeStalls, r.Preemptions > 0
+	h.StalledMidway = r.StalledMidway && r.Timed && !x.env.JudgeStalls
+	h.Preempted = r.Preemptions > 0
 	for n := range h.Calls {
 		if c := &h.Calls[n]; c.End > c.Start+1 && !r.Truncated {
 			c.Early = tookEffectEarly(r.Events[c.start.Position:c.end.Position], c.start.G)

@@ -173,16 +173,16 @@ func (w *world) Describe(id sim.ID) sim.Goroutine {
 
 // Real threads show nothing of these, and cannot be steered.
 
-func (w *world) Exact() bool                { return false }
-func (w *world) Left() int                  { return 0 }
-func (w *world) Remaining() []sim.Goroutine { return nil }
-func (w *world) Mark() sim.Mark             { return sim.Mark{} }
-func (w *world) Call(int, uint64)           {}
-func (w *world) Returned(int)               {}
-func (w *world) WaitQuiet()                 {}
-func (w *world) Working(sim.ID) bool        { return false }
-func (w *world) Serial(bool)                {}
-func (w *world) SetClock(int64)             {}
-func (w *world) RunTimers(int64)            {}
-func (w *world) Hurry()                     {}
-func (w *world) Hold(sim.ID, bool)          {}
+func (w *world) Exact() bool                   { return false }
+func (w *world) Left() int                     { return 0 }
+func (w *world) Remaining() []sim.Goroutine    { return nil }
+func (w *world) Mark() sim.Mark                { return sim.Mark{} }
+func (w *world) Call(int, uint64)              {}
+func (w *world) Returned(int)                  {}
+func (w *world) WaitQuiet()                    {}
+func (w *world) Working(sim.ID) bool           { return false }
+func (w *world) Serial(bool)                   {}
+func (w *world) SetClock(int64)                {}
+func (w *world) RunTimers(int64)               {}
+func (w *world) Hurry()                        {}
+func (w *world) SuspendWhenWoken(sim.ID, bool) {}

@@ -151,7 +151,7 @@ func (j *judge) decide() (verdict, error) {
 		excuse = j.beyondModel()
 		compares = excuse == ""
 	}
-	if j.history.Torn && j.history.SeveralInstants {
+	if j.history.StalledMidway && j.history.SeveralInstants {
 		return verdict{notJudged: "a stall fell within work that had set a timer, or went on to use the clock"}, nil
 	}
 	asked := question{}
@@ -228,7 +228,7 @@ func (j *judge) fingerprint() (sum uint64) {
 			sum = sim.Mix(sum, uint64(i)<<16|uint64(pair.calls[0])<<8|uint64(pair.calls[1]))
 		}
 	}
-	if h.Torn {
+	if h.StalledMidway {
 		sum = sim.Mix(sum, maphash.Comparable(hashSeed, h.SeveralInstants))
 	}
 	return sum

@@ -129,7 +129,7 @@ func (j *judge) otherReadings() []reading {
 		if c.method == nil {
 			continue
 		}
-		if _, ok := clockBeforeStall(h, record); ok && h.Torn {
+		if _, ok := clockBeforeStall(h, record); ok && h.StalledMidway {
 			stalled |= only(n)
 		}
 		switch {

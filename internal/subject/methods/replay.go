@@ -131,7 +131,7 @@ func (r *replay) notePark(s step, id sim.ID) {
 	r.raced = r.raced || r.parked != 0
 	r.parked |= only(int(s.call))
 	r.goroutines[s.call] = id
-	r.world.Hold(id, s.slow)
+	r.world.SuspendWhenWoken(id, s.slow)
 	if s.time != 0 {
 		r.world.SetClock(r.now)
 	}
@@ -226,7 +226,7 @@ func (r *replay) takeStep(s step) {
 			for call := range s.calls.all {
 				r.signal(s.kind, call)
 				if s.kind == cancel && r.parked.has(call) {
-					w.Hold(r.goroutines[call], false)
+					w.SuspendWhenWoken(r.goroutines[call], false)
 				}
 			}
 		})

@@ -83,7 +83,7 @@ func (s *script[Sys, S, I, O]) Judge(h *subject.History, made subject.Instance) 
 			s.numbers = append(s.numbers, n)
 		}
 	}
-	if h.Torn {
+	if h.StalledMidway {
 		s.env.NotJudged(subject.StalledInCall)
 		return nil, nil
 	}
