@@ -29,13 +29,15 @@ func (j *judge) chance(q question) (string, error) {
 	for salt := range uint64(otherSalts) {
 		v := plain
 		v.salt = 1 + salt
-		if call, err := j.differsUnder(v); err != nil {
+		call, err := j.differsUnder(v)
+		if err != nil {
 			return "", err
-		} else if call >= 0 {
+		}
+		if call >= 0 {
 			return j.script.calls[call].Method + " has results that depend on random numbers or the order of a map", nil
 		}
 	}
-	if !j.model.raced {
+	if !j.model.concurrent {
 		return "", nil
 	}
 	if j.script.program.ownModel() && j.pending == 0 && isSequential(j.history) {
@@ -54,7 +56,7 @@ func (j *judge) chance(q question) (string, error) {
 	for i := range uint64(otherTimings) {
 		v := plain
 		v.shuffle = 1 + i
-		if i%3 == 2 {
+		if i%3 == 2 { // in one of three, the goroutines also lag behind some of the calls
 			v.lazy = callSet(sim.Mix(i, 0))
 		}
 		other := newJudge(j.script, v)
@@ -104,7 +106,8 @@ func (j *judge) withoutWaiting() *node {
 			calls = append(calls, n)
 		}
 	}
-	slices.SortFunc(calls, func(a, b int) int { return cmp.Compare(j.history.Calls[a].Start, j.history.Calls[b].Start) })
+	records := j.history.Calls
+	slices.SortFunc(calls, func(a, b int) int { return cmp.Compare(records[a].Start, records[b].Start) })
 	n := &j.model.root
 	for _, call := range calls {
 		next := j.model.next(n, step{kind: begin, call: uint8(call), openedEarly: j.script.hasHandles})

@@ -11,6 +11,13 @@ import (
 	"github.com/unravel-go/unravel/linearize"
 )
 
+// This file decides on one history. The judge asks a few questions, each of the form "is there an order
+// of these calls in which the model does the same?". For each, layout.go turns the history into ops with
+// their intervals of real time, and package linearize searches for an order. It tries an op by way of
+// state.go, which looks the step up in trie.go, which has replay.go run the model if the step is new.
+// If no order is found, readings.go tries what the contracts allow, and chance.go makes sure that the
+// model itself does not vary.
+
 // A verdict is legal if it is the zero value. Otherwise one of its fields is set.
 type verdict struct {
 	// failure is the rule that an illegal history broke.
@@ -39,9 +46,9 @@ type judge struct {
 	order    []int
 	// refuted is the question whose answer made the last history illegal.
 	refuted question
-	// expected has the results that the call at fault could have had, once it has been blamed.
+	// expected has the results that the call at fault could have had. It is set in explain.go.
 	expected []string
-	// hopeless has the calls that were found stuck beyond any help.
+	// hopeless has the calls that wait for a mutex in the model, which nothing can free. See stuck.go.
 	hopeless callSet
 }
 
@@ -126,6 +133,7 @@ func (s *script) adoptInferredContracts() {
 	s.contracts.guessed, s.judges = false, [2]*judge{}
 }
 
+// verdict is [judge.decide] with a cache. Many schedules give the same history.
 func (j *judge) verdict() (verdict, error) {
 	key := j.fingerprint()
 	if v, ok := j.known[key]; ok {
@@ -141,7 +149,10 @@ func (j *judge) verdict() (verdict, error) {
 	return v, err
 }
 
+// decide gives the verdict on the history in hand. Each stage returns unless the history still looks illegal.
 func (j *judge) decide() (verdict, error) {
+	// Does the model give the same results, and leave the same calls blocked? An excuse is a reason
+	// why the results need not match. It becomes the verdict if nothing else is wrong.
 	excuse := j.looseOverlap()
 	compares := excuse == "" && !j.script.env.Ignores(report.NotLinearizable)
 	if compares {
@@ -156,7 +167,7 @@ func (j *judge) decide() (verdict, error) {
 	}
 	asked := question{}
 	if !compares {
-		// Whether calls may stay blocked can be judged even so.
+		// With the results set aside, does the model leave the same calls blocked?
 		asked.uncompared = everyCall
 		if j.pending == 0 {
 			return verdict{notJudged: excuse}, nil
@@ -184,16 +195,18 @@ func (j *judge) decide() (verdict, error) {
 			return verdict{notJudged: excuse}, err
 		}
 	}
-	if excuse, err := j.chance(asked); excuse != "" || err != nil {
-		return verdict{notJudged: excuse}, err
+	// The history is illegal, unless the model's own answers vary.
+	if doubt, err := j.chance(asked); doubt != "" || err != nil {
+		return verdict{notJudged: doubt}, err
 	}
 	return verdict{failure: failure}, nil
 }
 
-// holds reports whether the answer to a question is yes, under one reading.
+// holds reports whether the answer to a question is yes, under one reading. The search may be the first
+// to see a call of the model park. Calls are laid out differently from then on, so a no is asked again.
 func (j *judge) holds(q question, r reading) (bool, error) {
 	for {
-		parked := j.model.parks
+		parkedBefore := j.model.parks
 		j.layOut(q, r)
 		result, err := j.checker.CheckOrder(context.Background(), j.ops, j.order)
 		err = errors.Join(j.model.err, err)
@@ -202,7 +215,7 @@ func (j *judge) holds(q question, r reading) (bool, error) {
 			return false, err
 		case result.Verdict == linearize.Unknown:
 			return false, errUndecided
-		case result.Verdict == linearize.Ok || parked == j.model.parks:
+		case result.Verdict == linearize.Ok || parkedBefore == j.model.parks:
 			return result.Verdict == linearize.Ok, nil
 		}
 	}

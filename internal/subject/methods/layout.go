@@ -11,7 +11,11 @@ import (
 )
 
 // layOut turns the history into ops, for a question and under a reading. Until a call of the model
-// has parked, each call is one op. Otherwise one that overlaps anything may begin and end apart.
+// has parked, each call is one op. After that, a call that overlaps anything is two, begin and end,
+// so that others can come while it is parked. A move of the clock is two as well: the move, and the
+// firing of its timers, which may come at any time until their work was done.
+//
+// After the history's last stamp come the clean-up, then rest, and then the calls that are optional.
 func (j *judge) layOut(q question, r reading) {
 	h := j.history
 	j.question, j.ops = q, j.ops[:0]
@@ -27,7 +31,7 @@ func (j *judge) layOut(q question, r reading) {
 	}
 	for i := 0; i < len(h.Moves) && !j.model.variant.hurried; i++ {
 		move, kind := &h.Moves[i], advance
-		if leapsOnInVain(h, i) {
+		if isNeedlessLeap(h, i) {
 			continue
 		}
 		if move.Stalled {
@@ -45,9 +49,9 @@ func (j *judge) layOut(q question, r reading) {
 	j.guessOrder()
 }
 
-// leapsOnInVain reports whether move i is one of the leaps with which a patient execution waits for calls
-// that never return, and not the last. The model needs only that one, and each would multiply the orders to try.
-func leapsOnInVain(h *subject.History, i int) bool {
+// isNeedlessLeap reports whether move i is a leap of the clock that another follows, and after which no call
+// starts or returns. The model needs only the last such leap, and each would multiply the orders to try.
+func isNeedlessLeap(h *subject.History, i int) bool {
 	if i+1 == len(h.Moves) || !h.Moves[i+1].Leap || !h.Moves[i].Leap {
 		return false
 	}
@@ -55,6 +59,7 @@ func leapsOnInVain(h *subject.History, i int) bool {
 	return !slices.ContainsFunc(h.Calls, later)
 }
 
+// addOp adds an op that may come between two stamps. It doubles them, to make room between neighbours.
 func (j *judge) addOp(o op, start, stop int64, want *result) {
 	start *= 2
 	if o.step.kind == fire {
@@ -91,9 +96,9 @@ func (j *judge) layOutCall(n int, r reading) {
 	case j.model.parks && (record.End > record.Start+1 || j.script.hasHandles || overlapping(h, n) != 0):
 		first.slow = r.slow && j.gaveUp(n)
 		j.addOp(op{step: first}, start, stop, want)
-		j.addOp(op{step: step{kind: end, call: first.call}, last: true}, start, stop, want)
+		j.addOp(op{step: step{kind: end, call: first.call}, mustReturn: true}, start, stop, want)
 	default:
-		j.addOp(op{step: first, last: true}, start, stop, want)
+		j.addOp(op{step: first, mustReturn: true}, start, stop, want)
 	}
 }
 
@@ -111,21 +116,21 @@ func (j *judge) layOutSignal(signal *call, r reading) {
 			return // it has been given before, and each op doubles the orders to try
 		}
 	}
-	var earlier callSet // they may have kept what they were given
+	var earlier callSet // these calls have returned, but the subject may have kept their context or callback
 	for hearer, other := range h.Calls {
 		s := step{kind: kind, call: uint8(hearer), calls: only(hearer)}
 		switch {
 		case other.Start == 0 || !j.script.calls[hearer].hears(signal) || r.dropped.has(hearer):
 		case other.End != 0 && other.End < start:
 			earlier |= only(hearer)
-		case r.kept:
-			j.addOp(op{step: s, kept: true}, start, h.Last, nil)
+		case r.lateSignals:
+			j.addOp(op{step: s, late: true}, start, h.Last, nil)
 		default:
 			j.addOp(op{step: s}, start, cmp.Or(other.End, h.Last), nil)
 		}
 	}
 	if earlier != 0 {
-		j.addOp(op{step: step{kind: kind, calls: earlier}, last: true}, start, h.Last, nil)
+		j.addOp(op{step: step{kind: kind, calls: earlier}, toReturned: true}, start, h.Last, nil)
 	}
 }
 
@@ -137,7 +142,7 @@ func (j *judge) guessOrder() {
 	}
 	likely := func(i int) int64 {
 		o := &j.ops[i]
-		if s := &o.Input.step; s.kind == begin && (!o.Input.last || j.history.Calls[s.call].Early) {
+		if s := &o.Input.step; s.kind == begin && (!o.Input.mustReturn || j.history.Calls[s.call].Early) {
 			return o.Start
 		}
 		return o.End

@@ -9,6 +9,9 @@ import (
 )
 
 // This file holds all that contracts allow beyond plain linearizability.
+//
+// A gradual reader is a call such as Len that may go through the state piece by piece. An observer is
+// a call that looks at what an earlier one has led to, as by receiving from a channel that it returned.
 
 // compares reports whether the results of a call are ever held to the model.
 func (s *script) compares(c *call) bool {
@@ -30,7 +33,8 @@ func (j *judge) explains(q question) (bool, error) {
 	}
 	without := q
 	without.uncompared |= readers | observers
-	for observer := range (observers | only(maxCalls)).all { // the last time round, with none
+	const noObserver = maxCalls // no call has this number, so the last round compares none of them
+	for observer := range (observers | only(noObserver)).all {
 		j.refuted = without
 		j.refuted.uncompared &^= only(observer)
 		if ok, err := j.holdsSomehow(j.refuted); !ok || err != nil {
@@ -52,7 +56,7 @@ func (j *judge) explains(q question) (bool, error) {
 }
 
 // classify returns the calls whose results are not compared in this history, the gradual readers
-// that changes overlap, and the follow-ups that observe.
+// that overlap a call which may change the state, and the observers.
 func (j *judge) classify() (exempt, readers, observers callSet) {
 	h, s := j.history, j.script
 	for n := range s.calls {
@@ -99,10 +103,11 @@ type reading struct {
 	dropped callSet
 	// stale has calls that read the clock before a stall, and acted on that reading after it.
 	stale callSet
-	// slow is for the calls that fail after a cancellation: see step.
+	// slow has a call that failed after a cancellation stay parked until then, even if it is woken sooner.
 	slow bool
-	// kept is for the calls that overlap a signal: see op.
-	kept bool
+	// lateSignals lets a signal that overlapped a call come after that call has returned, since the subject
+	// may have kept its context or callback.
+	lateSignals bool
 }
 
 // holdsSomehow reports whether the answer to a question is yes under any reading.
@@ -118,7 +123,7 @@ func (j *judge) holdsSomehow(q question) (bool, error) {
 	return false, nil
 }
 
-// otherReadings returns those that make a difference to the history.
+// otherReadings returns the readings, other than the plain one, that make a difference to the history.
 func (j *judge) otherReadings() []reading {
 	h, s := j.history, j.script
 	var gaveUp, refused, stalled callSet
@@ -141,11 +146,12 @@ func (j *judge) otherReadings() []reading {
 		}
 	}
 	var readings []reading
-	for _, r := range []reading{{}, {slow: true}, {kept: true}, {slow: true, kept: true}} {
+	for _, r := range []reading{{}, {slow: true}, {lateSignals: true}, {slow: true, lateSignals: true}} {
 		for dropped := range (gaveUp | refused).subsets {
 			for stale := range stalled.subsets {
 				r.dropped, r.stale = dropped, stale
-				if (!r.slow || gaveUp&^dropped != 0) && (!r.kept || signalled) && r != (reading{}) {
+				pointless := r.slow && gaveUp&^dropped == 0 || r.lateSignals && !signalled
+				if !pointless && r != (reading{}) {
 					readings = append(readings, r)
 				}
 			}
@@ -202,7 +208,8 @@ func (j *judge) beyondModel() string {
 }
 
 // seenHalfDone reports whether other calls can tell that a gradual change went one key at a time.
-// For a sweep they cannot if they all have the same key: it is then as if it had happened at that key's turn.
+// If it goes over all keys, as Clear does, they cannot tell when they all have the same key: it is then as
+// if the whole change had happened at that key's turn.
 func (j *judge) seenHalfDone(change *call) bool {
 	calls, others := j.script.calls, overlapping(j.history, change.number)
 	if change.method.takesBatch() || change.method.endsEach() {

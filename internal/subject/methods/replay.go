@@ -25,14 +25,15 @@ type replay struct {
 	needed int
 	// look, if set, sees the instance after the last step, when all is quiet.
 	look func(*instance)
-	// raced says that the model had goroutines of its own, or several calls parked at once.
+	// concurrent says that the model had goroutines of its own, or several calls parked at once.
 	// The order in which those run may then matter.
-	raced bool
+	concurrent bool
 
 	// calling is the index, plus one, of the step whose call has not yet
-	// returned or been found parked.
+	// returned or been found parked. Whoever swaps it to 0 records the step's effect: the calling
+	// goroutine if the call returns, and the root if it finds the call parked.
 	calling    atomic.Int32
-	returned   atomic.Uint64 // a callSet
+	returned   atomic.Uint64 // a callSet: the calls that have returned since the last effect was recorded
 	parked     callSet
 	goroutines [64]sim.ID // by call, for those that are parked
 	started    int        // goroutines
@@ -78,7 +79,7 @@ func (r *replay) drive(w subject.World) {
 		}
 	}
 	if run, ok := w.(*sim.Run); ok && run.Goroutines() > 1+r.started {
-		r.raced = true
+		r.concurrent = true
 	}
 	if r.inst == nil || w.Over() {
 		return
@@ -128,7 +129,7 @@ func (r *replay) makeCalls() {
 }
 
 func (r *replay) notePark(s step, id sim.ID) {
-	r.raced = r.raced || r.parked != 0
+	r.concurrent = r.concurrent || r.parked != 0
 	r.parked |= only(int(s.call))
 	r.goroutines[s.call] = id
 	r.world.SuspendWhenWoken(id, s.slow)
@@ -138,7 +139,8 @@ func (r *replay) notePark(s step, id sim.ID) {
 	r.record()
 }
 
-// callInTurn reports whether it ended without having been found parked.
+// callInTurn makes the instance if there is none, and then the calls of the next steps. It reports
+// whether it came to their end, which it does not if the root has found a call parked and gone on.
 func (r *replay) callInTurn() bool {
 	s := r.script
 	if r.inst == nil {
@@ -192,8 +194,8 @@ func (r *replay) prepare(c *call, s step) {
 	r.world.Call(c.number, sim.Mix(r.script.origin.Seed, uint64(c.Salt))+r.variant.salt)
 }
 
-// modelCanMake is the model's Skip. The execution made the call, so the model does if it can at
-// all. In an order that the result of a source rules out, there may be no argument.
+// modelCanMake reports whether the model makes a call. The execution made it, so the model does if it can
+// at all. It cannot if the argument is the result of another call, which in this order has given none.
 func (inst *instance) modelCanMake(c *call) bool {
 	switch {
 	case c.method == nil:
@@ -262,6 +264,7 @@ func (r *replay) takeStep(s step) {
 	}
 }
 
+// record notes the effect of the step that has just been taken.
 func (r *replay) record() {
 	returned := callSet(r.returned.Swap(0))
 	r.parked &^= returned

@@ -10,18 +10,19 @@ import (
 // of its call, or nil if there is none to match.
 type op struct {
 	step step
-	// last says that the call must have returned after it, or for a signal that
-	// the calls had returned before it.
-	last bool
-	// kept says that a signal is given even if its call has returned.
-	kept bool
+	// mustReturn says, for begin and end, that the call must have returned after this op.
+	mustReturn bool
+	// toReturned says that a signal is for calls that had returned before it was given.
+	toReturned bool
+	// late says that a signal is given even if its call has returned in the model. See reading.lateSignals.
+	late bool
 }
 
 // A state is a node, with the calls that will have had a signal when they begin.
 type state struct {
 	node              *node
 	cancelled, opened callSet
-	// reached says that the goal of the layout has been, after which any op is legal.
+	// reached says that the goal of the question has been reached, after which any op is legal.
 	reached bool
 }
 
@@ -39,6 +40,7 @@ func (j *judge) asModel() model.Model[state, op, *result] {
 // stepCost is what the checker spends on trying an op.
 const stepCost = 5
 
+// step is the model's Step for package linearize: it reports whether an op is legal in a state.
 func (j *judge) step(before state, o op, want *result) (state, bool) {
 	j.script.env.Cost += stepCost
 	if j.model.spent() || before.reached {
@@ -57,7 +59,7 @@ func (j *judge) step(before state, o op, want *result) (state, bool) {
 	switch n := s.node; {
 	case n.effect.dead:
 		return state{reached: true}, q.panic != nil && explainsPanic(n, q.panic)
-	case !q.mayReturn && j.pending&n.begun&^n.effect.parked != 0:
+	case !q.mayReturn && j.pending&n.begun&^n.effect.parked != 0: // a pending call has returned
 		return s, false
 	case o.step.kind == rest && q.someStuck:
 		return s, n.effect.stuck != 0 && j.mayStayStuck(n)
@@ -68,8 +70,8 @@ func (j *judge) step(before state, o op, want *result) (state, bool) {
 	}
 	got := s.node.result(call)
 	switch {
-	case got == nil:
-		return s, !o.last
+	case got == nil: // it is parked
+		return s, !o.mustReturn
 	case want == nil:
 		return s, true
 	case !j.script.calls[call].same(got, want) || !j.identitiesAgree(s.node, call):
@@ -84,7 +86,9 @@ func (j *judge) step(before state, o op, want *result) (state, bool) {
 // that can do nothing makes no new state, or states would multiply.
 func (j *judge) after(s state, o op) (state, bool) {
 	n, call := s.node, only(int(o.step.call))
-	unheard := !o.last && n.effect.parked&call == 0 && (!o.kept || n.begun&call == 0)
+	// A signal is a step of the model only if something can hear it now. Otherwise it is saved for a call
+	// that has yet to begin, and dropped for one that has returned.
+	heard := o.toReturned || n.effect.parked&call != 0 || o.late && n.begun&call != 0
 	switch kind := o.step.kind; {
 	case kind == begin:
 		o.step.cancelledEarly, o.step.openedEarly = s.cancelled&call != 0, s.opened&call != 0
@@ -93,10 +97,10 @@ func (j *judge) after(s state, o op) (state, bool) {
 		return s, n.begun&call != 0
 	case kind == rest:
 		return s, true
-	case kind == cancel && unheard:
+	case kind == cancel && !heard:
 		s.cancelled |= call &^ n.begun
 		return s, true
-	case kind == open && unheard:
+	case kind == open && !heard:
 		s.opened |= call &^ n.begun
 		return s, true
 	}

@@ -3,9 +3,9 @@ package methods
 // A step is one thing that is done to the model, after which it runs until all is
 // quiet. A call may block there. It then stays parked, and may return at a later step.
 //
-// In an execution, a call learns of a cancellation or of a callback's release some time
-// after the step that brought it. So in the model each call has a context and a gate of
-// its own, and a step for each.
+// A signal is the cancellation of a context, or the opening of the gate at which a callback
+// waits. In an execution, each call learns of a signal some time after it was given. So in
+// the model each call has a context and a gate of its own, and a step for each.
 type step struct {
 	kind stepKind
 	call uint8

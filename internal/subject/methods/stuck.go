@@ -8,10 +8,13 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// A call may wait for a mutex for ever only if there is something that the callers could still do to let
-// it get on. For a lock that is the subject there is, and so there is for an iterator that holds
-// the lock until it is closed. For a lock that a method forgot to release there is not. This file tries.
+// This file tells a call that rightly waits for a mutex from a deadlock that the model shares.
+//
+// If a method forgets to unlock, the next call blocks in the model just as it did in the execution, so the
+// history would pass. It is therefore legal only if the callers could still do something to let that call
+// go on. They can if the subject is itself a lock, or if an iterator holds the lock until it is closed.
 
+// mayStayStuck reports whether the history may end in the state n.
 func (j *judge) mayStayStuck(n *node) bool {
 	if n.effect.stuck == 0 || j.canBeFreed(n) {
 		return true
@@ -39,6 +42,8 @@ func (j *judge) queuesForLock() bool {
 	return held > 0
 }
 
+// canBeFreed tries what callers could do to let a stuck call go on: give back all that they hold, then
+// also call each method of the results that they have, or else each method of the subject.
 func (j *judge) canBeFreed(n *node) bool {
 	if j.frees(n, nil, step{kind: letGo}) {
 		return true
@@ -58,17 +63,19 @@ func (j *judge) canBeFreed(n *node) bool {
 		if m.has(borrowed) {
 			continue
 		}
-		// Each call so far may have taken the lock, or a lock that its arguments name.
-		likes := []func(scenario.Call) scenario.Call{func(scenario.Call) scenario.Call { return m.plainCall() }}
+		// Each call so far may have taken the lock, or a lock that its arguments name. So m is called once
+		// for each: with plain arguments, with that call's, or with those of a stuck call.
+		plain := func(scenario.Call) scenario.Call { return m.plainCall() }
+		callMakers := []func(scenario.Call) scenario.Call{plain}
 		if len(m.params) > 0 {
-			likes = append(likes, m.callLike)
+			callMakers = append(callMakers, m.callLike)
 			for stuck := range n.effect.stuck.all {
 				like := m.callLike(j.script.calls[stuck].Call)
-				likes = append(likes, func(scenario.Call) scenario.Call { return like })
+				callMakers = append(callMakers, func(scenario.Call) scenario.Call { return like })
 			}
 		}
-		for _, like := range likes {
-			if j.frees(n, like, step{kind: letGo}) {
+		for _, makeCall := range callMakers {
+			if j.frees(n, makeCall, step{kind: letGo}) {
 				return true
 			}
 		}
@@ -114,9 +121,11 @@ func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call, fir
 	if r.run() != nil {
 		return false
 	}
-	// A callback that is let go may well make the call that holds the lock panic.
+	if s.hasHandles && r.effects[reached].panic != "" {
+		return true // a callback that is let go may well make the call that holds the lock panic
+	}
 	freed := func(e effect) bool { return !e.dead && n.effect.stuck&^e.stuck != 0 }
-	return slices.ContainsFunc(r.effects[reached:], freed) || s.hasHandles && r.effects[reached].panic != ""
+	return slices.ContainsFunc(r.effects[reached:], freed)
 }
 
 // receiveEverything receives from the channels among the results for as long as any has more.
@@ -137,7 +146,7 @@ func (inst *instance) receiveEverything() {
 	}
 }
 
-// usesOfResults returns, for each result that has so many, use number k of it.
+// usesOfResults returns the k-th of [usesOf] for each result that has so many.
 func (inst *instance) usesOfResults(k int) (uses []func()) {
 	for n := range inst.results {
 		for _, v := range inst.results[n].values {

@@ -13,7 +13,7 @@ type node struct {
 	parent, child, sibling *node
 	step                   step
 	effect                 effect
-	begun                  callSet
+	begun                  callSet // in this step or before it
 	// results is by call, and has those that have returned by now.
 	results []result
 }
@@ -25,9 +25,9 @@ type trie struct {
 	root    node
 	// guess lists the steps of the history in hand, in a likely order.
 	guess []step
-	// parks says that a call has parked, and raced is as in replay.
-	parks, raced bool
-	// runs counts those of the model for the history in hand, and costBefore is the
+	// parks says that a call has parked in some run of the model, and concurrent is as in replay.
+	parks, concurrent bool
+	// runs counts the runs of the model for the history in hand, and costBefore is the
 	// environment's cost before them.
 	runs, costBefore int
 	err              error
@@ -57,6 +57,7 @@ func (t *trie) next(from *node, s step) *node {
 	}
 	r := replay{script: t.script, variant: t.variant, steps: append(from.path(t.steps[:0]), s), effects: t.effects[:0]}
 	r.needed = len(r.steps)
+	// The calls that will probably be asked for next are made in the same run, which spares a run for each.
 	for _, ahead := range t.guess {
 		taken := ahead.kind == begin && (from.begun.has(int(ahead.call)) || s.kind == begin && ahead.call == s.call)
 		if taken || ahead.kind == end {
@@ -68,11 +69,12 @@ func (t *trie) next(from *node, s step) *node {
 		r.steps = append(r.steps, ahead)
 	}
 	t.err = r.run()
-	t.steps, t.effects, t.raced = r.steps, r.effects, t.raced || r.raced
+	t.steps, t.effects = r.steps, r.effects
+	t.concurrent = t.concurrent || r.concurrent
 	if t.err == nil {
 		t.err = t.add(&r)
 	}
-	return t.next(from, s)
+	return t.next(from, s) // the node is there now, or t.err is set
 }
 
 // spent reports whether the history in hand has had an error, or all the work that it may.
@@ -108,7 +110,7 @@ func (n *node) path(steps []step) []step {
 // add makes nodes of a replay, and checks it against those that exist.
 func (t *trie) add(r *replay) error {
 	n := &t.root
-	var fresh []node
+	var fresh []node // the new nodes, which are allocated together
 	for i, e := range r.effects {
 		s := r.steps[i]
 		known := n.find(s)
