@@ -94,8 +94,8 @@ func (d *driver) passesSometimes(c scenario.Case) bool {
 func exited(exit *worker.ExitError, c scenario.Case) *report.Failure {
 	message := fmt.Sprintf("the test ended its process (%s)", exit.Status)
 	failure := &report.Failure{Kind: report.Panic, Message: message, Preemptions: len(c.Schedule)}
-	if tail := worker.Tail(exit.Output); tail != "" {
-		failure.Details = []string{tail[len("; "):]}
+	if last := worker.LastOutput(exit.Output); last != "" {
+		failure.Details = []string{last}
 	}
 	return failure
 }

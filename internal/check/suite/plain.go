@@ -21,7 +21,7 @@ const hangTimeout = 30 * time.Second
 func (t *exploration) runPlainly(ctx context.Context, hangs bool) (string, error) {
 	output, err := t.runPlainBinary(ctx, t.plainPattern(), hangs)
 	if err != nil {
-		return strings.ReplaceAll(strings.TrimPrefix(worker.Tail(output), "; its last output was:\n  "), "\n  ", "\n"), err
+		return strings.Join(worker.LastLines(output), "\n"), err
 	}
 	return output, nil
 }

@@ -91,21 +91,35 @@ func (e *ExitError) Error() string {
 // FatalLine matches the line with which the runtime ends a process.
 var FatalLine = regexp.MustCompile(`(?m)^(fatal error|panic|SIG[A-Z]+): .*`)
 
-// Tail returns the end of a worker's output, to follow an error message, or if the
-// runtime ended the worker, the start of what that said.
+// Tail returns [LastOutput] as a clause that follows an error message, or "" if there was no output.
 func Tail(output string) string {
+	if last := LastOutput(output); last != "" {
+		return "; " + last
+	}
+	return ""
+}
+
+// LastOutput returns [LastLines] under a heading, or "" if there are none.
+func LastOutput(output string) string {
+	lines := LastLines(output)
+	if len(lines) == 0 {
+		return ""
+	}
+	return "its last output was:\n  " + strings.Join(lines, "\n  ")
+}
+
+// LastLines returns the end of a test binary's output, or if the runtime ended the process, the
+// start of what that said.
+func LastLines(output string) []string {
 	const most = 30
 	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(output), "\n"), func(line string) bool {
 		return line == "" || strings.HasPrefix(line, "=== ")
 	})
-	if len(lines) == 0 {
-		return ""
-	}
 	from := max(len(lines)-most, 0)
 	if fatal := slices.IndexFunc(lines, FatalLine.MatchString); fatal >= 0 {
 		from = min(from, fatal)
 	}
-	return "; its last output was:\n  " + strings.Join(lines[from:min(from+most, len(lines))], "\n  ")
+	return lines[from:min(from+most, len(lines))]
 }
 
 // Output returns what the worker has written of late, replies aside.
