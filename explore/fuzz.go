@@ -44,7 +44,10 @@ func Fuzz(f *testing.F, subject Subject, opts ...Option) {
 		err = errors.New("Faults and Replay are for Check, and not for Fuzz")
 	}
 	if err == nil && testFlag("fuzzworker") == "true" {
-		s := scout{fuzzer: check.NewFuzzer(c.program, c.config, c.spawn), path: filepath.Join(os.Getenv(leadsVariable), fmt.Sprint(os.Getpid()))}
+		s := scout{
+			fuzzer: check.NewFuzzer(c.program, c.config, c.spawn),
+			path:   filepath.Join(os.Getenv(leadsVariable), fmt.Sprint(os.Getpid())),
+		}
 		defer s.close()
 		f.Fuzz(s.try)
 		return
@@ -134,7 +137,9 @@ const (
 func (s *scout) try(t *testing.T, input []byte) {
 	if s.pending == nil {
 		s.pending = make(chan error, 1)
-		go func(verdict chan<- error, input []byte) { verdict <- s.search(input) }(s.pending, append([]byte{}, input...))
+		go func(verdict chan<- error, input []byte) {
+			verdict <- s.search(input)
+		}(s.pending, append([]byte{}, input...))
 	}
 	select {
 	case err := <-s.pending:

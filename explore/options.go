@@ -73,7 +73,8 @@ func Seed(seed uint64) Option { return func(o *options) { o.Seed = seed } }
 // default there are two to four, with up to three calls.
 func Size(goroutines, calls int) Option {
 	return func(o *options) {
-		o.require(goroutines > 0 && calls > 0 && goroutines <= 48/calls, "Size needs positive numbers, and at most 48 calls in all")
+		o.require(goroutines > 0 && calls > 0 && goroutines <= 48/calls,
+			"Size needs positive numbers, and at most 48 calls in all")
 		o.Goroutines, o.Calls = goroutines, calls
 	}
 }

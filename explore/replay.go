@@ -39,7 +39,8 @@ func Replay(failure string) Option {
 func regressionTest(id checkID, record saved.Failure) string {
 	file, number, _ := strings.Cut(id.Site, ":")
 	line, _ := strconv.Atoi(number) // an unknown line matches no call
-	return regression.Check{Test: id.Test, Path: filepath.Join(instrument.Dir, file), Line: line, Failure: record}.Source()
+	checked := regression.Check{Test: id.Test, Path: filepath.Join(instrument.Dir, file), Line: line, Failure: record}
+	return checked.Source()
 }
 
 // withRegression ends the report of a failure with its test, or with how to get it.
@@ -64,6 +65,7 @@ func debugHere(t testing.TB, program subject.Subject, config check.Config, resul
 	if same, err := check.ReplayHere(program, config, result.Record); err != nil {
 		t.Errorf("unravel: replaying in this process: %v", err)
 	} else if !same {
-		t.Error("unravel: the failure did not recur in this process; select one test with --run, so that no other has run before it")
+		t.Error("unravel: the failure did not recur in this process; " +
+			"select one test with --run, so that no other has run before it")
 	}
 }

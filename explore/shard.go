@@ -31,7 +31,8 @@ var shardWriter = sync.OnceValues(func() (*shard.Writer, error) {
 		dir = filepath.Join(instrument.Dir, shard.DefaultReports)
 	}
 	if !filepath.IsAbs(dir) {
-		return nil, fmt.Errorf("%s=%s must be an absolute path, since go test runs each package in its own directory", shard.ReportsVariable, dir)
+		return nil, fmt.Errorf("%s=%s must be an absolute path, since go test runs each package in its own directory",
+			shard.ReportsVariable, dir)
 	}
 	return shard.NewWriter(dir, instrument.Package(), *s)
 })
@@ -95,7 +96,10 @@ func recorded(t testing.TB, id checkID, fails bool, search func() (Report, check
 	}
 
 	r, result, err := search()
-	c := shard.Check{Test: id.Test, Number: id.Number, Status: shard.Passed, Seed: r.Seed, Scenarios: r.Scenarios, Executions: r.Executions, Notes: r.Notes}
+	c := shard.Check{
+		Test: id.Test, Number: id.Number, Status: shard.Passed,
+		Seed: r.Seed, Scenarios: r.Scenarios, Executions: r.Executions, Notes: r.Notes,
+	}
 	switch {
 	case err != nil:
 		c.Status, c.Error = shard.Broken, err.Error()

@@ -43,7 +43,8 @@ func Test(t *testing.T, f func(t *testing.T), opts ...Option) {
 		t.Log("unravel: it fails under every schedule, so it runs once in plain Go")
 		f(t)
 		if !t.Failed() {
-			t.Skipf("unravel: not explored: it passes in plain Go, and fails under every schedule: %s", r.Failure.Message)
+			t.Skipf("unravel: not explored: it passes in plain Go, and fails under every schedule: %s",
+				r.Failure.Message)
 		}
 	default:
 		t.Errorf("\n%s%s", r.Failure.Text, pageHint())

@@ -62,7 +62,8 @@ func compareFlaky(scratch string, wanted *regexp.Regexp) error {
 		measure.Row(cells...)
 	}
 	if len(theirs) > 0 {
-		measure.Row("Geometric mean", "", measure.Short(measure.Mean(ours)), "", measure.Short(measure.Mean(theirs)), measure.Ratio(measure.Mean(theirs), measure.Mean(ours)))
+		measure.Row("Geometric mean", "", measure.Short(measure.Mean(ours)), "", measure.Short(measure.Mean(theirs)),
+			measure.Ratio(measure.Mean(theirs), measure.Mean(ours)))
 	}
 	return nil
 }
@@ -119,7 +120,8 @@ func stress(scratch, dir string) (time.Duration, error) {
 	count := 1
 	for ; count < 1<<20; count *= 2 {
 		began := time.Now()
-		_, err := output(dir, "./plain.test", "-test.run=^TestBug$", "-test.timeout="+hangWait.String(), fmt.Sprint("-test.count=", count))
+		_, err := output(dir, "./plain.test", "-test.run=^TestBug$", "-test.timeout="+hangWait.String(),
+			fmt.Sprint("-test.count=", count))
 		if err != nil { // a test that cannot run twice in a process fails for that, and not for its bug
 			count = max(count/2, 1)
 			break
@@ -139,7 +141,8 @@ func stress(scratch, dir string) (time.Duration, error) {
 func stressFor(scratch, dir string, count int, limit time.Duration) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit+hangWait)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(scratch, "stress"), "-o", filepath.Join(dir, "stress-"), "./plain.test",
+	cmd := exec.CommandContext(ctx, filepath.Join(scratch, "stress"), "-o", filepath.Join(dir, "stress-"),
+		"./plain.test",
 		"-test.run=^TestBug$", "-test.timeout="+hangWait.String(), fmt.Sprint("-test.count=", count))
 	cmd.Dir = dir
 	stdout, err := cmd.StdoutPipe()
@@ -158,7 +161,8 @@ func stressFor(scratch, dir string, count int, limit time.Duration) (time.Durati
 		switch line := lines.Text(); {
 		case strings.Contains(line, "test timed out"):
 			return min(time.Since(began)-hangWait, limit), nil
-		case strings.Contains(line, "--- FAIL"), strings.HasPrefix(line, "panic: "), strings.HasPrefix(line, "fatal error: "):
+		case strings.Contains(line, "--- FAIL"), strings.HasPrefix(line, "panic: "),
+			strings.HasPrefix(line, "fatal error: "):
 			return min(time.Since(began), limit), nil
 		}
 	}

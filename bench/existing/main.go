@@ -25,7 +25,8 @@ import (
 
 var (
 	parts = flag.String("parts", "flaky,suites", "which tables to make")
-	flaky = flag.String("flaky", "../../shared/flaky", "a `directory` of modules, each with a TestBug and perhaps a fixed.mod")
+	flaky = flag.String("flaky", "../../shared/flaky",
+		"a `directory` of modules, each with a TestBug and perhaps a fixed.mod")
 	seeds = flag.Int("seeds", 10, "searches for each bug")
 	limit = flag.Duration("limit", time.Minute, "when to stop the baseline, or 0 to run none")
 )

@@ -72,7 +72,8 @@ func compareSuite(scratch, dir, pkg string) error {
 		return err
 	}
 	// This budget gives each test one execution.
-	explored, err := results(scratch, dir, unravel, "explore", "-json", "-short", "-skip="+skip, "-seed=1", "-budget=1ns", "-shrinktime=0", pkg)
+	explored, err := results(scratch, dir, unravel, "explore", "-json", "-short", "-skip="+skip, "-seed=1",
+		"-budget=1ns", "-shrinktime=0", pkg)
 	if err != nil {
 		return err
 	}
@@ -88,9 +89,11 @@ func compareSuite(scratch, dir, pkg string) error {
 	if err != nil {
 		return err
 	}
-	measure.Row(pkg, fmt.Sprint(len(plain.passed)), fmt.Sprint(counts["pass"]+counts["fail"]), fmt.Sprint(counts["fail"]),
+	measure.Row(pkg, fmt.Sprint(len(plain.passed)), fmt.Sprint(counts["pass"]+counts["fail"]),
+		fmt.Sprint(counts["fail"]),
 		fmt.Sprint(counts["skip"]), fmt.Sprintf("%d/%d", one.replayed, len(passed)),
-		measure.Short(explored[""].elapsed), measure.Short(plain.wall), measure.Short(one.cpu), measure.Short(plain.cpu),
+		measure.Short(explored[""].elapsed), measure.Short(plain.wall),
+		measure.Short(one.cpu), measure.Short(plain.cpu),
 		measure.Short(one.cpuWithRaces), measure.Short(withRaces.cpu))
 	return nil
 }
@@ -105,7 +108,8 @@ var passLine = regexp.MustCompile(`(?m)^--- PASS: (Test\w*) `)
 // runPlainly runs all of a package's tests in one process.
 func runPlainly(dir, source, pkg string, flags ...string) (plainRun, error) {
 	binary := filepath.Join(dir, "plain.test")
-	if _, err := output(dir, append(append([]string{"go", "test", "-c", "-vet=off", "-o", binary}, flags...), pkg)...); err != nil {
+	build := append([]string{"go", "test", "-c", "-vet=off", "-o", binary}, flags...)
+	if _, err := output(dir, append(build, pkg)...); err != nil {
 		return plainRun{}, err
 	}
 	cmd := exec.Command(binary, "-test.v", "-test.short", "-test.run=^Test", "-test.skip="+skip, "-test.timeout=10m")
@@ -150,11 +154,13 @@ func measureExecutions(dir, source, pkg string, tests []string) (sum executions,
 		if err != nil {
 			return sum, err
 		}
-		second, err := sample(binary, source, test, random, search.Sample{Seed: 1, Survey: true, Races: true, Accesses: true})
+		survey := search.Sample{Seed: 1, Survey: true, Races: true, Accesses: true}
+		second, err := sample(binary, source, test, random, survey)
 		if err != nil {
 			return sum, err
 		}
-		if first[0].Counts.Cost == second[0].Counts.Cost && first[0].Found.Kind == second[0].Found.Kind && first[0].Counts.Cost > 0 {
+		if first[0].Counts.Cost == second[0].Counts.Cost && first[0].Found.Kind == second[0].Found.Kind &&
+			first[0].Counts.Cost > 0 {
 			sum.replayed++
 		}
 		sum.cpu, sum.cpuWithRaces = sum.cpu+first[1].Time, sum.cpuWithRaces+second[1].Time

@@ -62,7 +62,8 @@ func build(bin string) error {
 // row prints the costs of f at its three sizes.
 func (f feature) row(bin string) error {
 	sizes := []int{f.small, f.usual, 10 * f.usual}
-	cells := []string{f.title, fmt.Sprintf("%s, %s, %s %s", grouped(sizes[0]), grouped(sizes[1]), grouped(sizes[2]), f.unit), "", "", "", ""}
+	amounts := fmt.Sprintf("%s, %s, %s %s", grouped(sizes[0]), grouped(sizes[1]), grouped(sizes[2]), f.unit)
+	cells := []string{f.title, amounts, "", "", "", ""}
 	defer func() { measure.Row(cells...) }()
 	var costs [3]measure.Cost
 	for i, size := range sizes {

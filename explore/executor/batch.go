@@ -83,7 +83,8 @@ func (b Batch[C]) CheckScope() error {
 func (b Batch[C]) oneCase() bool {
 	first := b.Envelopes[0]
 	for _, e := range b.Envelopes[1:] {
-		if e.Actor.Account != first.Actor.Account || e.Case.Workflow != first.Case.Workflow || e.Case.ID != first.Case.ID {
+		if e.Actor.Account != first.Actor.Account ||
+			e.Case.Workflow != first.Case.Workflow || e.Case.ID != first.Case.ID {
 			return false
 		}
 	}

@@ -21,7 +21,8 @@ func staleRevision[S, C any](ctx context.Context, f Factory[S, C]) Outcome {
 		x.require(conflict.Expected.Revision == seeded && conflict.Current == now.revision,
 			"a stale batch gave %v, want expected %d, current %d", conflict, seeded, now.revision)
 
-		x.refuses("a batch for a future revision", x.batch("future", now.revision+1, x.Second), "a revision conflict", as(&conflict))
+		x.refuses("a batch for a future revision", x.batch("future", now.revision+1, x.Second),
+			"a revision conflict", as(&conflict))
 	})
 }
 
@@ -35,7 +36,8 @@ func CheckCommitReportsTheRevisionItReached[S, C any](ctx context.Context, f Fac
 func reportedRevision[S, C any](ctx context.Context, f Factory[S, C]) Outcome {
 	return check(ctx, f, "check_commit_reports_the_revision_it_reached", func(x *probe[S, C]) {
 		seeded := x.snapshot()
-		x.require(seeded.revision == x.Case.Revision, "the case was seeded at revision %d, but Load reports %d", x.Case.Revision, seeded.revision)
+		x.require(seeded.revision == x.Case.Revision,
+			"the case was seeded at revision %d, but Load reports %d", x.Case.Revision, seeded.revision)
 
 		advance := func(name string, from Revision, command C) snapshot {
 			step := "the " + name + " batch"
@@ -47,7 +49,8 @@ func reportedRevision[S, C any](ctx context.Context, f Factory[S, C]) Outcome {
 		}
 		first := advance("first", seeded.revision, x.First)
 		// With a state that JSON cannot see, every comparison would pass.
-		x.require(first.state != seeded.state, "the factory's First left the state's JSON as it was: it must change an exported field")
+		x.require(first.state != seeded.state,
+			"the factory's First left the state's JSON as it was: it must change an exported field")
 		advance("second", first.revision, x.Second)
 	})
 }
@@ -93,7 +96,8 @@ func mismatchedKey[S, C any](ctx context.Context, f Factory[S, C]) Outcome {
 		for _, step := range twice("a known key with another command") {
 			var mismatch *IdempotencyMismatchError
 			x.refuses(step, batch, "an idempotency mismatch", as(&mismatch))
-			x.require(mismatch.CommandID == batch.Envelopes[0].CommandID, "%s gave a mismatch that names the wrong command ID", step)
+			x.require(mismatch.CommandID == batch.Envelopes[0].CommandID,
+				"%s gave a mismatch that names the wrong command ID", step)
 		}
 	})
 }

@@ -121,7 +121,8 @@ func Redact(err error) string {
 	if e, ok := errors.AsType[*StoreError](err); ok {
 		return fmt.Sprintf("a store error (%v)", e.Kind)
 	}
-	for _, known := range []error{ErrScopeViolation, ErrTimeout, ErrOutcomeUnknown, context.DeadlineExceeded, context.Canceled} {
+	sentinels := []error{ErrScopeViolation, ErrTimeout, ErrOutcomeUnknown, context.DeadlineExceeded, context.Canceled}
+	for _, known := range sentinels {
 		if errors.Is(err, known) {
 			return known.Error()
 		}

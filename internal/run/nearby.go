@@ -17,7 +17,9 @@ func nearbySchedules(r *sim.Run, schedule sim.Schedule) (variants []sim.Schedule
 		return nil
 	}
 	for n, choice := range schedule {
-		at := slices.IndexFunc(r.Events, func(e sim.Event) bool { return e.Visit != 0 && r.PointOf(&e) == choice.Point })
+		at := slices.IndexFunc(r.Events, func(e sim.Event) bool {
+			return e.Visit != 0 && r.PointOf(&e) == choice.Point
+		})
 		if at < 0 || choice.To == 0 && !choice.Hold || !inCalledDependency(r.Stacks[at]) {
 			continue
 		}

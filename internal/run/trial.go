@@ -266,8 +266,10 @@ func (t *trial) keep(r *sim.Run) {
 	if !t.tracing {
 		return
 	}
-	t.last.Trace = &Trace{Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start, Trail: r.Trail()}
-	t.last.Trace.Incidents, t.last.Trace.Nodes = r.Incidents, r.NodeNames()
+	t.last.Trace = &Trace{
+		Events: slices.Clone(r.Events), Stacks: slices.Clone(r.Stacks), Start: r.Start, Trail: r.Trail(),
+		Incidents: r.Incidents, Nodes: r.NodeNames(),
+	}
 	t.nearby = nearbySchedules(r, t.taken)
 	if missed, ok := r.Missed(); ok {
 		t.misfit = misfit(r, missed, 1+slices.Index(t.plan.Schedule, missed))

@@ -51,7 +51,12 @@ func (tr Traffic) History() History {
 		}
 		switch c.phase {
 		case starting:
-			in := []Input{{Op: model.Read}, {Op: model.Write, Value: len(h) + 1}, {Op: model.CAS, Old: c.seen, Value: len(h) + 1}}[r.IntN(5)%3]
+			inputs := []Input{
+				{Op: model.Read},
+				{Op: model.Write, Value: len(h) + 1},
+				{Op: model.CAS, Old: c.seen, Value: len(h) + 1},
+			}
+			in := inputs[r.IntN(5)%3]
 			if tr.Keys > 0 {
 				in.Key = fmt.Sprint("k", keys.Uint64())
 			}

@@ -67,5 +67,7 @@ func Guests(n int) executor.MemoryFactory[[]int, int] {
 		}
 		return append(slices.Clip(list), guest), []executor.Event{{Type: "invited"}}, nil
 	}
-	return executor.MemoryFactory[[]int, int]{Workflow: invite, State: list, Revision: 1, First: n, Second: n + 1, Refused: 0}
+	return executor.MemoryFactory[[]int, int]{
+		Workflow: invite, State: list, Revision: 1, First: n, Second: n + 1, Refused: 0,
+	}
 }

@@ -30,7 +30,9 @@ func (d *digests) of(v any) (string, error) {
 	if err != nil {
 		return executor.Digest(v) // for its error, which quotes no data
 	}
-	return d.recall(text{json: string(encoded)}, func() (string, error) { return executor.Digest(json.RawMessage(encoded)) })
+	return d.recall(text{json: string(encoded)}, func() (string, error) {
+		return executor.Digest(json.RawMessage(encoded))
+	})
 }
 
 // ofOutcome returns the digest of state, and those of the events end to end.

@@ -24,7 +24,9 @@ type domain[S, C any] struct {
 	transitions map[[2]string]transition
 }
 
-func newDomain[S, C any](workflow executor.Workflow[S, C], seed S, commands map[string]C, digests *digests) (*domain[S, C], error) {
+func newDomain[S, C any](
+	workflow executor.Workflow[S, C], seed S, commands map[string]C, digests *digests,
+) (*domain[S, C], error) {
 	seedDigest, err := digests.of(seed)
 	if err != nil {
 		return nil, err

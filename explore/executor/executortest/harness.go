@@ -62,7 +62,8 @@ func (h *harness[S, C]) learn(workflow executor.Workflow[S, C], names []string, 
 	if err != nil {
 		return contract{}, err
 	}
-	return contract{world{state: d.seedDigest, revision: h.ref.Revision, bases: []executor.Revision{h.ref.Revision}}, d.apply}, nil
+	start := world{state: d.seedDigest, revision: h.ref.Revision, bases: []executor.Revision{h.ref.Revision}}
+	return contract{start, d.apply}, nil
 }
 
 func (h *harness[S, C]) seed() (*system[S, C], error) {
@@ -95,8 +96,10 @@ func (h *harness[S, C]) checkSeed(want world) error {
 		var got result
 		got, err = s.load(context.Background())
 		same := s.seeded.Actor.Account == h.actor.Account && s.seeded.Case == h.ref
-		if seed := (result{Kind: loaded, Revision: want.revision, State: want.state}); err == nil && (got != seed || !same) {
-			err = fmt.Errorf("every seed of the factory must have the same account and case, at %v, but Load gave %v", seed, got)
+		seed := result{Kind: loaded, Revision: want.revision, State: want.state}
+		if err == nil && (got != seed || !same) {
+			err = fmt.Errorf("every seed of the factory must have the same account and case, "+
+				"at %v, but Load gave %v", seed, got)
 		}
 		err = errors.Join(err, s.close())
 	}
@@ -123,13 +126,15 @@ func (h *harness[S, C]) build(c call, expected executor.Revision) (executor.Batc
 	for _, name := range (call{batch: c.batch}).commands() {
 		command, ok := h.commands[name]
 		if !ok {
-			return executor.Batch[C]{}, fmt.Errorf("the subject has no command %s; delete the saved failure that names it", name)
+			return executor.Batch[C]{}, fmt.Errorf("the subject has no command %s; "+
+				"delete the saved failure that names it", name)
 		}
 		commands = append(commands, command)
 	}
 	ref := h.ref
 	ref.Revision = expected
-	b, err := executor.NewBatch(fmt.Sprintf("%s/%d/%s", c.Turn, c.Base, c.Commands), "conformance", h.actor, ref, commands...)
+	id := fmt.Sprintf("%s/%d/%s", c.Turn, c.Base, c.Commands)
+	b, err := executor.NewBatch(id, "conformance", h.actor, ref, commands...)
 	if err != nil {
 		return b, err
 	}

@@ -46,7 +46,8 @@ func (c contract) model() model.Model[world, call, result] {
 		Step:    c.step,
 		Allowed: c.allowed,
 		Equal: func(a, b world) bool {
-			return a.state == b.state && a.revision == b.revision && slices.Equal(a.bases, b.bases) && slices.Equal(a.journal, b.journal)
+			return a.state == b.state && a.revision == b.revision &&
+				slices.Equal(a.bases, b.bases) && slices.Equal(a.journal, b.journal)
 		},
 		Describe:      func(in call, out result) string { return in.String() + " = " + out.String() },
 		DescribeInput: call.String,
@@ -161,6 +162,7 @@ func (w world) after(r record, revision executor.Revision) world {
 
 func (w world) find(b batch) (int, bool) {
 	return slices.BinarySearchFunc(w.journal, b, func(r record, b batch) int {
-		return cmp.Or(cmp.Compare(r.batch.Turn, b.Turn), cmp.Compare(r.batch.Base, b.Base), cmp.Compare(r.batch.Commands, b.Commands))
+		return cmp.Or(cmp.Compare(r.batch.Turn, b.Turn), cmp.Compare(r.batch.Base, b.Base),
+			cmp.Compare(r.batch.Commands, b.Commands))
 	})
 }

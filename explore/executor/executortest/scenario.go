@@ -84,7 +84,10 @@ func resumers(t *rapid.T) scenario {
 // readers loads beside a batch that is refused halfway, and one that commits.
 // Only committed pairs of state and revision may show.
 func readers(t *rapid.T) scenario {
-	writer := []call{execute(batch{Turn: "a", Commands: join(first, refused)}), execute(batch{Turn: "b", Commands: join(first, second)})}
+	writer := []call{
+		execute(batch{Turn: "a", Commands: join(first, refused)}),
+		execute(batch{Turn: "b", Commands: join(first, second)}),
+	}
 	return scenario{Goroutines: [][]call{writer, slices.Repeat([]call{load}, 1+bit(t))}}
 }
 

@@ -19,7 +19,8 @@ func HasFailures(dir string) bool {
 	cache, _ := cacheDir(dir) // without one there is only testdata
 	found := false
 	for _, root := range []string{dir, cache} {
-		_ = filepath.WalkDir(filepath.Join(root, "testdata", "unravel"), func(path string, _ fs.DirEntry, _ error) error {
+		savedDir := filepath.Join(root, "testdata", "unravel")
+		_ = filepath.WalkDir(savedDir, func(path string, _ fs.DirEntry, _ error) error {
 			f, err := saved.Read("", path)
 			found = found || err == nil && f.Check == wholeTest
 			return nil

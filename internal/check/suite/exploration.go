@@ -219,7 +219,8 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 		t.afterTests = workers[at].Output()
 	}
 	if bounded.Err() != nil && (err != nil || result.Always) {
-		return check.Result{}, fmt.Errorf("it had not ended after %v under the scheduler; a larger -budget waits longer", limit)
+		return check.Result{}, fmt.Errorf("it had not ended after %v under the scheduler; "+
+			"a larger -budget waits longer", limit)
 	}
 	return result, err
 }
@@ -251,11 +252,13 @@ func (t *exploration) judge(ctx context.Context, result check.Result, err error)
 		v.Status, v.Cause, v.Text = Skipped, SkipsItself, result.Skipped
 	case result.Contended == 0 && result.Complete > 0:
 		v.Sequential = true
-		v.Status, v.Text = Passed, strings.Join(append([]string{"ran once: nothing in it is concurrent"}, result.Notes[1:]...), "\n")
+		notes := append([]string{"ran once: nothing in it is concurrent"}, result.Notes[1:]...)
+		v.Status, v.Text = Passed, strings.Join(notes, "\n")
 	default:
 		explored := fmt.Sprintf("explored %s (-seed %d)", report.Count(result.Judged(), "execution"), t.suite.opts.Seed)
 		v.Status, v.Text = Passed, strings.Join(append([]string{explored}, result.Notes...), "\n")
-		v.partly = result.Executions < fewExecutions && result.Complete == 0 && t.suite.opts.Budget == 0 && !t.suite.opts.Short
+		v.partly = result.Executions < fewExecutions && result.Complete == 0 &&
+			t.suite.opts.Budget == 0 && !t.suite.opts.Short
 	}
 	if v.Status == Passed && t.mainFailed {
 		return t.judgeTestMain(ctx, v)
@@ -294,7 +297,7 @@ func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Resul
 			v.Text += "\n\n" + result.Failure.String()
 		}
 		v.partly = false
-	case slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool { return strings.Contains(line, "--- SKIP: "+t.test+" (") }):
+	case strings.Contains(output, "--- SKIP: "+t.test+" ("):
 		v.Cause, v.Text, v.partly = SkipsItself, "the test skips itself in plain Go", false
 	}
 	return v

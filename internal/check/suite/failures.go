@@ -69,7 +69,8 @@ func (t *exploration) describe(v verdict) string {
 	failure, record := v.result.Failure, v.result.Record
 	lines := []string{
 		failure.String(),
-		fmt.Sprintf("found in %s, with %s", report.Count(record.Executions, "execution"), report.Count(failure.Preemptions, "preemption")),
+		fmt.Sprintf("found in %s, with %s", report.Count(record.Executions, "execution"),
+			report.Count(failure.Preemptions, "preemption")),
 	}
 	cache, err := cacheDir(t.pkg.Dir)
 	root := cache
@@ -107,7 +108,8 @@ func absolute(root, path string) string {
 }
 
 func (t *exploration) replayCommand() string {
-	words := slices.Concat([]string{"unravel", "explore", "-run", report.TestPattern(t.test), "-seed", fmt.Sprint(t.seed())},
+	words := slices.Concat(
+		[]string{"unravel", "explore", "-run", report.TestPattern(t.test), "-seed", fmt.Sprint(t.seed())},
 		t.suite.opts.ReplayFlags, []string{t.pkg.pattern()})
 	if args := t.suite.opts.Args; len(args) > 0 {
 		words = slices.Concat(words, []string{"-args"}, args)
@@ -124,7 +126,10 @@ func (t *exploration) record(v verdict) {
 	if w == nil {
 		return
 	}
-	c := shard.Check{Test: t.test, Status: shard.Passed, Seed: t.seed(), Scenarios: v.result.Scenarios, Executions: v.Executions}
+	c := shard.Check{
+		Test: t.test, Status: shard.Passed, Seed: t.seed(),
+		Scenarios: v.result.Scenarios, Executions: v.Executions,
+	}
 	switch {
 	case v.Status == Skipped:
 		c.Status, c.Executions, c.Notes = shard.Skipped, 0, []string{string(v.Cause)}

@@ -153,7 +153,8 @@ func (s *suite) listTests(ctx context.Context, p *pkg, test string) ([]string, e
 		if exit.Status == "exit status 0" { // TestMain chose to run none
 			return nil, nil
 		}
-		return nil, fmt.Errorf("the test binary ended (%s) before it came to its tests%s", exit.Status, worker.Tail(exit.Output))
+		return nil, fmt.Errorf("the test binary ended (%s) before it came to its tests%s",
+			exit.Status, worker.Tail(exit.Output))
 	}
 	return listing.Tests, err
 }

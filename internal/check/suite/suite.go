@@ -123,7 +123,9 @@ func (s *suite) start(ctx context.Context, p *pkg, last bool, running *sync.Wait
 		if ctx.Err() == nil {
 			s.failed.Store(true)
 			s.summary.addBroken()
-			s.output.Package(PackageEvent{Package: p.ImportPath, Status: Failed, Problem: err.Error(), Unbuilt: p.binary == ""})
+			s.output.Package(PackageEvent{
+				Package: p.ImportPath, Status: Failed, Problem: err.Error(), Unbuilt: p.binary == "",
+			})
 		}
 		return
 	}
@@ -170,7 +172,9 @@ func (s *suite) share(p *pkg, left int) time.Time {
 
 func (s *suite) finish(ctx context.Context, p *pkg) {
 	_ = os.RemoveAll(filepath.Dir(p.binary)) // the whole scratch directory goes in the end
-	event := PackageEvent{Package: p.ImportPath, Status: Passed, Elapsed: time.Since(p.started), NoTests: len(p.tests) == 0}
+	event := PackageEvent{
+		Package: p.ImportPath, Status: Passed, Elapsed: time.Since(p.started), NoTests: len(p.tests) == 0,
+	}
 	var problem error
 	switch {
 	case p.timedOut.Load():

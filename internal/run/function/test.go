@@ -99,7 +99,9 @@ func (x *execution) afterTest(r *sim.Run) {
 	r.EndNodes()
 	pace := &x.plan.Pace
 	unusual := func() []sim.Goroutine {
-		return slices.DeleteFunc(r.Remaining(), func(g sim.Goroutine) bool { return slices.Contains(pace.UsualLeaks, g.Started) })
+		return slices.DeleteFunc(r.Remaining(), func(g sim.Goroutine) bool {
+			return slices.Contains(pace.UsualLeaks, g.Started)
+		})
 	}
 	if len(unusual()) == 0 {
 		return
@@ -141,7 +143,8 @@ func (x *execution) excuseTest(t *test, res *run.Result) {
 	if res.Panic != nil && res.Panic.G != x.start.G && (x.lingered || !pace.Known || pace.UsualPanic) {
 		pace.UsualPanic = pace.UsualPanic || !x.lingered
 		if !pace.Known {
-			pace.Note = fmt.Sprint("under the default schedule a goroutine panics after the test has ended: ", res.Panic.Value)
+			pace.Note = fmt.Sprint("under the default schedule a goroutine panics after the test has ended: ",
+				res.Panic.Value)
 		}
 		res.Panic = nil
 	}
