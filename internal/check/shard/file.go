@@ -2,12 +2,12 @@ package shard
 
 import (
 	"bytes"
-	"math/rand/v2"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
