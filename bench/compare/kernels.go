@@ -74,14 +74,16 @@ func findKernels(here *checkout, wanted *regexp.Regexp) error {
 
 var (
 	stuck = regexp.MustCompile(`^(deadlock|leak|livelock):`)
-	waits = regexp.MustCompile(`waits in (.*)(?:\n {6}(\S+).*)+`)
+	waits = regexp.MustCompile(`(?m)(\S+)(?: #\d+| \(\d+ goroutines\))? waits in (.*?)(?: on .*| at .*)?$`)
+	// asInReports spells a pattern's methods as Type.Method.
+	asInReports = strings.NewReplacer(`\(\*`, "", `\(*`, "", `\)\.`, `\.`)
 )
 
 // blockedAt reports whether a goroutine of a report waits as one of the patterns says.
 // They name its outermost function. One kernel has none.
 func blockedAt(report string, patterns []*regexp.Regexp) bool {
 	for _, match := range waits.FindAllStringSubmatch(report, -1) {
-		line := fmt.Sprintf("%s() [%s]", match[2], match[1])
+		line := fmt.Sprintf("%s() [%s]", match[1], match[2])
 		matches := func(p *regexp.Regexp) bool { return p.MatchString(line) }
 		if len(patterns) == 0 || slices.ContainsFunc(patterns, matches) {
 			return true
@@ -105,7 +107,7 @@ func expectations(file string) (map[string][]*regexp.Regexp, error) {
 		name, _ := strconv.Unquote(source(call.Args[0])) // other calls give ""
 		for _, arg := range call.Args[1:] {
 			if pattern, err := strconv.Unquote(source(arg)); err == nil {
-				expected[name] = append(expected[name], regexp.MustCompile(pattern))
+				expected[name] = append(expected[name], regexp.MustCompile(asInReports.Replace(pattern)))
 			}
 		}
 	}
