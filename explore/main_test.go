@@ -3,11 +3,11 @@ package explore_test
 import (
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/testutil/short"
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
 )
 
 func TestMain(m *testing.M) {
-	short.Only(
+	shortrun.Only(
 		"TestLostUpdateShrinksToTheSameReport", "TestPanics", "TestLeaks", "TestInvariant", "TestAssertion",
 		"TestCalls", "TestWrongSetUp", "TestPassSaysWhatItCovered", "TestChanceIsSeeded",
 		"TestCheckThenActAtFirstUse", "TestWorkersRunEarlierSiblings",

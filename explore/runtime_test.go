@@ -458,3 +458,8 @@ func TestClearOfASliceIsAWrite(t *testing.T) {
 	fails(t, pointers(4), explore.DataRace, nil)
 	passes(t, pointers(3), explore.Exhaustive(2))
 }
+
+func TestPoolForgetsWithoutARace(t *testing.T) {
+	use := func() { channels.Put(channels.Get()) }
+	passes(t, explore.Func(func(*explore.T) { both(use, use) }), explore.Exhaustive(2))
+}

@@ -3,11 +3,11 @@ package ess_test
 import (
 	"testing"
 
-	"github.com/unravel-go/unravel/internal/testutil/short"
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
 )
 
 func TestMain(m *testing.M) {
-	short.Only(
+	shortrun.Only(
 		"TestExternalOutcomesAreReached", "TestRestarts", "TestUnreachedOutcomesFail", "TestPagesAreChecked",
 		"TestSteps", "TestVerdicts", "TestReportKeepsStatusesApart", "TestResponsesAndBindingsAreChecked",
 		"TestSuitesThatESSWrote",

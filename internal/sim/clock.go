@@ -229,7 +229,7 @@ func (r *Run) RunTimers(by int64) {
 // grantStall lets the time pass that a stall asked for, and notes whose work it interrupts.
 func (r *Run) grantStall() {
 	for _, g := range r.goroutines[1:] {
-		working := g.state == runnable || g.state == blocked && r.Describe(g.id).OnMutex()
+		working := g.state == runnable || g.state == held || g.state == blocked && r.Describe(g.id).OnMutex()
 		inSubjectsWork := working && !g.ours
 		inTimedCall := g.calling && g.readClock
 		if inSubjectsWork || inTimedCall {

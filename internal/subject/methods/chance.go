@@ -74,7 +74,11 @@ func isSequential(h *subject.History) bool { return !h.Overlaps() && len(h.Moves
 // differsUnder runs some of the orders that have been tried in another way. It returns the first call that
 // then has another result, or blocks where it did not or the other way round, or -1.
 func (j *judge) differsUnder(v variant) (int, error) {
-	for _, leaf := range append(j.model.root.leaves(nil), j.withoutWaiting()) {
+	leaves := append(j.model.root.leaves(nil), j.withoutWaiting())
+	if j.model.err != nil {
+		return -1, j.model.err
+	}
+	for _, leaf := range leaves {
 		steps := leaf.path(nil)
 		r := replay{script: j.script, variant: v, steps: steps, needed: len(steps)}
 		if err := r.run(); err != nil {

@@ -49,6 +49,7 @@ func (j *judge) blameResult(f *subject.Finding) error {
 	if err != nil && !errors.Is(err, errUndecided) {
 		return err
 	}
+	j.model.err = nil // the next history has a budget of its own
 	if err != nil || violation == nil || !j.ops[violation.Call].Input.step.kind.isCall() {
 		f.Message = "no order of these calls explains their results"
 		return nil

@@ -229,12 +229,18 @@ func (j *judge) fingerprint() (sum uint64) {
 	for n := range h.Calls {
 		c := &h.Calls[n]
 		sum = sim.Mix(sum, uint64(c.Start)<<32|uint64(c.End))
+		if c.Spawned {
+			sum++
+		}
 		if c.End != 0 && j.results[n].text != "" {
 			sum += maphash.String(hashSeed, j.results[n].text)
 		}
 	}
 	for _, move := range h.Moves {
 		sum = sim.Mix(sum+uint64(move.To)+uint64(move.Woken)<<56, uint64(move.Stamp)<<32|uint64(move.Quiet))
+		if move.Stalled {
+			sum += maphash.Comparable(hashSeed, move.Leap)
+		}
 	}
 	for i, pair := range j.identities {
 		if pair.same {

@@ -12,8 +12,7 @@ type unravelItems struct {
 func (p *Pool) unravelStack() *[]any {
 	unravelPoint(unravelPool, uintptr(unsafe.Pointer(p)), 0)
 	if p.unravel.epoch != unravel.Epoch {
-		clear(p.unravel.stack)
-		p.unravel = unravelItems{unravel.Epoch, p.unravel.stack[:0]}
+		p.unravel = unravelItems{epoch: unravel.Epoch} // a clear would be a step, and seem to race
 	}
 	return &p.unravel.stack
 }

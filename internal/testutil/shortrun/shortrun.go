@@ -1,6 +1,6 @@
-// Package short keeps go test -short ./... quick enough to run after each edit. A package whose tests
+// Package shortrun keeps go test -short ./... quick enough to run after each edit. A package whose tests
 // search at length names, in its TestMain, those to run then. With -run, the contributor's choice stands.
-package short
+package shortrun
 
 import (
 	"flag"
