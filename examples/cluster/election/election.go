@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -21,27 +20,27 @@ type Config struct {
 	CountAnswers bool
 }
 
-// RunVoter runs a voter that keeps its votes in a directory. It returns only if that fails.
-func (c Config) RunVoter(dir string) error {
+// RunVoter runs a voter, whose votes are files with a prefix. It returns only if that fails.
+func (c Config) RunVoter(prefix string) error {
 	conn, err := net.ListenPacket("udp", ":7000")
 	if err != nil {
 		return err
 	}
 	for {
-		if err := c.vote(conn, dir); err != nil {
+		if err := c.vote(conn, prefix); err != nil {
 			return err
 		}
 	}
 }
 
 // vote answers a request, unless it has voted in that term. A file named after the term says so.
-func (c Config) vote(conn net.PacketConn, dir string) error {
+func (c Config) vote(conn net.PacketConn, prefix string) error {
 	term := make([]byte, 1)
 	_, candidate, err := conn.ReadFrom(term)
 	if err != nil {
 		return err
 	}
-	record := filepath.Join(dir, fmt.Sprint(term[0]))
+	record := fmt.Sprint(prefix, term[0])
 	if _, err := os.Stat(record); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

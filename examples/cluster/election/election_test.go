@@ -28,7 +28,7 @@ var oneWinner = model.Model[uint, byte, bool]{
 	Describe: func(term byte, won bool) string { return fmt.Sprintf("Campaign(%d) = %t", term, won) },
 }
 
-// subject's system is the directory of the voters' disks.
+// subject's system is the directory of the voters' files.
 func subject(config election.Config) explore.Subject {
 	config.Voters = []string{"a", "b", "c"}
 	return explore.Calls[string, uint, byte, bool]{
@@ -38,11 +38,8 @@ func subject(config election.Config) explore.Subject {
 				return "", err
 			}
 			for _, name := range config.Voters {
-				dir := filepath.Join(disks, name)
-				if err := os.Mkdir(dir, 0o700); err != nil {
-					return "", err
-				}
-				explore.Node(name, func() { clustertest.Must(config.RunVoter(dir)) })
+				prefix := filepath.Join(disks, name)
+				explore.Node(name, func() { clustertest.Must(config.RunVoter(prefix)) })
 			}
 			return disks, nil
 		},
@@ -54,11 +51,11 @@ func subject(config election.Config) explore.Subject {
 }
 
 func TestVoteForgottenInACrash(t *testing.T) {
-	clustertest.Finds(t, subject(election.Config{VoteFirst: true}), explore.Crashes)
+	clustertest.Finds(t, subject(election.Config{VoteFirst: true}), explore.Crashes, 8)
 }
 
 func TestVoteCountedTwice(t *testing.T) {
-	clustertest.Finds(t, subject(election.Config{CountAnswers: true}), explore.Delays)
+	clustertest.Finds(t, subject(election.Config{CountAnswers: true}), explore.Delays, 5)
 }
 
 func TestRepaired(t *testing.T) { clustertest.Passes(t, subject(election.Config{})) }

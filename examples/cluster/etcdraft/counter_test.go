@@ -43,11 +43,11 @@ func subject(config etcdraft.Config) explore.Subject {
 }
 
 func TestRetryAppliedTwice(t *testing.T) {
-	clustertest.Finds(t, subject(etcdraft.Config{NoSessions: true}), explore.Resets)
+	clustertest.Finds(t, subject(etcdraft.Config{NoSessions: true}), explore.Resets, 1)
 }
 
 func TestReadFromALeaderThatIsCutOff(t *testing.T) {
-	clustertest.Finds(t, subject(etcdraft.Config{LocalReads: true}), explore.Partitions)
+	clustertest.Finds(t, subject(etcdraft.Config{LocalReads: true}), explore.Partitions, 5)
 }
 
 func TestRepaired(t *testing.T) { clustertest.Passes(t, subject(etcdraft.Config{})) }

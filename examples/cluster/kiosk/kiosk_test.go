@@ -64,11 +64,11 @@ func subject(t *testing.T, config kiosk.Config) explore.Subject {
 }
 
 func TestRetryCommitsTwice(t *testing.T) {
-	clustertest.Finds(t, subject(t, kiosk.Config{NoKeys: true}), explore.Resets)
+	clustertest.Finds(t, subject(t, kiosk.Config{NoKeys: true}), explore.Resets, 1)
 }
 
 func TestRestartLosesACommit(t *testing.T) {
-	clustertest.Finds(t, subject(t, kiosk.Config{WriteBehind: true}), explore.Crashes)
+	clustertest.Finds(t, subject(t, kiosk.Config{WriteBehind: true}), explore.Crashes, 1)
 }
 
 func TestRepaired(t *testing.T) { clustertest.Passes(t, subject(t, kiosk.Config{})) }

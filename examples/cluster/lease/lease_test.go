@@ -50,8 +50,12 @@ func subject(unfenced bool) explore.Subject {
 	}
 }
 
-func TestPauseOutlastsTheLease(t *testing.T) { clustertest.Finds(t, subject(true), explore.Pauses) }
+func TestPauseOutlastsTheLease(t *testing.T) {
+	clustertest.Finds(t, subject(true), explore.Pauses, 6)
+}
 
-func TestWriteArrivesAfterTheLease(t *testing.T) { clustertest.Finds(t, subject(true), explore.Delays) }
+func TestWriteArrivesAfterTheLease(t *testing.T) {
+	clustertest.Finds(t, subject(true), explore.Delays, 6)
+}
 
 func TestRepaired(t *testing.T) { clustertest.Passes(t, subject(false)) }

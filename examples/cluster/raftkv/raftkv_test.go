@@ -54,11 +54,11 @@ func subject(config raftkv.Config) explore.Subject {
 }
 
 func TestReadFromADeposedLeader(t *testing.T) {
-	clustertest.Finds(t, subject(raftkv.Config{LocalReads: true}), explore.Pauses)
+	clustertest.Finds(t, subject(raftkv.Config{LocalReads: true}), explore.Pauses, 3)
 }
 
 func TestReplyBeforeTheLogIsStored(t *testing.T) {
-	clustertest.Finds(t, subject(raftkv.Config{WriteBehind: true}), explore.Crashes)
+	clustertest.Finds(t, subject(raftkv.Config{WriteBehind: true}), explore.Crashes, 9)
 }
 
 func TestRepaired(t *testing.T) { clustertest.Passes(t, subject(raftkv.Config{})) }

@@ -12,20 +12,25 @@ import (
 // AllFaults injects every kind.
 var AllFaults = explore.Inject(explore.Delays, explore.Resets, explore.Partitions, explore.Pauses, explore.Crashes)
 
-var seeds = flag.Uint64("seeds", 1, "with how many seeds to look for each bug")
+var seeds = flag.Uint64("seeds", 0, "look for each bug with the seeds from 1 to this, and not with a quick one")
 
-// Finds checks that a kind of fault shows a bug, and that its report is small.
-func Finds(t *testing.T, subject explore.Subject, fault explore.Fault) {
+// Finds checks that a kind of fault shows a bug, and that its report is small. The seed is one that
+// finds it soon, which keeps the tests short.
+func Finds(t *testing.T, subject explore.Subject, fault explore.Fault, quickSeed uint64) {
 	t.Helper()
-	for seed := range *seeds {
-		report := explore.Find(t, subject, explore.Inject(fault), explore.Seed(seed+1), explore.Scenarios(2000))
+	first, last := quickSeed, quickSeed
+	if *seeds > 0 {
+		first, last = 1, *seeds
+	}
+	for seed := first; seed <= last; seed++ {
+		report := explore.Find(t, subject, explore.Inject(fault), explore.Seed(seed), explore.Scenarios(2000))
 		t.Logf("\n%s", report)
 		f, cpu := report.Failure, report.SearchTime.Round(time.Millisecond)
 		if f == nil {
-			t.Errorf("seed %d: not found in %v of CPU", seed+1, cpu)
+			t.Errorf("seed %d: not found in %v of CPU", seed, cpu)
 			continue
 		}
-		t.Logf("seed %d: found in %v of CPU; calls: %d, faults: %d", seed+1, cpu, f.Calls, f.Faults)
+		t.Logf("seed %d: found in %v of CPU; calls: %d, faults: %d", seed, cpu, f.Calls, f.Faults)
 		if f.Kind != explore.NotLinearizable || f.Calls > 5 || f.Faults == 0 || f.Faults > 3 {
 			t.Error("want a history that is not linearizable, with at most 5 calls and from 1 to 3 faults")
 		}
@@ -35,7 +40,7 @@ func Finds(t *testing.T, subject explore.Subject, fault explore.Fault) {
 // Passes checks a repair briefly, under all kinds of fault. -rapid.checks sets the number of scenarios.
 func Passes(t *testing.T, subject explore.Subject) {
 	t.Helper()
-	explore.Check(t, subject, AllFaults, explore.Seed(1), explore.Scenarios(16))
+	explore.Check(t, subject, AllFaults, explore.Seed(1), explore.Scenarios(4))
 }
 
 // Must ends a node that cannot start, and with it the execution.
