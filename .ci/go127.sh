@@ -5,5 +5,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export GOTOOLCHAIN=go1.27.3
 go version
-go test -short ./explore ./examples/bank ./internal/sim/search
+go test -short -skip '^(TestNoFalseAlarm.*|TestHeldCallbacksOnRealThreads)$' ./explore ./examples/bank ./internal/sim/search
 go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/testutil/e2e

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/unravel-go/unravel/internal/testutil/historytest"
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
 	"github.com/unravel-go/unravel/linearize"
 	"github.com/unravel-go/unravel/model"
 )
@@ -56,6 +57,7 @@ func TestLostUpdateIsExplained(t *testing.T) {
 }
 
 func TestMain(m *testing.M) {
+	shortrun.Without("TestLongHistories", "TestPorcupineConfirmsLongAndRealHistories", "Test.*Clients.*", "TestHundreds.*")
 	// Porcupine waits for ever for a goroutine that a model has ended.
 	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/anishathalye/porcupine.checkParallel"))
 }

@@ -9,7 +9,7 @@ import (
 // assemblyRenames gives new names to the functions in each package's assembly that the overlay takes the place of.
 var assemblyRenames = map[string]*strings.Replacer{
 	"sync/atomic": strings.NewReplacer("TEXT ·", "TEXT ·unravelReal"),
-	"runtime":     strings.NewReplacer(
+	"runtime": strings.NewReplacer(
 		"TEXT time·now", "TEXT ·unravelRealtime_now",
 		"·memclrNoHeapPointers", "·unravelRealmemclrNoHeapPointers",
 	),

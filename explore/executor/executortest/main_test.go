@@ -1,0 +1,14 @@
+package executortest_test
+
+import (
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
+)
+
+func TestMain(m *testing.M) {
+	shortrun.Only(
+		"TestErrors", "TestMistakesInTheSetUp", "TestARaceInTheFirstCallIsFound", "TestReferencePasses",
+	)
+	m.Run()
+}

@@ -1,0 +1,12 @@
+package suite
+
+import (
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
+)
+
+func TestMain(m *testing.M) {
+	shortrun.Without("TestWhatIsOwed")
+	m.Run()
+}

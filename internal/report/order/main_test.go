@@ -1,0 +1,12 @@
+package order
+
+import (
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
+)
+
+func TestMain(m *testing.M) {
+	shortrun.Without("TestOrdersAreLegalAndWhole")
+	m.Run()
+}

@@ -1,0 +1,12 @@
+package page_test
+
+import (
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
+)
+
+func TestMain(m *testing.M) {
+	shortrun.Without("TestEachFailureHasAPage", "TestPageWithoutArtifacts")
+	m.Run()
+}

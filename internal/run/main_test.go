@@ -1,0 +1,12 @@
+package run_test
+
+import (
+	"testing"
+
+	"github.com/unravel-go/unravel/internal/testutil/shortrun"
+)
+
+func TestMain(m *testing.M) {
+	shortrun.Without("TestWhatOnlySeemsStuckPasses", "TestLongerExecutionsTakeNoMoreMemory")
+	m.Run()
+}
