@@ -64,7 +64,9 @@ func (s testSubject) subject() (subject.Subject, error) {
 		return nil, errors.New("explore.Test needs a function, not nil")
 	}
 	test := func(t *testing.T) {
-		defer sim.StopInjecting()
+		// Parallel subtests run after f has returned, and before the clean-up that was added last.
+		defer t.Cleanup(sim.StopInjecting)
+		defer sim.RestAfterFault() // before the test's context ends
 		s.f(t)
 	}
 	return subject.OfTest(function.OfTest(s.t, s.t.Name(), s.t.Name(), test)), nil

@@ -118,16 +118,20 @@ func EndFaults() {
 }
 
 // StopInjecting says that a function has come to its clean-ups. No fault begins after that, and no node
-// starts again. One that has just done so first comes to rest, or it would race with them.
+// starts again.
 func StopInjecting() {
 	if !Executing() {
 		return
 	}
-	r := &theRun
-	r.cluster.call, r.cluster.over = 0, true
-	if r.FirstFault != 0 && r.HadNodes() {
+	theRun.cluster.call, theRun.cluster.over = 0, true
+	RestAfterFault()
+}
+
+// RestAfterFault lets a node that has just started again come to rest, or it would race with the end of a function.
+func RestAfterFault() {
+	if Harmed() && theRun.HadNodes() {
 		Mute()
-		r.WaitQuiet()
+		theRun.WaitQuiet()
 		Unmute()
 	}
 }

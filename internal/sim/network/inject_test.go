@@ -178,6 +178,34 @@ func TestNodeStaysDownAfterTheTest(t *testing.T) {
 	}, allFaults, explore.Seed(1), explore.Scenarios(4))
 }
 
+// A parallel subtest runs after the function of its test has returned, which is not yet the end of the test.
+func TestNodeStartsAgainForAParallelSubtest(t *testing.T) {
+	explore.Test(t, func(t *testing.T) {
+		var starts atomic.Int32
+		a := explore.Node("a", func() { starts.Add(1) })
+		t.Run("parallel", func(t *testing.T) {
+			t.Parallel()
+			a.Crash(0)
+			if starts.Load() != 2 {
+				t.Error("it has not started again")
+			}
+		})
+	}, explore.Seed(1), explore.Scenarios(1))
+}
+
+// The check is an error if it finds no moment for a fault.
+func TestFaultsBefallAParallelSubtest(t *testing.T) {
+	explore.Test(t, func(t *testing.T) {
+		explore.Node("a", echo)
+		t.Run("parallel", func(t *testing.T) {
+			t.Parallel()
+			conn := must(net.Dial("tcp", "a:7"))
+			defer conn.Close()
+			_, _ = roundTrip(conn) // it may be reset
+		})
+	}, explore.Inject(explore.Resets), explore.Seed(1), explore.Scenarios(1))
+}
+
 // removesItsDirectory is a test whose node fails if it starts or serves without its directory.
 func removesItsDirectory(*explore.T) {
 	defer time.Sleep(time.Hour)
