@@ -22,6 +22,8 @@ var features = []feature{
 	{"`Func`, by default", "scheduled.TestFuncGoroutines", 2, 10, "goroutines"},
 	{"`Func`, by default", "scheduled.TestFuncSteps", 10, 1000, "calls"},
 	{"`Calls`", "scheduled.TestScenarios/Calls", 10, 200, "scenarios"},
+	{"`explore.Test` over HTTP, by default", "scheduled.TestRequests", 1, 5, "clients"},
+	{"`Node` with every fault, by default", "scheduled.TestNodes", 1, 3, "nodes"},
 	{"`Exhaustive(2)`", "scheduled.TestScenarios/Exhaustive", 10, 100, "scenarios"},
 	{"`Stress`, `Methods`", "plain.TestStress/Methods", 10, 100, "scenarios"},
 	{"`Stress`, `Calls`", "plain.TestStress/Calls", 10, 100, "scenarios"},
@@ -31,6 +33,7 @@ var features = []feature{
 
 	{"`go test` after an edit", "plain.TestPackage/go", 1, 10, "checks"},
 	{"`unravel test` after an edit", "plain.TestPackage/unravel", 1, 10, "checks"},
+	{"`unravel explore` after an edit", "plain.TestExploreCommand", 1, 10, "tests"},
 	{"`go test -race` after an edit", "plain.TestBuildFlag/race", 10, 100, "scenarios"},
 	{"`go test -cover` after an edit", "plain.TestBuildFlag/cover", 10, 100, "scenarios"},
 	{"`go test -fuzz`", "plain.TestFuzz", 100, 500, "inputs"},

@@ -90,6 +90,20 @@ func TestPackage(t *testing.T) {
 	}
 }
 
+func TestExploreCommand(t *testing.T) {
+	const ordinary = `func Test#(t *testing.T) {
+	s, done := New(), make(chan int)
+	go func() { done <- s.Add(0, 1) }()
+	if s.Add(0, 1)+<-done != 3 { t.Error("lost a count") }
+}
+`
+	explore := func(tests int) *exec.Cmd {
+		return newModule(t, "var _ explore.Kind\n"+numbered(ordinary, tests)).command("unravel", "explore", "-seed=1")
+	}
+	prepare(t, explore(1), 0)
+	measure.Command(t, explore(*measure.Size), 0, fmt.Sprintf("explored %d test", *measure.Size))
+}
+
 func TestBuildFlag(t *testing.T) {
 	for _, flag := range []string{"race", "cover"} {
 		t.Run(flag, func(t *testing.T) { afterEdit(t, "go", 1, *measure.Size, "-"+flag) })
