@@ -13,6 +13,9 @@ var (
 	// selects subtests as like does, which is a *testing.T or nil.
 	RunTest func(like any, name string, f any)
 
+	// TieCleanup, if set, returns what to keep in place of a clean-up that any T is given.
+	TieCleanup func(cleanup func()) func()
+
 	// HearTest, if set, is told what any T does, in place of the test's output. The event is "log",
 	// "fail" or "skip".
 	HearTest func(event, test, text string)

@@ -77,7 +77,7 @@ func (s *State) Helper(pc uintptr) {
 // Cleanup has f called when the function ends.
 func (s *State) Cleanup(f func()) {
 	defer s.lock()()
-	s.cleanups = append(s.cleanups, f)
+	s.cleanups = append(s.cleanups, sim.TieCleanup(f))
 }
 
 // Context returns a context that is cancelled when the function ends.

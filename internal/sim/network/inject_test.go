@@ -193,6 +193,27 @@ func TestNodeStartsAgainForAParallelSubtest(t *testing.T) {
 	}, explore.Seed(1), explore.Scenarios(1))
 }
 
+func TestCrashDropsTheCleanupsOfANode(t *testing.T) {
+	explore.Test(t, func(t *testing.T) {
+		const variable = "UNRAVEL_SET_BY_A_NODE"
+		var cleaned atomic.Int32
+		t.Cleanup(func() {
+			if _, set := os.LookupEnv(variable); set || cleaned.Load() != 1 {
+				t.Errorf("%d clean-ups ran, and the variable is set: %v", cleaned.Load(), set)
+			}
+		})
+		explore.Node("a", func() {
+			server := &http.Server{Addr: ":80"}
+			t.Setenv(variable, "1")
+			t.Cleanup(func() {
+				_ = server.Shutdown(context.Background()) // it waits for ListenAndServe
+				cleaned.Add(1)
+			})
+			_ = server.ListenAndServe()
+		}).Crash(0)
+	}, explore.Seed(1), explore.Scenarios(1))
+}
+
 // The check is an error if it finds no moment for a fault.
 func TestFaultsBefallAParallelSubtest(t *testing.T) {
 	explore.Test(t, func(t *testing.T) {

@@ -13,6 +13,9 @@ var unravelServeTests func(tests any)
 //go:linkname unravelHearTest github.com/unravel-go/unravel/internal/instrument/hook.HearTest
 var unravelHearTest func(event, test, text string)
 
+//go:linkname unravelTieCleanup github.com/unravel-go/unravel/internal/instrument/hook.TieCleanup
+var unravelTieCleanup func(cleanup func()) func()
+
 //go:linkname unravelRunTestHook github.com/unravel-go/unravel/internal/instrument/hook.RunTest
 var unravelRunTestHook = unravelRunTest
 
