@@ -59,7 +59,7 @@ func TestBugsDeepInLongExecutions(t *testing.T) {
 				if n.Load() != 2 {
 					t.Error("lost an update")
 				}
-			}), explore.Assertion, says("lost an update"), explore.Scenarios(1))
+			}), explore.Assertion, says("lost an update"), explore.Scenarios(3))
 			atMost(t, lose, 1, 1)
 			fails(t, explore.Func(func(t *explore.T) {
 				n := new(int)

@@ -25,7 +25,7 @@ func runProcess(l *hook.Link) {
 	link, hook.Runtime = l, l
 	r := &theRun
 	link.Step, link.Ready, link.Blocked, link.Coroutine = r.step, r.wake, r.block, r.coroutine
-	link.Panic, link.Rank, link.Quiet = r.panicked, r.rank, r.WaitQuiet
+	link.Panic, link.Rank, link.Quiet = r.panicked, r.rank, r.waitQuietMuted
 	link.Hostname = r.hostname
 	// The next midnight is the same in each worker, and certificates made until now are valid then.
 	const day = int64(24 * time.Hour)
@@ -49,6 +49,13 @@ func runProcess(l *hook.Link) {
 		}
 		r.move(r.Now()+int64(wait), false)
 	}
+}
+
+// waitQuietMuted is for the subject's own goroutines, on which the scheduler's work would take steps.
+func (r *Run) waitQuietMuted() {
+	Mute()
+	defer Unmute()
+	r.WaitQuiet()
 }
 
 func beginBetween(now int64) *Run {
