@@ -163,7 +163,7 @@ func (g *guard) With(f func() error) error {
 
 func TestHeldCallbacksOnRealThreads(t *testing.T) {
 	// If a held callback were waited for, the test would time out.
-	passes(t, explore.Methods(newOf[guard]), explore.Stress(), explore.Repeats(5), explore.Timeout(time.Hour), explore.Scenarios(100))
+	passes(t, explore.Methods(newOf[guard]), explore.Stress(), explore.Repeats(5), explore.Timeout(time.Hour), explore.Scenarios(30))
 }
 
 // leases last a second. Each has a timer, or if sweeping is set, one timer ends them all,

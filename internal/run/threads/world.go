@@ -139,8 +139,10 @@ func (w *world) Await(ticks int, done func() bool) {
 var busyState = regexp.MustCompile(`^goroutine \d+ [^\n]*?\[(running|runnable|syscall|sleep|IO wait|preempted|GC )`)
 
 func anyThreadBusy() bool {
-	for stack := range bytes.SplitSeq(allStacks(), []byte("\n\n")) {
-		if bytes.Contains(stack, []byte("threads.(*world).thread")) && busyState.Match(stack) {
+	_, others, _ := bytes.Cut(allStacks(), []byte("\n\n")) // the caller's comes first
+	for stack := range bytes.SplitSeq(others, []byte("\n\n")) {
+		// One that has yet to start shows only what created it.
+		if bytes.Contains(stack, []byte("threads.(*world).")) && busyState.Match(stack) {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package methods
 import (
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
@@ -109,8 +110,11 @@ func (r *replay) more() bool {
 
 // makeCalls makes calls in one goroutine until one parks, or the next step is not one.
 func (r *replay) makeCalls() {
-	var done atomic.Bool
-	id := r.start(func() { done.Store(r.callInTurn()) })
+	var done, exited atomic.Bool
+	id := r.start(func() {
+		defer exited.Store(true)
+		done.Store(r.callInTurn())
+	})
 	r.world.Settle()
 	for !done.Load() && r.world.Working(id) {
 		r.world.Settle()
@@ -121,8 +125,23 @@ func (r *replay) makeCalls() {
 			return
 		}
 		// It is in the constructor, or on real threads between two calls.
-		r.world.Await(sim.ManyTicks, done.Load)
+		r.awaitNextCall(exited.Load)
 		if r.calling.Load() == 0 {
+			return
+		}
+	}
+}
+
+// awaitNextCall waits for the goroutine of makeCalls. On real threads nothing signals that it has come
+// to a call and parked there, so one long wait would last for the whole timeout.
+func (r *replay) awaitNextCall(exited func() bool) {
+	if r.world.Exact() {
+		r.world.Await(sim.ManyTicks, exited)
+		return
+	}
+	for start := time.Now(); time.Since(start) < r.script.env.Timeout; {
+		r.world.Settle()
+		if exited() || r.calling.Load() > 0 || r.world.Over() {
 			return
 		}
 	}
