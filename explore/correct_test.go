@@ -47,7 +47,6 @@ func TestNoFalseAlarmOnOtherHabits(t *testing.T) {
 	}{
 		{"Mutex", explore.Methods(func() *sync.Mutex { return new(sync.Mutex) })},
 		{"RWMutex", explore.Methods(func() *sync.RWMutex { return new(sync.RWMutex) })},
-		{"bare spin lock", explore.Methods(func() *spinLock { return new(spinLock) })},
 		{"atomic", explore.Methods(func() *atomic.Int64 { return new(atomic.Int64) })},
 		{"condition queue", explore.Methods(newCondQueue)},
 		{"queue with timeouts", explore.Methods(func() timedQueue { return make(timedQueue, 1) })},
@@ -64,6 +63,8 @@ func TestNoFalseAlarmOnOtherHabits(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) { passesFor(t, 8_000, test.subject) })
 	}
+	// Each call that spins for good takes many steps to tell from one that is slow.
+	t.Run("bare spin lock", func(t *testing.T) { passes(t, explore.Methods(newOf[spinLock])) })
 }
 
 type lockedMap struct {

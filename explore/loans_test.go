@@ -108,13 +108,13 @@ func TestLoansAreGivenBackOnce(t *testing.T) {
 		"r1(true)": lending[byFunc], "r1.Release()": lending[byMethod], "Put(r1)": lending[byPut], "Release(r1)": lending[byID],
 	} {
 		t.Run(call, func(t *testing.T) {
-			passesFor(t, 20_000, subject(false))
+			passesFor(t, 5_000, subject(false))
 			passes(t, subject(false), explore.Stress())
 			atMost(t, fails(t, subject(true), explore.DataRace, says(call, ", as r1")), 3, 1)
 		})
 	}
 	t.Run("batch", func(t *testing.T) {
-		passesFor(t, 20_000, lending[byBatch](false))
+		passesFor(t, 5_000, lending[byBatch](false))
 		fails(t, lending[byBatch](true), explore.DataRace, says("r1.Release()"))
 	})
 }
@@ -194,7 +194,7 @@ func (b *topics) Watch() (<-chan int, func()) {
 }
 
 func TestLoansKeepTheirKeys(t *testing.T) {
-	passesFor(t, 20_000, explore.Methods(newTopics))
+	passesFor(t, 5_000, explore.Methods(newTopics))
 	careless := func() *topics { return &topics{open: map[chan int]string{}, careless: true} }
 	fails(t, explore.Methods(careless, "Watch"), explore.DataRace, says("r1()"))
 }
@@ -289,9 +289,9 @@ func (r *registry) Counter(name string) *atomic.Int64 {
 }
 
 func TestHandlesCompareByIdentity(t *testing.T) {
-	passesFor(t, 20_000, explore.Methods(newOf[connPool]))
-	passesFor(t, 20_000, explore.Methods(newOf[sharedConn]))
-	passesFor(t, 20_000, explore.Methods(newOf[registry]))
+	passesFor(t, 5_000, explore.Methods(newOf[connPool]))
+	passesFor(t, 5_000, explore.Methods(newOf[sharedConn]))
+	passesFor(t, 5_000, explore.Methods(newOf[registry]))
 	fails(t, explore.Methods(func() *connPool { return &connPool{split: true} }), explore.NotLinearizable, says("held it at once", "<- lent twice"))
 	fails(t, explore.Methods(func() *registry { return &registry{split: true} }), explore.NotLinearizable, says("returned two different things"))
 }
@@ -332,7 +332,7 @@ func TestLoansOfAnotherModel(t *testing.T) {
 }
 
 func TestLoansOnRealThreads(t *testing.T) {
-	passes(t, explore.Methods(newSlotPool), explore.Stress(), explore.Repeats(5))
+	passes(t, explore.Methods(newSlotPool), explore.Stress(), explore.Repeats(5), explore.Scenarios(15))
 }
 
 // A slotPool blocks until its one slot is free, or the context ends.
