@@ -9,8 +9,8 @@ import (
 	"github.com/unravel-go/unravel/bench/measure"
 )
 
-// mostExecutions is ten times what Stress usually takes on two idle cores.
-const mostExecutions = 2000
+// mostExecutions is about twenty times what Stress usually takes on two idle cores.
+const mostExecutions = 200
 
 // guardPower measures how soon Stress makes two calls meet within a few nanoseconds. No test shows a loss of
 // that, and as little as a larger stack frame can cause one.

@@ -109,7 +109,8 @@ func searchFixed(scratch, dir string) (string, error) {
 }
 
 // hangWait is how long the baseline waits before it takes a process to hang. That is not charged.
-const hangWait = 5 * time.Second
+// It must be well above the longest run that passes, which is 5 s.
+const hangWait = 15 * time.Second
 
 // stress returns the baseline's time to a failure. It tries a count that keeps each process busy for a
 // quarter of a second and, if that finds the bug, also a process for each run, and takes the better.
