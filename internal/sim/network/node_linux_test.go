@@ -56,8 +56,9 @@ func TestRecordLockDoesNotOutlastACrash(t *testing.T) {
 		path := filepath.Join(dir, "db")
 		a := explore.Node("a", func() { lockFile(path) })
 		a.Crash(0)
-		if text := must(os.ReadFile(path)); string(text) != "locked locked " {
-			t.Errorf("the file has %q", text)
+		// To open and close the file would drop the lock, and then nothing keeps its inode from the next execution.
+		if size := must(os.Stat(path)).Size(); size != int64(len("locked locked ")) {
+			t.Errorf("the file has %d bytes", size)
 		}
 	}), explore.Seed(1), explore.Scenarios(2))
 }
