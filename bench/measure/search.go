@@ -17,10 +17,10 @@ const Limit = 10 * time.Second
 // A Result is what one search came to.
 type Result struct {
 	// Report is that of the failure, or "" if none was found.
-	Report                string
-	Scenarios, Executions int
-	Search, Shrink        time.Duration
-	Calls, Preemptions    int
+	Report             string
+	Executions         int
+	Search, Shrink     time.Duration
+	Calls, Preemptions int
 }
 
 // Search searches the subject at default settings, or as the baseline does.
@@ -36,9 +36,7 @@ func Search(t *testing.T, subject explore.Subject, opts ...explore.Option) {
 		}()
 	}
 	report := explore.Find(t, subject, opts...)
-	result := Result{
-		Scenarios: report.Scenarios, Executions: report.Executions, Search: report.SearchTime, Shrink: report.ShrinkTime,
-	}
+	result := Result{Executions: report.Executions, Search: report.SearchTime, Shrink: report.ShrinkTime}
 	if f := report.Failure; f != nil {
 		result.Report, result.Calls, result.Preemptions = f.String(), f.Calls, f.Preemptions
 	}

@@ -14,7 +14,7 @@ func init() { hook.TieCleanup = TieCleanup }
 // clean-up does nothing once that node has crashed or been stopped: it would find its server cut off
 // midway, and wait for goroutines that are gone. Those of package testing itself, as for Setenv, always run.
 func TieCleanup(cleanup func()) func() {
-	if !Controlled() || !link.Executing {
+	if !Executing() {
 		return cleanup
 	}
 	node, life := theRun.current.node, theRun.current.life

@@ -130,9 +130,7 @@ func StopInjecting() {
 // RestAfterFault lets a node that has just started again come to rest, or it would race with the end of a function.
 func RestAfterFault() {
 	if Harmed() && theRun.HadNodes() {
-		Mute()
-		theRun.WaitQuiet()
-		Unmute()
+		theRun.waitQuietMuted()
 	}
 }
 

@@ -34,10 +34,10 @@ func (l *inputLog) add(operation, name string) {
 	if name == "" || strings.Contains(name, "\n") {
 		return // go test's own log leaves these out
 	}
-	if operation != "getenv" && !filepath.IsAbs(name) {
-		name = filepath.Join(*l.dir.Load(), name)
-	}
 	if operation != "getenv" {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(*l.dir.Load(), name)
+		}
 		sim.UsingFile(name)
 	}
 	if strings.HasPrefix(name, ownTemp) {
