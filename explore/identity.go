@@ -48,7 +48,7 @@ type testRecord struct {
 	rows   map[checkKey]int // how many have begun, by table
 	past   []pastCheck
 	// matches has the row that workers take for each check.
-	matches map[checkKey]match
+	matches map[checkKey]int
 	ended   bool
 }
 
@@ -71,7 +71,7 @@ func identify(t testing.TB, subject Subject) checkID {
 	defer tests.Unlock()
 	record := tests.records[key.Test]
 	if record == nil || record.ended { // with -count the test runs again
-		record = &testRecord{rows: map[checkKey]int{}, matches: map[checkKey]match{}}
+		record = &testRecord{rows: map[checkKey]int{}, matches: map[checkKey]int{}}
 		tests.records[key.Test] = record
 		t.Cleanup(func() {
 			tests.Lock()
@@ -118,8 +118,8 @@ func remember(id checkID, r Report, err error) {
 	tests.Lock()
 	defer tests.Unlock()
 	record := tests.records[id.Test]
-	if m, ok := record.matches[id.checkKey]; ok {
-		past.Row = m.row
+	if row, ok := record.matches[id.checkKey]; ok {
+		past.Row = row
 	}
 	record.past = append(record.past, past)
 }

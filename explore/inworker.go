@@ -14,6 +14,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/serve"
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/check/worker/likeness"
+	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/sim/fileguard"
 )
 
@@ -31,6 +32,7 @@ func inWorker(t testing.TB, id checkID, subject Subject, opts []Option, unused b
 		if !hello.isTarget(t, id.checkKey, &arguments{subject, opts}) {
 			return hello.pastReport(t, id.checkKey)
 		}
+		hook.EndDescribing()
 		serveCheck(t, subject, opts)
 	}
 	// Any other TB may be there to record how the check fails.

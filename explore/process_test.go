@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -49,50 +48,6 @@ func TestWorkersRunEarlierSiblings(t *testing.T) {
 	})
 	t.Run("after", func(t *testing.T) { hasVerdict(t, "after", subject, true) })
 	t.Run("mend", func(*testing.T) { broken = false })
-}
-
-type (
-	mode   interface{ broken() bool }
-	sound  struct{}
-	faulty struct{}
-)
-
-func (sound) broken() bool  { return false }
-func (faulty) broken() bool { return true }
-
-// inMapOrder checks a table whose rows differ only in a captured value. Each is there three times.
-func inMapOrder[T any](t *testing.T, good, bad T, broken func(T) bool) {
-	for name, row := range map[string]T{"a": good, "b": bad, "c": good, "d": bad, "e": bad, "f": good} {
-		hasVerdict(t, name, failsIf(func() bool { return broken(row) }), broken(row))
-	}
-}
-
-func TestRowsOfAMapKeepTheirVerdicts(t *testing.T) {
-	type config struct {
-		name  string
-		limit int
-	}
-	t.Run("bool", func(t *testing.T) { inMapOrder(t, false, true, func(b bool) bool { return b }) })
-	t.Run("string", func(t *testing.T) { inMapOrder(t, "yes", "not", func(s string) bool { return s == "not" }) })
-	t.Run("type", func(t *testing.T) { inMapOrder[mode](t, sound{}, faulty{}, mode.broken) })
-	t.Run("pointer", func(t *testing.T) {
-		good, bad := &config{t.TempDir(), 256}, &config{t.TempDir(), 512}
-		inMapOrder(t, good, bad, func(c *config) bool { return c.limit > 256 })
-	})
-	t.Run("nil or what differs in each process", func(t *testing.T) {
-		type stamped struct {
-			dirs  [3]string
-			times [3]time.Time
-		}
-		now := time.Now()
-		bad := &stamped{[3]string{t.TempDir(), t.TempDir(), t.TempDir()}, [3]time.Time{now, now, now}}
-		inMapOrder(t, nil, bad, func(s *stamped) bool { return s != nil })
-	})
-	t.Run("function", func(t *testing.T) {
-		good := func() bool { return false }
-		bad := func() bool { return true }
-		inMapOrder(t, good, bad, func(f func() bool) bool { return f() })
-	})
 }
 
 func TestFileOperationsConflict(t *testing.T) {

@@ -54,7 +54,7 @@ func init() {
 	}
 	test := os.Getenv(testVariable)
 	// What the subject starts is no worker, and sees the machine as it is.
-	for _, name := range []string{hook.WorkerVariable, testVariable, tempVariable, "GOMAXPROCS"} {
+	for _, name := range []string{hook.WorkerVariable, hook.DescribeVariable, testVariable, tempVariable, "GOMAXPROCS"} {
 		_ = os.Unsetenv(name) // the names are valid
 	}
 	if !Is() || ownTemp == "" {

@@ -17,11 +17,15 @@ import (
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 )
 
-// Start runs the test of the given name in binary, in dir, with this process's flags.
-func Start(binary, dir, test string) (*Process, error) {
+// Start runs the test of the given name in binary, in dir, with this process's flags. A worker
+// that is to describe its values needs to know that from its start.
+func Start(binary, dir, test string, describes bool) (*Process, error) {
 	cmd := exec.Command(binary, arguments(test)...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), testVariable+"="+test)
+	if describes {
+		cmd.Env = append(cmd.Env, hook.DescribeVariable+"=1")
+	}
 	p, err := StartCommand(cmd)
 	if err == nil {
 		p.ending.test = test

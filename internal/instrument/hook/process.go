@@ -4,8 +4,12 @@ package hook
 // instrumented runtime reads it too.
 const WorkerVariable = "UNRAVEL_WORKER"
 
+// DescribeVariable makes a worker give each object a block of its own, in which all else is
+// zero, until [EndDescribing]. The instrumented runtime reads it.
+const DescribeVariable = "UNRAVEL_WORKER_DESCRIBE"
+
 // The overlay reaches these variables by their linker names. In a program that was not
-// built through the wrapper, nothing calls the first three, and the last is nil.
+// built through the wrapper, nothing calls the first three, and the last two are nil.
 var (
 	// OnChange is called, muted, before the process changes a file or starts a program.
 	// The operation is "write", "create", "remove", "rename", "change" or "start", and follow
@@ -23,4 +27,7 @@ var (
 	// Locate says what an address points to. If that is an object on the heap, left is the number
 	// of its bytes from there on. Static says that it is the program's own code or data.
 	Locate func(addr uintptr) (left uintptr, hasPointers, static bool)
+
+	// EndDescribing gives the allocator its usual speed back.
+	EndDescribing func()
 )

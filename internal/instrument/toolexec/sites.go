@@ -133,6 +133,9 @@ func runtimePatches() []patch {
 		prepend("stopTimer", "unravelSetTimer($0, 0)"),
 		hidden("nanotime"), hidden("time_now"),
 
+		// Memory.
+		prepend("postMallocgcDebug", "if unravelDescribing { unravelClearBlock($0) }"),
+
 		// Chance.
 		prepend("rand", "if state := unravelSeeded(); state != nil { return unravelDraw(state) }"),
 		prepend("maps_rand", "if unravelWorker && !(unravelLive() && unravel.Executing) { return 1 }"),
