@@ -134,6 +134,7 @@ func runtimePatches() []patch {
 		hidden("nanotime"), hidden("time_now"),
 
 		// Memory.
+		wrapped("sysMap"),
 		prepend("postMallocgcDebug", "if unravelDescribing { unravelClearBlock($0) }"),
 
 		// Chance.
