@@ -13,6 +13,7 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
 	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
@@ -57,6 +58,8 @@ type driver struct {
 	notes      []string
 	// pace is what the first scenario of a function has shown, which the rest start from.
 	pace run.Pace
+	// usual is as in a request.
+	usual []sim.Place
 	// isolated says that each execution needs a process of its own.
 	isolated bool
 	// besidesLeaks says that a test's leak has been found, and the search is now for anything else.

@@ -3,6 +3,7 @@ package check
 import (
 	"github.com/unravel-go/unravel/internal/check/feedback"
 	"github.com/unravel-go/unravel/internal/check/serve"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // The operations that draw scenarios, beside those of package serve.
@@ -18,6 +19,8 @@ type request struct {
 	First, End int
 	Input      []byte
 	Found      serve.Found `json:",omitzero"`
+	// Usual has the places, in order, at which the first scenarios had conflicts.
+	Usual []sim.Place `json:",omitempty"`
 	// NonBlocking asks for Coverage.NonBlocking.
 	NonBlocking bool
 	// Advise asks for advice in the report of a replay.
@@ -29,6 +32,8 @@ func requestFor(req serve.Request) request { return request{Request: req} }
 type reply struct {
 	serve.Reply
 	Coverage Coverage
+	// Usual is to be added to that of later requests.
+	Usual []sim.Place `json:",omitempty"`
 	// Features is what the executions of a fuzzer's input did.
 	Features *feedback.Set `json:",omitempty"`
 }

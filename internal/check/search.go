@@ -34,14 +34,18 @@ func (d *driver) search() (reply, error) {
 	}()
 
 	from := d.tally.Scenarios
+	// One worker does the first blocks, since many bugs need no more, and since the rest go by what they show.
+	alone := from + 1
+	if d.local.choosesDepth() {
+		alone = max(alone, usualScenarios)
+	}
 	finished := map[int]block{}
 	workers, busy := 0, 0
 	for next, counted := from, from; ; {
 		var b block
 		var offer chan block
-		// One worker does the first block, since many bugs need no more, and since the rest of
-		// a function's go by what it shows.
-		if next < d.config.maxScenarios() && (counted > from || next == from) && len(finished) <= 4*d.config.Workers {
+		mayStart := next == counted || counted >= alone
+		if next < d.config.maxScenarios() && mayStart && len(finished) <= 4*d.config.Workers {
 			offer, b = todo, d.blockFrom(next)
 		} else if busy == 0 {
 			return reply{}, nil
@@ -64,6 +68,7 @@ func (d *driver) search() (reply, error) {
 				d.pace = b.reply.Found.Case.Pace
 			}
 			d.tally.add(b.reply.tally())
+			d.usual = union(d.usual, b.reply.Usual)
 			counted = b.request.End
 			if b.err != nil || b.reply.Found.Kind != "" || d.enough() || d.late() {
 				return b.reply, b.err
@@ -75,7 +80,7 @@ func (d *driver) search() (reply, error) {
 // blockFrom returns the block that starts with a scenario. The seed of a function's is drawn
 // here, so that its workers need not be able to draw.
 func (d *driver) blockFrom(first int) block {
-	req := request{Seed: d.config.Seed, First: first, NonBlocking: d.config.Race}
+	req := request{Seed: d.config.Seed, First: first, Usual: d.usual, NonBlocking: d.config.Race}
 	req.End = first + min(d.budget.block(), d.config.maxScenarios()-first)
 	req.Op, req.Effort.Deadline = exploreOp, d.searchDeadline
 	if d.outline.Function {

@@ -26,7 +26,6 @@ type server struct {
 	// cases does the work on cases that have been drawn.
 	cases      serve.Server
 	generators [subject.MaxSize + 1]*rapid.Generator[scenario.Case]
-	usual      usual
 	fuzzed     map[string]*feedback.Set // cases that passed
 }
 
@@ -100,6 +99,9 @@ func (s *server) examine(c scenario.Case, i int, req request, rep *reply) error 
 	rep.Coverage.count(c, found.Outcome, req.NonBlocking && i < 4*maxNonBlocking && err == nil)
 	if found.Kind != "" {
 		rep.Found = found
+	}
+	if i < usualScenarios {
+		rep.Usual = union(rep.Usual, found.Conflicts)
 	}
 	return err
 }

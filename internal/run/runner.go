@@ -32,6 +32,8 @@ type Traits struct {
 	Test bool
 	// LeakAfter names what no goroutine may outlive, or is "" if any may.
 	LeakAfter string
+	// Twins is as in search.Options.
+	Twins []int
 }
 
 // A Binder makes a body for a plan.
@@ -49,6 +51,8 @@ type Runner interface {
 type Effort struct {
 	Executions int
 	Cost       int
+	// Ticks, if set, is how often the clock may move in all, which is dear and seldom shows anything new.
+	Ticks int
 	// AtLeast is how many executions are run whatever they cost, if that is more than the usual few.
 	AtLeast int
 	// Bound is the most preemptions in a systematic schedule.
@@ -105,5 +109,5 @@ type Outcome struct {
 	// Waited says that a goroutine stayed blocked, or that time had to pass.
 	Waited bool
 	// Conflicts is as in search.Search, and is valid until the next search.
-	Conflicts []uintptr `json:"-"`
+	Conflicts []sim.Place `json:"-"`
 }

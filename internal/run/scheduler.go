@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+	"math"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/report"
@@ -62,7 +64,8 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 	}
 	s.search.Reset(t.searchOptions())
 	costLimit, atLeast := s.Counts.Cost+effort.Cost, max(effort.AtLeast, minExecutions)
-	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit || n < atLeast); n++ {
+	ticksLeft := cmp.Or(effort.Ticks, math.MaxInt)
+	for n := 0; n < effort.Executions && (s.Counts.Cost < costLimit && ticksLeft > 0 || n < atLeast); n++ {
 		attempt, more := s.search.Next()
 		if !more {
 			break
@@ -70,6 +73,7 @@ func (s *Scheduler) Search(bind Binder, plan Plan, effort Effort) (Outcome, erro
 		if out, err := t.try(attempt, s.search.Observe); out.Kind != "" || err != nil {
 			return out, err
 		}
+		ticksLeft -= t.last.Ticks
 		t.plan.Pace.Long = t.traits.Function && s.search.Long()
 		if t.paceChanged { // what the search has seen was cut short
 			t.paceChanged = false

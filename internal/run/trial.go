@@ -50,7 +50,7 @@ func (t *trial) searchOptions() search.Options {
 		Seed: t.plan.Seed, Drawn: t.plan.Drawn, Long: long, Function: t.traits.Function,
 		Stall: options.Stall, IgnoreRaces: options.Ignores(report.DataRace) || long && effort.NoSuspects,
 		Bound: effort.Bound, Executions: effort.Executions, Part: effort.Part, Parts: effort.Parts,
-		Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow,
+		Random: effort.Random, Exhaustive: effort.Exhaustive, Shallow: effort.Shallow, Twins: t.traits.Twins,
 	}
 }
 

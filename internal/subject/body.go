@@ -1,8 +1,6 @@
 package subject
 
 import (
-	"sort"
-
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -19,35 +17,21 @@ type body struct {
 	last *execution
 }
 
-// lanes has the calls of a scenario. Lane i has those from bounds[i] up to bounds[i+1]. The first lane
-// is the prefix and the last is the suffix.
-type lanes struct {
-	calls  []scenario.Call
-	bounds []int
-}
-
-func (l *lanes) suffix() int { return len(l.bounds) - 2 }
-
-func (l *lanes) of(call int) int { return sort.SearchInts(l.bounds, call+1) - 1 }
-
 func newBody(p Program, c scenario.Case, env *Env) (*body, error) {
 	script, err := p.Bind(c, env)
 	if err != nil {
 		return nil, err
 	}
-	b := &body{program: p, c: c, env: env, script: script, lanes: lanes{calls: c.Scenario.Calls(), bounds: []int{0}}}
-	for i, lane := range c.Scenario.Lanes() {
-		b.lanes.bounds = append(b.lanes.bounds, b.lanes.bounds[i]+len(lane))
-	}
-	return b, nil
+	return &body{program: p, c: c, env: env, script: script, lanes: newLanes(c.Scenario)}, nil
 }
 
 // Traits implements run.Body.
 func (b *body) Traits() run.Traits {
+	traits := run.Traits{Twins: b.lanes.twins()}
 	if b.script.Traits().Cleanup {
-		return run.Traits{LeakAfter: theCleanup}
+		traits.LeakAfter = theCleanup
 	}
-	return run.Traits{}
+	return traits
 }
 
 // Drive implements run.Body.

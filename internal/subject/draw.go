@@ -34,7 +34,11 @@ func Lay[C any](t *rapid.T, env *Env, size int, call func(t *rapid.T, part Part)
 	// rapid can delete the two at once.
 	calls := func(part Part, least, most int) (lane []C) {
 		more := rapid.Custom(func(t *rapid.T) bool {
-			if len(lane) >= least && Uniform(t, 4) == 0 {
+			odds := 4
+			if part == Prefix { // all its lengths are as likely, since many bugs need an instance that is nearly new
+				odds = most - len(lane) + 1
+			}
+			if len(lane) >= least && Uniform(t, odds) == 0 {
 				return false
 			}
 			coin.Draw(t, "") // a generator must draw

@@ -70,14 +70,6 @@ func (env *Env) NoteCall(method string, served bool) {
 	env.Called[method] = env.Called[method] || served
 }
 
-// Uncounted runs f, and leaves all that the environment counts as it was.
-func (env *Env) Uncounted(f func()) {
-	counts, labels, called, remarks := env.Counts, env.Labels, env.Called, env.Remarks
-	env.Counts, env.Labels, env.Called, env.Remarks = run.Counts{}, nil, nil, nil
-	defer func() { env.Counts, env.Labels, env.Called, env.Remarks = counts, labels, called, remarks }()
-	f()
-}
-
 // Sequential runs drive in a world that makes no decisions, and returns what
 // ended it early: a panic, if the first result is true.
 func (env *Env) Sequential(config sim.Config, drive func(w World)) (panicked bool, value any) {

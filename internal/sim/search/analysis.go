@@ -31,6 +31,8 @@ type analysis struct {
 	events     []sim.Event
 	notes      []note
 	exhaustive bool
+	// twins is as in Options, if they are to be told apart only by what they have done.
+	twins []int
 
 	// A vector clock has, for each goroutine, the number of events up to its
 	// last that is known to happen before. A goroutine gets a new one only when
@@ -79,9 +81,9 @@ func (a *analysis) run(r *sim.Run, opts Options) bool {
 		hash := g.hash + uint64(e.Site) + now
 		switch e.Kind {
 		case sim.Start:
-			hash += returned
+			hash += returned + a.twin(e.Arg)
 		case sim.Return:
-			returned += sim.Mix(uint64(e.Arg), 0)
+			returned += sim.Mix(a.twin(e.Arg), 0)
 		case sim.Advance:
 			a.advanced, byTimer, a.now, now = i, true, e.Arg, uint64(e.Arg-r.Start)
 		case sim.Wake:
@@ -116,12 +118,38 @@ func (a *analysis) run(r *sim.Run, opts Options) bool {
 		g.hash = sim.Mix(hash, uint64(e.Kind))
 		n.hash, n.clock = g.hash, g.clock
 		if e.Kind == sim.Wake {
+			if call, ok := a.firstCall(i); ok {
+				n.hash = sim.Mix(a.twin(call), 1)
+			}
 			woken := &a.goroutines[e.Arg]
-			woken.hash = sim.Mix(woken.hash, g.hash)
+			woken.hash = sim.Mix(woken.hash, n.hash)
 		}
 	}
 	a.lookBack()
 	return true
+}
+
+// twin returns the number that a call shares with its twins.
+func (a *analysis) twin(call int64) uint64 {
+	if a.twins == nil {
+		return uint64(call)
+	}
+	return uint64(a.twins[call])
+}
+
+// firstCall returns the call with which a goroutine begins, if there are twins and event i starts it.
+// That then stands for the goroutine, in place of the order in which the root started it.
+func (a *analysis) firstCall(i int32) (call int64, ok bool) {
+	start := &a.events[i]
+	if a.twins == nil || start.G != sim.Root || !start.Wrote {
+		return 0, false
+	}
+	for later := range a.events[i:] {
+		if e := &a.events[int(i)+later]; int64(e.G) == start.Arg {
+			return e.Arg, e.Kind == sim.Start
+		}
+	}
+	return 0, false
 }
 
 // An access of more than maxWords is large, and an execution may have maxLarge of those.
@@ -167,7 +195,10 @@ func (a *analysis) meet(earlier, later int32) uint64 {
 func (a *analysis) reset(r *sim.Run, opts Options) {
 	a.events, a.notes, a.exhaustive = r.Events, a.notes[:0], opts.Exhaustive
 	a.width, a.advanced, a.now, a.large = int32(r.Goroutines()), -1, r.Start, a.large[:0]
-	a.suspectUntil = nil
+	a.suspectUntil, a.twins = nil, nil
+	if opts.Shallow {
+		a.twins = opts.Twins
+	}
 	a.clocks = append(a.clocks[:0], make([]int32, a.width)...)
 	for len(a.goroutines) < int(a.width) {
 		a.goroutines = append(a.goroutines, progress{})

@@ -135,8 +135,8 @@ func (m *miner) decision(e *sim.Event, note *note) {
 
 	default:
 		isNew := m.opts.Shallow && len(s.Conflicts) < maxConflicts
-		if note.flags&racy != 0 && isNew && !slices.Contains(s.Conflicts, e.Site) {
-			s.Conflicts = append(s.Conflicts, e.Site)
+		if note.flags&racy != 0 && isNew && !slices.Contains(s.Conflicts, e.Place) {
+			s.Conflicts = append(s.Conflicts, e.Place)
 		}
 		if note.flags&(racy|overtaken) != 0 {
 			s.first(m.stateAfter(e.G), m.preemptions)

@@ -44,6 +44,9 @@ type Options struct {
 	Part, Parts int
 	// Shallow tries only the switches that a conflict or a timer calls for.
 	Shallow bool
+	// Twins, if set, has for each call the one that does the same in the first goroutine with the same
+	// calls. A shallow search skips the schedules that only swap such goroutines.
+	Twins []int
 	// Long says that the execution is known to be too long for a systematic search.
 	Long bool
 	// Unpruned tries a switch at every decision. It is for testing the pruning.
@@ -70,9 +73,9 @@ type Attempt struct {
 
 // A Search yields schedules for one scenario. The zero value is ready for Reset.
 type Search struct {
-	// Conflicts lists the sites of the steps that a shallow search found a
+	// Conflicts lists the places of the steps that a shallow search found a
 	// conflict at.
-	Conflicts []uintptr
+	Conflicts []sim.Place
 
 	opts     Options
 	random   source

@@ -149,6 +149,18 @@ func (p program) usesFiles() bool {
 	return slices.ContainsFunc(slices.Concat(p...), func(c call) bool { return c.op == 24 || c.op == 25 })
 }
 
+// firstLike returns the first goroutine that is the very same list of calls as g.
+func (p program) firstLike(g int) int {
+	return slices.IndexFunc(p, func(calls []call) bool { return &calls[0] == &p[g][0] })
+}
+
+func (p program) sortAmongLike(results [][]int64) {
+	for g := range results {
+		results[g] = slices.Insert(results[g], 0, int64(p.firstLike(g)))
+	}
+	slices.SortFunc(results, slices.Compare)
+}
+
 func (p program) newState(dir string) *shared {
 	s := &shared{chans: [2]chan int64{make(chan int64), make(chan int64, 1)}}
 	for i := range 2 {
@@ -186,7 +198,7 @@ func (p program) outcomes(
 						r.Call(n, 0)
 					}
 					sim.Unmute()
-					result := state.do(c, int64(n+1))
+					result := state.do(c, int64(10*p.firstLike(g)+i+1))
 					sim.Mute()
 					if marked {
 						r.Returned(n)
@@ -199,6 +211,9 @@ func (p program) outcomes(
 		r.End()
 		s.Observe(r)
 		executions++
+		if opts.Shallow { // it does not matter which of two like goroutines got what
+			p.sortAmongLike(results)
+		}
 		if opts.IgnoreRaces {
 			outcome := fmt.Sprint(results, state.atomics[0].Load(), state.atomics[1].Load(), state.plain)
 			outcomes[outcome] = slices.Clone(r.Taken)
@@ -287,6 +302,33 @@ func TestPruningLosesNoRace(t *testing.T) {
 		}
 		if racy < total/10 || racy > total*9/10 {
 			t.Errorf("%d of %d programs have a race, so one kind is hardly tested", racy, total)
+		}
+	})
+}
+
+func TestSkippingTwinsLosesNoOutcome(t *testing.T) {
+	workertest.Run(t, func() {
+		dir, random := t.TempDir(), rand.New(rand.NewPCG(5, 6))
+		skipping, all := 0, 0
+		for range programs(400) {
+			p := randomProgram(random)
+			p[len(p)-1] = p[0]
+			opts := search.Options{Bound: 1, Shallow: true, IgnoreRaces: true}
+			want, every := p.outcomes(dir, opts, true)
+			for n := range 10 * len(p) {
+				opts.Twins = append(opts.Twins, 10*p.firstLike(n/10)+n%10)
+			}
+			got, some := p.outcomes(dir, opts, true)
+			skipping, all = skipping+some, all+every
+			for _, outcome := range slices.Sorted(maps.Keys(want)) {
+				if _, ok := got[outcome]; !ok {
+					t.Errorf("program %v: skipping twins loses %s, of schedule %v", p, outcome, want[outcome])
+					break
+				}
+			}
+		}
+		if skipping*4 > all*3 {
+			t.Errorf("%d executions are left of %d, so little is skipped", skipping, all)
 		}
 	})
 }

@@ -156,6 +156,12 @@ func (d *drawer) lay(size int) scenario.Scenario {
 		return d.call(part)
 	})
 	d.t = outer
+	isAwake := func(c scenario.Call) bool { return c.Method != scenario.Sleep }
+	for i, lane := range s.Goroutines {
+		if d.in.env.Goroutines == 0 && !slices.ContainsFunc(lane, isAwake) { // it would race with nothing
+			s.Goroutines[i] = append(lane, d.callOf(choose(d, d.concurrent), subject.Concurrent))
+		}
+	}
 	if d.prefixed {
 		s.Prefix = nil
 	}

@@ -69,7 +69,7 @@ func (d *drawer) resume(calls []scenario.Call) {
 		d.count = max(d.count, c.Salt)
 		for i := range d.drawn {
 			m := d.in.program.byName[c.Method]
-			if m != nil && len(d.in.of(m).After) > 0 && takesResultOf(c, d.drawn[i].call) {
+			if m != nil && len(d.in.of(m).After) > 0 && c.TakesResultOf(d.drawn[i].call) {
 				d.drawn[i].returned = true
 			}
 		}

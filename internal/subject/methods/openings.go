@@ -131,7 +131,7 @@ func (in *inference) walk(calls []scenario.Call, uniform func(n int) int) {
 			previous = behaviour{}
 			continue
 		}
-		if m := in.program.byName[b.method]; m != nil && previous.method != "" && !takesResultOf(calls[n], calls[n-1]) {
+		if m := in.program.byName[b.method]; m != nil && previous.method != "" && !calls[n].TakesResultOf(calls[n-1]) {
 			found.add([2]behaviour{previous, b}, opening{prefix: calls[: n-1 : n-1], focus: calls[n-1 : n+1 : n+1]})
 		} else if m != nil {
 			found.add([2]behaviour{{}, b}, opening{prefix: calls[:n:n], focus: calls[n : n+1 : n+1]})
@@ -152,10 +152,6 @@ func (in *inference) noteAnswer(c scenario.Call, text string) {
 		in.evidence[m.number].active = true
 	}
 	answers[key] = text
-}
-
-func takesResultOf(c, from scenario.Call) bool {
-	return slices.ContainsFunc(c.Args, func(arg scenario.Arg) bool { return arg.From != 0 && arg.From == from.Salt })
 }
 
 // coarse keeps the four highest bits of an amount of work, since a long call varies with its data.

@@ -4,6 +4,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/unravel-go/unravel/internal/run"
@@ -76,6 +77,16 @@ type Call struct {
 	Salt int `json:"salt,omitempty"`
 	// Text is the call as reports write it. It is saved for people to read.
 	Text string `json:"text,omitempty"`
+}
+
+// Equal reports whether two calls differ in no more than their random numbers.
+func (c Call) Equal(other Call) bool {
+	return c.Method == other.Method && c.Times == other.Times && reflect.DeepEqual(c.Args, other.Args)
+}
+
+// TakesResultOf reports whether an argument of c is a result of another call.
+func (c Call) TakesResultOf(from Call) bool {
+	return slices.ContainsFunc(c.Args, func(arg Arg) bool { return arg.From != 0 && arg.From == from.Salt })
 }
 
 // Sleep is the method of a step that lets Args[0].N nanoseconds pass. No exported
