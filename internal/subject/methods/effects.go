@@ -114,10 +114,10 @@ func (in *inference) compareRounds(adder *method, methods []*method) {
 	}
 	// An observer that differs by itself, as a serial number does, shows nothing of the others.
 	control, _ := in.runRounds(rounds, nothing)
-	for _, m := range methods {
+	compare := func(m *method, sample func(key int64) []scenario.Call) {
 		inserted := make([][]scenario.Call, len(rounds))
 		for i, r := range rounds {
-			inserted[i] = in.sample(m, r.key, otherValue)
+			inserted[i] = sample(r.key)
 		}
 		without := plain
 		if len(rounds) > 0 && len(inserted[0]) > 1 {
@@ -130,6 +130,23 @@ func (in *inference) compareRounds(adder *method, methods []*method) {
 			}
 		}
 	}
+	for _, m := range methods {
+		compare(m, func(key int64) []scenario.Call { return in.sample(m, key, otherValue) })
+		if adder != nil && !in.evidence[m.number].changes && len(m.madeUpPlaces()) > 1 {
+			compare(m, func(key int64) []scenario.Call { return in.matchingSample(m, key, otherValue) })
+		}
+	}
+}
+
+// matchingSample is a sample for a method that acts only on the value that is there, as CompareAndSwap
+// does. Its second argument is the value that an adder has stored under the key, and a third is another.
+func (in *inference) matchingSample(m *method, key, otherValue int64) []scenario.Call {
+	calls := in.sample(m, key, otherValue)
+	second := m.madeUpPlaces()[1]
+	if arg := &calls[len(calls)-1].Args[second]; arg.From == 0 {
+		*arg = in.profile.argument(&m.params[second], in.profile.forms[m], key)
+	}
+	return calls
 }
 
 // lookForEnablers finds the methods after which an observer returns, if alone it blocks or panics.

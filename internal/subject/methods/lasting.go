@@ -31,10 +31,12 @@ func (j *judge) lasts(n int) bool {
 	others := overlapping(j.history, n)
 	besideCallback := (others|only(n))&j.script.callsWhere(takesCallback) != 0
 	// Readers that disturb each other are no readers, though no probe saw it: they create or grant on first use.
-	besideChange := others&j.script.callsWhere(mayChange) != 0 || meetsTimerWork(j.history, &j.history.Calls[n])
+	besideChange := others&j.script.callsWhere(seenToChange) != 0 || meetsTimerWork(j.history, &j.history.Calls[n])
 	glimpse := c.contract.ReadOnly && besideChange
 	return !glimpse && !besideCallback && !j.turnedAway(n)
 }
+
+func seenToChange(c *call) bool { return c.isSignal() || c.method != nil && !c.contract.ReadOnly }
 
 // turnedAway reports whether a call has returned, and told its caller that it did nothing.
 func (j *judge) turnedAway(n int) bool {

@@ -141,6 +141,16 @@ func (m *method) place(r role) int {
 	return slices.IndexFunc(m.params, func(p param) bool { return p.role == r })
 }
 
+// madeUpPlaces returns the indexes of the parameters whose arguments are made up.
+func (m *method) madeUpPlaces() (places []int) {
+	for i, p := range m.params {
+		if p.role == madeUp {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
 // keyed reports whether a call is about what its arguments name, and not about the whole instance.
 func (m *method) keyed() bool { return m.has(madeUp) || m.has(generated) || m.has(borrowed) }
 

@@ -64,7 +64,6 @@ func (j *judge) classify() (exempt, readers, observers callSet) {
 		if c.method == nil || record.End == 0 {
 			continue
 		}
-		reads := c.contract.Gradual && c.contract.ReadOnly && (c.isBatch() || !c.method.takesBatch())
 		switch {
 		case c.contract.loose, s.program.lasting != nil && !j.lasts(n):
 			exempt |= only(n)
@@ -72,7 +71,7 @@ func (j *judge) classify() (exempt, readers, observers callSet) {
 			observers |= only(n)
 		case c.sequential && c.method.valued != 0 && overlapping(h, n) != 0:
 			exempt |= only(n) // its Value is read after the call, by when another may have changed it
-		case !reads:
+		case !c.readsGradually():
 		case !c.sequential && s.contracts.delegates(), meetsTimerWork(h, record):
 			exempt |= only(n) // it may see half of what a goroutine of the subject's does
 		case overlapping(h, n)&s.callsWhere(takesCallback) != 0:
@@ -95,7 +94,12 @@ func (s *script) callsWhere(wanted func(*call) bool) (calls callSet) {
 
 func takesCallback(c *call) bool { return c.method != nil && c.method.has(callback) }
 
-func mayChange(c *call) bool { return c.isSignal() || c.method != nil && !c.contract.ReadOnly }
+func (c *call) readsGradually() bool {
+	return c.contract.Gradual && c.contract.ReadOnly && (c.isBatch() || !c.method.takesBatch())
+}
+
+// mayChange does not go by ReadOnly alone, since a method may write only in a state that no probe reached.
+func mayChange(c *call) bool { return c.isSignal() || c.method != nil && !c.readsGradually() }
 
 // A reading settles what a history leaves open. The zero reading is the plain one.
 type reading struct {
