@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -69,6 +70,9 @@ func rate(b *binary, name, test string, repeats int, flags ...string) {
 	for seed := *first; seed < *first+min(*seeds, 3); seed++ {
 		start := time.Now()
 		r := b.search(test, seed, repeats, flags...)
+		if r.Report != "" {
+			log.Fatalf("%s failed under seed %d, so it has no rate:\n%s", test, seed, r.Report)
+		}
 		executions = append(executions, r.Executions)
 		perSecond = append(perSecond, int(float64(r.Executions)/time.Since(start).Seconds()))
 		perCPU = append(perCPU, int(float64(r.Executions)/r.Search.Seconds()))
