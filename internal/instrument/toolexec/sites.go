@@ -122,7 +122,7 @@ func runtimePatches() []patch {
 
 		// Time.
 		field("timer", "unravel unravelTimerState"),
-		prepend("timer.modify", "unravelOwnTimer($0)"),
+		prepend("timer.modify", "unravelOwnTimer($0); $1 = unravelFirstTick($0, $1, $2)"),
 		prepend("timer.unlockAndRun", "if $0.isFake { unravelFiring = $0.unravel }"),
 		prepend("time_runtimeNow", "if unravelInside() { return unravelNow() }"),
 		prepend("time_runtimeNano", clock),

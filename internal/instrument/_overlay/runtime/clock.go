@@ -64,6 +64,15 @@ func unravelMaybeLate(when int64) int64 {
 	return when
 }
 
+// unravelFirstTick puts off a ticker that is due as it is set, as it is after a stall. A bubble would
+// run it at once and leave it out of the heap, so that it never ticked again.
+func unravelFirstTick(t *timer, when, period int64) int64 {
+	if t.isFake && period > 0 && unravelInside() {
+		return max(when, unravelBubble.now+1)
+	}
+	return when
+}
+
 // unravelNow is what time.Now returns in the bubble.
 func unravelNow() (sec int64, nsec int32, mono int64) {
 	unravelPoint(unravelClock, 0, 0)

@@ -103,6 +103,20 @@ func TestPassClockMoves(t *testing.T) {
 	}
 }
 
+// A stall within Reset leaves the ticker due before it is set.
+func TestPassTickerSetLate(*testing.T) {
+	ticker := time.NewTicker(time.Hour)
+	defer ticker.Stop()
+	ticker.Stop()
+	var wg sync.WaitGroup
+	for range 2 {
+		wg.Go(func() { <-ticker.C })
+	}
+	time.Sleep(time.Millisecond)
+	ticker.Reset(time.Millisecond)
+	wg.Wait()
+}
+
 func TestPassUsualLeak(*testing.T) {
 	go func() { <-make(chan bool) }()
 	lostUpdate()
