@@ -22,6 +22,11 @@ var unravelFinalizers struct {
 	due          []unravelFinalizer
 }
 
+// unravelCollectorIsOn reports whether plain Go could start a collection by itself.
+//
+//go:linkname unravelCollectorIsOn
+func unravelCollectorIsOn() bool { return gcController.gcPercent.Load() >= 0 }
+
 func unravelForgetFinalizers() {
 	unravelFinalizers.first, unravelFinalizers.due = unravelFinalizers.count, nil
 }

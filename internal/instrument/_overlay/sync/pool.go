@@ -9,6 +9,9 @@ type unravelItems struct {
 	stack []any
 }
 
+//go:linkname unravelCollectorIsOn runtime.unravelCollectorIsOn
+func unravelCollectorIsOn() bool
+
 func (p *Pool) unravelStack() *[]any {
 	unravelPoint(unravelPool, uintptr(unsafe.Pointer(p)), 0)
 	if p.unravel.epoch != unravel.Epoch {
@@ -31,7 +34,10 @@ func (p *Pool) unravelGet() (x any) {
 	if last := len(*stack) - 1; last >= 0 {
 		x, (*stack)[last] = (*stack)[last], nil
 		*stack = (*stack)[:last]
-		if !unravelChooseRare() { // a Pool may drop an item at any time
+		// The collector may empty a Pool at any time. Without it, a Get can miss only the one
+		// item that is private to another P.
+		mayMiss := last == 0 || unravelCollectorIsOn()
+		if !mayMiss || !unravelChooseRare() {
 			unravelPoint(unravelObserve, unravelItemAddress(x), 0)
 			return x
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,6 +116,17 @@ func TestPassTickerSetLate(*testing.T) {
 	time.Sleep(time.Millisecond)
 	ticker.Reset(time.Millisecond)
 	wg.Wait()
+}
+
+func TestPassPoolWithoutCollector(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	var pool sync.Pool
+	for range 10 {
+		pool.Put(t)
+	}
+	if pool.Get() == nil {
+		t.Error("the pool is empty")
+	}
 }
 
 func TestPassUsualLeak(*testing.T) {
