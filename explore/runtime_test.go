@@ -132,6 +132,16 @@ func TestPoolMayKeepOrDropAnItem(t *testing.T) {
 	}
 }
 
+func TestReportSaysThatPoolDropped(t *testing.T) {
+	fails(t, explore.Func(func(t *explore.T) {
+		c := make(chan int)
+		channels.Put(c)
+		if channels.Get() != c {
+			t.Error("another channel")
+		}
+	}), explore.Assertion, says("a sync.Pool to have dropped an item"))
+}
+
 func TestCoroutinesAreScheduled(t *testing.T) {
 	fails(t, explore.Func(func(t *explore.T) {
 		var n atomic.Int32

@@ -103,7 +103,8 @@ func Failure(x *Execution) *report.Failure {
 	for _, paragraph := range finding.Details {
 		f.Details = append(f.Details, brief(paragraph))
 	}
-	f.Details = slices.Concat(f.Details, l.stalls(), l.others(), finding.Advice, []string{x.Result.Unsimulated})
+	f.Details = slices.Concat(f.Details, l.stalls(), l.poolDrops(), l.others(), finding.Advice)
+	f.Details = append(f.Details, x.Result.Unsimulated)
 	f.Details = slices.DeleteFunc(f.Details, func(paragraph string) bool { return paragraph == "" })
 	f.Tabulate()
 	return f
