@@ -17,9 +17,10 @@ func testingPatches(pkg string) []patch {
 	case "runtime":
 		// Tests that look for leaks are to see the goroutines that they would see in plain Go.
 		return []patch{
-			prepend("tracebackothers",
-				"if unravelInExecution($0) { tracebacksomeothers($0, unravelInExecution); return }"),
-			prepend("NumGoroutine", "if unravelExecuting() { return unravelCountGoroutines() }"),
+			prepend("tracebackothers", "if unravelVisible($0) { tracebacksomeothers($0, unravelVisible); return }"),
+			prepend("NumGoroutine", "if unravelInside() { return unravelCountGoroutines() }"),
+			substitute("goroutineheader", "gp.bubble", "unravelShownBubble(gp)"),
+			redirect("goroutineheader", "gp.waitreason.String", "unravelShownReason(gp"),
 		}
 	}
 	return nil

@@ -129,6 +129,18 @@ func TestPassPoolWithoutCollector(t *testing.T) {
 	}
 }
 
+func TestPassStackDump(t *testing.T) {
+	done := make(chan bool)
+	defer close(done)
+	go func() { <-done }()
+	time.Sleep(time.Second)
+	dump := make([]byte, 1<<16)
+	text := string(dump[:runtime.Stack(dump, true)])
+	if !strings.Contains(text, " [running]:\n") || !strings.Contains(text, " [chan receive]:\n") {
+		t.Error(text)
+	}
+}
+
 func TestPassUsualLeak(*testing.T) {
 	go func() { <-make(chan bool) }()
 	lostUpdate()
