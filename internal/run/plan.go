@@ -51,6 +51,8 @@ type Pace struct {
 	UsualLeaks []sim.Place `json:"usualLeaks,omitempty"`
 	// AnyLeaks holds none against it.
 	AnyLeaks bool `json:"anyLeaks,omitempty"`
+	// StrictLeaks keeps [Options.StrictLeaks] with a failure that was found under it.
+	StrictLeaks bool `json:"strictLeaks,omitempty"`
 	// UsualPanic says that a goroutine panics under the default schedule once a test has ended.
 	UsualPanic bool `json:"usualPanic,omitempty"`
 	// Skipped is why a test skips itself, if it does, and Note is for the report of its pass.
@@ -100,6 +102,8 @@ func (p *Pace) learn(res *Result) {
 type Options struct {
 	// Ignore lists kinds of failure that are set aside.
 	Ignore []report.Kind
+	// StrictLeaks counts a goroutine that outlives a test as a leak even if something could still wake it.
+	StrictLeaks bool
 	// Inject has the kinds of fault that the search does.
 	Inject sim.FaultKinds
 	// Stall, TimeLimit, ClockTick and MaxSteps are as in sim.Config.

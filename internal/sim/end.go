@@ -23,6 +23,7 @@ func (r *Run) End() {
 	}
 	r.serial = true
 	link.Strays()
+	anyLeft := false
 	var carried []hook.G                     // lasting goroutines that can still run
 	for i := 1; i < len(r.goroutines); i++ { // disposing may wake a resident
 		g := r.goroutines[i]
@@ -34,12 +35,14 @@ func (r *Run) End() {
 			carried = append(carried, g.handle)
 		case r.mayStayBlocked(g):
 			leftovers.blocked++
-			leftovers.anyGoroutine = true
+			anyLeft = true
 		default:
 			link.Dispose(g.handle)
-			g.state, leftovers.anyGoroutine = exited, true
+			g.state, anyLeft = exited, true
 		}
 	}
+	leftovers.anyGoroutine = leftovers.anyGoroutine || anyLeft
+	leftovers.outlived = leftovers.outlived || anyLeft && !r.Abandoned
 	for _, handle := range carried {
 		link.Stray(handle)
 	}
@@ -58,6 +61,8 @@ func (r *Run) mayStayBlocked(g *goroutine) bool {
 var leftovers struct {
 	// anyGoroutine says that one has been left blocked, or disposed of.
 	anyGoroutine bool
+	// outlived says that this has happened in an execution that came to its end.
+	outlived bool
 	// blocked counts the goroutines that have been left blocked since the last collection.
 	blocked int
 	// coroutines counts those that were never stopped.
@@ -68,6 +73,9 @@ var leftovers struct {
 
 // Dirty reports whether an execution in this process has left goroutines behind.
 func Dirty() bool { return leftovers.anyGoroutine }
+
+// Outlived is like [Dirty], but leaves out executions that were given up midway.
+func Outlived() bool { return leftovers.outlived }
 
 // Worn reports whether this process should make way for a fresh one: it holds much that
 // cannot be collected, or its clock has run on for years.

@@ -35,6 +35,8 @@ type Greeting struct {
 	SharedFiles string
 	// Replay names a saved failure to run once, for a debugger.
 	Replay string
+	// Once asks only for this execution, after which TestMain sees no goroutine but those that it has left.
+	Once *run.Plan
 }
 
 // A Listing names tests in the order that they run.
@@ -67,16 +69,16 @@ func init() {
 			fail(err)
 		}
 		if worker.Is() {
-			returnToTestMain()
+			hello.returnToTestMain()
 		}
 	}
 }
 
 // returnToTestMain prepares for what TestMain checks after the tests. It may look for goroutines, as
 // goleak does, so the worker's own end, and one stands in for those that were cleared away after executions.
-func returnToTestMain() {
+func (g *Greeting) returnToTestMain() {
 	worker.Served()
-	if sim.Dirty() {
+	if sim.Outlived() && g.Once == nil {
 		go standInForGoroutinesLeft()
 	}
 }
@@ -127,6 +129,8 @@ func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
 		return g.listSubtests(scheduler, bind)
 	case g.Replay != "":
 		return g.replay(scheduler, bind)
+	case g.Once != nil:
+		return g.runOnce(scheduler, bind)
 	}
 	return serve.Loop(func(req serve.Request) (rep serve.Reply) {
 		server.Handle(req, &rep, func() error { return server.Do(req, &rep) })

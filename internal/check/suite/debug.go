@@ -68,7 +68,7 @@ func Debug(ctx context.Context, opts Options, attach func(binary string, env []s
 }
 
 func (t *exploration) debug(ctx context.Context, attach func(binary string, env []string) error) error {
-	result, err := t.search(ctx)
+	result, err := t.searchWithTestMain(ctx)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
 	"github.com/unravel-go/unravel/internal/run/function"
 	"github.com/unravel-go/unravel/internal/subject"
 )
@@ -154,7 +155,7 @@ func (t *exploration) end(event TestEvent) {
 func (t *exploration) judgeAmongOthers(ctx context.Context) verdict {
 	s := t.suite
 	s.sharedFiles.RLock()
-	result, err := t.search(ctx)
+	result, err := t.searchWithTestMain(ctx)
 	wentWrong := err != nil || t.mainFailed || result.Failure != nil && result.Unsimulated == ""
 	if _, missing := os.Stat(s.sharedFilesMarker()); missing != nil || !wentWrong || ctx.Err() != nil {
 		defer s.sharedFiles.RUnlock()
@@ -164,7 +165,7 @@ func (t *exploration) judgeAmongOthers(ctx context.Context) verdict {
 	s.sharedFiles.Lock()
 	defer s.sharedFiles.Unlock()
 	t.workers, t.alone = 1, true
-	result, err = t.search(ctx)
+	result, err = t.searchWithTestMain(ctx)
 	return t.judge(ctx, result, err)
 }
 
@@ -185,14 +186,15 @@ func (t *exploration) seed() uint64 {
 	return t.suite.opts.Seed
 }
 
-func (t *exploration) search(ctx context.Context) (check.Result, error) {
+func (t *exploration) search(ctx context.Context, options run.Options) (check.Result, error) {
 	opts := &t.suite.opts
 	earlier, err := t.savedFailures()
 	if err != nil {
 		return check.Result{}, &savedError{err}
 	}
+	earlier = slices.DeleteFunc(earlier, func(f saved.Failure) bool { return t.testMainAccepts(ctx, f) })
 	config := check.Config{
-		Settings: subject.Settings{Options: opts.Run}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
+		Settings: subject.Settings{Options: options}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
 		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
 		Serial: t.alone,
 	}
@@ -205,7 +207,7 @@ func (t *exploration) search(ctx context.Context) (check.Result, error) {
 	var mu sync.Mutex
 	var workers []*worker.Process
 	result, err := check.Run(subject.OfTest(nil), config, earlier, func() (*worker.Process, error) {
-		process, err := t.suite.startWorker(bounded, t.pkg, agent.Greeting{Test: t.test})
+		process, err := t.suite.startWorker(bounded, t.pkg, agent.Greeting{Test: t.test, Options: options})
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {

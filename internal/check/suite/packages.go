@@ -143,7 +143,7 @@ func (s *suite) newReports(p *pkg) (*shard.Writer, error) {
 
 // listTests returns the package's tests that are selected, or the subtests of one.
 func (s *suite) listTests(ctx context.Context, p *pkg, test string) ([]string, error) {
-	process, err := s.startWorker(ctx, p, agent.Greeting{Test: test, List: true})
+	process, err := s.startWorker(ctx, p, agent.Greeting{Test: test, List: true, Options: s.opts.Run})
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (s *suite) startWorker(ctx context.Context, p *pkg, hello agent.Greeting) (
 	if err != nil {
 		return nil, err
 	}
-	hello.Options, hello.SharedFiles = s.opts.Run, s.sharedFilesMarker()
+	hello.SharedFiles = s.sharedFilesMarker()
 	worker.Send(process, hello)
 	return process, nil
 }

@@ -91,6 +91,7 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 		x.stuck = w.Remaining()
 	case w.Left() == 0 || b.options.Ignores(report.Leak) || plan.Pace.AnyLeaks:
 	case isTest:
+		plan.Pace.StrictLeaks = plan.Pace.StrictLeaks || b.options.StrictLeaks
 		x.afterTest(w.(*sim.Run))
 	default:
 		x.awaitLeaks(w)

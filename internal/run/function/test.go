@@ -112,7 +112,10 @@ func (x *execution) afterTest(r *sim.Run) {
 		return
 	}
 	if pace.Known {
-		x.leaked = r.Unwakeable(left)
+		x.leaked = left
+		if !pace.StrictLeaks {
+			x.leaked = r.Unwakeable(left)
+		}
 		return
 	}
 	for _, g := range left {

@@ -64,6 +64,53 @@ func TestTwice(*testing.T)  {}
 	m.passes(explore, "only the first time is explored")
 }
 
+// lateStart leaves a goroutine ticking if the test stops it before it has started.
+const lateStart = `package existing
+
+import (
+	"os"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) {
+	if ignored := os.Getenv("IGNORED"); ignored != "" {
+		goleak.VerifyTestMain(m, goleak.IgnoreTopFunction(ignored))
+	}
+	code := m.Run()
+	if runtime.NumGoroutine() != 1 {
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func poll(running *atomic.Bool) {
+	running.Store(true)
+	for ticker := time.NewTicker(time.Second); running.Load(); {
+		<-ticker.C
+	}
+}
+
+func TestStop(*testing.T) {
+	var running atomic.Bool
+	go poll(&running)
+	time.Sleep(time.Millisecond)
+	running.Store(false)
+}
+`
+
+func TestExploreFindsWhatOnlyTestMainSees(t *testing.T) {
+	m, unravel := newExisting(t, lateStart)
+	explore := unravel + " explore -seed 1 -short"
+	m.fails(explore, "leak: 1 goroutine", "TestMain fails after this schedule")
+	m.fails(explore+" -budget 1ns", "TestMain fails after this schedule")
+	m.passes("env IGNORED=existing.poll " + explore)
+}
+
 func TestExploreTestMainWithFixedPath(t *testing.T) {
 	m, unravel := newExisting(t, existingHeader+`
 func TestMain(m *testing.M) {

@@ -1,0 +1,71 @@
+package suite
+
+// This file finds the leaks that only TestMain objects to. A goroutine that outlives a test, and that a
+// ticker keeps waking, is no failure in itself. It is one if TestMain then looks for goroutines, as
+// goleak.VerifyTestMain does.
+
+import (
+	"context"
+
+	"github.com/unravel-go/unravel/internal/check"
+	"github.com/unravel-go/unravel/internal/check/agent"
+	"github.com/unravel-go/unravel/internal/check/worker"
+	"github.com/unravel-go/unravel/internal/report"
+	"github.com/unravel-go/unravel/internal/report/saved"
+	"github.com/unravel-go/unravel/internal/run"
+)
+
+// searchWithTestMain searches the test. If that passes and TestMain then fails, it searches again for a
+// schedule that leaves any goroutine which the default does not.
+func (t *exploration) searchWithTestMain(ctx context.Context) (check.Result, error) {
+	options := t.suite.opts.Run
+	result, err := t.search(ctx, options)
+	passed := err == nil && result.Failure == nil && result.Skipped == ""
+	if !passed || !t.mainFailed || result.Contended == 0 || options.Ignores(report.Leak) {
+		return blameTestMain(result), err
+	}
+	options.StrictLeaks = true
+	again := *t // so that what TestMain said after the first search stays
+	strict, err := again.search(ctx, options)
+	if err != nil || strict.Failure == nil || strict.Always || t.testMainAccepts(ctx, strict.Record) {
+		return result, nil //nolint:nilerr // the first search stands
+	}
+	return blameTestMain(strict), nil
+}
+
+// blameTestMain adds to the report of such a leak why it counts.
+func blameTestMain(result check.Result) check.Result {
+	if result.Failure != nil && isStrictLeak(result.Record) {
+		const reason = "TestMain fails after this schedule, and passes after the default one"
+		result.Failure.Details = append(result.Failure.Details, reason)
+	}
+	return result
+}
+
+func isStrictLeak(f saved.Failure) bool { return f.Kind == report.Leak && f.Pace.StrictLeaks }
+
+// testMainAccepts reports whether a failure is a strict leak that TestMain does not object to, as when it
+// is told to ignore that goroutine. To object, it must fail after that schedule and pass after the default one.
+func (t *exploration) testMainAccepts(ctx context.Context, f saved.Failure) bool {
+	if !isStrictLeak(f) {
+		return false
+	}
+	leaking := f.Plan
+	leaking.Pace.StrictLeaks = false // or the execution would be repeated, to see the leak recur
+	usual := run.Plan{Isolated: leaking.Isolated}
+	return !t.failsOnlyTestMain(ctx, leaking) || t.failsOnlyTestMain(ctx, usual)
+}
+
+// failsOnlyTestMain reports whether the test passes under a plan in a fresh process, and TestMain then fails.
+func (t *exploration) failsOnlyTestMain(ctx context.Context, plan run.Plan) bool {
+	bounded, cancel := context.WithTimeout(ctx, slowest)
+	defer cancel()
+	hello := agent.Greeting{Test: t.test, Options: t.suite.opts.Run, Once: &plan}
+	process, err := t.suite.startWorker(bounded, t.pkg, hello)
+	if err != nil {
+		return false
+	}
+	passed, err := worker.Read[bool](process)
+	process.Close()
+	return err == nil && passed && process.FailedInTheEnd()
+}
