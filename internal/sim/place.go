@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"path"
 	"runtime/debug"
 	"strings"
 	"unsafe"
@@ -133,12 +134,20 @@ var mainPackages []string
 
 func learnMainPackages() {
 	if info, ok := debug.ReadBuildInfo(); ok && mainPackages == nil {
-		mainPackages = []string{"command-line-arguments", strings.TrimSuffix(info.Path, ".test")}
+		addMainPackage("command-line-arguments")
+		addMainPackage(strings.TrimSuffix(info.Path, ".test"))
 		if info.Main.Path != "" {
-			mainPackages = append(mainPackages, info.Main.Path)
+			addMainPackage(info.Main.Path)
 		}
 		addresses = locationTable{} // those seen so far were not told apart
 	}
+}
+
+// addMainPackage also adds the path as the names of its functions spell it, where a dot after the last
+// slash is escaped.
+func addMainPackage(pkg string) {
+	dir, last := path.Split(pkg)
+	mainPackages = append(mainPackages, pkg, dir+strings.ReplaceAll(last, ".", "%2e"))
 }
 
 func ownerOf(function string) Owner {

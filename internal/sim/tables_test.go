@@ -49,6 +49,7 @@ func TestVisitsCountAsAMapDoes(t *testing.T) {
 func TestOwnerOf(t *testing.T) {
 	mainPackages = []string{"shop", "example.com/shop"}
 	defer func() { mainPackages = nil }()
+	addMainPackage("example.com/till.go")
 	for function, want := range map[string]Owner{
 		"runtime.chansend":                           Machinery,
 		"sync.(*Mutex).Lock":                         Machinery,
@@ -56,6 +57,8 @@ func TestOwnerOf(t *testing.T) {
 		"net/http.(*conn).serve":                     Standard,
 		"shop_test.TestCart.func1":                   MainModule,
 		"example.com/shop/cart.Map[other.org/a.B].F": MainModule,
+		"example.com/till%2ego.Open":                 MainModule,
+		"example.com/till.go/drawer.Open":            MainModule,
 		"example.com/shopping.New":                   Dependency,
 		"gopkg.in/yaml%2ev3.Marshal":                 Dependency,
 	} {
