@@ -35,13 +35,16 @@ func (p Place) Package() string {
 	return name[:slash] + last
 }
 
-var majorVersion = regexp.MustCompile(`/v\d+$`)
+var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+
+// unescape restores the dots in the last part of an import path, which the name of a function escapes.
+func unescape(pkg string) string { return strings.ReplaceAll(pkg, "%2e", ".") }
 
 // ShortFunction returns the function's name without the package's directory, or the
 // major version of its module.
 func (p Place) ShortFunction() string {
 	pkg := p.Package()
-	name := majorVersion.ReplaceAllString(pkg, "")
+	name := majorVersion.ReplaceAllString(unescape(pkg), "")
 	return name[strings.LastIndexByte(name, '/')+1:] + p.Function[len(pkg):]
 }
 
@@ -69,7 +72,7 @@ func (p Place) QualifiedName() string {
 
 // Module returns the path of the function's module, or of its package if that is in none.
 func (p Place) Module() string {
-	pkg := strings.ReplaceAll(strings.TrimSuffix(p.Package(), "_test"), "%2e", ".")
+	pkg := unescape(strings.TrimSuffix(p.Package(), "_test"))
 	module := ""
 	for _, paths := range [][]string{modules().main, modules().dependencies} {
 		for _, m := range paths {
@@ -83,7 +86,7 @@ func (p Place) Module() string {
 
 // InMain reports whether the function is in the main module.
 func (p Place) InMain() bool {
-	pkg := strings.TrimSuffix(p.Package(), "_test")
+	pkg := unescape(strings.TrimSuffix(p.Package(), "_test"))
 	inMain := slices.ContainsFunc(modules().main, func(m string) bool { return within(pkg, m) })
 	return inMain && slices.Contains(modules().main, p.Module()) // and not in a module below it
 }
@@ -231,8 +234,8 @@ var lockFunction = regexp.MustCompile(`^(internal/)?sync\.(unravel|\(\*(Mutex|RW
 // standard reports whether p is in the standard library, whose import paths have
 // no dot. The user's own modules need not have one either.
 func standard(p Place) bool {
-	pkg := strings.TrimSuffix(p.Package(), "_test")
-	if first, _, _ := strings.Cut(pkg, "/"); strings.Contains(first, ".") || strings.Contains(first, "%2e") {
+	pkg := unescape(strings.TrimSuffix(p.Package(), "_test"))
+	if first, _, _ := strings.Cut(pkg, "/"); strings.Contains(first, ".") {
 		return false
 	}
 	has := func(m string) bool { return within(pkg, m) }
