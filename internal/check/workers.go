@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/unravel-go/unravel/internal/check/worker"
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/run/function"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
@@ -86,9 +88,21 @@ func (v *inWorkers) ask(p *worker.Process, req request) (reply, error) {
 		case rep.Err != "":
 			return rep, errors.New(rep.Err)
 		case rep.Announced == nil:
+			addOutput(rep.Found.Failure, p)
 			return rep, nil
 		}
 		running = rep.Announced
+	}
+}
+
+// addOutput adds what a worker has written to the failure of a test that gave no reason. Some
+// assertion helpers print theirs.
+func addOutput(failure *report.Failure, p *worker.Process) {
+	if failure == nil || !strings.HasSuffix(failure.Message, function.GaveNoReason) {
+		return
+	}
+	if last := worker.LastOutput(p.Output()); last != "" {
+		failure.Details = append(failure.Details, last)
 	}
 }
 

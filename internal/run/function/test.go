@@ -17,6 +17,9 @@ import (
 // NotReached is why a subtest is skipped that its test never started.
 const NotReached = "its test did not start a subtest of this name again"
 
+// GaveNoReason follows the name of a test that fails without a message.
+const GaveNoReason = " failed, and gave no reason"
+
 // OfTest returns the function that runs tests, each a func(*testing.T), under one name. A package
 // and its external tests may each have one of a name. The
 // target is that name or one of its subtests, and the test is skipped if that is. See [hook.RunTest] for like.
@@ -75,7 +78,7 @@ func (t *test) hear(event, by, text string) {
 		}
 		t.lines = append(t.lines[max(len(t.lines)-maxLog+1, 0):], t.last)
 	case event == "fail" && !t.failed:
-		t.failed, t.message = true, by+" failed"
+		t.failed, t.message = true, by+GaveNoReason
 		sim.NoteFailure()
 		if by == t.lastBy {
 			t.message = t.last

@@ -62,6 +62,7 @@ func TestExploreVerdicts(t *testing.T) {
 		"TestPassUsualLeak":        "nothing can wake; one was started at existing_test.go",
 		"TestPassRunsOnlyOnce":     "a process of its own",
 		"TestFailLostUpdate":       "replay: unravel explore -run '^TestFailLostUpdate$' -seed 1 -short=true .\n",
+		"TestFailPrints":           "one is missing",
 		"TestFailInPlainGo":        "no schedule is needed",
 		"TestFailByDefaultOnly":    "the first came first",
 		"TestFailExits":            "giving up",
@@ -80,7 +81,7 @@ func TestExploreVerdicts(t *testing.T) {
 			t.Errorf("%s: %q is missing from:\n%s", test, want, texts[test])
 		}
 	}
-	if want := "9 failed; 4 skipped: 1 by the test itself, 1 for what"; !strings.Contains(stderr.String(), want) {
+	if want := "10 failed; 4 skipped: 1 by the test itself, 1 for what"; !strings.Contains(stderr.String(), want) {
 		t.Errorf("%q is missing from the summary:\n%s", want, &stderr)
 	}
 	if after := m.list(); after != before {

@@ -175,6 +175,13 @@ func TestFailLostUpdate(t *testing.T) {
 	})
 }
 
+func TestFailPrints(t *testing.T) {
+	if lostUpdate() {
+		log.Print("one is missing")
+		t.FailNow()
+	}
+}
+
 func TestFailInPlainGo(t *testing.T) { t.Error("always wrong") }
 
 func TestFailByDefaultOnly(t *testing.T) {
