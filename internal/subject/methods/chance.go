@@ -18,7 +18,7 @@ const (
 	otherSalts    = 12
 	sampledOrders = 4
 	// otherTimings is how many other ways to run the model's goroutines are tried on the whole history.
-	otherTimings = 12
+	otherTimings = 14
 )
 
 const dependsOnTiming = "the results depend on when the subject's goroutines run, also if its calls do not overlap"
@@ -40,7 +40,8 @@ func (j *judge) chance(q question) (string, error) {
 	if !j.model.concurrent {
 		return "", nil
 	}
-	if j.script.program.ownModel() && j.pending == 0 && isSequential(j.history) {
+	// A sequential history is itself a run of the type, so only a call that never returned can be wrong in it.
+	if j.script.program.ownModel() && (j.pending == 0 || q.mayReturn) && isSequential(j.history) {
 		return dependsOnTiming, nil
 	}
 	// The goroutines get to finish after just one of the calls, or after none.
@@ -56,7 +57,12 @@ func (j *judge) chance(q question) (string, error) {
 	for i := range uint64(otherTimings) {
 		v := plain
 		v.shuffle = 1 + i
-		if i%3 == 2 { // in one of three, the goroutines also lag behind some of the calls
+		switch {
+		case i == 0: // they run only when a call blocks
+			v.lazy = everyCall
+		case i == 1: // or also when a goroutine of the scenario ends, as in an execution's default schedule
+			v.lazy = everyCall &^ j.script.lastCalls()
+		case i%3 == 2: // they lag behind some of the calls
 			v.lazy = callSet(sim.Mix(i, 0))
 		}
 		other := newJudge(j.script, v)
@@ -66,6 +72,18 @@ func (j *judge) chance(q question) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// lastCalls returns those that end the prefix, a goroutine or the suffix.
+func (s *script) lastCalls() (last callSet) {
+	calls := 0
+	for _, lane := range s.origin.Scenario.Lanes() {
+		calls += len(lane)
+		if calls > 0 {
+			last |= only(calls - 1)
+		}
+	}
+	return last
 }
 
 // isSequential reports whether nothing disturbed the calls, each of which ran alone.
