@@ -174,6 +174,7 @@ func (x *execution) close() {
 
 func (x *execution) afterClose(blocked bool) {
 	w := x.world
+	x.drainForCleanup()
 	switch {
 	case x.over():
 	case x.running.Load() > 0:
@@ -183,5 +184,17 @@ func (x *execution) afterClose(blocked bool) {
 		if w.Left() > 0 && !x.over() && !blocked {
 			x.finding.Store(run.LeakFinding(w.Remaining(), theCleanup))
 		}
+	}
+}
+
+// drainForCleanup lets a clean-up go on that waits for callers to receive what the subject sends them.
+// Real subscribers would, and only the scenario's have stopped.
+func (x *execution) drainForCleanup() {
+	if x.over() || x.running.Load() == 0 || x.inside.Load() != &theCleanup {
+		return
+	}
+	if subscriber, ok := x.instance.(Subscriber); ok && subscriber.HasChannels() {
+		x.world.Go(subscriber.Drain)
+		x.world.Await(sim.ManyTicks, x.finished)
 	}
 }

@@ -95,6 +95,14 @@ type Instance interface {
 	Cleanup() error
 }
 
+// A Subscriber is an [Instance] whose calls may return channels.
+type Subscriber interface {
+	// HasChannels reports whether any has.
+	HasChannels() bool
+	// Drain receives from them for as long as any has more.
+	Drain()
+}
+
 // A Finding is a broken rule.
 type Finding = run.Finding
 

@@ -135,6 +135,35 @@ func (inst *instance) observe(c *call) string {
 	return list(items)
 }
 
+// channels returns those among the results that a caller can receive from.
+func (inst *instance) channels() (channels []reflect.Value) {
+	for n := range inst.results {
+		for _, v := range inst.results[n].values {
+			if v.IsValid() && streams(v.Type()) {
+				channels = append(channels, v)
+			}
+		}
+	}
+	return channels
+}
+
+// HasChannels implements subject.Subscriber.
+func (inst *instance) HasChannels() bool { return len(inst.channels()) > 0 }
+
+// Drain implements subject.Subscriber.
+func (inst *instance) Drain() {
+	for range maxReceived {
+		received := 0
+		for _, channel := range inst.channels() {
+			items, _ := inst.receiveAll(channel)
+			received += len(items)
+		}
+		if received == 0 {
+			return
+		}
+	}
+}
+
 // receiveAll receives from a channel for as long as it has more without any other call.
 func (inst *instance) receiveAll(channel reflect.Value) (items []string, closed bool) {
 	for len(items) < maxReceived {

@@ -128,24 +128,6 @@ func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call, fir
 	return slices.ContainsFunc(r.effects[reached:], freed)
 }
 
-// receiveEverything receives from the channels among the results for as long as any has more.
-func (inst *instance) receiveEverything() {
-	for range maxReceived {
-		received := 0
-		for n := range inst.results {
-			for _, v := range inst.results[n].values {
-				if v.IsValid() && streams(v.Type()) {
-					items, _ := inst.receiveAll(v)
-					received += len(items)
-				}
-			}
-		}
-		if received == 0 {
-			return
-		}
-	}
-}
-
 // usesOfResults returns the k-th of [usesOf] for each result that has so many.
 func (inst *instance) usesOfResults(k int) (uses []func()) {
 	for n := range inst.results {
