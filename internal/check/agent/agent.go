@@ -59,13 +59,13 @@ func init() {
 		fail(err)
 	}
 	files := watchFiles(hello.SharedFiles)
-	hook.ServeTests = func(tests any) {
+	hook.ServeTests = func(tests any, selects func(name string) bool) {
 		if worker.HasServed() {
 			println("unravel: TestMain runs the tests more than once, and only the first time is explored")
 			worker.Failed()
 			return
 		}
-		if err := hello.serve(tests.([]testing.InternalTest), files); err != nil {
+		if err := hello.serve(tests.([]testing.InternalTest), selects, files); err != nil {
 			fail(err)
 		}
 		if worker.Is() {
@@ -102,18 +102,20 @@ func fail(err error) {
 	os.Exit(1)
 }
 
-func (g *Greeting) serve(tests []testing.InternalTest, files *files) error {
+func (g *Greeting) serve(tests []testing.InternalTest, selects func(name string) bool, files *files) error {
 	if g.List && g.Test == "" {
 		var listing Listing
 		for _, test := range tests {
-			listing.add(test.Name)
+			if selects(test.Name) {
+				listing.add(test.Name)
+			}
 		}
 		return worker.Reply(listing)
 	}
 	top, _, _ := strings.Cut(g.Test, "/")
 	var named []any
 	for _, test := range tests {
-		if test.Name == top {
+		if test.Name == top && selects(top) {
 			named = append(named, test.F)
 		}
 	}

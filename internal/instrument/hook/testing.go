@@ -4,9 +4,10 @@ package hook
 // overlay reaches them by their linker names. This package cannot name testing's types, so each
 // says what its values are.
 var (
-	// ServeTests, if set, is called in place of running the tests of a binary. It is given the
-	// []testing.InternalTest that -run and -skip select.
-	ServeTests func(tests any)
+	// ServeTests, if set, is called in place of running the tests of a binary. It is given all of them,
+	// as a []testing.InternalTest, and a function that says whether -run and -skip select one. That is
+	// slow, since it may compile each pattern anew.
+	ServeTests func(tests any, selects func(name string) bool)
 
 	// RunTest calls f, a func(*testing.T), with a new T of the given name, and returns when its
 	// subtests and clean-ups have ended. As in any test, it may end the calling goroutine. The T

@@ -8,7 +8,7 @@ import (
 )
 
 //go:linkname unravelServeTests github.com/unravel-go/unravel/internal/instrument/hook.ServeTests
-var unravelServeTests func(tests any)
+var unravelServeTests func(tests any, selects func(name string) bool)
 
 //go:linkname unravelHearTest github.com/unravel-go/unravel/internal/instrument/hook.HearTest
 var unravelHearTest func(event, test, text string)
@@ -31,13 +31,10 @@ func (m *M) unravelServe() bool {
 		flag.Parse()
 	}
 	unravelMatcher = newMatcher(m.deps.MatchString, *match, "-test.run", *skip)
-	var selected []InternalTest
-	for _, test := range m.tests {
-		if _, ok, _ := unravelMatcher.fullName(nil, test.Name); ok {
-			selected = append(selected, test)
-		}
-	}
-	unravelServeTests(selected)
+	unravelServeTests(m.tests, func(name string) bool {
+		_, selected, _ := unravelMatcher.fullName(nil, name)
+		return selected
+	})
 	return true
 }
 
