@@ -43,6 +43,9 @@ type fairness struct {
 	spun, spunBefore int
 }
 
+// sliceLength varies, lest slices fall in step with a loop that holds a lock.
+func (f *fairness) sliceLength() int { return slice + f.slices%97 }
+
 // fair counts the step e of g, and returns who is to run by default.
 func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 	f := &r.fairness
@@ -57,8 +60,7 @@ func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 	if g.grace > 0 {
 		r.useGrace(g)
 	}
-	// The length varies, lest it fall in step with a loop that holds a lock.
-	if r.Steps-f.sliceStart > slice+f.slices%97 {
+	if r.Steps-f.sliceStart > f.sliceLength() {
 		return r.endSlice(g)
 	}
 	spinning := g.spin.repeats >= spinRepeats && g.grace == 0
@@ -72,11 +74,7 @@ func (r *Run) fair(g *goroutine, e *Event) *goroutine {
 	}
 	if !spinning {
 		f.spun, f.spunBefore = 0, 0
-		if r.hidden() {
-			r.skip(hook.Swap, glance)
-		} else if r.config.SyncOnly {
-			r.skip(hook.Write, 0)
-		}
+		r.skipWhatIsUnseen()
 		return g
 	}
 	f.spun++
@@ -168,14 +166,28 @@ func (r *Run) busyTime(steps int) int64 {
 	return int64(max(min(steps, busy-share), 0)) << min(busy/share, slowest)
 }
 
-// skip tells the runtime not to show steps, up to a kind, until so many are left of the slice.
-// Those are enough to see whether the goroutine spins.
-func (r *Run) skip(upTo hook.Kind, watched int) {
+// skipWhatIsUnseen tells the runtime not to show the steps that would only be counted. The glance at
+// the end of a slice is enough to see whether a goroutine spins, and with SyncOnly needs no plain access.
+func (r *Run) skipWhatIsUnseen() {
 	f := &r.fairness
-	if n := slice - watched - (r.Steps - f.sliceStart); n <= 0 {
-		r.endSkip() // steps that are never skipped have used up the slice too
-	} else if link.Skip == 0 && len(r.races.paused) == 0 {
-		link.Skip, link.SkipUpTo, f.granted = int32(n), upTo, int32(n)
+	used := r.Steps - f.sliceStart
+	switch {
+	case r.hidden() && used < slice-glance:
+		r.skip(hook.Swap, slice-glance-used)
+	case r.config.SyncOnly:
+		r.skip(hook.Write, f.sliceLength()-used)
+	case r.hidden():
+		r.endSkip()
+	}
+}
+
+// skip tells the runtime not to show the next n steps, up to a kind.
+func (r *Run) skip(upTo hook.Kind, n int) {
+	if link.Skip > int32(n) || link.SkipUpTo != upTo {
+		r.endSkip() // steps that are never skipped use up the slice too
+	}
+	if link.Skip == 0 && len(r.races.paused) == 0 {
+		link.Skip, link.SkipUpTo, r.fairness.granted = int32(n), upTo, int32(n)
 	}
 }
 

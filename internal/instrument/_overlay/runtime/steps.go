@@ -13,7 +13,7 @@ import (
 //go:linkname raceread
 //go:nosplit
 func raceread(addr uintptr) {
-	if unravelLive() {
+	if unravelLive() && unravelIsShared(addr) && !unravelSkipsRead(addr) {
 		unravelPoint(unravelRead, addr, 1)
 	}
 }
@@ -21,9 +21,38 @@ func raceread(addr uintptr) {
 //go:linkname racewrite
 //go:nosplit
 func racewrite(addr uintptr) {
-	if unravelLive() {
+	if unravelLive() && unravelIsShared(addr) && !unravelSkipsWrite(addr) {
 		unravelPoint(unravelWrite, addr, 1)
 	}
+}
+
+// Nearly all accesses are skipped. These three do for them what unravelPoint would, and are small
+// enough to be inlined, which saves its call.
+
+// unravelIsShared reports whether addr is outside the caller's stack.
+//
+//go:nosplit
+func unravelIsShared(addr uintptr) bool {
+	stack := &getg().stack
+	return addr-stack.lo >= stack.hi-stack.lo
+}
+
+//go:nosplit
+func unravelSkipsRead(addr uintptr) bool {
+	if unravel.Skip <= 0 || getg().m.locks != 0 || unravelIsCounter(addr) {
+		return false
+	}
+	unravel.Skip--
+	return true
+}
+
+//go:nosplit
+func unravelSkipsWrite(addr uintptr) bool {
+	if !unravelSkipsRead(addr) {
+		return false
+	}
+	unravel.SkippedWrite = true
+	return true
 }
 
 //go:linkname racereadrange
