@@ -2,7 +2,6 @@ package sim
 
 import (
 	"time"
-	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/sim/network"
@@ -261,15 +260,15 @@ func (r *Run) panicked(value any) {
 	r.Stop()
 }
 
-// rank numbers pointers in the order that maps are given them as keys. It keeps no object alive.
-func (r *Run) rank(key unsafe.Pointer) int {
+// rank numbers keys, by their hashes, in the order that maps are given them.
+func (r *Run) rank(hash uintptr) int {
 	if r.ranks == nil {
 		r.ranks = map[uintptr]int{}
 	}
-	rank, ok := r.ranks[uintptr(key)]
+	rank, ok := r.ranks[hash]
 	if !ok {
 		rank = len(r.ranks)
-		r.ranks[uintptr(key)] = rank
+		r.ranks[hash] = rank
 	}
 	return rank
 }

@@ -136,9 +136,9 @@ type Link struct {
 	Blocked   func(reason string)     // the reason is "" for an exit
 	Coroutine func(g G, alive bool)   // a coroutine of iter.Pull was made, or has ended
 	Panic     func(value any)         // nothing recovered value; does not return
-	Rank      func(key unsafe.Pointer) int
-	Quiet     func()        // returns when no other goroutine can run
-	Hostname  func() string // of the caller's node
+	Rank      func(hash uintptr) int  // numbers the keys of maps that hold an address
+	Quiet     func()                  // returns when no other goroutine can run
+	Hostname  func() string           // of the caller's node
 
 	// These are set by package reflect. See sim.Prepare for the type of the
 	// first. The second is the dynamic type of a reflect.Type.

@@ -65,17 +65,28 @@ func prepend(name, code string) patch {
 // redirect replaces the callee and the opening parenthesis in each call of
 // callee within a function.
 func redirect(name, callee, opening string) patch {
+	p := inFunc(name, func(s *source, fn *ast.FuncDecl) int { return s.redirect(fn.Body, callee, opening) })
+	p.site = "call of " + callee + " in " + name
+	return p
+}
+
+// redirectEverywhere is redirect for all the functions of a package.
+func redirectEverywhere(callee, opening string) patch {
+	return patch{"call of " + callee, func(_ string, s *source) int { return s.redirect(s.tree, callee, opening) }}
+}
+
+// replaced puts code in the place of each use of a name within a function.
+func replaced(name, used, code string) patch {
 	p := inFunc(name, func(s *source, fn *ast.FuncDecl) (n int) {
-		ast.Inspect(fn.Body, func(node ast.Node) bool {
-			if call, ok := node.(*ast.CallExpr); ok && s.spelling(call.Fun) == callee {
-				s.edits = append(s.edits, edit{call.Pos(), call.Lparen + 1, opening})
+		s.uses(fn.Body, func(spelling string, use ast.Expr) {
+			if spelling == used {
+				s.replace(use, code)
 				n++
 			}
-			return true
 		})
 		return n
 	})
-	p.site = "call of " + callee + " in " + name
+	p.site = "use of " + used + " in " + name
 	return p
 }
 
@@ -150,6 +161,21 @@ func respelled(names map[string]string, patterns ...string) patch {
 		if len(missing) > 0 {
 			return 0
 		}
+		return n
+	}}
+}
+
+// constant gives a constant another value.
+func constant(name, value string) patch {
+	return patch{"constant " + name, func(_ string, s *source) (n int) {
+		ast.Inspect(s.tree, func(node ast.Node) bool {
+			if spec, ok := node.(*ast.ValueSpec); ok && spec.Names[0].Name == name && len(spec.Values) == 1 {
+				s.replace(spec.Values[0], value)
+				n++
+			}
+			_, inFunc := node.(*ast.FuncDecl)
+			return !inFunc
+		})
 		return n
 	}}
 }

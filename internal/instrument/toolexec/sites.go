@@ -39,6 +39,7 @@ func schedulerPatches(pkg string) []patch {
 		return []patch{
 			wrapped("Mutex.Lock"), wrapped("Mutex.TryLock"), wrapped("Mutex.Unlock"),
 			redirect("HashTrieMap.initSlow", "runtime_rand", "unravelHashSeed("),
+			replaced("HashTrieMap.initSlow", "mapType.Hasher", "unravelHasher(mapType)"),
 		}
 	case "sync":
 		const cond = "unravelPoint(unravelCond, uintptr(unsafe.Pointer($0)), 0)"
@@ -136,6 +137,8 @@ func runtimePatches() []patch {
 		// Memory.
 		wrapped("sysMap"),
 		prepend("postMallocgcDebug", "if unravelDescribing { unravelClearBlock($0) }"),
+		// Printing a pointer takes a step for each digit, so all workers need addresses of one length.
+		constant("randomizeHeapBase", "false"),
 
 		// Chance.
 		prepend("rand", "if state := unravelSeeded(); state != nil { return unravelDraw(state) }"),
@@ -157,7 +160,10 @@ func mapPatches() []patch {
 			"race.WritePC":      "unravelWritePC",
 			"race.ReadObjectPC": "unravelReadObjectPC",
 		}, "runtime*.go"),
-		prepend("runtime_mapassign_fast64ptr", "unravelRank($2)"),
+		prepend("runtime_mapassign", "unravelStoring($0, $2)"),
+		prepend("runtime_mapassign_fast64ptr",
+			"unravelKey := $2; unravelStoring($0, abi.NoEscape(unsafe.Pointer(&unravelKey)))"),
+		redirectEverywhere("typ.Key.Equal", "unravelEqual(typ, "),
 		wrapped("Iter.Init"),
 		prepend("Iter.Next", "if $0.dirIdx == unravelByRank { $0.unravelNext(); return }"),
 	}

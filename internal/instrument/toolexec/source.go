@@ -41,6 +41,18 @@ func (s *source) insert(at token.Pos, text string) {
 	s.edits = append(s.edits, edit{at, at, text})
 }
 
+// redirect replaces the callee and the opening parenthesis in each call of callee under root, and counts them.
+func (s *source) redirect(root ast.Node, callee, opening string) (n int) {
+	ast.Inspect(root, func(node ast.Node) bool {
+		if call, ok := node.(*ast.CallExpr); ok && s.spelling(call.Fun) == callee {
+			s.edits = append(s.edits, edit{call.Pos(), call.Lparen + 1, opening})
+			n++
+		}
+		return true
+	})
+	return n
+}
+
 func (s *source) between(from, to token.Pos) string {
 	return string(s.original[from-s.tree.FileStart : to-s.tree.FileStart])
 }
