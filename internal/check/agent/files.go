@@ -8,34 +8,39 @@ import (
 
 	"github.com/unravel-go/unravel/internal/instrument/hook"
 	"github.com/unravel-go/unravel/internal/sim"
+	"github.com/unravel-go/unravel/internal/sim/fileguard"
 )
 
 // files follows what tests do to files outside the worker's temporary directory. Other workers
 // may use the same ones.
 type files struct {
-	temp   string
-	marker string
-	marked bool
+	// temp is that directory as tests are told it, and realTemp as its links lead. Both end in a separator.
+	temp, realTemp string
+	marker         string
+	marked         bool
 	// made has those that the execution in hand has created.
 	made []string
 	// busy keeps it from hearing of its own changes.
 	busy bool
 }
 
+const separator = string(filepath.Separator)
+
 func watchFiles(marker string) *files {
-	f := &files{temp: os.TempDir() + string(filepath.Separator), marker: marker}
+	f := &files{temp: os.TempDir() + separator, marker: marker}
+	f.realTemp = fileguard.Resolve(os.TempDir(), true) + separator
 	hook.OnChange = f.change
 	return f
 }
 
-func (f *files) change(operation, path string, _ bool) (skip bool) {
+func (f *files) change(operation, path string, follow bool) (skip bool) {
 	if f.busy || operation == "start" || strings.HasPrefix(path, f.temp) || strings.HasPrefix(path, "/dev/") {
 		return false
 	}
 	f.busy = true
 	defer func() { f.busy = false }()
-	path, err := filepath.Abs(path)
-	if err != nil || strings.HasPrefix(path+string(filepath.Separator), f.temp) {
+	path = fileguard.Resolve(path, follow) // os.RemoveAll names each file by the descriptor of its directory
+	if strings.HasPrefix(path+separator, f.realTemp) {
 		return false
 	}
 	if !f.marked && f.marker != "" {

@@ -58,7 +58,7 @@ var theGuard guard
 
 // Start switches the guard on, in a worker whose own temporary directory is temp.
 func Start(temp string) {
-	theGuard.temp = resolve(temp, true)
+	theGuard.temp = Resolve(temp, true)
 	hook.OnChange = theGuard.change
 }
 
@@ -66,7 +66,7 @@ func Start(temp string) {
 func Execute(rules Rules) (end func()) {
 	rules.Allowed = slices.Clone(rules.Allowed)
 	for i, dir := range rules.Allowed {
-		rules.Allowed[i] = resolve(dir, true)
+		rules.Allowed[i] = Resolve(dir, true)
 	}
 	theGuard.rules.Store(&rules)
 	return func() { theGuard.rules.Store(nil) }
@@ -84,7 +84,7 @@ func (g *guard) change(operation, path string, follow bool) (skip bool) {
 		return false
 	}
 	sim.ChangingFile(operation, path)
-	path = resolve(path, follow)
+	path = Resolve(path, follow)
 	own := operation != "start" && (within(path, g.temp) || g.made.covers(path))
 	rules := g.rules.Load()
 	switch {

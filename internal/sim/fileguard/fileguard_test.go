@@ -22,12 +22,12 @@ func newTree(t *testing.T) *guard {
 			t.Skip("there are no symbolic links here:", err)
 		}
 	}
-	return &guard{temp: resolve("temp", true)}
+	return &guard{temp: Resolve("temp", true)}
 }
 
 func refuses(g *guard, allowed, operation, path string, follow bool) (refused bool) {
 	defer func() { refused = recover() != nil }()
-	g.rules.Store(&Rules{Refuse: func(r Refusal) { panic(r) }, Allowed: []string{resolve(allowed, true)}})
+	g.rules.Store(&Rules{Refuse: func(r Refusal) { panic(r) }, Allowed: []string{Resolve(allowed, true)}})
 	g.change(operation, filepath.FromSlash(path), follow)
 	return false
 }

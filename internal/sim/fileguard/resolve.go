@@ -13,10 +13,10 @@ const separator = string(filepath.Separator)
 // maxLinks is more symbolic links than any system follows in one path.
 const maxLinks = 255
 
-// resolve returns the absolute path of the file that the system would take path for. Unlike
+// Resolve returns the absolute path of the file that the system would take path for. Unlike
 // filepath.EvalSymlinks, it works for a file that is yet to be made, even through a link that
 // dangles. A link at the end of the path is followed only if follow is set.
-func resolve(path string, follow bool) string {
+func Resolve(path string, follow bool) string {
 	if runtime.GOOS == "windows" {
 		path, _ = filepath.Abs(path) // Windows itself cleans a path before it follows links
 	} else if !filepath.IsAbs(path) {
