@@ -35,6 +35,8 @@ const maxSlots = 256
 type thread struct {
 	now   moment
 	knows vector
+	// serial tells it from the other threads of the execution, also from those that have had its ID.
+	serial uint32
 }
 
 // follows reports whether a moment happens before what the thread does next.
@@ -52,6 +54,7 @@ type order struct {
 	// vacant has the last moments of the goroutines that have exited.
 	vacant   []moment
 	nextSlot int
+	serials  uint32 // counts the threads that have started
 	objects  []object
 	// generation tells this execution's objects from those that earlier ones left.
 	generation uint32
@@ -60,7 +63,14 @@ type order struct {
 
 type object struct {
 	generation uint32
-	released   vector
+	// knownTo is the serial of a thread that knows all that is released, or 0. Mostly one goroutine uses
+	// an object many times in a row, and then need not join their vectors.
+	knownTo  uint32
+	released vector
+}
+
+func (o *object) isKnownTo(t *thread) bool {
+	return len(o.released) == 0 || o.knownTo == t.serial && t.serial != 0
 }
 
 func (o *order) reset(seed uint64) {
@@ -68,6 +78,7 @@ func (o *order) reset(seed uint64) {
 		o.objects = make([]object, 1<<objectBits)
 	}
 	o.generation++
+	o.serials = 0
 	o.threads, o.epochs, o.vacant, o.nextSlot, o.salt = o.threads[:0], o.epochs[:0], o.vacant[:0], 0, seed
 }
 
@@ -104,7 +115,8 @@ func (o *order) start(t *thread) {
 	default:
 		slot, o.nextSlot = o.nextSlot, (o.nextSlot+1)%maxSlots
 	}
-	t.now.slot = uint8(slot)
+	o.serials++
+	t.now.slot, t.serial = uint8(slot), o.serials
 	if slot >= len(t.knows) {
 		t.knows = append(t.knows, make(vector, slot+1-len(t.knows))...)
 	}
@@ -117,18 +129,29 @@ func (o *order) tick(t *thread) {
 	t.knows[t.now.slot] = t.now.epoch
 }
 
-func (o *order) object(addr uintptr) *vector {
+func (o *order) object(addr uintptr) *object {
 	entry := &o.objects[(uint64(addr)^o.salt)*0x9e3779b97f4a7c15>>(64-objectBits)]
 	if entry.generation != o.generation {
-		entry.generation, entry.released = o.generation, entry.released[:0]
+		*entry = object{generation: o.generation, released: entry.released[:0]}
 	}
-	return &entry.released
+	return entry
 }
 
-func (o *order) acquire(t *thread, addr uintptr) { t.knows.join(*o.object(addr)) }
+func (o *order) acquire(t *thread, addr uintptr) {
+	if entry := o.object(addr); !entry.isKnownTo(t) {
+		t.knows.join(entry.released)
+		entry.knownTo = t.serial
+	}
+}
 
 func (o *order) release(t *thread, addr uintptr) {
-	o.object(addr).join(t.knows)
+	if entry := o.object(addr); entry.isKnownTo(t) {
+		entry.released = append(entry.released[:0], t.knows...)
+		entry.knownTo = t.serial
+	} else {
+		entry.released.join(t.knows)
+		entry.knownTo = 0
+	}
 	o.tick(t)
 }
 
