@@ -37,7 +37,18 @@ type trace struct {
 	names    source.Names
 	// resolved has the stacks that have been looked up, by their memory, which equal ones share.
 	resolved map[*uintptr]*stack
+	// described has the descriptions so far. Most steps are like an earlier one.
+	described map[likeness]description
 }
+
+// A likeness is all that the description of a step depends on, unless it is of a select's case.
+type likeness struct {
+	stack *stack
+	kind  hook.Kind
+	wrote bool
+}
+
+type description struct{ text, object string }
 
 // A stack is a call stack as a report shows it.
 type stack struct {
@@ -51,7 +62,7 @@ type stack struct {
 
 // newTrace also turns the positions in x into indexes of the events.
 func newTrace(x *Execution) *trace {
-	t := &trace{resolved: map[*uintptr]*stack{}, own: map[sim.ID][]int{}}
+	t := &trace{resolved: map[*uintptr]*stack{}, own: map[sim.ID][]int{}, described: map[likeness]description{}}
 	t.names.Private = x.Private
 	t.names.Dir, _ = os.Getwd() // without it there are fewer names
 	recorded := x.Result.Trace
@@ -224,6 +235,16 @@ func lastName(p report.Place) string {
 
 // describe returns what a step does, and the name of what it does that to, if it has one.
 func (t *trace) describe(e *sim.Event, s *stack) (text, object string) {
+	key := likeness{s, e.Kind, e.Wrote}
+	d, known := t.described[key]
+	if !known || e.Kind == sim.Took {
+		d.text, d.object = t.describeAnew(e, s)
+		t.described[key] = d
+	}
+	return d.text, d.object
+}
+
+func (t *trace) describeAnew(e *sim.Event, s *stack) (text, object string) {
 	callee, at := s.callee(), s.place()
 	name := lastName(callee)
 	exported := name != "" && 'A' <= name[0] && name[0] <= 'Z'

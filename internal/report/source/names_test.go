@@ -56,3 +56,23 @@ func TestNames(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesInLaterFunctions(t *testing.T) {
+	for name, between := range map[string]string{
+		"nothing":                 "\n\n",
+		"a function in a string":  "var s = `\nfunc x() {\n`",
+		"a function in a comment": "/*\nfunc x() {\n*/",
+	} {
+		dir := t.TempDir()
+		text := "package p\nfunc f() { a.Lock() }\nfunc g() {\n" + between + "\nb.Lock() }\nfunc h() {\nc.Lock() }\n"
+		if err := os.WriteFile(filepath.Join(dir, "p.go"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		for line, want := range map[int]string{2: "a", 7: "b", 9: "c", 10: ""} {
+			n := &Names{Dir: dir}
+			if got := n.Receiver(report.Place{File: "p.go", Line: line}, "Lock"); got != want {
+				t.Errorf("with %s, line %d has %q, want %q", name, line, got, want)
+			}
+		}
+	}
+}

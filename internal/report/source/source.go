@@ -3,6 +3,7 @@
 package source
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/report"
@@ -49,43 +51,93 @@ type Names struct {
 	// Private masks the literals in a name.
 	Private bool
 
-	files map[string]lines
+	files map[string]*file
+}
+
+// A file is parsed a part at a time, since a report needs few of its functions.
+type file struct {
+	name string
+	text []byte
+	// parts is in order, and each but the first starts with a function.
+	parts []part
+}
+
+type part struct {
+	firstLine int
+	text      []byte
+	// lines is nil until it has been parsed.
+	lines lines
 }
 
 // lines has the statements and operations of a file, by the line that the compiler gives them.
 type lines map[int][]ast.Node
 
 func (n *Names) at(p report.Place) []ast.Node {
-	file, known := n.files[p.File]
-	if !known {
+	f := n.files[p.File]
+	if f == nil {
 		if n.files == nil {
-			n.files = map[string]lines{}
+			n.files = map[string]*file{}
 		}
-		file = parse(p.File, n.Dir)
-		n.files[p.File] = file
+		text, _ := Read(p.File, n.Dir) // without it there are no names
+		f = &file{name: p.File, text: text, parts: split(text)}
+		n.files[p.File] = f
 	}
-	return file[p.Line]
+	return f.at(p.Line)
+}
+
+// split cuts source before each line that seems to start a function.
+func split(text []byte) (parts []part) {
+	line := 1
+	// After a line directive, lines cannot be counted.
+	counts := !bytes.Contains(text, []byte("//line ")) && !bytes.Contains(text, []byte("/*line "))
+	for counts {
+		end := 1 + bytes.Index(text, []byte("\nfunc "))
+		if end == 0 {
+			break
+		}
+		parts = append(parts, part{firstLine: line, text: text[:end]})
+		line += bytes.Count(text[:end], []byte("\n"))
+		text = text[end:]
+	}
+	return append(parts, part{firstLine: line, text: text})
+}
+
+func (f *file) at(line int) []ast.Node {
+	i := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].firstLine > line })
+	p := &f.parts[max(i-1, 0)]
+	if p.lines == nil {
+		p.lines = p.parse(f.name)
+	}
+	if p.lines == nil && len(f.parts) > 1 { // it was cut within a string or a comment
+		f.parts = []part{{firstLine: 1, text: f.text}}
+		return f.at(line)
+	}
+	if p.lines == nil {
+		p.lines = lines{}
+	}
+	return p.lines[line]
 }
 
 // A parameterCall is a call of a function that was given as a parameter.
 type parameterCall struct{ *ast.CallExpr }
 
-func parse(name, dir string) lines {
-	text, ok := Read(name, dir)
-	if !ok {
-		return nil
+// parse returns nil if the part is not Go.
+func (p *part) parse(name string) lines {
+	text := p.text
+	if p.firstLine > 1 {
+		text = append([]byte("package part;"), text...)
 	}
 	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, name, text, parser.SkipObjectResolution)
+	tree, err := parser.ParseFile(files, name, text, parser.SkipObjectResolution)
 	if err != nil {
 		return nil
 	}
 	index := lines{}
 	add := func(at token.Pos, node ast.Node) {
-		line := files.Position(at).Line
+		line := p.firstLine - 1 + files.Position(at).Line
 		index[line] = append(index[line], node)
 	}
-	ast.PreorderStack(file, nil, func(node ast.Node, outer []ast.Node) bool {
+	ast.PreorderStack(tree, nil, func(node ast.Node, outer []ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.CallExpr:
 			add(node.Lparen, node)
