@@ -126,6 +126,7 @@ func (g *Greeting) serve(tests []testing.InternalTest, selects func(name string)
 	scheduler := &run.Scheduler{Options: &g.Options, Counts: counts, After: files.afterExecution}
 	bind := function.OfTest(nil, top, g.Test, named...).Binder(&g.Options)
 	server := serve.Server{Runner: scheduler, Counts: counts, Binder: func(scenario.Case) run.Binder { return bind }}
+	server.Dismissed = worker.Dismissed
 	switch {
 	case g.List:
 		return g.listSubtests(scheduler, bind)

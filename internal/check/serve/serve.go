@@ -75,6 +75,8 @@ type Server struct {
 	Runner run.Runner
 	Counts *run.Counts
 	Binder func(c scenario.Case) run.Binder
+	// Dismissed, if set, is asked before each execution of a search whether to give that up.
+	Dismissed func() bool
 
 	announce bool
 }
@@ -131,13 +133,26 @@ func (s *Server) Search(c scenario.Case, effort run.Effort) (Found, error) {
 }
 
 func (s *Server) announceIn(scheduler *run.Scheduler, c scenario.Case) {
-	scheduler.Before = nil
-	if s.announce {
+	switch {
+	case s.announce:
 		scheduler.Before = func(plan run.Plan) error {
 			c.Plan = plan
 			return worker.Reply(Reply{Announced: &c})
 		}
+	case s.Dismissed != nil:
+		scheduler.Before = s.stopIfDismissed
+	default:
+		scheduler.Before = nil
 	}
+}
+
+var errDismissed = errors.New("the worker was dismissed in the middle of a search")
+
+func (s *Server) stopIfDismissed(run.Plan) error {
+	if s.Dismissed() {
+		return errDismissed
+	}
+	return nil
 }
 
 func found(c scenario.Case, out run.Outcome) Found {

@@ -144,6 +144,19 @@ func Receive[T any]() (request T, err error) {
 	return request, json.Unmarshal(line, &request)
 }
 
+// Dismissed reports whether the parent has dismissed this worker in the middle of a request, and so
+// has no use for the reply. It may say so a little late, or not at all.
+func Dismissed() bool {
+	const often = time.Millisecond
+	if requests != nil && !dismissed && time.Since(lookedForDismissal) > often {
+		lookedForDismissal = time.Now()
+		dismissed = requests.Buffered() > 0 || takeInput() // nothing else is sent before a reply
+	}
+	return dismissed
+}
+
+var lookedForDismissal time.Time
+
 // Reply sends a reply.
 func Reply[T any](reply T) error {
 	text, err := json.Marshal(reply)

@@ -20,3 +20,6 @@ func endChildren(*os.Process) {}
 func outliveParent()          {}
 func openReplies() *os.File   { return os.Stdout }
 func endReads(*os.File)       {}
+
+// takeInput would have to wait for standard input here, so it reads none.
+func takeInput() bool { return false }

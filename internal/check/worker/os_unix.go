@@ -39,5 +39,15 @@ func openReplies() *os.File {
 	return os.NewFile(uintptr(fd), "replies")
 }
 
+// takeInput reads a byte of standard input if one is waiting, and reports whether it did.
+func takeInput() bool {
+	if syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return false
+	}
+	n, _ := syscall.Read(syscall.Stdin, make([]byte, 1)) // mostly it fails for want of one
+	_ = syscall.SetNonblock(syscall.Stdin, false)        // it has just worked
+	return n == 1
+}
+
 // endReads makes reads of a pipe fail once it is empty, even if its other end stays open.
 func endReads(pipe *os.File) { _ = pipe.SetReadDeadline(time.Now().Add(lastWords)) } // it may be closed

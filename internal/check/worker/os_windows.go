@@ -33,3 +33,6 @@ func openReplies() *os.File { return os.NewFile(uintptr(syscall.Stdout), "replie
 // endReads makes reads of a pipe fail soon, even if its other end stays open. A pipe
 // has no deadlines here, but closing it cancels a read.
 func endReads(pipe *os.File) { time.AfterFunc(lastWords, func() { pipe.Close() }) }
+
+// takeInput would have to wait for standard input here, so it reads none.
+func takeInput() bool { return false }
