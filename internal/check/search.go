@@ -122,6 +122,9 @@ func (s *workerSet) join(p *worker.Process) {
 		s.members = map[*worker.Process]bool{}
 	}
 	s.members[p] = true
+	if s.over { // it was still starting
+		p.Dismiss()
+	}
 }
 
 func (s *workerSet) leave(p *worker.Process) {
@@ -130,7 +133,7 @@ func (s *workerSet) leave(p *worker.Process) {
 	delete(s.members, p)
 }
 
-// dismiss ends the search. Workers finish the block that they are on, unless that
+// dismiss ends the search. Workers finish the execution or the block that they are on, unless that
 // could take very long.
 func (s *workerSet) dismiss(kill bool) {
 	s.mu.Lock()
@@ -139,6 +142,8 @@ func (s *workerSet) dismiss(kill bool) {
 	for p := range s.members {
 		if kill {
 			p.Interrupt()
+		} else {
+			p.Dismiss()
 		}
 	}
 }
