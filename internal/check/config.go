@@ -39,6 +39,9 @@ type Config struct {
 	Workers    int
 	// Serial has each worker end before the next starts, since they would use the same files.
 	Serial bool
+	// Overlap lets a failure be confirmed by two workers at once. The caller must see to it that a
+	// failure does not count if they may have used the same files.
+	Overlap bool
 	// Race says that the race detector watches the test's own process.
 	Race bool
 }
