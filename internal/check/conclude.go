@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/unravel-go/unravel/internal/check/serve"
@@ -42,6 +43,17 @@ func (d *driver) cutOffAt(when time.Time) (undo func()) {
 	before := d.cutOff
 	d.cutOff = when
 	return func() { d.cutOff = before }
+}
+
+// ahead starts a request that will probably be needed, if workers may overlap. Otherwise it is made only when
+// its result is asked for. The caller must call wait, which returns when it is not under way.
+func (d *driver) ahead(ask func() (reply, error)) (result func() (reply, error), wait func()) {
+	result = sync.OnceValues(ask)
+	var running sync.WaitGroup
+	if d.config.Overlap {
+		running.Go(func() { _, _ = result() }) // it is kept for the caller
+	}
+	return result, running.Wait
 }
 
 // stacksOf returns the paragraphs that show a failure which has no report.

@@ -12,6 +12,7 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
 	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/sim/search"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
@@ -58,12 +59,13 @@ func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error
 	return d.conclude(found, since)
 }
 
-// passesSometimes looks briefly for a schedule under which a test passes that fails by default.
+// passesSometimes looks briefly for a schedule under which a test passes that fails by default. A test
+// that fails early shows a sampler few places, so each round also has a try that is random throughout.
 func (d *driver) passesSometimes(c scenario.Case) bool {
-	const leastTries, tries, seeds = 4, 300, 12
+	const leastRounds, rounds, seeds = 2, 150, 6
 	limit := cmp.Or(d.config.Budget, 10*time.Second)
 	sampler := search.NewSampler(search.Options{Seed: c.Seed, Function: true, IgnoreRaces: true, Bound: 3, Random: true})
-	for n, began := 0, time.Now(); n < tries && (n < leastTries || time.Since(began) < limit); n++ {
+	for n, began := 0, time.Now(); n < rounds && (n < leastRounds || time.Since(began) < limit); n++ {
 		sample, more := sampler.Next()
 		if !more && n > seeds {
 			return false
@@ -71,23 +73,32 @@ func (d *driver) passesSometimes(c scenario.Case) bool {
 		if !more { // there is no place to hold a goroutine, but a select or a map may go another way
 			sample.Seed = sample.Chance >> 44
 		}
-		// A test that fails early shows few places, so half of the tries are random throughout.
-		random := search.Sample{Seed: sample.Chance >> 44, Chance: sample.Chance}
-		switch n % 4 {
-		case 1:
-			random.Shuffle, random.Preempt = true, 2<<(n%7)
-			sample = random
-		case 3:
-			random.Priorities = true
-			sample = random
-		}
+		random, wait := d.ahead(func() (reply, error) { return d.sample(c, randomSample(c.Seed, n)) })
 		rep, err := d.sample(c, sample)
-		if err == nil && rep.Found.Kind == "" && rep.Counts.Judged() > 0 {
+		passed := isPass(rep, err) || isPass(random())
+		wait()
+		if passed {
 			return true
 		}
 		sampler.Learn(sample, rep.Feedback)
 	}
 	return false
+}
+
+func isPass(rep reply, err error) bool {
+	return err == nil && rep.Found.Kind == "" && rep.Counts.Judged() > 0
+}
+
+// randomSample returns the nth that needs no survey.
+func randomSample(seed uint64, n int) search.Sample {
+	chance := sim.Mix(seed, uint64(n))
+	sample := search.Sample{Seed: chance >> 44, Chance: chance}
+	if n%2 == 0 {
+		sample.Shuffle, sample.Preempt = true, 2<<((2*n+1)%7)
+	} else {
+		sample.Priorities = true
+	}
+	return sample
 }
 
 // exited describes a test that ends its process, as log.Fatal does.

@@ -179,21 +179,40 @@ func (s *workerSlot) close() {
 
 // replay runs a case in a fresh process, and if that leaves doubt, patiently in another.
 func (v *inWorkers) replay(c scenario.Case) (serve.Found, error) {
+	return v.replayWith(c, func() (reply, error) { return v.runPatiently(c) })
+}
+
+// replayFound is replay for a failure that has shown whether it leaves doubt. If so, both processes start at once.
+func (v *inWorkers) replayFound(c scenario.Case, needsPatience bool) (serve.Found, error) {
+	if !needsPatience {
+		return v.replay(c)
+	}
+	patiently, wait := v.driver.ahead(func() (reply, error) { return v.runPatiently(c) })
+	defer wait()
+	return v.replayWith(c, patiently)
+}
+
+// runPatiently runs a case patiently in a fresh process. That is long, so it is not traced.
+func (v *inWorkers) runPatiently(c scenario.Case) (reply, error) {
+	c.Patient = true
+	once := run.Effort{Executions: max(1-len(c.Schedule), 0), Unsure: true}
+	return v.fresh(requestFor(serve.Request{Op: serve.Search, Case: c, Effort: once}))
+}
+
+func (v *inWorkers) replayWith(c scenario.Case, patiently func() (reply, error)) (serve.Found, error) {
 	rep, err := v.fresh(requestFor(serve.Request{Op: serve.Replay, Case: c}))
 	rep.Found.Unjudged = rep.Found.Kind == "" && rep.Counts.AllUnjudged() > 0 && !v.driver.outline.Function
 	if err != nil || !rep.Found.NeedsPatience {
 		return rep.Found, err
 	}
-	c.Patient = true
-	// A patient execution is long, so it is traced only if it has something else to show.
-	once := run.Effort{Executions: max(1-len(c.Schedule), 0), Unsure: true}
-	untraced, err := v.fresh(requestFor(serve.Request{Op: serve.Search, Case: c, Effort: once}))
+	untraced, err := patiently()
 	if errors.Is(err, errOutOfTime) {
 		return serve.Found{}, err
 	}
 	if err == nil && untraced.Found.Kind == rep.Found.Kind {
 		return rep.Found, nil
 	}
+	c.Patient = true // it has something else to show, and so is traced after all
 	patient, err := v.fresh(requestFor(serve.Request{Op: serve.Replay, Case: c}))
 	if err != nil || patient.Found.Kind != rep.Found.Kind {
 		return patient.Found, err
@@ -204,7 +223,7 @@ func (v *inWorkers) replay(c scenario.Case) (serve.Found, error) {
 func (v *inWorkers) confirm(found serve.Found, want report.Kind) (serve.Found, error) {
 	c := found.Case
 	c.Warm, c.WarmUps = false, 0
-	cold, err := v.replay(c)
+	cold, err := v.replayFound(c, found.NeedsPatience)
 	if err != nil || cold.Kind != "" && (want == "" || cold.Kind == want) {
 		cold.Cold = found.Cold
 		return cold, err

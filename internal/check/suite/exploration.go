@@ -196,7 +196,7 @@ func (t *exploration) search(ctx context.Context, options run.Options) (check.Re
 	config := check.Config{
 		Settings: subject.Settings{Options: options}, Seed: t.seed(), Budget: opts.Budget, Deadline: t.deadline,
 		Short: (opts.Short || t.brief) && opts.Budget == 0, ShrinkTime: opts.ShrinkTime, Workers: t.workers,
-		Serial: t.alone,
+		Serial: t.alone, Overlap: t.workers > 1,
 	}
 	if cache, err := cacheDir(t.pkg.Dir); err == nil && t.suite.shard == nil {
 		config.Draft = &saved.Draft{Root: cache, Test: t.test, Check: wholeTest}
