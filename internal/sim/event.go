@@ -86,6 +86,18 @@ func (r *Run) show(e *Event) {
 	}
 }
 
+// showStep is show for the step that g takes. That is on the heap already, so the observer needs no copy.
+func (r *Run) showStep(g *goroutine) {
+	if r.config.Observer == nil || r.config.Trace || r.hidden() {
+		r.show(&g.next)
+		return
+	}
+	r.config.Observer.Observe(r, &g.next)
+	if !r.recorder.stopped {
+		r.record(&g.next)
+	}
+}
+
 // observe hands an event to the observer alone.
 func (r *Run) observe(e *Event) {
 	if r.config.Observer != nil && !r.hidden() {

@@ -31,6 +31,9 @@ type Access struct {
 type races struct {
 	// paused has the goroutines that stand before a step which another could race with.
 	paused []*goroutine
+	// touched has the memory that they stand before, and that of resumed more which have gone on since.
+	touched footprint
+	resumed int
 	// closes has those that were made while a goroutine was paused before a send or a select.
 	closes []closing
 	// collections is [Collections] when the execution began.
@@ -76,18 +79,28 @@ func (r *Run) pause(g *goroutine) {
 	}
 	if e.TouchesMemory() || e.Kind == hook.Send || e.Kind == hook.Select {
 		r.races.paused = append(r.races.paused, g)
+		r.races.touched.add(e)
 	}
 }
 
 func (s *races) resume(g *goroutine) {
-	if at := slices.Index(s.paused, g); at >= 0 {
-		s.paused = slices.Delete(s.paused, at, at+1)
+	at := slices.Index(s.paused, g)
+	if at < 0 {
+		return
+	}
+	s.paused = slices.Delete(s.paused, at, at+1)
+	s.resumed++
+	if s.resumed > len(s.paused) {
+		s.touched, s.resumed = footprint{}, 0
+		for _, other := range s.paused {
+			s.touched.add(&other.next)
+		}
 	}
 }
 
 // checkRace compares the step e of g with those that paused goroutines stand before.
 func (r *Run) checkRace(g *goroutine, e *Event, write bool) {
-	if r.Race != nil && !r.Race.Channel {
+	if r.Race != nil && !r.Race.Channel || !r.races.touched.mayOverlap(e) {
 		return
 	}
 	for _, other := range r.races.paused {

@@ -124,7 +124,7 @@ func (r *Run) take(g *goroutine) {
 			r.record(e) // a later stall may be for this timer
 		}
 	}
-	r.show(e)
+	r.showStep(g)
 }
 
 // noteDecision marks e as a decision, if there is more than one way to go on from it.

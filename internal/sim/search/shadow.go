@@ -69,7 +69,9 @@ func (s *shadow) touch(r *sim.Run, t *thread, e *sim.Event, writes bool) {
 	if now := sim.Collections(); now != s.collections {
 		s.generation, s.collections = s.generation+1, now
 	}
-	a := access{epoch: t.now.epoch, slot: t.now.slot, atomic: !e.Plain(), tick: s.tick, at: r.PointOf(e)}
+	var a access // a literal would be built and then copied, which stalls the CPU
+	a.epoch, a.slot, a.atomic, a.tick = t.now.epoch, t.now.slot, !e.Plain(), s.tick
+	a.at.Goroutine, a.at.Place, a.at.Visit = r.Name(e.G), e.Place, e.Visit
 	end := e.Addr + e.Size()
 	stride := uintptr(8)
 	if words := e.Size() >> 3; words > sampledWords {
