@@ -58,7 +58,8 @@ var (
 func (p Place) Name() string {
 	name := strings.TrimPrefix(p.Function[len(p.Package()):], ".")
 	name = nameNoise.Replace(name[max(strings.LastIndex(name, "(*"), 0):]) // any before it has inlined it
-	if strings.Count(name, ".func") < 2 {                                  // the pattern is slow
+	// The pattern is slow, and few names can match it.
+	if strings.Count(name, ".func") < 2 {
 		return name
 	}
 	if match := inlined.FindStringSubmatch(name); match != nil && !strings.HasPrefix(match[1], "func") {
