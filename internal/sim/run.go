@@ -55,6 +55,8 @@ type Config struct {
 	// Shuffle, if not zero, seeds the choice of who follows a goroutine that blocks in
 	// serial work.
 	Shuffle uint64
+	// NewestFirst has the goroutine that was woken last follow it instead, so that the others lag behind.
+	NewestFirst bool
 
 	// Record is the most events to record: [DefaultRecord] if it is 0, and none if it is negative.
 	Record int

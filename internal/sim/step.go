@@ -209,6 +209,9 @@ func (r *Run) passOn() {
 	if r.timerPassed && g.id != Root {
 		next, ready = r.goroutines[Root], nil
 	}
+	if len(ready) > 1 && r.serial && r.config.NewestFirst {
+		next = r.goroutines[ready[len(ready)-1]]
+	}
 	if len(ready) > 1 && r.serial && r.config.Shuffle != 0 {
 		r.config.Shuffle = Mix(r.config.Shuffle, 0)
 		next = r.goroutines[ready[r.config.Shuffle%uint64(len(ready))]]

@@ -52,6 +52,15 @@ func (j *judge) chance(q question) (string, error) {
 			return dependsOnTiming, err
 		}
 	}
+	// They may also lag behind a call that blocks, for as long as it has goroutines of its own to wait for.
+	spawned := slices.ContainsFunc(j.history.Calls, func(c subject.Record) bool { return c.Spawned })
+	for call := 0; call < len(j.script.calls) && spawned; call++ {
+		v := plain
+		v.lazy, v.newestFirst = everyCall&^only(call), true
+		if ok, err := j.explainsUnder(v, q); ok || err != nil {
+			return dependsOnTiming, err
+		}
+	}
 	// Who goes first among several that wait often differs, and is no reason to doubt the rest.
 	// So these count only if they explain the history.
 	for i := range uint64(otherTimings) {
@@ -65,13 +74,18 @@ func (j *judge) chance(q question) (string, error) {
 		case i%3 == 2: // they lag behind some of the calls
 			v.lazy = callSet(sim.Mix(i, 0))
 		}
-		other := newJudge(j.script, v)
-		other.takeUp(j.history, j.results)
-		if ok, err := other.explains(q); ok || err != nil {
+		if ok, err := j.explainsUnder(v, q); ok || err != nil {
 			return dependsOnTiming, err
 		}
 	}
 	return "", nil
+}
+
+// explainsUnder reports whether the model explains the history if it is run in another way.
+func (j *judge) explainsUnder(v variant, q question) (bool, error) {
+	other := newJudge(j.script, v)
+	other.takeUp(j.history, j.results)
+	return other.explains(q)
 }
 
 // lastCalls returns those that end the prefix, a goroutine or the suffix.

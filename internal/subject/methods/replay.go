@@ -45,7 +45,8 @@ type replay struct {
 // run takes the steps, and leaves the effects of those that were taken.
 func (r *replay) run() error {
 	s, typ := r.script, r.script.program.model.typ
-	config := sim.Config{Seed: s.origin.Seed, Patient: s.origin.Patient, Shuffle: r.variant.shuffle}
+	config := sim.Config{Seed: s.origin.Seed, Patient: s.origin.Patient}
+	config.Shuffle, config.NewestFirst = r.variant.shuffle, r.variant.newestFirst
 	panicked, value := s.env.Sequential(config, r.drive)
 	s.env.Cost += subject.CallCost * len(r.effects)
 	switch {

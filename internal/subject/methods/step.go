@@ -59,8 +59,9 @@ type variant struct {
 	salt uint64
 	// lazy has the calls after which the model's own goroutines do not get to finish their work.
 	lazy callSet
-	// shuffle is as in sim.Config.
-	shuffle uint64
+	// shuffle and newestFirst are as in sim.Config.
+	shuffle     uint64
+	newestFirst bool
 	// hurried says that a sleep takes no time, so no call gets in between.
 	hurried bool
 }
