@@ -137,6 +137,8 @@ type Stack struct {
 	Callee Place
 	// Failing says that it is within package testing, which is failing a test.
 	Failing bool
+	// Network says that it is within the simulated network.
+	Network bool
 }
 
 // Top returns the innermost place in the user's code.
@@ -216,6 +218,8 @@ func Split(places []Place) Stack {
 }
 
 func split(all []*frame) Stack {
+	const network = "github.com/unravel-go/unravel/internal/sim/network."
+	inNetwork := slices.ContainsFunc(all, func(f *frame) bool { return strings.HasPrefix(f.Function, network) })
 	all = slices.DeleteFunc(all, func(f *frame) bool { return f.hidden })
 	s := userFrames(all, func(f *frame) bool { return f.library })
 	if len(s.User) == 0 {
@@ -224,6 +228,7 @@ func split(all []*frame) Stack {
 	}
 	isFail := func(f *frame) bool { return f.Function == "testing.(*common).Fail" }
 	s.Failing = len(s.User) > 0 && slices.ContainsFunc(all, isFail)
+	s.Network = inNetwork
 	return s
 }
 

@@ -21,9 +21,12 @@ const (
 
 func isLock(kind hook.Kind) bool { return kind == hook.Lock || kind == hook.RLock }
 
-func state(g sim.Goroutine) string {
-	if g.Reason == "" {
+func (l *layout) state(g sim.Goroutine) string {
+	switch {
+	case g.Reason == "":
 		return "is still running"
+	case l.trace.resolve(g.Stack).Network: // its channels are no concern of the user's
+		return "waits for the network"
 	}
 	return "waits in " + g.Reason
 }
@@ -209,7 +212,7 @@ func (l *layout) cause() (clauses []report.Clause) {
 	for _, group := range l.stuck[:min(len(l.stuck), maxExplained)] {
 		g := group[0]
 		clauses = append(clauses, report.Clause{
-			Text: l.whoAll(group) + " " + state(g) + l.awaited(g), Stack: l.trace.resolve(g.Stack).User,
+			Text: l.whoAll(group) + " " + l.state(g) + l.awaited(g), Stack: l.trace.resolve(g.Stack).User,
 		})
 		if l.Finding.Kind == report.Assertion {
 			text := "it blocked some time before the failure, and nothing has woken it"
@@ -234,7 +237,7 @@ func (l *layout) others() []string {
 			unnamed += len(group)
 			continue
 		}
-		line := fmt.Sprintf("%s %s at %s", l.whoAll(group), state(g), l.trace.resolve(g.Stack).Top())
+		line := fmt.Sprintf("%s %s at %s", l.whoAll(group), l.state(g), l.trace.resolve(g.Stack).Top())
 		if start := l.lanes.start(g); len(start) > 0 && l.Finding.Kind == report.Leak {
 			line += ", and was started at " + report.Where(start)
 		}

@@ -237,7 +237,7 @@ func (l *layout) faults() (faults []fault) {
 	case kind.Stuck():
 		for _, g := range l.explained() {
 			if g.Stack != nil {
-				faults = append(faults, fault{g.ID, g.Stack, state(g)})
+				faults = append(faults, fault{g.ID, g.Stack, l.state(g)})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package layout_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"regexp"
 	"slices"
@@ -262,6 +263,16 @@ func TestStallIsAsShortAsWillDo(t *testing.T) {
 	if err != nil || stall > 8*time.Millisecond {
 		t.Errorf("it is stalled for %v (%v), though about 7ms will do", stall, err)
 	}
+}
+
+func TestSocketIsNoChannel(t *testing.T) {
+	reportOf(t, func(t *explore.T) {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = listener.Accept() // nobody dials
+	}, []string{"waits for the network, within net.", line(t, "nobody dials")})
 }
 
 func TestStressHasStacks(t *testing.T) {
