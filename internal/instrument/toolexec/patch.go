@@ -90,21 +90,6 @@ func replaced(name, used, code string) patch {
 	return p
 }
 
-// substitute replaces each use of a name or a selector within a function.
-func substitute(name, old, code string) patch {
-	p := inFunc(name, func(s *source, fn *ast.FuncDecl) (n int) {
-		s.uses(fn.Body, func(used string, use ast.Expr) {
-			if used == old {
-				s.replace(use, code)
-				n++
-			}
-		})
-		return n
-	})
-	p.site = "use of " + old + " in " + name
-	return p
-}
-
 // wrapped renames a function with the prefix unravelReal, so that the overlay
 // can declare one in its place.
 func wrapped(name string) patch {

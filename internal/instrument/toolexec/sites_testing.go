@@ -19,7 +19,7 @@ func testingPatches(pkg string) []patch {
 		return []patch{
 			prepend("tracebackothers", "if unravelVisible($0) { tracebacksomeothers($0, unravelVisible); return }"),
 			prepend("NumGoroutine", "if unravelInside() { return unravelCountGoroutines() }"),
-			substitute("goroutineheader", "gp.bubble", "unravelShownBubble(gp)"),
+			replaced("goroutineheader", "gp.bubble", "unravelShownBubble(gp)"),
 			redirect("goroutineheader", "gp.waitreason.String", "unravelShownReason(gp"),
 		}
 	}

@@ -79,11 +79,15 @@ func (it *Iter) Init(typ *abi.MapType, m *Map) {
 }
 
 // unravelNeedsRanks reports whether some key holds an address, and all can be looked up. A NaN cannot.
+// It gives up after some keys without one, since a loop may want only the first of very many.
 func unravelNeedsRanks(it Iter) (needs bool) {
+	const mostWithoutAddress = 64
+	seen := 0
 	for it.Next(); it.key != nil; it.Next() {
-		if !it.typ.Key.Equal(it.key, it.key) {
+		if !it.typ.Key.Equal(it.key, it.key) || !needs && seen == mostWithoutAddress {
 			return false
 		}
+		seen++
 		needs = needs || unravelHoldsAddress(it.typ.Key, it.key)
 	}
 	return needs
