@@ -17,13 +17,15 @@ type block struct {
 // search searches scenarios from the first that has not been, until one fails or until there have
 // been enough. Blocks count in their own order, whenever they finish, so the result is the same for
 // any number of workers. The last scenario counted in d.tally is the one that failed.
-func (d *driver) search() (reply, error) {
+func (d *driver) search() (last reply, err error) {
 	todo, done := make(chan block), make(chan block)
 	var pool sync.WaitGroup
 	var set workerSet
 	defer func() {
 		close(todo)
-		set.dismiss(d.config.Exhaustive || d.pace.Long)
+		// A test has not passed until TestMain has seen what each of its workers has left.
+		testPassed := d.outline.Test && last.Found.Kind == "" && err == nil
+		set.dismiss(d.config.Exhaustive || d.pace.Long && !testPassed)
 		go func() {
 			pool.Wait()
 			close(done)

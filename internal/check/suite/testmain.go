@@ -52,20 +52,35 @@ func (t *exploration) testMainAccepts(ctx context.Context, f saved.Failure) bool
 	}
 	leaking := f.Plan
 	leaking.Pace.StrictLeaks = false // or the execution would be repeated, to see the leak recur
-	usual := run.Plan{Isolated: leaking.Isolated}
-	return !t.failsOnlyTestMain(ctx, leaking) || t.failsOnlyTestMain(ctx, usual)
+	usual := run.Plan{Isolated: leaking.Isolated, Pace: leaking.Pace}
+	return t.testMainAfter(ctx, leaking) != testMainFails || t.testMainAfter(ctx, usual) != testMainPasses
 }
 
-// failsOnlyTestMain reports whether the test passes under a plan in a fresh process, and TestMain then fails.
-func (t *exploration) failsOnlyTestMain(ctx context.Context, plan run.Plan) bool {
+// A testMainVerdict is what TestMain says after one execution.
+type testMainVerdict int
+
+const (
+	testMainUnknown testMainVerdict = iota // the test itself did not pass, or not in time
+	testMainPasses
+	testMainFails
+)
+
+// testMainAfter runs the test under a plan in a fresh process.
+func (t *exploration) testMainAfter(ctx context.Context, plan run.Plan) testMainVerdict {
 	bounded, cancel := context.WithTimeout(ctx, slowest)
 	defer cancel()
 	hello := agent.Greeting{Test: t.test, Options: t.suite.opts.Run, Once: &plan}
 	process, err := t.suite.startWorker(bounded, t.pkg, hello)
 	if err != nil {
-		return false
+		return testMainUnknown
 	}
 	passed, err := worker.Read[bool](process)
 	process.Close()
-	return err == nil && passed && process.FailedInTheEnd()
+	switch {
+	case err != nil || !passed || bounded.Err() != nil:
+		return testMainUnknown
+	case process.FailedInTheEnd():
+		return testMainFails
+	}
+	return testMainPasses
 }
