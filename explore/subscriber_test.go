@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -39,6 +40,7 @@ func (h *herald) Announce(message int) {
 	h.requests <- func() bool {
 		for _, messages := range h.subscribers {
 			messages <- message
+			time.Sleep(time.Millisecond)
 		}
 		return !h.faulty
 	}

@@ -190,11 +190,20 @@ func (x *execution) afterClose(blocked bool) {
 // drainForCleanup lets a clean-up go on that waits for callers to receive what the subject sends them.
 // Real subscribers would, and only the scenario's have stopped.
 func (x *execution) drainForCleanup() {
-	if x.over() || x.running.Load() == 0 || x.inside.Load() != &theCleanup {
-		return
-	}
-	if subscriber, ok := x.instance.(Subscriber); ok && subscriber.HasChannels() {
-		x.world.Go(subscriber.Drain)
+	const mostRounds = 100 // each ends when the subject pauses between two messages
+	for range mostRounds {
+		if x.over() || x.running.Load() == 0 || x.inside.Load() != &theCleanup {
+			return
+		}
+		subscriber, ok := x.instance.(Subscriber)
+		if !ok || !subscriber.HasChannels() {
+			return
+		}
+		var received atomic.Bool
+		x.world.Go(func() { received.Store(subscriber.Drain()) })
 		x.world.Await(sim.ManyTicks, x.finished)
+		if !received.Load() {
+			return
+		}
 	}
 }

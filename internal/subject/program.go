@@ -99,8 +99,8 @@ type Instance interface {
 type Subscriber interface {
 	// HasChannels reports whether any has.
 	HasChannels() bool
-	// Drain receives from them for as long as any has more.
-	Drain()
+	// Drain receives from them for as long as any has more at once, and reports whether any had.
+	Drain() bool
 }
 
 // A Finding is a broken rule.

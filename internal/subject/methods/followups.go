@@ -151,17 +151,18 @@ func (inst *instance) channels() (channels []reflect.Value) {
 func (inst *instance) HasChannels() bool { return len(inst.channels()) > 0 }
 
 // Drain implements subject.Subscriber.
-func (inst *instance) Drain() {
-	for range maxReceived {
+func (inst *instance) Drain() bool {
+	for round := range maxReceived {
 		received := 0
 		for _, channel := range inst.channels() {
 			items, _ := inst.receiveAll(channel)
 			received += len(items)
 		}
 		if received == 0 {
-			return
+			return round > 0
 		}
 	}
+	return true
 }
 
 // receiveAll receives from a channel for as long as it has more without any other call.

@@ -266,7 +266,7 @@ func (r *replay) takeStep(s step) {
 		r.start(r.cleanUp)
 	case letGo:
 		r.start(r.inst.Unblock)
-		r.start(r.inst.Drain)
+		r.start(func() { r.inst.Drain() })
 	case useResults:
 		for _, use := range r.inst.usesOfResults(s.number) {
 			r.start(use)
