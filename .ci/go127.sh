@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 export GOTOOLCHAIN=go1.27.3
 go version
 # These files test what the overlay does to the runtime and the standard library.
-tests=$(cd explore && sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' {runtime,bubble,finalizer,outside_unix,syscall_linux,peek,process}_test.go)
+tests=$(cd explore && sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' {runtime,bubble,finalizer,outside_unix,syscall_linux,peek,process,rows}_test.go)
 go test -short -run "^(TestDataRaces|TestDeadlocks|TestLivelock|TestPanics|TestLeaks|${tests//$'\n'/|})\$" ./explore
+go test -run '^(TestKeysThatHold|TestMapKeeps|TestHeapStarts)' ./internal/run
 go test -short ./examples/bank ./internal/sim/search ./internal/sim/network
 go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/testutil/e2e

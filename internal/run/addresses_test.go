@@ -112,9 +112,9 @@ func TestMapKeepsANaNAmongAddresses(t *testing.T) {
 
 func TestHeapStartsAtAFixedAddress(t *testing.T) {
 	workertest.Run(t, func() {
-		// The runtime's first choice is 0x40<<32 on arm64, and 0xc0<<32 elsewhere.
+		// The runtime's choices end in 0x40<<32 on arm64, and in 0xc0<<32 elsewhere.
 		address := uint64(reflect.ValueOf(t).Pointer())
-		if base := address >> 32; base != 0x40 && base != 0xc0 {
+		if base := address >> 32 & 0xff; base != 0x40 && base != 0xc0 {
 			t.Errorf("an object is at %#x", address)
 		}
 	})
