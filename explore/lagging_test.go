@@ -1,6 +1,7 @@
 package explore_test
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 
@@ -64,4 +65,66 @@ func TestGoroutineThatLagsBehindACallThatBlocks(t *testing.T) {
 		"goroutines": [[{"method": "Open"}, {"method": "Ping"}, {"method": "Write"}], [{"method": "Ping"}]],
 		"suffix": [{"method": "Write"}]}}`)
 	passes(t, explore.Methods(newOf[journal]), cursorSeesWrite)
+}
+
+// A tray is emptied in the background soon after anything is put on it.
+type tray struct {
+	mu    sync.Mutex
+	items map[int]int
+}
+
+type trayAction int
+
+const lastTrayAction trayAction = 2
+
+func (t *tray) Put(key, value int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.items = map[int]int{key: value}
+	go func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.items = nil
+	}()
+}
+
+func (t *tray) Decide(key int, decide func(item int) trayAction) {
+	t.mu.Lock()
+	item := t.items[key]
+	t.mu.Unlock()
+	if decide(item) > lastTrayAction {
+		panic("no such action")
+	}
+}
+
+// A marketStall opens in the background, and cannot sell until it has.
+type marketStall struct {
+	mu   sync.Mutex
+	sold map[int]bool
+}
+
+func (s *marketStall) Open() {
+	go func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.sold = map[int]bool{}
+	}()
+}
+
+func (s *marketStall) Sell(item int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sold == nil {
+		panic(fmt.Sprint("too soon to sell ", item))
+	}
+	s.sold[item] = true
+}
+
+func TestPanicThatDependsOnTheSubjectsGoroutines(t *testing.T) {
+	t.Run("and on a made-up argument", func(t *testing.T) {
+		passes(t, explore.Methods(newOf[tray]), explore.Scenarios(200))
+	})
+	t.Run("whatever the arguments", func(t *testing.T) {
+		fails(t, explore.Methods(newOf[marketStall]), explore.Panic, says("too soon to sell", "Open()"))
+	})
 }

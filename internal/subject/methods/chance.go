@@ -25,9 +25,8 @@ const dependsOnTiming = "the results depend on when the subject's goroutines run
 
 // chance returns why the model's answer to a question cannot be relied on, or "".
 func (j *judge) chance(q question) (string, error) {
-	plain := j.model.variant
 	for salt := range uint64(otherSalts) {
-		v := plain
+		v := j.model.variant
 		v.salt = 1 + salt
 		call, err := j.differsUnder(v)
 		if err != nil {
@@ -44,27 +43,43 @@ func (j *judge) chance(q question) (string, error) {
 	if j.script.program.ownModel() && (j.pending == 0 || q.mayReturn) && isSequential(j.history) {
 		return dependsOnTiming, nil
 	}
-	// The goroutines get to finish after just one of the calls, or after none.
-	for call := range len(j.script.calls) + 1 {
-		v := plain
-		v.lazy = everyCall &^ only(call)
+	for _, v := range j.laggingTimings() {
 		if call, err := j.differsUnder(v); call >= 0 || err != nil {
-			return dependsOnTiming, err
-		}
-	}
-	// They may also lag behind a call that blocks, for as long as it has goroutines of its own to wait for.
-	spawned := slices.ContainsFunc(j.history.Calls, func(c subject.Record) bool { return c.Spawned })
-	for call := 0; call < len(j.script.calls) && spawned; call++ {
-		v := plain
-		v.lazy, v.newestFirst = everyCall&^only(call), true
-		if ok, err := j.explainsUnder(v, q); ok || err != nil {
 			return dependsOnTiming, err
 		}
 	}
 	// Who goes first among several that wait often differs, and is no reason to doubt the rest.
 	// So these count only if they explain the history.
+	for _, v := range j.reorderedTimings() {
+		if ok, err := j.rerun(j.script, v).explains(q); ok || err != nil {
+			return dependsOnTiming, err
+		}
+	}
+	return "", nil
+}
+
+// laggingTimings returns the ways to run the model in which its goroutines get to finish after just one
+// of the calls, or after none.
+func (j *judge) laggingTimings() (timings []variant) {
+	for call := range len(j.script.calls) + 1 {
+		v := j.model.variant
+		v.lazy = everyCall &^ only(call)
+		timings = append(timings, v)
+	}
+	return timings
+}
+
+// reorderedTimings returns ways to run the model in which its goroutines also take their turns in another order.
+func (j *judge) reorderedTimings() (timings []variant) {
+	// They may lag behind a call that blocks, for as long as it has goroutines of its own to wait for.
+	spawned := slices.ContainsFunc(j.history.Calls, func(c subject.Record) bool { return c.Spawned })
+	for call := 0; call < len(j.script.calls) && spawned; call++ {
+		v := j.model.variant
+		v.lazy, v.newestFirst = everyCall&^only(call), true
+		timings = append(timings, v)
+	}
 	for i := range uint64(otherTimings) {
-		v := plain
+		v := j.model.variant
 		v.shuffle = 1 + i
 		switch {
 		case i == 0: // they run only when a call blocks
@@ -74,18 +89,16 @@ func (j *judge) chance(q question) (string, error) {
 		case i%3 == 2: // they lag behind some of the calls
 			v.lazy = callSet(sim.Mix(i, 0))
 		}
-		if ok, err := j.explainsUnder(v, q); ok || err != nil {
-			return dependsOnTiming, err
-		}
+		timings = append(timings, v)
 	}
-	return "", nil
+	return timings
 }
 
-// explainsUnder reports whether the model explains the history if it is run in another way.
-func (j *judge) explainsUnder(v variant, q question) (bool, error) {
-	other := newJudge(j.script, v)
+// rerun returns a judge of the history in hand whose model is run in another way, or makes the calls of another script.
+func (j *judge) rerun(s *script, v variant) *judge {
+	other := newJudge(s, v)
 	other.takeUp(j.history, j.results)
-	return other.explains(q)
+	return other
 }
 
 // lastCalls returns those that end the prefix, a goroutine or the suffix.

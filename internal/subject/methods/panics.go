@@ -30,6 +30,9 @@ func (s *script) ExpectsPanic(f *subject.Finding, h *subject.History, made subje
 	}
 	q.cleanUp = inst.cleaning.Load() && !p.subject.cleanup.IsValid() && !s.cleanupAlwaysPanics()
 	ok, err := j.holdsSomehow(q)
+	if !ok && err == nil {
+		ok, err = j.breaksPreconditionByTiming(q)
+	}
 	if errors.Is(err, errUndecided) {
 		j.model.err = nil
 		s.env.NotJudged(errUndecided.Error())
@@ -82,11 +85,11 @@ func (s *script) cleanupAlwaysPanics() bool {
 // addresses matches what differs between two panics that have the same cause.
 var addresses = regexp.MustCompile(`0x[0-9a-f]+|\S+\.(go|s):\d+`)
 
-// explainsPanic reports whether the model has died at n as the execution did.
+// explainsPanic reports whether the model has died at n as the execution did. A finding with no text stands for any panic.
 func explainsPanic(n *node, f *subject.Finding) bool {
 	if n.parent == nil || f.Call >= 0 && (!n.begun.has(f.Call) || n.parent.result(f.Call) != nil) {
 		return false
 	}
-	return n.effect.panic != "" &&
-		addresses.ReplaceAllString(n.effect.panic, "") == addresses.ReplaceAllString(f.Panic, "")
+	sameCause := addresses.ReplaceAllString(n.effect.panic, "") == addresses.ReplaceAllString(f.Panic, "")
+	return n.effect.panic != "" && (sameCause || f.Panic == "")
 }
