@@ -141,3 +141,21 @@ func TestOneHoldReplacesPreemptionsThatNeedEachOther(t *testing.T) {
 		t.Errorf("%d choices are left", len(got))
 	}
 }
+
+func TestRequestIsMadeAheadOnlyIfWorkersMayOverlap(t *testing.T) {
+	for overlap, wantAhead := range map[bool]int{false: 0, true: 1} {
+		d := newDriver(subject.OfFunction(nil), Config{Overlap: overlap}, nil)
+		requests := 0
+		result, wait := d.ahead(func() (reply, error) {
+			requests++
+			return reply{}, errOutOfTime
+		})
+		wait()
+		if requests != wantAhead {
+			t.Errorf("with Overlap %v, %d requests were made ahead", overlap, requests)
+		}
+		if _, err := result(); !errors.Is(err, errOutOfTime) || requests != 1 {
+			t.Errorf("with Overlap %v, the result is %v after %d requests", overlap, err, requests)
+		}
+	}
+}
