@@ -38,26 +38,30 @@ func keep(goTool string, args []string) error {
 	if err := build.Start(); err != nil {
 		return err
 	}
-	built, orphaned := make(chan error, 1), make(chan struct{})
-	go func() { built <- build.Wait() }()
+	built, orphaned := make(chan struct{}), make(chan struct{})
+	var buildErr error
+	go func() {
+		buildErr = build.Wait()
+		close(built)
+	}()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin) // an error is an end too
 		close(orphaned)
 	}()
 
-	var result struct{ Binary, Errors string }
 	select {
 	case <-orphaned:
 		kill()
-		<-built //nolint:errcheck // it was killed
+		<-built
 		return nil
-	case err := <-built:
-		if err == nil {
-			result.Binary = binary
-		} else {
-			output, readErr := os.ReadFile(log.Name())
-			result.Errors = string(output) + errors.Join(err, readErr).Error()
-		}
+	case <-built:
+	}
+	var result struct{ Binary, Errors string }
+	if buildErr == nil {
+		result.Binary = binary
+	} else {
+		output, readErr := os.ReadFile(log.Name())
+		result.Errors = string(output) + errors.Join(buildErr, readErr).Error()
 	}
 	err = json.NewEncoder(os.Stdout).Encode(result)
 	<-orphaned
