@@ -53,6 +53,8 @@ type Pace struct {
 	AnyLeaks bool `json:"anyLeaks,omitempty"`
 	// StrictLeaks keeps [Options.StrictLeaks] with a failure that was found under it.
 	StrictLeaks bool `json:"strictLeaks,omitempty"`
+	// Leaked has where the goroutines were started that such a failure leaves.
+	Leaked []sim.Place `json:"leaked,omitempty"`
 	// UsualPanic says that a goroutine panics under the default schedule once a test has ended.
 	UsualPanic bool `json:"usualPanic,omitempty"`
 	// Skipped is why a test skips itself, if it does, and Note is for the report of its pass.
@@ -98,12 +100,21 @@ func (p *Pace) learn(res *Result) {
 	}
 }
 
+// AcceptLeak stops holding against the function the goroutines that were started at a place.
+func (p *Pace) AcceptLeak(started sim.Place) {
+	if !slices.Contains(p.UsualLeaks, started) {
+		p.UsualLeaks = append(p.UsualLeaks, started)
+	}
+}
+
 // Options are the user's choices of how executions run.
 type Options struct {
 	// Ignore lists kinds of failure that are set aside.
 	Ignore []report.Kind
 	// StrictLeaks counts a goroutine that outlives a test as a leak even if something could still wake it.
 	StrictLeaks bool
+	// AcceptedLeaks has where the goroutines were started that a test may leave even so.
+	AcceptedLeaks []sim.Place
 	// Inject has the kinds of fault that the search does.
 	Inject sim.FaultKinds
 	// Stall, TimeLimit, ClockTick and MaxSteps are as in sim.Config.

@@ -6,6 +6,7 @@ package suite
 
 import (
 	"context"
+	"slices"
 
 	"github.com/unravel-go/unravel/internal/check"
 	"github.com/unravel-go/unravel/internal/check/agent"
@@ -13,6 +14,7 @@ import (
 	"github.com/unravel-go/unravel/internal/report"
 	"github.com/unravel-go/unravel/internal/report/saved"
 	"github.com/unravel-go/unravel/internal/run"
+	"github.com/unravel-go/unravel/internal/sim"
 )
 
 // searchWithTestMain searches the test. If that passes and TestMain then fails, it searches again for a
@@ -24,13 +26,32 @@ func (t *exploration) searchWithTestMain(ctx context.Context) (check.Result, err
 	if !passed || !t.mainFailed || result.Contended == 0 || options.Ignores(report.Leak) {
 		return blameTestMain(result), err
 	}
+	if strict, found := t.searchStrictly(ctx, options); found {
+		return blameTestMain(strict), nil
+	}
+	return result, nil
+}
+
+// searchStrictly looks for a leak that TestMain objects to. One that it accepts, as when it is told to
+// ignore that goroutine, is set aside for the next round, so that it hides no other.
+func (t *exploration) searchStrictly(ctx context.Context, options run.Options) (_ check.Result, found bool) {
 	options.StrictLeaks = true
 	again := *t // so that what TestMain said after the first search stays
-	strict, err := again.search(ctx, options)
-	if err != nil || strict.Failure == nil || strict.Always || t.testMainAccepts(ctx, strict.Record) {
-		return result, nil //nolint:nilerr // the first search stands
+	for {
+		result, err := again.search(ctx, options)
+		if err != nil || result.Failure == nil || result.Always {
+			return check.Result{}, false
+		}
+		if !t.testMainAccepts(ctx, result.Record) {
+			return result, true
+		}
+		leaked := result.Record.Pace.Leaked
+		isNew := func(started sim.Place) bool { return !slices.Contains(options.AcceptedLeaks, started) }
+		if !slices.ContainsFunc(leaked, isNew) { // the next round would find the same
+			return check.Result{}, false
+		}
+		options.AcceptedLeaks = slices.Concat(options.AcceptedLeaks, leaked)
 	}
-	return blameTestMain(strict), nil
 }
 
 // blameTestMain adds to the report of such a leak why it counts.

@@ -92,6 +92,9 @@ func (b *body) Drive(w run.World, plan *run.Plan) {
 	case w.Left() == 0 || b.options.Ignores(report.Leak) || plan.Pace.AnyLeaks:
 	case isTest:
 		plan.Pace.StrictLeaks = plan.Pace.StrictLeaks || b.options.StrictLeaks
+		for _, started := range b.options.AcceptedLeaks {
+			plan.Pace.AcceptLeak(started)
+		}
 		x.afterTest(w.(*sim.Run))
 	default:
 		x.awaitLeaks(w)
@@ -120,9 +123,7 @@ func (x *execution) awaitLeaks(w run.World) {
 	// by default may as well be a package-level worker.
 	if x.plan.Isolated && !pace.Known {
 		for _, g := range x.leaked {
-			if !usual(g) {
-				pace.UsualLeaks = append(pace.UsualLeaks, g.Started)
-			}
+			pace.AcceptLeak(g.Started)
 		}
 		x.leaked = nil
 	}

@@ -114,17 +114,20 @@ func (x *execution) afterTest(r *sim.Run) {
 	if r.Over() || len(left) == 0 {
 		return
 	}
-	if pace.Known {
+	if pace.Known && pace.StrictLeaks {
 		x.leaked = left
-		if !pace.StrictLeaks {
-			x.leaked = r.Unwakeable(left)
+		pace.Leaked = nil
+		for _, g := range left {
+			pace.Leaked = append(pace.Leaked, g.Started)
 		}
 		return
 	}
+	if pace.Known {
+		x.leaked = r.Unwakeable(left)
+		return
+	}
 	for _, g := range left {
-		if !slices.Contains(pace.UsualLeaks, g.Started) {
-			pace.UsualLeaks = append(pace.UsualLeaks, g.Started)
-		}
+		pace.AcceptLeak(g.Started)
 	}
 	if leaked := r.Unwakeable(left); len(leaked) > 0 {
 		pace.Note = fmt.Sprintf("the default schedule too leaves %s that nothing can wake; one was started at %s",

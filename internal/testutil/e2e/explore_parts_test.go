@@ -101,14 +101,32 @@ func TestStop(*testing.T) {
 	time.Sleep(time.Millisecond)
 	running.Store(false)
 }
+
+func watch(running *atomic.Bool) {
+	running.Store(true)
+	for ticker := time.NewTicker(time.Second); running.Load(); {
+		<-ticker.C
+	}
+}
+
+func TestStopTwo(t *testing.T) {
+	TestStop(t)
+	var running atomic.Bool
+	go watch(&running)
+	time.Sleep(time.Millisecond)
+	running.Store(false)
+}
 `
 
 func TestExploreFindsWhatOnlyTestMainSees(t *testing.T) {
 	m, unravel := newExisting(t, lateStart)
 	explore := unravel + " explore -seed 1 -short"
-	m.fails(explore, "leak: 1 goroutine", "TestMain fails after this schedule")
-	m.fails(explore+" -budget 1ns", "TestMain fails after this schedule")
-	m.passes("env IGNORED=existing.poll " + explore)
+	one := explore + " -skip Two"
+	m.fails(one, "leak: 1 goroutine", "TestMain fails after this schedule")
+	m.fails(one+" -budget 1ns", "TestMain fails after this schedule")
+	// Whichever goroutine is found first, ignoring it does not hide the other.
+	m.fails("env IGNORED=existing.poll "+explore, "--- FAIL: TestStopTwo", "existing.watch", "; 1 failed")
+	m.fails("env IGNORED=existing.watch "+explore+" -run Two", "existing.poll")
 }
 
 func TestExploreTestMainWithFixedPath(t *testing.T) {
