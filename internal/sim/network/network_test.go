@@ -337,6 +337,22 @@ func TestBlockedCallsAreInterrupted(t *testing.T) {
 	})
 }
 
+// The first timer of a process reads a setting under a sync.Once, where the writer can be held.
+func TestReadWithDeadlineMissesNoWrite(t *testing.T) {
+	search(t, func(t *explore.T) {
+		client, server := connect(t)
+		check(server.SetReadDeadline(time.Now().Add(time.Hour)))
+		var reader sync.WaitGroup
+		reader.Go(func() {
+			_, err := server.Read(make([]byte, 1))
+			wantError(t, err, nil)
+		})
+		time.NewTimer(time.Hour).Stop()
+		must(client.Write([]byte{1}))
+		reader.Wait()
+	})
+}
+
 func TestSearchReordersOperations(t *testing.T) {
 	report := explore.Find(t, explore.Func(func(t *explore.T) {
 		client, server := connect(t)

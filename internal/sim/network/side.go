@@ -68,14 +68,19 @@ func (d *side) wait(timed bool) {
 	mute()
 }
 
+// makeTimer makes the spare timer. That can block, since the first timer of a process reads a setting
+// under a sync.Once. So it must come before the look at the socket, or a wake in between would be lost.
+func (d *side) makeTimer() {
+	timer := time.NewTimer(time.Hour)
+	timer.Stop()
+	d.timer = timer
+}
+
+// waitUntilDeadline needs the spare timer.
 func (d *side) waitUntilDeadline() {
 	timer := d.timer
 	d.timer = nil
-	if timer == nil {
-		timer = time.NewTimer(time.Duration(d.deadline - now()))
-	} else {
-		timer.Reset(time.Duration(d.deadline - now()))
-	}
+	timer.Reset(time.Duration(d.deadline - now()))
 	select {
 	case <-d.changed:
 	case <-timer.C:
@@ -111,8 +116,11 @@ func (s *socket) waitFor(d *side, ready func() bool) error {
 			return os.ErrDeadlineExceeded
 		case ready():
 			return nil
+		case d.deadline != 0 && d.timer == nil:
+			d.makeTimer()
+		default:
+			d.wait(true)
 		}
-		d.wait(true)
 	}
 }
 
