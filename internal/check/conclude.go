@@ -35,7 +35,7 @@ func (d *driver) confirmFirst(found serve.Found) (serve.Found, error) {
 	if path != "" {
 		err = fmt.Errorf("%w. It is saved to %s, and runs first next time", err, path)
 	}
-	return serve.Found{}, fmt.Errorf("an execution failed (%s), but %w%s", headline(found), err, stacksOf(found))
+	return serve.Found{}, fmt.Errorf("an execution seemed to fail (%s), but %w%s", headline(found), err, stacksOf(found))
 }
 
 // cutOffAt has workers stopped at a time, until it is undone.

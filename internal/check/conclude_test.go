@@ -40,7 +40,8 @@ func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
 	found.Case.Seed, found.Stacks = 7, []string{"panicked at a.go:1"}
 	_, err := d.confirmFirst(found)
 	text := fmt.Sprint(err)
-	if !errors.Is(err, errOutOfTime) || !strings.Contains(text, "saved to") || !strings.Contains(text, "a.go:1") {
+	namesFile := strings.Contains(text, "saved to "+draft.Root)
+	if !errors.Is(err, errOutOfTime) || !namesFile || !strings.Contains(text, "a.go:1") {
 		t.Errorf("want the failure, its file and its stack, got: %v", err)
 	}
 	draft.Withdraw()

@@ -17,8 +17,8 @@ type Draft struct {
 	made []string
 }
 
-// Keep saves a failure in place of the last. It returns the path from the root, or "" if it cannot
-// save: saving the final failure will then say why.
+// Keep saves a failure in place of the last. It returns the file's path, which includes the root, or
+// "" if it cannot save: saving the final failure will then say why.
 func (d *Draft) Keep(f Failure) string {
 	if d == nil {
 		return ""
@@ -28,7 +28,7 @@ func (d *Draft) Keep(f Failure) string {
 	f.Path = f.defaultPath(d.Test)
 	file := filepath.Join(d.Root, f.Path)
 	if exists(file) { // it is not the draft's to remove
-		return f.Path
+		return file
 	}
 	for dir := filepath.Dir(file); !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		d.made = append(d.made, dir)
@@ -37,7 +37,7 @@ func (d *Draft) Keep(f Failure) string {
 		return ""
 	}
 	d.file = file
-	return f.Path
+	return file
 }
 
 func exists(path string) bool {
