@@ -17,19 +17,24 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-var errOutOfTime = errors.New("the test's timeout left no time to confirm it")
+// ErrOutOfTime says that a failure was found too late to be confirmed.
+var ErrOutOfTime = errors.New("the test's timeout left no time to confirm it")
 
 // confirmFirst saves a failure that a search has just found, and confirms it. Only the test's timeout
 // cuts that short, since without it there would be no report.
 func (d *driver) confirmFirst(found serve.Found) (serve.Found, error) {
 	began := time.Now()
-	path := d.config.Draft.Keep(d.recordOf(found, len(found.Case.Scenario.Calls())))
+	var path string
+	// A saved failure is reported as soon as it replays, whereas a test that always fails may be one to skip.
+	if !d.outline.Test || !mayFailAlways(found) {
+		path = d.config.Draft.Keep(d.recordOf(found, len(found.Case.Scenario.Calls())))
+	}
 	if test := d.config.Deadline; !test.IsZero() {
 		defer d.cutOffAt(test.Add(-time.Until(test) / 5))()
 	}
 	confirmed, err := d.venue.confirm(found, "")
 	d.confirming = time.Since(began)
-	if !errors.Is(err, errOutOfTime) {
+	if !errors.Is(err, ErrOutOfTime) {
 		return confirmed, err
 	}
 	if path != "" {
@@ -157,7 +162,7 @@ func (d *driver) advise(found serve.Found) serve.Found {
 func (d *driver) settleDraft(result Result, err error) {
 	if result.Failure != nil { // which the caller saves in its place
 		d.config.Draft.Discard()
-	} else if !errors.Is(err, errOutOfTime) {
+	} else if !errors.Is(err, ErrOutOfTime) {
 		d.config.Draft.Withdraw()
 	}
 }
@@ -184,7 +189,7 @@ func (d *driver) shrink(found serve.Found, deadline time.Time) (serve.Found, err
 			break
 		}
 		confirmed, err := d.venue.confirm(small, found.Kind)
-		if errors.Is(err, errOutOfTime) {
+		if errors.Is(err, ErrOutOfTime) {
 			break
 		}
 		if confirmed.Kind != "" || err != nil {

@@ -25,7 +25,7 @@ type lateVenue struct {
 
 func (v lateVenue) confirm(serve.Found, report.Kind) (serve.Found, error) {
 	v.confirming()
-	return serve.Found{}, errOutOfTime
+	return serve.Found{}, ErrOutOfTime
 }
 
 func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
@@ -41,12 +41,27 @@ func TestFailureIsSavedBeforeItIsConfirmed(t *testing.T) {
 	_, err := d.confirmFirst(found)
 	text := fmt.Sprint(err)
 	namesFile := strings.Contains(text, "saved to "+draft.Root)
-	if !errors.Is(err, errOutOfTime) || !namesFile || !strings.Contains(text, "a.go:1") {
+	if !errors.Is(err, ErrOutOfTime) || !namesFile || !strings.Contains(text, "a.go:1") {
 		t.Errorf("want the failure, its file and its stack, got: %v", err)
 	}
 	draft.Withdraw()
 	if left, _ := os.ReadDir(draft.Root); len(left) > 0 {
 		t.Errorf("a draft that was withdrawn left %v", left)
+	}
+}
+
+func TestTestThatMayFailAlwaysIsNotSaved(t *testing.T) {
+	draft := &saved.Draft{Root: t.TempDir(), Test: "TestA"}
+	d := newDriver(subject.OfTest(nil), Config{Draft: draft}, nil)
+	d.venue = lateVenue{confirming: func() {}}
+	found := serve.Found{Outcome: run.Outcome{Kind: report.Assertion, Message: "no"}}
+	for passedBefore, want := range map[bool]int{false: 0, true: 1} {
+		found.Case.Pace.Known = passedBefore
+		_, err := d.confirmFirst(found)
+		if kept, _ := saved.List(draft.Root, draft.Test, 0); len(kept) != want {
+			t.Errorf("with passedBefore %v, %d failures are saved: %v", passedBefore, len(kept), err)
+		}
+		draft.Withdraw()
 	}
 }
 

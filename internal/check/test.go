@@ -43,8 +43,8 @@ func (d *driver) testIsCovered() bool {
 // concludeTest is conclude for a test. If that failed at once, it also says whether any schedule passes.
 // A leak may be only the lesser of two bugs, so the rest of the search looks for another.
 func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error) {
-	failedAtOnce := !found.Case.Pace.Known && len(found.Case.Schedule) == 0 && !found.Failure.HasNodes
-	if failedAtOnce && found.Kind != report.DataRace && (found.Unsimulated != "" || !d.passesSometimes(found.Case)) {
+	failedAtOnce := mayFailAlways(found) && !found.Failure.HasNodes
+	if failedAtOnce && (found.Unsimulated != "" || !d.passesSometimes(found.Case)) {
 		record := d.resultOf(saved.Failure{Executions: d.tally.Executions}, found)
 		record.Tally, record.Always, record.Unsimulated = d.tally, true, found.Unsimulated
 		return record, nil
@@ -57,6 +57,12 @@ func (d *driver) concludeTest(found serve.Found, since time.Time) (Result, error
 		}
 	}
 	return d.conclude(found, since)
+}
+
+// mayFailAlways reports whether a test failed by default, before any execution had passed. A data race
+// is the test's own even then.
+func mayFailAlways(found serve.Found) bool {
+	return !found.Case.Pace.Known && len(found.Case.Schedule) == 0 && found.Kind != report.DataRace
 }
 
 // passesSometimes looks briefly for a schedule under which a test passes that fails by default. A test

@@ -62,7 +62,7 @@ func (v *inWorkers) askInTime(p *worker.Process, req request) (reply, error) {
 	overdue := time.AfterFunc(time.Until(v.driver.cutOff), p.Kill)
 	rep, err := v.ask(p, req)
 	if !overdue.Stop() {
-		return reply{}, errOutOfTime
+		return reply{}, ErrOutOfTime
 	}
 	return rep, err
 }
@@ -206,7 +206,7 @@ func (v *inWorkers) replayWith(c scenario.Case, patiently func() (reply, error))
 		return rep.Found, err
 	}
 	untraced, err := patiently()
-	if errors.Is(err, errOutOfTime) {
+	if errors.Is(err, ErrOutOfTime) {
 		return serve.Found{}, err
 	}
 	if err == nil && untraced.Found.Kind == rep.Found.Kind {

@@ -273,6 +273,8 @@ func (t *exploration) compareWithPlainGo(ctx context.Context, result check.Resul
 	v := verdict{partly: true}
 	v.Status = Skipped
 	switch {
+	case errors.Is(cause, check.ErrOutOfTime):
+		v.Cause, v.Text = Interrupted, cause.Error()
 	case cause != nil:
 		v.Cause, v.Text = BeyondControl, cause.Error()
 	case result.Unsimulated != "":
