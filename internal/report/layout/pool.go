@@ -1,6 +1,10 @@
 package layout
 
-import "github.com/unravel-go/unravel/internal/instrument/hook"
+import (
+	"slices"
+
+	"github.com/unravel-go/unravel/internal/instrument/hook"
+)
 
 // poolDrops says where the failure needs a sync.Pool to have lost an item, which the timeline does not show.
 func (l *layout) poolDrops() (paragraphs []string) {
@@ -10,7 +14,10 @@ func (l *layout) poolDrops() (paragraphs []string) {
 		}
 		if s := l.trace.resolve(l.trace.stacks[i]); s.Callee.Package() == "sync" {
 			text := "it needs a sync.Pool to have dropped an item, as it may at any time, before the Get at "
-			paragraphs = append(paragraphs, text+s.Top().String())
+			text += s.Top().String()
+			if !slices.Contains(paragraphs, text) {
+				paragraphs = append(paragraphs, text)
+			}
 		}
 	}
 	return paragraphs
