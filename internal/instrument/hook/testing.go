@@ -18,6 +18,6 @@ var (
 	TieCleanup func(cleanup func()) func()
 
 	// HearTest, if set, is told what any T does, in place of the test's output. The event is "log",
-	// "fail" or "skip".
+	// "fail" or "skip", or else "count allocations", which is of no test, for a call of AllocsPerRun.
 	HearTest func(event, test, text string)
 )

@@ -10,6 +10,7 @@ func testingPatches(pkg string) []patch {
 				`if $0 != nil && $0.c != nil && $0.c.unravelHears("log", string($1)) { return len($1), nil }`),
 			prepend("common.Fail", muted+`; $0.unravelHears("fail", "")`),
 			prepend("common.SkipNow", `$0.unravelHears("skip", "")`),
+			prepend("AllocsPerRun", `new(common).unravelHears("count allocations", "")`),
 			prepend("common.Cleanup", "if unravelTieCleanup != nil { $1 = unravelTieCleanup($1) }"),
 			// The bookkeeping of tests is no part of what they test.
 			prepend("common.log", muted), prepend("common.Helper", muted), prepend("T.Run", muted),

@@ -137,13 +137,20 @@ func (b *body) Order() []int { return nil }
 
 // Judge implements run.Body.
 func (b *body) Judge(res *run.Result) (*run.Finding, error) {
-	if t, ok := b.last.instance.(*test); ok {
+	t, isTest := b.last.instance.(*test)
+	if isTest {
 		b.last.excuseTest(t, res)
 	}
 	for _, f := range b.last.findings(res) {
-		if f != nil && !b.options.Ignores(f.Kind) {
-			return f, nil
+		if f == nil || b.options.Ignores(f.Kind) {
+			continue
 		}
+		if isTest {
+			if err := t.allocationsError(f); err != nil {
+				return nil, err
+			}
+		}
+		return f, nil
 	}
 	return nil, nil
 }

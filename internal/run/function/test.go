@@ -37,6 +37,8 @@ type test struct {
 	last, lastBy string
 	message      string
 	failed       bool
+	// countedAllocations says that it called AllocsPerRun before any failure.
+	countedAllocations bool
 	// skipped is why, if it was.
 	skipped string
 	// reached says that the target has started.
@@ -70,6 +72,8 @@ func (t *test) hear(event, by, text string) {
 	top, _, _ := strings.Cut(t.name, "/")
 	switch {
 	case t.over:
+	case event == "count allocations":
+		t.countedAllocations = t.countedAllocations || !t.failed
 	case !isWithin(by, top): // a T that the test has made itself, to see an assertion fail
 	case event == "log":
 		t.last, t.lastBy = strings.TrimSpace(text), by
@@ -94,6 +98,15 @@ func (t *test) hear(event, by, text string) {
 func (t *test) Failed() (message string, failed bool) { return t.message, t.failed }
 
 func (t *test) Log() string { return strings.Join(t.lines, "\n") }
+
+// allocationsError returns an error if a finding may be only a wrong count of allocations. Those of
+// the scheduler are counted too, and the search makes pools drop items far more often than Go does.
+func (t *test) allocationsError(f *run.Finding) error {
+	if f.Kind != report.Assertion || !t.countedAllocations {
+		return nil
+	}
+	return fmt.Errorf("it fails after testing.AllocsPerRun, which counts the scheduler's allocations too: %s", f.Message)
+}
 
 // afterTest looks at the goroutines that have outlived a test. One that can never be woken is a leak,
 // unless the default schedule leaves such a goroutine too.

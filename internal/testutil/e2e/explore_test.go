@@ -58,30 +58,31 @@ func TestExploreVerdicts(t *testing.T) {
 		}
 	}
 	for test, want := range map[string]string{
-		"TestPassSequential":       "ran once",
-		"TestPassUsualLeak":        "nothing can wake; one was started at existing_test.go",
-		"TestPassRunsOnlyOnce":     "a process of its own",
-		"TestFailLostUpdate":       "replay: unravel explore -run '^TestFailLostUpdate$' -seed 1 -short=true .\n",
-		"TestFailPrints":           "one is missing",
-		"TestFailInPlainGo":        "no schedule is needed",
-		"TestFailByDefaultOnly":    "the first came first",
-		"TestFailExits":            "giving up",
-		"TestFailPanics":           "panic: out of step",
-		"TestFailHangs":            "never returned",
-		"TestFailRace":             "data race",
-		"TestFailLeak":             "leak: 1 goroutine",
-		"TestFailStalled":          "timed out",
-		"TestSkipItself":           "not today",
-		"TestSkipNotSimulated":     "the File of a socket",
-		"TestSkipNeedsEarlierTest": "passes after the tests before it",
-		"TestSkipOnlyInPlainGo":    "passes in plain Go",
-		"":                         "FAIL\texisting",
+		"TestPassSequential":        "ran once",
+		"TestPassUsualLeak":         "nothing can wake; one was started at existing_test.go",
+		"TestPassRunsOnlyOnce":      "a process of its own",
+		"TestFailLostUpdate":        "replay: unravel explore -run '^TestFailLostUpdate$' -seed 1 -short=true .\n",
+		"TestFailPrints":            "one is missing",
+		"TestFailInPlainGo":         "no schedule is needed",
+		"TestFailByDefaultOnly":     "the first came first",
+		"TestFailExits":             "giving up",
+		"TestFailPanics":            "panic: out of step",
+		"TestFailHangs":             "never returned",
+		"TestFailRace":              "data race",
+		"TestFailLeak":              "leak: 1 goroutine",
+		"TestFailStalled":           "timed out",
+		"TestSkipItself":            "not today",
+		"TestSkipNotSimulated":      "the File of a socket",
+		"TestSkipNeedsEarlierTest":  "passes after the tests before it",
+		"TestSkipCountsAllocations": "the scheduler's allocations",
+		"TestSkipOnlyInPlainGo":     "passes in plain Go",
+		"":                          "FAIL\texisting",
 	} {
 		if !strings.Contains(texts[test], want) {
 			t.Errorf("%s: %q is missing from:\n%s", test, want, texts[test])
 		}
 	}
-	if want := "10 failed; 4 skipped: 1 by the test itself, 1 for what"; !strings.Contains(stderr.String(), want) {
+	if want := "10 failed; 5 skipped: 1 beyond the scheduler's control, 1 by the test itself, 1 for what"; !strings.Contains(stderr.String(), want) {
 		t.Errorf("%q is missing from the summary:\n%s", want, &stderr)
 	}
 	if after := m.list(); after != before {

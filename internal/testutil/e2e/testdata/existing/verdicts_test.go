@@ -264,6 +264,13 @@ func TestSkipNotSimulated(t *testing.T) {
 	file.Close()
 }
 
+func TestSkipCountsAllocations(t *testing.T) {
+	pool := sync.Pool{New: func() any { return new([64]byte) }}
+	if n := testing.AllocsPerRun(2, func() { pool.Put(pool.Get()) }); n > 0 {
+		t.Error("it allocates")
+	}
+}
+
 func TestSkipOnlyInPlainGo(t *testing.T) {
 	if strings.Contains(os.Getenv("TMPDIR"), "unravel-") {
 		t.Error("this is a worker")
