@@ -164,13 +164,13 @@ func TestRequestIsMadeAheadOnlyIfWorkersMayOverlap(t *testing.T) {
 		requests := 0
 		result, wait := d.ahead(func() (reply, error) {
 			requests++
-			return reply{}, errOutOfTime
+			return reply{}, ErrOutOfTime
 		})
 		wait()
 		if requests != wantAhead {
 			t.Errorf("with Overlap %v, %d requests were made ahead", overlap, requests)
 		}
-		if _, err := result(); !errors.Is(err, errOutOfTime) || requests != 1 {
+		if _, err := result(); !errors.Is(err, ErrOutOfTime) || requests != 1 {
 			t.Errorf("with Overlap %v, the result is %v after %d requests", overlap, err, requests)
 		}
 	}

@@ -100,6 +100,17 @@ func (s *suite) build(ctx context.Context, p *pkg, dir, name string, flags ...st
 	return binary, nil
 }
 
+// buildPlain builds a package's tests without the scheduler, within its timeout. It is stopped a little
+// after the tests are, so that none takes that for a failure in plain Go.
+func (s *suite) buildPlain(ctx context.Context, p *pkg, dir string) (string, error) {
+	if s.opts.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, p.started.Add(s.opts.Timeout+time.Second))
+		defer cancel()
+	}
+	return s.build(ctx, p, dir, "plain")
+}
+
 // prepare builds a package's tests and lists them.
 func (s *suite) prepare(ctx context.Context, p *pkg) ([]string, error) {
 	if p.Error != nil {
@@ -112,7 +123,7 @@ func (s *suite) prepare(ctx context.Context, p *pkg) ([]string, error) {
 	if p.binary, err = s.build(ctx, p, dir, "worker", s.toolchain.Flag()); err != nil {
 		return nil, err
 	}
-	p.plain = sync.OnceValues(func() (string, error) { return s.build(ctx, p, dir, "plain") })
+	p.plain = sync.OnceValues(func() (string, error) { return s.buildPlain(ctx, p, dir) })
 	p.started = time.Now()
 	if p.reports, err = s.newReports(p); err != nil {
 		return nil, err
