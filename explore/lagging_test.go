@@ -128,3 +128,52 @@ func TestPanicThatDependsOnTheSubjectsGoroutines(t *testing.T) {
 		fails(t, explore.Methods(newOf[marketStall]), explore.Panic, says("too soon to sell", "Open()"))
 	})
 }
+
+// A dialer connects to its peers in the background, and forgets that a connection may not be there yet.
+type dialer struct {
+	mu   sync.Mutex
+	sent map[int]*int
+}
+
+func newDialer() *dialer { return &dialer{sent: map[int]*int{}} }
+
+func (d *dialer) Add(peer int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.sent[peer] = nil
+	go func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.sent[peer] = new(int)
+	}()
+}
+
+func (d *dialer) Send(peer, size int) {
+	if size <= 0 {
+		panic("the size must be positive")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if sent, known := d.sent[peer]; known {
+		*sent += size
+	}
+}
+
+func (d *dialer) SendBuilt(peer int, build func() (int, error)) {
+	size, err := build()
+	if err != nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	*d.sent[peer] += size
+}
+
+func TestCallThatOutrunsAGoroutineUnlessItHasNothingToDo(t *testing.T) {
+	for _, method := range []string{"Send", "SendBuilt"} {
+		t.Run(method, func(t *testing.T) {
+			subject := explore.Methods(newDialer, "Add", method)
+			fails(t, subject, explore.Panic, says("nil pointer"), explore.Scenarios(100))
+		})
+	}
+}

@@ -18,11 +18,16 @@ import (
 // whether that sum is odd.
 type madeUpFunc struct {
 	number int64
+	// constant says that it adds nothing to its number.
+	constant bool
 	// opened, if not nil, is what it first waits for.
 	opened <-chan struct{}
 	// runs, if not nil, is told of each call.
 	runs *recorder
 }
+
+// constantResults is the form of an argument that is a constant callback.
+const constantResults = "constant"
 
 var errCallback = errors.New("the callback failed")
 
@@ -47,7 +52,7 @@ func (f madeUpFunc) results(t reflect.Type, args []reflect.Value) []reflect.Valu
 		if arg.Kind() == reflect.Interface {
 			arg = arg.Elem()
 		}
-		if arg.CanInt() && arg.Int() > 0 {
+		if arg.CanInt() && arg.Int() > 0 && !f.constant {
 			sum += arg.Int() % 1000
 		}
 		if condition && arg.Kind() == reflect.String && arg.Len() > 0 {
@@ -57,7 +62,7 @@ func (f madeUpFunc) results(t reflect.Type, args []reflect.Value) []reflect.Valu
 	out := make([]reflect.Value, t.NumOut())
 	for i := range out {
 		switch {
-		case t.Out(i) == errorType && f.number%3 == 0:
+		case t.Out(i) == errorType && f.fails():
 			out[i] = reflect.ValueOf(&errCallback).Elem()
 		case t.Out(i) == errorType:
 			out[i] = reflect.Zero(errorType)
@@ -68,6 +73,22 @@ func (f madeUpFunc) results(t reflect.Type, args []reflect.Value) []reflect.Valu
 		}
 	}
 	return out
+}
+
+func (f madeUpFunc) fails() bool { return f.number%3 == 0 }
+
+// numbersWithSameFlags returns the least numbers of the functions of type t that return the errors and bools of f.
+func (f madeUpFunc) numbersWithSameFlags(t reflect.Type, count int) (found []int64) {
+	for other := (madeUpFunc{}); len(found) < count; other.number++ {
+		differs := func(out reflect.Type) bool {
+			return out == errorType && other.fails() != f.fails() ||
+				out.Kind() == reflect.Bool && other.number%2 != f.number%2
+		}
+		if !slices.ContainsFunc(slices.Collect(t.Outs()), differs) {
+			found = append(found, other.number)
+		}
+	}
+	return found
 }
 
 // A recorder notes what the functions that one call was given are shown. What comes as a part of the

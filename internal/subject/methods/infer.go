@@ -34,6 +34,8 @@ type evidence struct {
 	// returned says that a call has returned or blocked, and panic is the text of a panic that one had.
 	returned bool
 	panic    string
+	// panicKinds has the kind of each panic in the probes that infer contracts, which all workers run alike.
+	panicKinds []string
 	// changes says that it has changed a later result, and reveals that an earlier call has changed its own.
 	changes, reveals bool
 	// active says that it has shown some other sign of doing something, which only the report of a pass needs.
@@ -55,7 +57,7 @@ func (p *Program) infer(env *subject.Env) *inference {
 	for _, stage := range []func(){
 		in.inferArguments, in.inferIterators, in.inferLasting, in.inferPairs, in.inferFlows, in.inferSleeps,
 		in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation, in.inferGradual, in.inferListeners,
-		in.inferCleanup, in.inferClosing, in.refuseWhatOnlyPanics,
+		in.inferCleanup, in.inferClosing, in.inferRefusedResults, in.refuseWhatOnlyPanics,
 	} {
 		stage()
 		p.complete(in.contracts)
@@ -121,6 +123,9 @@ func (in *inference) run(pr probe) findings {
 			}
 		case found.panic != "":
 			e.panic = found.panic
+			if in.contracts.guessed {
+				e.panicKinds = distinct(append(e.panicKinds, panicKind(found.panic)))
+			}
 		default:
 			e.returned = true
 			in.contracts.Blocks = in.contracts.Blocks || in.contracts.guessed && !m.closes

@@ -107,7 +107,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			}
 			args[i] = reflect.ValueOf(&ctx).Elem()
 		case p.role == callback:
-			f := madeUpFunc{number: max(arg.N, -arg.N)}
+			f := madeUpFunc{number: max(arg.N, -arg.N), constant: arg.Form == constantResults}
 			if arg.N < 0 {
 				f.opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
 			}

@@ -2,6 +2,7 @@ package methods
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -9,14 +10,20 @@ import (
 
 // This file judges a panic that the model has only if its goroutines run at another time.
 
-// otherArguments is how many values are tried for each made-up argument of a call that has panicked.
-const otherArguments = 4
+// otherResults is how many other results are tried for each callback of a call that has panicked.
+const otherResults = 4
 
-// breaksPreconditionByTiming reports whether a call panicked because its made-up arguments did not suit a state
-// that the subject's goroutines may or may not have brought about by then, such as an eviction. If it panics
-// there whatever its arguments are, it has outrun a goroutine that it needed, and that is a failure.
+// breaksPreconditionByTiming reports whether a call panicked because it refused what a made-up callback returned.
+// That depends on what the callback is shown, and so on how far the subject's goroutines have got, as with an
+// eviction. Any other call that panics only if they lag has outrun a goroutine that it needed, which is a failure.
 func (j *judge) breaksPreconditionByTiming(q question) (bool, error) {
-	if q.panic.Call < 0 || !j.model.concurrent {
+	if q.panic.Call < 0 || !j.model.concurrent || !takesCallback(&j.script.calls[q.panic.Call]) {
+		return false, nil
+	}
+	// A panic that the method never has once the goroutines have done their work is no precondition.
+	m := j.script.calls[q.panic.Call].method
+	seen := j.script.program.infer(j.script.env).evidence[m.number].panicKinds
+	if !slices.Contains(seen, panicKind(q.panic.Panic)) {
 		return false, nil
 	}
 	// The model's goroutines cannot lag while a call is parked, as it is in a callback that is held.
@@ -24,17 +31,8 @@ func (j *judge) breaksPreconditionByTiming(q question) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	c := &unheld.calls[q.panic.Call]
-	others, err := unheld.withOtherArguments(c)
+	others, err := unheld.withOtherResults(&unheld.calls[q.panic.Call])
 	if len(others) == 0 || err != nil {
-		return false, err
-	}
-	anyPanic := q
-	anyPanic.panic = &subject.Finding{Call: c.number}
-
-	// A method that never panics once the goroutines have done their work has no precondition to break.
-	panicking, err := j.countHolding(anyPanic, others, j.model.variant)
-	if panicking == 0 && !c.contract.Panics || err != nil {
 		return false, err
 	}
 	for _, timing := range slices.Concat(j.laggingTimings(), j.reorderedTimings()) {
@@ -43,37 +41,54 @@ func (j *judge) breaksPreconditionByTiming(q question) (bool, error) {
 			return false, err
 		}
 		if explained {
-			panicking, err := j.countHolding(anyPanic, others, timing)
-			return panicking < len(others) && err == nil, err
+			return j.someAvoidsPanic(q, others, timing)
 		}
 	}
 	return false, nil
 }
 
-// countHolding returns for how many of the scripts the answer to a question is yes.
-func (j *judge) countHolding(q question, scripts []*script, v variant) (count int, err error) {
-	for _, s := range scripts {
-		holds, err := j.rerun(s, v).holdsSomehow(q)
-		if err != nil {
-			return 0, err
-		}
-		if holds {
-			count++
+// inferRefusedResults has each callback return an unusual value, so that the evidence has the panic that refuses it.
+func (in *inference) inferRefusedResults() {
+	for _, m := range in.ordinary() {
+		if m.has(callback) && in.scheduled() {
+			in.try(in.sample(m, 1, stranger))
 		}
 	}
-	return count, nil
 }
 
-// withOtherArguments returns scripts that each differ from s in one made-up argument of c.
-func (s *script) withOtherArguments(c *call) (others []*script, err error) {
+// panicKind returns what two panics with one cause have in common: the first line, without its numbers.
+func panicKind(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return numbers.ReplaceAllString(first, "")
+}
+
+// someAvoidsPanic reports whether the call that q asks about has no panic at all in one of the scripts.
+func (j *judge) someAvoidsPanic(q question, scripts []*script, v variant) (bool, error) {
+	q.panic = &subject.Finding{Call: q.panic.Call}
+	for _, s := range scripts {
+		panics, err := j.rerun(s, v).holdsSomehow(q)
+		if err != nil {
+			return false, err
+		}
+		if !panics {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// withOtherResults returns scripts that each differ from s in the data that one callback of c returns. Its
+// errors and bools stay as they are, since a call that is told to give up avoids any panic.
+func (s *script) withOtherResults(c *call) (others []*script, err error) {
 	for i, p := range c.params {
-		if p.role != madeUp && p.role != callback || c.Args[i].From != 0 {
+		if p.role != callback || returnsOnlyBool(p.typ) {
 			continue
 		}
-		for n := range int64(otherArguments) {
+		given := madeUpFunc{number: c.Args[i].N}
+		for _, n := range given.numbersWithSameFlags(p.typ, otherResults) {
 			other, err := s.withCalls(scenario.Edit(s.origin.Scenario, c.number, func(call *scenario.Call) {
 				call.Args = slices.Clone(call.Args)
-				call.Args[i].N = n
+				call.Args[i] = scenario.Arg{N: n, Form: constantResults}
 			}))
 			if err != nil {
 				return nil, err
