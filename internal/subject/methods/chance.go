@@ -135,7 +135,8 @@ func (j *judge) differsUnder(v variant) (int, error) {
 			if e.dead || n.effect.dead {
 				break
 			}
-			if call := j.model.disagreement(n, e, r.inst.results); call >= 0 {
+			call := j.model.disagreement(n, e, r.inst.results)
+			if call >= 0 && !j.differsOnlyInFreshValues(n, e, r.inst.results) {
 				return call, nil
 			}
 			for call := range (n.effect.parked ^ e.parked).all {
