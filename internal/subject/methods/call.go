@@ -199,6 +199,10 @@ func (c *call) argumentText(i int, offset int64) string {
 		return "ctx"
 	case role == cancelled:
 		return fmt.Sprintf("ctx%d", arg.N)
+	case role == visitor && c.params[i].typ == writerType:
+		return "writer"
+	case role == visitor && c.params[i].typ.Kind() == reflect.Chan:
+		return "channel"
 	case role == visitor:
 		return "visit"
 	case role == callback && arg.N < 0:
@@ -259,5 +263,5 @@ func (c *call) isBatch() bool {
 // rest. A call that looks at the whole instance, before or after the goroutines, does.
 func (c *call) waitsForQuiet() bool {
 	return c.sequential && c.method != nil && !c.method.keyed() && !c.method.closes &&
-		(!c.method.onlyErrors() || c.method.has(visitor))
+		(!c.method.onlyErrors() || c.method.shows())
 }

@@ -2,14 +2,10 @@ package methods
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/unravel-go/unravel/internal/sim"
-	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/value"
 )
 
@@ -24,6 +20,8 @@ type madeUpFunc struct {
 	opened <-chan struct{}
 	// runs, if not nil, is told of each call.
 	runs *recorder
+	// shown, if not nil, is told what each call is given.
+	shown *recorder
 }
 
 // constantResults is the form of an argument that is a constant callback.
@@ -35,6 +33,9 @@ func (f madeUpFunc) make(t reflect.Type) reflect.Value {
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		if f.runs != nil {
 			f.runs.ran()
+		}
+		if f.shown != nil {
+			f.shown.show(args)
 		}
 		if f.opened != nil {
 			<-f.opened
@@ -90,90 +91,3 @@ func (f madeUpFunc) numbersWithSameFlags(t reflect.Type, count int) (found []int
 	}
 	return found
 }
-
-// A recorder notes what the functions that one call was given are shown. What comes as a part of the
-// call is visited, and belongs to its result. The rest is heard, as by a listener that the subject keeps.
-type recorder struct {
-	mu             sync.Mutex
-	visited, heard []string
-	// runs counts the calls of a function that is shown nothing.
-	runs int
-	// ended says that the call has returned.
-	ended bool
-	// If world is set, only the caller visits. Other goroutines may reach a listener
-	// before the call that added it has returned.
-	world  subject.World
-	caller sim.ID
-}
-
-func newRecorder(w subject.World, c *contract) *recorder {
-	if c.Visits {
-		return new(recorder)
-	}
-	return &recorder{world: w, caller: w.Self()}
-}
-
-// maxVisits ends an iteration that would go on for ever.
-const maxVisits = 10_000
-
-func (r *recorder) visitor(t reflect.Type) reflect.Value {
-	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
-		sim.Mute()
-		defer sim.Unmute()
-		var item value.Writer
-		for i, arg := range args {
-			if i > 0 {
-				item.Add(": ")
-			}
-			item.Write(arg)
-		}
-		more := r.add(string(item.Text))
-		if t.NumOut() == 0 {
-			return nil
-		}
-		return []reflect.Value{reflect.ValueOf(more).Convert(t.Out(0))}
-	})
-}
-
-// add reports whether there is room for more.
-func (r *recorder) add(item string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	items := &r.heard
-	if !r.ended && (r.world == nil || r.world.Self() == r.caller) {
-		items = &r.visited
-	}
-	if len(*items) == maxVisits {
-		return false
-	}
-	*items = append(*items, item)
-	return true
-}
-
-func (r *recorder) ran() {
-	sim.Mute()
-	defer sim.Unmute()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.runs++
-}
-
-// end marks the return of the call, and returns what was visited.
-func (r *recorder) end() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.ended = true
-	return list(r.visited)
-}
-
-// heardText is in sorted order, since most types call their listeners after they have let go of their lock.
-func (r *recorder) heardText() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.runs > 0 {
-		return fmt.Sprintf("called %d times", r.runs)
-	}
-	return list(slices.Sorted(slices.Values(r.heard)))
-}
-
-func list(items []string) string { return "[" + strings.Join(items, ", ") + "]" }

@@ -39,6 +39,12 @@ type contract struct {
 	Delegates bool `json:"delegates,omitempty"`
 	// Visits says that it calls its visitor only before it returns, perhaps from other goroutines.
 	Visits bool `json:"visits,omitempty"`
+	// ShowsOne says that its visitor is given one thing to edit. It may be again, after a conflict.
+	ShowsOne bool `json:"showsOne,omitempty"`
+	// Empties says that it takes out what it shows its visitor, its writer or its sink: see drains.go.
+	Empties bool `json:"empties,omitempty"`
+	// Fills says that it answers through the pointer that is its last made-up argument.
+	Fills bool `json:"fills,omitempty"`
 	// Shares says that it returns a pointer to hidden fields which the subject goes on changing.
 	// They cannot be read without its lock, so only the pointer is compared.
 	Shares bool `json:"shares,omitempty"`

@@ -226,7 +226,12 @@ func (d *drawer) madeUpCall(m *method) scenario.Call {
 func (d *drawer) makeUp(m *method, i int, isKey bool, elements int) scenario.Arg {
 	p, pr := &m.params[i], &d.in.profile
 	form, n := pr.forms[m], int64(d.count)
-	switch {
+	delta, hasDelta := pr.deltas[m]
+	switch members := pr.stored.Members[p.typ]; {
+	case hasDelta && i == delta:
+		return scenario.Arg{N: choose(d, []int64{1, 2, -1, -1, -2})}
+	case len(members) > 0 && i > m.place(madeUp) && d.uniform(4) > 0:
+		return textArgument(choose(d, members))
 	case p.typ.Kind() == reflect.Bool || p.typ == reflect.TypeFor[time.Duration]():
 		return scenario.Arg{N: int64(1 + d.uniform(3))}
 	case d.amounts && isInteger(p.typ) && d.uniform(4) > 0:

@@ -28,6 +28,9 @@ func (in *inference) inferEffects() {
 	pr := &in.profile
 	methods := in.where(func(m *method) bool { return !m.closes && !m.observes() })
 	for _, m := range methods {
+		in.of(m).Fills = m.destination() >= 0
+	}
+	for _, m := range methods {
 		in.compareWithItself(m)
 	}
 	in.compareRounds(nil, methods)
@@ -41,7 +44,9 @@ func (in *inference) inferEffects() {
 	}
 	for _, m := range methods {
 		c := in.of(m)
-		c.ReadOnly = !in.evidence[m.number].changes && (!m.onlyErrors() || m.has(visitor)) &&
+		// A method that changes the instance may keep the pointer, and what it points to is then not the caller's.
+		c.Fills = c.Fills && !in.evidence[m.number].changes && in.evidence[m.number].reveals && !c.Delegates
+		c.ReadOnly = !in.evidence[m.number].changes && (!m.onlyErrors() || m.shows() || c.Fills) &&
 			len(c.After)+len(c.releasers) == 0
 		c.Delegates = c.Delegates || !in.scheduled()
 		if !in.program.ownModel() {
@@ -245,7 +250,7 @@ func (in *inference) inferGradual() {
 		switch c := in.of(m); {
 		case m.takesBatch():
 			c.Gradual = in.isPiecemeal(m)
-		case !m.keyed() && !m.answers() || !m.keyed() && m.onlyErrors() && !m.has(visitor):
+		case !m.keyed() && !m.answers() || !m.keyed() && m.onlyErrors() && !m.shows():
 			c.Gradual = !m.has(callback) && (sweepName.MatchString(m.name) || in.sweeps(m, looks))
 		}
 	}
@@ -279,7 +284,7 @@ func (in *inference) inferSummaries(whole []*method) {
 
 // lists reports whether a result of m has any number of elements.
 func (m *method) lists() bool {
-	return m.has(visitor) ||
+	return m.shows() ||
 		slices.ContainsFunc(m.results, func(t reflect.Type) bool { return value.Batch(t) || iterates(t) })
 }
 

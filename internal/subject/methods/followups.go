@@ -42,12 +42,52 @@ func (p *Program) followUps(m *method) []*method {
 	}
 	if at := slices.IndexFunc(m.results, streams); at >= 0 {
 		found = append(found, m.followUp("receive", receive, at))
+	} else if at := slices.IndexFunc(m.results, p.holdsChannel); at >= 0 {
+		f := m.followUp("receive", receive, at)
+		f.channel = channelOf(m.results[at])
+		found = append(found, f)
 	}
-	if slices.ContainsFunc(m.params, func(p param) bool { return p.role == visitor || p.isTask() }) {
+	if slices.ContainsFunc(m.params, func(p param) bool { return p.mayListen() || p.isTask() }) {
 		heard := &method{name: m.name + ".heard", source: m, action: listHeard, params: []param{{role: borrowed}}}
 		found = append(found, heard)
 	}
 	return found
+}
+
+func (p *Program) holdsChannel(t reflect.Type) bool { return t != p.subject.typ && channelOf(t) != "" }
+
+// channelOf names the first exported field or method through which a handle of type t delivers
+// values, as a subscription does, or returns "".
+func channelOf(t reflect.Type) string {
+	delivers := func(t reflect.Type) bool { return streams(t) && t.Elem().Size() > 0 }
+	fields := t
+	if t.Kind() == reflect.Pointer {
+		fields = t.Elem()
+	}
+	for i := 0; fields.Kind() == reflect.Struct && i < fields.NumField(); i++ {
+		if field := fields.Field(i); field.IsExported() && delivers(field.Type) {
+			return field.Name
+		}
+	}
+	for m := range t.Methods() {
+		if m.IsExported() && len(parameters(t, m)) == 0 && m.Type.NumOut() == 1 && delivers(m.Type.Out(0)) {
+			return m.Name
+		}
+	}
+	return ""
+}
+
+// channelIn returns the channel that a follow-up receives from, given the result of its source.
+func (m *method) channelIn(result reflect.Value) reflect.Value {
+	if m.channel == "" {
+		return result
+	}
+	get := result.MethodByName(m.channel)
+	if !get.IsValid() {
+		return reflect.Indirect(result).FieldByName(m.channel)
+	}
+	sim.UnmuteReflectCall()
+	return get.Call(nil)[0]
 }
 
 // isTask reports whether p is a func(), of which all there is to know is how often it ran.
@@ -121,6 +161,9 @@ func giveBack(m *method, loan reflect.Value, args []reflect.Value) (out []reflec
 // maxReceived ends the receiving from a channel that always has more.
 const maxReceived = 100
 
+// closedMark ends what was received from a channel that has been closed.
+const closedMark = ", closed"
+
 // observe does what a follow-up that observes does, once nothing else can run, and returns what it saw.
 func (inst *instance) observe(c *call) string {
 	inst.world.WaitQuiet()
@@ -128,9 +171,11 @@ func (inst *instance) observe(c *call) string {
 	if c.method.action == listHeard {
 		return from.recorder.heardText()
 	}
-	items, closed := inst.receiveAll(from.values[c.method.output])
+	channel := c.method.channelIn(from.values[c.method.output])
+	inst.world.WaitQuiet()
+	items, closed := inst.receiveAll(channel)
 	if closed {
-		return list(items) + ", closed"
+		return list(items) + closedMark
 	}
 	return list(items)
 }

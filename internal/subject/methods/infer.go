@@ -57,7 +57,8 @@ func (p *Program) infer(env *subject.Env) *inference {
 	for _, stage := range []func(){
 		in.inferArguments, in.inferIterators, in.inferLasting, in.inferPairs, in.inferFlows, in.inferSleeps,
 		in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation, in.inferGradual, in.inferListeners,
-		in.inferCleanup, in.inferClosing, in.inferRefusedResults, in.refuseWhatOnlyPanics,
+		in.inferCleanup, in.inferClosing, in.inferDeltas, in.inferDrains, in.inferRefusedResults,
+		in.refuseWhatOnlyPanics,
 	} {
 		stage()
 		p.complete(in.contracts)

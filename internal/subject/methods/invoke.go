@@ -95,8 +95,9 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 	}
 	for i := range c.params {
 		p, arg := &c.params[i], c.Args[i]
-		if seen == nil && (p.role == visitor || p.isTask()) {
-			seen = newRecorder(inst.world, c.contract)
+		isSink := p.isSink() && i == c.method.sink()
+		if seen == nil && (p.role == visitor || p.isTask() || isSink) {
+			seen = inst.newRecorder(c.contract)
 		}
 		switch {
 		case args[i].IsValid():
@@ -114,9 +115,12 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			if p.isTask() {
 				f.runs = seen
 			}
+			if isSink {
+				f.shown = seen
+			}
 			args[i] = f.make(p.typ)
 		case p.role == visitor:
-			args[i] = seen.visitor(p.typ)
+			args[i] = seen.argument(p.typ)
 		case c.args[i].IsValid() && (offset == 0 || !c.countsUp(i)):
 			args[i] = c.args[i]
 		default:

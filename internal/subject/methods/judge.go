@@ -56,6 +56,8 @@ type judge struct {
 type question struct {
 	// uncompared has the calls whose results need not match.
 	uncompared callSet
+	// pooled has those of them that must, between them, have handed over the same items: see drains.go.
+	pooled callSet
 	// mayReturn lets the pending calls return in the model, where they otherwise must stay parked.
 	mayReturn bool
 	// someStuck asks, with mayReturn, that at least one of them waits for a mutex that can be freed.
@@ -164,6 +166,9 @@ func (j *judge) decide() (verdict, error) {
 	}
 	if j.history.StalledMidway && j.history.SeveralInstants {
 		return verdict{notJudged: "a stall fell within work that had set a timer, or went on to use the clock"}, nil
+	}
+	if j.heldSinkMayHaveShared() {
+		return verdict{notJudged: "drains overlapped, so a callback that is held may or may not have had an item"}, nil
 	}
 	asked := question{}
 	if !compares {

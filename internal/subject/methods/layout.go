@@ -43,7 +43,7 @@ func (j *judge) layOut(q question, r reading) {
 	if q.cleanUp {
 		j.addOp(op{step: step{kind: cleanUp}}, h.Last+1, h.Last+1, nil)
 	}
-	if j.pending != 0 || q.panic != nil {
+	if j.pending != 0 || q.panic != nil || q.pooled != 0 {
 		j.addOp(op{step: step{kind: rest}}, h.Last+2, h.Last+2, nil)
 	}
 	j.guessOrder()

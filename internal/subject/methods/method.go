@@ -3,6 +3,7 @@ package methods
 import (
 	"context"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 
@@ -38,6 +39,8 @@ type method struct {
 	action action
 	output int
 	ender  string
+	// channel names the field or the method that has the result's channel, if it receives and the result is none.
+	channel string
 }
 
 // A role says where the arguments for a parameter come from.
@@ -48,7 +51,7 @@ const (
 	generated             // the user's generator
 	cancelled             // a context, which a step may cancel
 	callback              // a function, whose return may wait for a step
-	visitor               // a function that is shown results, now or later
+	visitor               // a function, a channel or a writer that is shown results, now or later
 	omitted               // variadic options
 	borrowed              // only ever a result of an earlier call
 )
@@ -65,6 +68,21 @@ type param struct {
 // isData reports whether the parameter takes plain data, such as a key or a value.
 func (p *param) isData() bool { return p.role == madeUp || p.role == generated }
 
+// canStop reports whether a visitor has a result, with which it could end the visits.
+func (p *param) canStop() bool { return p.typ.Kind() == reflect.Func && p.typ.NumOut() > 0 }
+
+// mayListen reports whether what p is shown after its call has returned is compared.
+func (p *param) mayListen() bool { return p.role == visitor && p.typ != writerType }
+
+// isSink reports whether p is a callback that is handed data, and only says whether it took them.
+func (p *param) isSink() bool {
+	if p.role != callback || p.typ.NumOut() != 1 || p.typ.Out(0) != errorType {
+		return false
+	}
+	data := slices.DeleteFunc(slices.Collect(p.typ.Ins()), func(t reflect.Type) bool { return t == contextType })
+	return len(data) > 0 && !slices.ContainsFunc(data, func(t reflect.Type) bool { return !value.Plain(t) })
+}
+
 // A noDefault says that a method can be called only with more from the user.
 type noDefault struct{ method, why string }
 
@@ -75,6 +93,7 @@ func (e *noDefault) Error() string {
 
 var (
 	contextType = reflect.TypeFor[context.Context]()
+	writerType  = reflect.TypeFor[io.Writer]()
 	bytesType   = reflect.TypeFor[[]byte]()
 )
 
@@ -122,7 +141,7 @@ func (p *Program) newMethod(found reflect.Method) (*method, error) {
 			param.role = borrowed
 		case !param.setRole(m.variadic && i == len(m.params)-1):
 			return nil, &noDefault{name, fmt.Sprintf("no default for a %v", param.typ)}
-		case param.role == visitor && param.typ.NumOut() > 0 && len(m.params) > 1 && !visitorName.MatchString(name):
+		case param.role == visitor && param.canStop() && len(m.params) > 1 && !visitorName.MatchString(name):
 			param.role = callback
 		}
 	}
@@ -155,7 +174,44 @@ func (m *method) madeUpPlaces() (places []int) {
 func (m *method) keyed() bool { return m.has(madeUp) || m.has(generated) || m.has(borrowed) }
 
 // answers reports whether a call shows its caller anything.
-func (m *method) answers() bool { return len(m.results) > 0 || m.has(visitor) || m.observes() }
+func (m *method) answers() bool { return len(m.results) > 0 || m.shows() || m.observes() }
+
+// shows reports whether what a call hands to one of its arguments is a part of its result.
+func (m *method) shows() bool { return m.has(visitor) || m.sink() >= 0 }
+
+// takesEditor reports whether the visitor of m could change what it is shown, as in Update(func(*Config)).
+func (m *method) takesEditor() bool {
+	t := m.params[m.place(visitor)].typ
+	return t.Kind() == reflect.Func && t.NumIn() == 1 && t.In(0).Kind() == reflect.Pointer
+}
+
+// sink returns the index of the callback that m hands the instance's contents to, as Flush(send) does, or -1.
+// A method with a key may instead show its callback one entry, again after each conflict.
+func (m *method) sink() int {
+	if m.keyed() {
+		return -1
+	}
+	return slices.IndexFunc(m.params, func(p param) bool { return p.isSink() })
+}
+
+// destination returns the index of the pointer through which m may answer, as Load(key, into) does, or -1.
+func (m *method) destination() int {
+	places := m.madeUpPlaces()
+	if len(places) < 2 || len(m.results) == 0 {
+		return -1
+	}
+	last := places[len(places)-1]
+	if t := m.params[last].typ; t.Kind() != reflect.Pointer || !value.Plain(t.Elem()) {
+		return -1
+	}
+	return last
+}
+
+// answersInText reports whether m returns or writes text.
+func (m *method) answersInText() bool {
+	writes := slices.ContainsFunc(m.params, func(p param) bool { return p.role == visitor && p.typ == writerType })
+	return writes || slices.ContainsFunc(m.results, isText)
+}
 
 // onlyErrors reports whether the method returns nothing but errors.
 func (m *method) onlyErrors() bool {
@@ -232,6 +288,8 @@ func (p *param) setRole(variadic bool) bool {
 	case t == contextType:
 		p.role = cancelled
 	case t.Kind() == reflect.Func && t.NumIn() > 0 && (t.NumOut() == 0 || returnsOnlyBool(t)):
+		p.role = visitor
+	case t == writerType, t.Kind() == reflect.Chan && t.ChanDir() == reflect.SendDir:
 		p.role = visitor
 	case t.Kind() == reflect.Func:
 		p.role = callback

@@ -16,6 +16,8 @@ type profile struct {
 	stored value.Stored
 	// forms has the form of the arguments of each method that does not take plain words.
 	forms map[*method]value.Form
+	// deltas has, for each method that adds a signed amount, the index of that parameter.
+	deltas map[*method]int
 	// flows has, for each method, the results that are worth giving it.
 	flows map[*method][]flow
 	// adders change what an empty instance answers, and observers answer differently after some call.
@@ -40,12 +42,16 @@ func (pr *profile) argument(p *param, form value.Form, n int64) scenario.Arg {
 	strings, numbers := pr.stored.Strings, pr.stored.Numbers
 	switch {
 	case n > 0 && p.typ.Kind() == reflect.String && len(strings) > 0:
-		text, _ := json.Marshal(strings[int(n-1)%len(strings)]) // any string can be
-		return scenario.Arg{Value: text}
+		return textArgument(strings[int(n-1)%len(strings)])
 	case n > 0 && isInteger(p.typ) && int(n) <= len(numbers):
 		return scenario.Arg{N: numbers[n-1]}
 	}
 	return scenario.Arg{N: n}
+}
+
+func textArgument(text string) scenario.Arg {
+	encoded, _ := json.Marshal(text) // any string can be
+	return scenario.Arg{Value: encoded}
 }
 
 func (pr *profile) hasStoredKeys() bool { return len(pr.stored.Strings)+len(pr.stored.Numbers) > 0 }
@@ -69,7 +75,7 @@ func (in *inference) inferArguments() {
 	for _, m := range methods {
 		for i, form := range in.formsFor(m) {
 			if accepts(m, form) {
-				if i > 0 && form != value.Word && form != value.Sparse {
+				if i > 0 && form != value.Word && form != value.Sparse && form != value.Rising {
 					needed[form]++
 				}
 				if needed[form] > needed[common] {
@@ -86,6 +92,32 @@ func (in *inference) inferArguments() {
 			pr.forms[m] = common
 		default:
 			accepts(m, common)
+		}
+	}
+}
+
+// inferDeltas finds the methods that take a negative amount only as far as a positive one has come before, as
+// one that adjusts a stock does. No other method is given one, since most would take it for a misuse.
+func (in *inference) inferDeltas() {
+	in.profile.deltas = map[*method]int{}
+	for _, m := range in.ordinary() {
+		places := m.madeUpPlaces()
+		if len(places) == 0 || !slices.ContainsFunc(m.results, isFlag) || !in.scheduled() {
+			continue
+		}
+		last := places[len(places)-1]
+		if t := m.params[last].typ; !isInteger(t) || !reflect.Zero(t).CanInt() {
+			continue
+		}
+		up := in.one(m)
+		down := in.again(up)
+		down[0].Args = slices.Clone(down[0].Args)
+		down[0].Args[last] = scenario.Arg{N: -1}
+		// A panic here says nothing of the calls that scenarios make, so it is no evidence.
+		twice := probe{calls: slices.Concat(up, down, in.again(down)), maker: in.program.model}
+		found := twice.run(in.program, in.contracts, in.env)
+		if found.refused() && found.outcomes[len(up)-1].succeeded() && found.outcomes[len(up)].succeeded() {
+			in.profile.deltas[m] = last
 		}
 	}
 }
@@ -108,7 +140,7 @@ func (in *inference) formsFor(m *method) []value.Form {
 	}
 	for _, form := range value.Forms[1:] {
 		// On real threads no guard stands between a path and the file that it names.
-		if (in.scheduled() || form == value.Sparse || form == value.Number) && differs(form) {
+		if (in.scheduled() || form == value.Sparse || form == value.Rising || form == value.Number) && differs(form) {
 			forms = append(forms, form)
 		}
 	}

@@ -19,11 +19,26 @@ func (s *script) compares(c *call) bool {
 }
 
 // explains reports whether the model explains the history. If not, it sets j.refuted.
+func (j *judge) explains(q question) (bool, error) {
+	ok, err := j.explainsEachResult(q)
+	drains := j.interruptedDrains() &^ q.uncompared
+	if ok || err != nil || drains == 0 {
+		return ok, err
+	}
+	refuted := j.refuted // which has a call to blame
+	q.uncompared |= drains
+	q.pooled = drains &^ j.script.callsWhere(hasFailingSink)
+	ok, err = j.explainsEachResult(q)
+	j.refuted = refuted
+	return ok, err
+}
+
+// explainsEachResult reports whether the model explains the results that q compares.
 //
 // A gradual reader may see any subset of the calls that overlap it, and each subscriber may hear
 // of overlapping calls in an order of its own. So if no one order explains everything, the rest of
 // the history must have one, and each of those results must have an explanation by itself.
-func (j *judge) explains(q question) (bool, error) {
+func (j *judge) explainsEachResult(q question) (bool, error) {
 	exempt, readers, observers := j.classify()
 	q.uncompared |= exempt
 	readers, observers = readers&^q.uncompared, observers&^q.uncompared
@@ -197,6 +212,9 @@ func (j *judge) beyondModel() string {
 		}
 		if c.contract.Gradual && !c.contract.ReadOnly && j.seenHalfDone(c) {
 			return c.Method + " is gradual, and other calls may have seen it half done"
+		}
+		if isDrain(c) && hasFailingSink(c) && overlapping(j.history, n)&j.script.callsWhere(isDrain) != 0 {
+			return c.Method + " may have put back what its callback refused, after another call had looked for it"
 		}
 		if j.script.program.lasting != nil && j.turnedAway(n) && overlapping(j.history, n) != 0 {
 			return "the state may be right for the results that the calls had"

@@ -82,6 +82,9 @@ func (in *inference) writeRemarks() {
 			acquirers := strings.Join(namesOf(c.acquirers), " or ")
 			r.Add("After, so called once for each success", fmt.Sprintf("%s (%s)", m.name, acquirers))
 		}
+		if c.Empties && !m.named {
+			r.Add("drains, so free to share out their items in any way", m.name)
+		}
 		if c.loose {
 			r.Add("not held to the model", m.name)
 		}

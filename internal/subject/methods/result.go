@@ -31,7 +31,7 @@ func text(v reflect.Value) string { return value.String(v) }
 func (inst *instance) newResult(c *call, made invocation) result {
 	out := made.out
 	r := result{succeeded: true, recorder: made.seen}
-	if len(out) == 0 && !c.method.has(visitor) {
+	if len(out) == 0 && !c.method.shows() {
 		return r
 	}
 	// The next call may overwrite out, and writing results may let others run.
@@ -131,7 +131,7 @@ func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeede
 			inst.writeReference(w, c, i, v)
 		}
 	}
-	if c.method.has(visitor) {
+	if c.method.shows() {
 		if len(made.out) > 0 {
 			w.Add(", ")
 		}
@@ -141,7 +141,21 @@ func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeede
 	if c.method.fillsBuffer() && c.Args[0].From == 0 && !bytes.Equal(made.args[0].Bytes(), c.argument(0, 0).Bytes()) {
 		w.Add(", filled " + text(made.args[0]))
 	}
+	if c.contract.Fills {
+		writeFilled(w, c, made)
+	}
 	return succeeded && len(w.Errors) == 0
+}
+
+// writeFilled writes what a call has left in its destination, unless that is as it was made up.
+func writeFilled(w *value.Writer, c *call, made invocation) {
+	at := c.method.destination()
+	if at < 0 || c.Args[at].From != 0 {
+		return
+	}
+	if filled := text(made.args[at]); filled != text(c.argument(at, 0)) {
+		w.Add(", filled " + filled)
+	}
 }
 
 // writeReference writes result number i, which refers to something, as far as its caller would look into it.
@@ -246,7 +260,7 @@ func (m *method) essence(text string, c *contract) string {
 	switch {
 	case !c.AnyOrder:
 		return text
-	case slices.ContainsFunc(m.results, isText):
+	case m.answersInText():
 		return value.SortWords(text)
 	}
 	return value.SortLists(text)

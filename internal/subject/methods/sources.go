@@ -104,7 +104,7 @@ func (c *call) sourceText(i int) string {
 	case at < 0:
 		return "nothing"
 	case c.method.action == listHeard:
-		return "the function of " + c.sources[at].call.String()
+		return "the " + c.method.source.listenerKind() + " of " + c.sources[at].call.String()
 	}
 	from := c.sources[at]
 	name := from.call.resultName
@@ -113,6 +113,14 @@ func (c *call) sourceText(i int) string {
 		name += fmt.Sprintf("[%d]", from.part.output)
 	}
 	return strings.TrimSuffix(name+"."+from.part.field, ".")
+}
+
+// listenerKind says what it is that m is given to call or to send on.
+func (m *method) listenerKind() string {
+	if at := m.place(visitor); at >= 0 && m.params[at].typ.Kind() == reflect.Chan {
+		return "channel"
+	}
+	return "function"
 }
 
 // valueFrom returns what a source gives, or no value if its call has not returned or returned nil.

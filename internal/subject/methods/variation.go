@@ -83,7 +83,7 @@ func (in *inference) inferVariationOf(m *method, pr probe) {
 
 // mayList reports whether a result seems to have several things in it, in some order.
 func (m *method) mayList(text string) bool {
-	if slices.ContainsFunc(m.results, isText) {
+	if m.answersInText() {
 		return strings.Count(value.SortWords(text), " ") > 1
 	}
 	_, inList, _ := strings.Cut(text, "[")
@@ -168,9 +168,19 @@ func (in *inference) inferListeners() {
 			found := in.try(in.sampleWithData(m.source))
 			source.Visits = found.last() != nil && !strings.HasSuffix(found.answer(), "visited []")
 			c.Unused = source.Visits
+			source.ShowsOne = source.Visits && m.source.takesEditor() && len(found.last().result.recorder.visited) == 1
+		}
+		if m.channel != "" {
+			c.Unused = !in.isSubscription(m)
 		}
 		c.Unused = c.Unused || !in.scheduled()
 	}
+}
+
+// isSubscription reports whether the channel of a handle tells of later calls. An iterator's comes to an end.
+func (in *inference) isSubscription(receiving *method) bool {
+	found := in.try(in.sampleWithData(receiving))
+	return in.evidence[receiving.number].reveals && found.complete && !strings.HasSuffix(found.answer(), closedMark)
 }
 
 // inferLasting finds the methods that leave a goroutine until their context ends.

@@ -14,10 +14,11 @@ import (
 // A Form says what made-up values look like, for methods that accept only some.
 type Form string
 
-// The forms. All but Sparse are forms of strings.
+// The forms. All but Sparse and Rising are forms of strings.
 const (
 	Word    Form = ""        // "a"
 	Sparse  Form = "sparse"  // a struct has only its first two fields set
+	Rising  Form = "rising"  // each field of a struct is the next value, so that an end comes after its start
 	Number  Form = "number"  // "1"
 	Path    Form = "path"    // "/a"
 	Address Form = "address" // "a@example.invalid"
@@ -25,7 +26,7 @@ const (
 )
 
 // Forms lists them, the plainest first.
-var Forms = []Form{Word, Sparse, Number, Path, Address, URL}
+var Forms = []Form{Word, Sparse, Number, Path, Address, URL, Rising}
 
 // noServer is the host of made-up URLs. Nothing can listen on port 0, and the name needs no lookup.
 const noServer = "127.0.0.1:0"
@@ -147,6 +148,9 @@ func (f Form) setFields(v reflect.Value, n int64, depth int) bool {
 		case !field.CanSet(), f == Sparse && made == 2:
 		case f.set(field, n, depth):
 			made++
+			if f == Rising {
+				n++
+			}
 		default:
 			field.SetZero()
 		}

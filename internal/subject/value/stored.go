@@ -15,6 +15,8 @@ type Stored struct {
 	Numbers []int64
 	// Amounts are other numbers, such as a limit or a balance.
 	Amounts []int64
+	// Members has the strings that are of a type of their own, such as the states in a table of transitions.
+	Members map[reflect.Type][]string
 }
 
 const (
@@ -29,10 +31,14 @@ const (
 func StoredIn(v reflect.Value) Stored {
 	s := storedSearch{seen: map[unsafe.Pointer]bool{}}
 	s.look(v)
+	for t, members := range s.found.Members {
+		slices.Sort(members)
+		s.found.Members[t] = firstFew(members)
+	}
 	slices.Sort(s.found.Strings)
 	slices.Sort(s.found.Numbers)
 	slices.Sort(s.found.Amounts)
-	return Stored{firstFew(s.found.Strings), firstFew(s.found.Numbers), firstFew(s.found.Amounts)}
+	return Stored{firstFew(s.found.Strings), firstFew(s.found.Numbers), firstFew(s.found.Amounts), s.found.Members}
 }
 
 func firstFew[T comparable](sorted []T) []T {
@@ -87,8 +93,18 @@ func (s *storedSearch) entry(key, elem reflect.Value) {
 		s.found.Numbers = append(s.found.Numbers, n)
 	} else if key.Kind() == reflect.String && key.Len() > 0 {
 		s.found.Strings = append(s.found.Strings, key.String())
+		if t := key.Type(); t != stringType {
+			s.addMember(t, key.String())
+		}
 	}
 	s.look(elem)
+}
+
+func (s *storedSearch) addMember(t reflect.Type, member string) {
+	if s.found.Members == nil {
+		s.found.Members = map[reflect.Type][]string{}
+	}
+	s.found.Members[t] = append(s.found.Members[t], member)
 }
 
 // machinery lists the packages whose types hold nothing of the caller's.
