@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -193,4 +194,31 @@ func (s *liveSettings) Update(edit func(*settingsCopy)) {
 
 func TestEditorThatRunsAgainAfterAConflict(t *testing.T) {
 	passes(t, explore.Methods(newOf[liveSettings]), explore.Scenarios(8))
+}
+
+// A seatMap asks all its rows at once which of them are taken.
+type seatMap struct{ taken [2]atomic.Bool }
+
+func (m *seatMap) Take(row uint) { m.taken[row%2].Store(true) }
+
+func (m *seatMap) Taken() (rows []int) {
+	answers := make(chan int, len(m.taken))
+	var asking sync.WaitGroup
+	for row := range m.taken {
+		asking.Go(func() {
+			if m.taken[row].Load() {
+				answers <- row
+			}
+		})
+	}
+	asking.Wait()
+	for range len(answers) {
+		rows = append(rows, <-answers)
+	}
+	return rows
+}
+
+func TestListThatGoroutinesGather(t *testing.T) {
+	report := passes(t, explore.Methods(newOf[seatMap]), explore.Scenarios(8))
+	contains(t, report.String(), "compared in any order: Taken")
 }

@@ -35,6 +35,8 @@ type outcome struct {
 	work int
 	// delegated says that those goroutines went on after it had returned.
 	delegated bool
+	// spawned says that it started a goroutine, whether or not it waited for that.
+	spawned bool
 }
 
 func (o *outcome) succeeded() bool { return !o.skipped && o.result.succeeded }
@@ -207,6 +209,7 @@ func (r *probeRun) measure(call func() result) outcome {
 	}
 	before, live := run.StepsSoFar(), run.Left()
 	o := outcome{result: call()}
+	o.spawned = run.Mark().Spawned
 	atReturn := run.StepsSoFar()
 	started := run.Left() > live
 	run.WaitQuiet()

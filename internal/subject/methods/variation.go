@@ -29,10 +29,16 @@ func (in *inference) inferVariation() {
 		// Two types that list the same things need not agree on the order. Nor is it that of the calls
 		// if goroutines of the subject's keep it up, as they do for the recency in some caches.
 		unsettled := !in.program.ownModel() || in.contracts.delegates()
-		if c := in.of(m); unsettled && c.ReadOnly && (m.lists() || c.Drained) {
+		if c := in.of(m); c.ReadOnly && (m.lists() || c.Drained) && (unsettled || in.fansOut(calls)) {
 			c.AnyOrder = true
 		}
 	}
+}
+
+// fansOut reports whether the last of some calls starts goroutines, which may answer in any order.
+func (in *inference) fansOut(calls []scenario.Call) bool {
+	found := in.trySubject(calls)
+	return found.last() != nil && found.last().spawned
 }
 
 // sampleWithData returns a sample of m after as many calls that change its result as return, up to a few.
