@@ -114,9 +114,11 @@ func (in *inference) inferDeltas() {
 		down[0].Args = slices.Clone(down[0].Args)
 		down[0].Args[last] = scenario.Arg{N: -1}
 		// A panic here says nothing of the calls that scenarios make, so it is no evidence.
-		twice := probe{calls: slices.Concat(up, down, in.again(down)), maker: in.program.model}
-		found := twice.run(in.program, in.contracts, in.env)
-		if found.refused() && found.outcomes[len(up)-1].succeeded() && found.outcomes[len(up)].succeeded() {
+		try := func(calls ...[]scenario.Call) findings {
+			return probe{calls: slices.Concat(calls...), maker: in.program.model}.run(in.program, in.contracts, in.env)
+		}
+		alone, once, twice := try(up[:len(up)-1], down), try(up, down), try(up, down, in.again(down))
+		if alone.refused() && once.succeeded() && twice.refused() {
 			in.profile.deltas[m] = last
 		}
 	}
