@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs what depends most on the Go release under Go 1.27: the runtime's hooks, each kind
-# of failure, and a plain go test outside the checkout. With the argument build, it only compiles.
+# of failure, and what reaches into package testing. With the argument build, it only compiles.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export GOTOOLCHAIN=go1.27.3
@@ -14,5 +14,5 @@ fi
 tests=$(cd explore && sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' {runtime,bubble,finalizer,outside_unix,syscall_linux,peek,process,rows}_test.go)
 go test -short -run "^(TestDataRaces|TestDeadlocks|TestLivelock|TestPanics|TestLeaks|${tests//$'\n'/|})\$" ./explore
 go test -run '^(TestKeysThatHold|TestMapKeeps|TestHeapStarts)' ./internal/run
-go test -short ./examples/bank ./internal/sim/search ./internal/sim/network
-go test -run '^(TestFindSaveReplayAndRepair|TestRegression|TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/testutil/e2e
+go test -short ./examples/bank ./internal/sim/network
+go test -run '^(TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/testutil/e2e
