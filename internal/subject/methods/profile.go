@@ -75,7 +75,7 @@ func (in *inference) inferArguments() {
 	for _, m := range methods {
 		for i, form := range in.formsFor(m) {
 			if accepts(m, form) {
-				if i > 0 && form != value.Word && form != value.Sparse && form != value.Rising {
+				if i > 0 && form != value.Word && !form.OfStructs() {
 					needed[form]++
 				}
 				if needed[form] > needed[common] {
@@ -142,7 +142,7 @@ func (in *inference) formsFor(m *method) []value.Form {
 	}
 	for _, form := range value.Forms[1:] {
 		// On real threads no guard stands between a path and the file that it names.
-		if (in.scheduled() || form == value.Sparse || form == value.Rising || form == value.Number) && differs(form) {
+		if (in.scheduled() || form.OfStructs() || form == value.Number) && differs(form) {
 			forms = append(forms, form)
 		}
 	}

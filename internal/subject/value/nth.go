@@ -14,7 +14,7 @@ import (
 // A Form says what made-up values look like, for methods that accept only some.
 type Form string
 
-// The forms. All but Sparse and Rising are forms of strings.
+// The forms.
 const (
 	Word    Form = ""        // "a"
 	Sparse  Form = "sparse"  // a struct has only its first two fields set
@@ -25,7 +25,10 @@ const (
 	URL     Form = "url"     // "http://127.0.0.1:0/a"
 )
 
-// Forms lists them, the plainest first.
+// OfStructs reports whether f is a form of structs. The others are forms of strings.
+func (f Form) OfStructs() bool { return f == Sparse || f == Rising }
+
+// Forms lists every form, the plainest first.
 var Forms = []Form{Word, Sparse, Number, Path, Address, URL, Rising}
 
 // noServer is the host of made-up URLs. Nothing can listen on port 0, and the name needs no lookup.
