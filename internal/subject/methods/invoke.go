@@ -95,8 +95,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 	}
 	for i := range c.params {
 		p, arg := &c.params[i], c.Args[i]
-		isSink := p.isSink() && i == c.method.sink()
-		if seen == nil && (p.role == visitor || p.isTask() || isSink) {
+		if seen == nil && (p.role == visitor || p.isTask() || p.isSink) {
 			seen = inst.newRecorder(c.contract)
 		}
 		switch {
@@ -115,7 +114,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			if p.isTask() {
 				f.runs = seen
 			}
-			if isSink {
+			if p.isSink {
 				f.shown = seen
 			}
 			args[i] = f.make(p.typ)

@@ -63,6 +63,8 @@ type param struct {
 	// variadic parameter.
 	gen   *rapid.Generator[any]
 	drawn reflect.Type
+	// isSink says that it is the callback to which the method hands the instance's contents.
+	isSink bool
 }
 
 // isData reports whether the parameter takes plain data, such as a key or a value.
@@ -74,8 +76,8 @@ func (p *param) canStop() bool { return p.typ.Kind() == reflect.Func && p.typ.Nu
 // mayListen reports whether what p is shown after its call has returned is compared.
 func (p *param) mayListen() bool { return p.role == visitor && p.typ != writerType }
 
-// isSink reports whether p is a callback that is handed data, and only says whether it took them.
-func (p *param) isSink() bool {
+// acceptsData reports whether p is a callback that is handed data, and only says whether it took them.
+func (p *param) acceptsData() bool {
 	if p.role != callback || p.typ.NumOut() != 1 || p.typ.Out(0) != errorType {
 		return false
 	}
@@ -145,6 +147,7 @@ func (p *Program) newMethod(found reflect.Method) (*method, error) {
 			param.role = callback
 		}
 	}
+	m.markSink()
 	for i, t := range m.results {
 		if _, ok := valueOf(t); ok && t.Kind() == reflect.Pointer && value.Live(t) {
 			m.valued |= 1 << i
@@ -185,13 +188,18 @@ func (m *method) takesEditor() bool {
 	return t.Kind() == reflect.Func && t.NumIn() == 1 && t.In(0).Kind() == reflect.Pointer
 }
 
-// sink returns the index of the callback that m hands the instance's contents to, as Flush(send) does, or -1.
+// markSink marks the callback that m hands the instance's contents to, as Flush(send) does, if there is one.
 // A method with a key may instead show its callback one entry, again after each conflict.
-func (m *method) sink() int {
-	if m.keyed() {
-		return -1
+func (m *method) markSink() {
+	at := slices.IndexFunc(m.params, func(p param) bool { return p.acceptsData() })
+	if at >= 0 && !m.keyed() {
+		m.params[at].isSink = true
 	}
-	return slices.IndexFunc(m.params, func(p param) bool { return p.isSink() })
+}
+
+// sink returns the index of the parameter that is a sink, or -1.
+func (m *method) sink() int {
+	return slices.IndexFunc(m.params, func(p param) bool { return p.isSink })
 }
 
 // destination returns the index of the pointer through which m may answer, as Load(key, into) does, or -1.

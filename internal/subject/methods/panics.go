@@ -90,6 +90,8 @@ func explainsPanic(n *node, f *subject.Finding) bool {
 	if n.parent == nil || f.Call >= 0 && (!n.begun.has(f.Call) || n.parent.result(f.Call) != nil) {
 		return false
 	}
-	sameCause := addresses.ReplaceAllString(n.effect.panic, "") == addresses.ReplaceAllString(f.Panic, "")
-	return n.effect.panic != "" && (sameCause || f.Panic == "")
+	if n.effect.panic == "" {
+		return false
+	}
+	return f.Panic == "" || addresses.ReplaceAllString(n.effect.panic, "") == addresses.ReplaceAllString(f.Panic, "")
 }

@@ -21,9 +21,12 @@ func (s *script) compares(c *call) bool {
 // explains reports whether the model explains the history. If not, it sets j.refuted.
 func (j *judge) explains(q question) (bool, error) {
 	ok, err := j.explainsEachResult(q)
-	drains := j.interruptedDrains() &^ q.uncompared
-	if ok || err != nil || drains == 0 {
+	if ok || err != nil {
 		return ok, err
+	}
+	drains := j.interruptedDrains() &^ q.uncompared
+	if drains == 0 {
+		return false, nil
 	}
 	refuted := j.refuted // which has a call to blame
 	q.uncompared |= drains

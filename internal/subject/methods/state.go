@@ -61,7 +61,7 @@ func (j *judge) step(before state, o op, want *result) (state, bool) {
 		return state{reached: true}, q.panic != nil && explainsPanic(n, q.panic)
 	case !q.mayReturn && j.pending&n.begun&^n.effect.parked != 0: // a pending call has returned
 		return s, false
-	case o.step.kind == rest && !j.handedOverTheSame(n, q.pooled):
+	case o.step.kind == rest && q.pooled != 0 && !j.handedOverTheSame(n, q.pooled):
 		return s, false
 	case o.step.kind == rest && q.someStuck:
 		return s, n.effect.stuck != 0 && j.mayStayStuck(n)
