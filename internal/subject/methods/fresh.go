@@ -14,10 +14,9 @@ import (
 func (j *judge) differsOnlyInFreshValues(n *node, e effect, results []result) bool {
 	returned := n.begun &^ n.effect.parked &^ e.parked
 	first, second := j.script.freshNames(n.results, returned), j.script.freshNames(results, returned)
-	for call := range (n.effect.returned & e.returned).all {
+	for call := range j.model.disagreements(n, e, results).all {
 		a, b := result{text: first.Replace(n.results[call].text)}, result{text: second.Replace(results[call].text)}
-		c := &j.script.calls[call]
-		if j.script.compares(c) && !c.same(&n.results[call], &results[call]) && !c.same(&a, &b) {
+		if !j.script.calls[call].same(&a, &b) {
 			return false
 		}
 	}

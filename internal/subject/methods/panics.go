@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/unravel-go/unravel/internal/subject"
 )
@@ -50,7 +51,7 @@ func (s *script) ExpectsPanic(f *subject.Finding, h *subject.History, made subje
 // afresh, once for each kind of panic, to see whether calls now panic that did not before.
 func (s *script) spoiledProcess(f *subject.Finding) bool {
 	p := s.program
-	kind := s.whatPanicked(f) + ": " + numbers.ReplaceAllString(f.Panic, "")
+	kind := s.whatPanicked(f) + ": " + panicKind(f.Panic)
 	if spoiled, known := p.spoiledBy[kind]; known {
 		return spoiled
 	}
@@ -61,6 +62,12 @@ func (s *script) spoiledProcess(f *subject.Finding) bool {
 	spoiled := now.err != nil || !s.contracts.guessed && slices.ContainsFunc(again.callable, newlyPanics)
 	p.spoiledBy[kind] = spoiled
 	return spoiled
+}
+
+// panicKind returns what two panics with one cause have in common: the first line, without its numbers.
+func panicKind(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return numbers.ReplaceAllString(first, "")
 }
 
 // numbers matches what differs between two panics of one kind, such as an index.

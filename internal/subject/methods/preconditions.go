@@ -2,7 +2,6 @@ package methods
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/unravel-go/unravel/internal/subject"
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -54,12 +53,6 @@ func (in *inference) inferRefusedResults() {
 			in.try(in.sample(m, 1, stranger))
 		}
 	}
-}
-
-// panicKind returns what two panics with one cause have in common: the first line, without its numbers.
-func panicKind(text string) string {
-	first, _, _ := strings.Cut(text, "\n")
-	return numbers.ReplaceAllString(first, "")
 }
 
 // someAvoidsPanic reports whether the call that q asks about has no panic at all in one of the scripts.

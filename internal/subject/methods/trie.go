@@ -135,12 +135,21 @@ func (t *trie) add(r *replay) error {
 
 // disagreement returns a call that returned in one step of two runs of the model, with different results, or -1.
 func (t *trie) disagreement(n *node, e effect, results []result) int {
-	for call := range (n.effect.returned & e.returned).all {
-		if c := &t.script.calls[call]; !c.same(&n.results[call], &results[call]) && t.script.compares(c) {
-			return call
-		}
+	for call := range t.disagreements(n, e, results).all {
+		return call
 	}
 	return -1
+}
+
+// disagreements returns all such calls.
+func (t *trie) disagreements(n *node, e effect, results []result) (calls callSet) {
+	for call := range (n.effect.returned & e.returned).all {
+		c := &t.script.calls[call]
+		if !c.same(&n.results[call], &results[call]) && t.script.compares(c) {
+			calls |= only(call)
+		}
+	}
+	return calls
 }
 
 // result returns what a call has returned by the state n, or nil.
