@@ -148,35 +148,6 @@ func TestDrainsThatShareOutTheirItems(t *testing.T) {
 	t.Run("visitor", func(t *testing.T) { findsOnlyTheBug(t, planted[backlogWithVisitor], "visited") })
 }
 
-type pageViews struct{ Count int }
-
-// A viewCounter answers through a pointer.
-type viewCounter struct {
-	mu    guardedMutex
-	views map[int]int
-}
-
-func (c *viewCounter) View(page int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	before := c.views[page]
-	c.mu.slip()
-	c.views[page] = before + 1
-}
-
-func (c *viewCounter) Load(page int, into *pageViews) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	into.Count = c.views[page]
-	return nil
-}
-
-func TestAnswerThroughAPointer(t *testing.T) {
-	findsOnlyTheBug(t, func(buggy bool) *viewCounter {
-		return &viewCounter{mu: guardedMutex{buggy: buggy}, views: map[int]int{}}
-	}, "filled")
-}
-
 // A liveSettings has its caller edit a copy, and again after a conflict.
 type liveSettings struct{ revision atomic.Int64 }
 

@@ -28,6 +28,8 @@ type miner struct {
 	stalled     time.Duration
 	deadlines   []int64
 	lastSync    hook.Kind // of the last event that was not a plain access
+	// preempted is the event at which a goroutine was last preempted, or nil.
+	preempted *sim.Event
 }
 
 func (m *miner) mine() {
@@ -57,6 +59,9 @@ func (m *miner) mine() {
 			m.preemptions++
 			m.cost += preemptCost - choiceCost
 			stalling = e.Kind == sim.Stall
+			if !stalling {
+				m.preempted = e
+			}
 		case sim.Wake:
 			m.chains[e.Arg] = sim.Mix(m.chains[e.Arg], note.hash)
 		case sim.Advance:
@@ -89,6 +94,8 @@ type alternative struct {
 	// state is a hash of where it leads, by which those that lead to the same are dropped.
 	state    uint64
 	preempts bool
+	// joins says that it preempts a second goroutine where one is waiting already, and runs a third.
+	joins bool
 	// extra is added to its cost.
 	extra int32
 	// place says where in the code it departs, and to what.
@@ -163,6 +170,8 @@ func (m *miner) others(e *sim.Event, except sim.ID, preempts bool, extra int32) 
 		}
 		if id != except {
 			alt.To, alt.state, alt.place = m.run.Name(id), m.stateAfter(id), uint64(e.Site)+uint64(e.G)<<8+uint64(id)
+			first := m.preempted
+			alt.joins = first != nil && first.Place == e.Place && first.G != e.G && first.G != id
 			m.offer(e, alt)
 		}
 	}
@@ -205,7 +214,12 @@ func (m *miner) offer(e *sim.Event, alt alternative) {
 	}
 	// A long queue will not get as far as a second preemption.
 	tooDeep := !m.opts.Exhaustive && preemptions > 1 && len(s.queue) > 256
-	if preemptions > m.opts.Bound || m.opts.Shallow && alt.extra >= weakCost || tooDeep {
+	// Two waiters that both miss a wake-up are as common a bug as one, so a shallow search tries them too.
+	bound := m.opts.Bound
+	if m.opts.Shallow && alt.joins {
+		bound++
+	}
+	if preemptions > bound || m.opts.Shallow && alt.extra >= weakCost || tooDeep {
 		s.beyond = true
 		return
 	}

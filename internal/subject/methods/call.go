@@ -205,6 +205,8 @@ func (c *call) argumentText(i int, offset int64) string {
 		return "channel"
 	case role == visitor:
 		return "visit"
+	case slices.Contains(value.PointerForms, value.Form(arg.Form)):
+		return "pointer"
 	case role == callback && arg.N < 0:
 		return fmt.Sprintf("held%d", -arg.N)
 	case role == callback:

@@ -43,8 +43,10 @@ type contract struct {
 	ShowsOne bool `json:"showsOne,omitempty"`
 	// Empties says that it takes out what it shows its visitor, its writer or its sink: see drains.go.
 	Empties bool `json:"empties,omitempty"`
-	// Fills says that it answers through the pointer that is its last made-up argument.
+	// Fills says that it answers through the pointer that is its last made-up argument: see destinations.go.
 	Fills bool `json:"fills,omitempty"`
+	// RunsOnce says that it runs its callback only if no earlier call has: see once.go.
+	RunsOnce bool `json:"runsOnce,omitempty"`
 	// Shares says that it returns a pointer to hidden fields which the subject goes on changing.
 	// They cannot be read without its lock, so only the pointer is compared.
 	Shares bool `json:"shares,omitempty"`

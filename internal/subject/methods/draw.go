@@ -31,8 +31,14 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 	case size == 0 && env.Goroutines == 0 && d.cleansUp() && d.uniform(8) == 7:
 		// The clean-up then meets goroutines that the constructor has only just started.
 		c.Scenario.Prefix = []scenario.Call{d.callOf(choose(d, d.concurrent), subject.Prefix)}
+	case size > 0 && env.Goroutines == 0 && len(d.allowed(in.profile.waiters)) > 0 && d.uniform(8) == 7:
+		c.Scenario = d.layWaiters(choose(d, d.allowed(in.profile.waiters)))
 	default:
 		c.Scenario = d.lay(size)
+	}
+	// A call of the suffix could wake one that has lost its wake-up, or take what that one was waiting for.
+	if in.contracts.Blocks && d.uniform(4) == 3 {
+		c.Scenario.Suffix = nil
 	}
 	// An observation waits for all to be quiet, and the clean-up should sometimes meet unfinished work.
 	if len(d.observing) > 0 && len(c.Scenario.Goroutines) > 0 && d.uniform(4) < 3 {
@@ -169,6 +175,20 @@ func (d *drawer) lay(size int) scenario.Scenario {
 	if slices.Contains(d.steps, scenario.Sleep) && d.in.env.Goroutines == 0 && !d.prefixed && d.uniform(2) == 1 {
 		d.addPause(&s, choose(d, d.sleeps))
 	}
+	return s
+}
+
+// layWaiters draws two calls of a method that can block, beside two calls that may wake them.
+func (d *drawer) layWaiters(waiter *method) (s scenario.Scenario) {
+	for range d.uniform(3) {
+		s.Prefix = append(s.Prefix, d.call(subject.Prefix))
+	}
+	s.Goroutines = [][]scenario.Call{
+		{d.callOf(waiter, subject.Concurrent)},
+		{d.callOf(waiter, subject.Concurrent)},
+		{d.call(subject.Concurrent), d.call(subject.Concurrent)},
+	}
+	s.Prefix = append(s.Prefix, d.setup...)
 	return s
 }
 

@@ -225,11 +225,13 @@ func (d *drawer) madeUpCall(m *method) scenario.Call {
 // makeUp draws the argument for parameter i, which is either a key or a value.
 func (d *drawer) makeUp(m *method, i int, isKey bool, elements int) scenario.Arg {
 	p, pr := &m.params[i], &d.in.profile
-	form, n := pr.forms[m], int64(d.count)
+	form, n := pr.formOf(m, i), int64(d.count)
 	delta, hasDelta := pr.deltas[m]
 	switch members := pr.stored.Members[p.typ]; {
 	case hasDelta && i == delta:
 		return scenario.Arg{N: choose(d, []int64{1, 2, -1, -1, -2})}
+	case d.in.of(m).Fills && i == m.destination() && m.takesOnlyDestination():
+		return scenario.Arg{Form: string(form)} // a zero, so that a report shows what was filled in
 	case len(members) > 0 && i > m.place(madeUp) && d.uniform(4) > 0:
 		return textArgument(choose(d, members))
 	case p.typ.Kind() == reflect.Bool || p.typ == reflect.TypeFor[time.Duration]():

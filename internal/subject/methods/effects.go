@@ -28,9 +28,6 @@ func (in *inference) inferEffects() {
 	pr := &in.profile
 	methods := in.where(func(m *method) bool { return !m.closes && !m.observes() })
 	for _, m := range methods {
-		in.of(m).Fills = m.destination() >= 0
-	}
-	for _, m := range methods {
 		in.compareWithItself(m)
 	}
 	in.compareRounds(nil, methods)
@@ -44,8 +41,7 @@ func (in *inference) inferEffects() {
 	}
 	for _, m := range methods {
 		c := in.of(m)
-		// A method that changes the instance may keep the pointer, and what it points to is then not the caller's.
-		c.Fills = c.Fills && !in.evidence[m.number].changes && in.evidence[m.number].reveals && !c.Delegates
+		c.Fills = in.isDestination(m)
 		c.ReadOnly = !in.evidence[m.number].changes && (!m.onlyErrors() || m.shows() || c.Fills) &&
 			len(c.After)+len(c.releasers) == 0
 		c.Delegates = c.Delegates || !in.scheduled()
@@ -149,7 +145,7 @@ func (in *inference) matchingSample(m *method, key, otherValue int64) []scenario
 	calls := in.sample(m, key, otherValue)
 	second := m.madeUpPlaces()[1]
 	if arg := &calls[len(calls)-1].Args[second]; arg.From == 0 {
-		*arg = in.profile.argument(&m.params[second], in.profile.forms[m], key)
+		*arg = in.profile.argument(&m.params[second], in.profile.formOf(m, second), key)
 	}
 	return calls
 }
@@ -241,7 +237,9 @@ func (in *inference) looksOf(methods []*method, keys ...int64) (looks []scenario
 // inferGradual finds the methods that a type with shards or separate counters could not make atomic.
 func (in *inference) inferGradual() {
 	readers := in.where(func(m *method) bool { return in.of(m).ReadOnly })
-	whole := slices.DeleteFunc(slices.Clone(readers), (*method).keyed)
+	whole := slices.DeleteFunc(slices.Clone(readers), func(m *method) bool {
+		return m.keyed() && (!in.of(m).Fills || !m.takesOnlyDestination())
+	})
 	if len(whole) > 0 {
 		in.inferSummaries(whole)
 	}

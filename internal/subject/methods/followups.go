@@ -135,6 +135,20 @@ func (m *method) waysToGiveBack(output int) []*method {
 	return found
 }
 
+// otherMethodsOfResult returns, if m ends a result, the methods of that result which no follow-up calls.
+func (m *method) otherMethodsOfResult() (names []string) {
+	if m.action != callEnder {
+		return nil
+	}
+	t := m.params[0].typ
+	for other := range t.Methods() {
+		if other.IsExported() && !slices.Contains(enders, other.Name) && other.Name != channelOf(t) {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
 func endsWhenCalled(t reflect.Type) bool {
 	return t.Kind() == reflect.Func && !iterates(t) && !t.IsVariadic() &&
 		(t.NumOut() == 0 || returnsOnlyBool(t) || t.NumOut() == 1 && t.Out(0) == errorType)

@@ -56,9 +56,9 @@ func (p *Program) infer(env *subject.Env) *inference {
 	defer in.uncharged()()
 	for _, stage := range []func(){
 		in.inferArguments, in.inferIterators, in.inferLasting, in.inferPairs, in.inferFlows, in.inferSleeps,
-		in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation, in.inferGradual, in.inferListeners,
-		in.inferCleanup, in.inferClosing, in.inferDeltas, in.inferDrains, in.inferRefusedResults,
-		in.refuseWhatOnlyPanics,
+		in.supposeDestinations, in.inferOnce, in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation,
+		in.inferGradual, in.inferListeners, in.inferCleanup, in.inferClosing, in.inferDeltas, in.inferDrains,
+		in.inferRefusedResults, in.refuseWhatOnlyPanics,
 	} {
 		stage()
 		p.complete(in.contracts)
@@ -129,7 +129,9 @@ func (in *inference) run(pr probe) findings {
 			}
 		default:
 			e.returned = true
-			in.contracts.Blocks = in.contracts.Blocks || in.contracts.guessed && !m.closes
+			if in.contracts.guessed && !m.closes && !slices.Contains(in.profile.waiters, m) {
+				in.contracts.Blocks, in.profile.waiters = true, append(in.profile.waiters, m)
+			}
 		}
 	}
 	return found
@@ -167,7 +169,7 @@ func (in *inference) call(m *method, key, rest int64) scenario.Call {
 	for i := range m.params {
 		switch p := &m.params[i]; p.role {
 		case madeUp:
-			c.Args[i], n = in.profile.argument(p, in.profile.forms[m], n), rest
+			c.Args[i], n = in.profile.argument(p, in.profile.formOf(m, i), n), rest
 		case generated:
 			c.Args[i].N, n = max(n-1, 0), rest
 		case callback:

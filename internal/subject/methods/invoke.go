@@ -95,7 +95,8 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 	}
 	for i := range c.params {
 		p, arg := &c.params[i], c.Args[i]
-		if seen == nil && (p.role == visitor || p.isTask() || p.isSink) {
+		countsRuns := p.isTask() || c.contract.RunsOnce && p.isAction()
+		if seen == nil && (p.role == visitor || countsRuns || p.isSink) {
 			seen = inst.newRecorder(c.contract)
 		}
 		switch {
@@ -111,7 +112,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			if arg.N < 0 {
 				f.opened = inst.handles.gate(inst.handle(c, -arg.N)).opened
 			}
-			if p.isTask() {
+			if countsRuns {
 				f.runs = seen
 			}
 			if p.isSink {

@@ -202,19 +202,6 @@ func (m *method) sink() int {
 	return slices.IndexFunc(m.params, func(p param) bool { return p.isSink })
 }
 
-// destination returns the index of the pointer through which m may answer, as Load(key, into) does, or -1.
-func (m *method) destination() int {
-	places := m.madeUpPlaces()
-	if len(places) < 2 || len(m.results) == 0 {
-		return -1
-	}
-	last := places[len(places)-1]
-	if t := m.params[last].typ; t.Kind() != reflect.Pointer || !value.Plain(t.Elem()) {
-		return -1
-	}
-	return last
-}
-
 // answersInText reports whether m returns or writes text.
 func (m *method) answersInText() bool {
 	writes := slices.ContainsFunc(m.params, func(p param) bool { return p.role == visitor && p.typ == writerType })

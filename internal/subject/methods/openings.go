@@ -188,6 +188,7 @@ func (in *inference) lookForRareEffects() {
 	found := in.profile.openings
 	for _, m := range in.where(func(m *method) bool { return !m.closes && !m.observes() }) {
 		e := &in.evidence[m.number]
+		e.active = e.active || in.isIdle(m) && in.actsOnWhatItIsGiven(m)
 		for i := 0; i < min(tries, len(found.groups)) && in.isIdle(m); i++ {
 			group := found.groups[len(found.groups)-1-i]
 			o := group[len(group)-1]
@@ -208,6 +209,25 @@ func (in *inference) lookForRareEffects() {
 			}
 		}
 	}
+}
+
+// actsOnWhatItIsGiven reports whether m, given a result such as a token, changes what another method says of that.
+func (in *inference) actsOnWhatItIsGiven(m *method) bool {
+	calls := in.one(m)
+	source := calls[:len(calls)-1]
+	for _, observer := range in.ordinary() {
+		for _, f := range in.profile.flows[observer] {
+			if len(source) == 0 || f.from.name != source[0].Method {
+				continue
+			}
+			look := []scenario.Call{in.call(observer, 1, 1)}
+			look[0].Args[f.param] = resultOf(source[0], f.part)
+			if !slices.Equal(in.answers(look, source), in.answers(look, calls)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // maxSalt is above the salts of any opening.

@@ -16,12 +16,16 @@ type profile struct {
 	stored value.Stored
 	// forms has the form of the arguments of each method that does not take plain words.
 	forms map[*method]value.Form
+	// pointers has the form of each destination whose type is any.
+	pointers map[*method]value.Form
 	// deltas has, for each method that adds a signed amount, the index of that parameter.
 	deltas map[*method]int
 	// flows has, for each method, the results that are worth giving it.
 	flows map[*method][]flow
 	// adders change what an empty instance answers, and observers answer differently after some call.
 	adders, observers []*method
+	// waiters have been seen to block.
+	waiters []*method
 	// sleeps are times that it is worth letting pass, and longestTimer is that of the subject's timers.
 	sleeps       []time.Duration
 	longestTimer time.Duration
@@ -33,6 +37,14 @@ type profile struct {
 
 // storedKeys is the form whose keys are those that the constructor stored.
 const storedKeys value.Form = "stored"
+
+// formOf returns the form of parameter i of a method.
+func (pr *profile) formOf(m *method, i int) value.Form {
+	if form, found := pr.pointers[m]; found && i == m.destination() {
+		return form
+	}
+	return pr.forms[m]
+}
 
 // argument returns value number n for a parameter, in a form.
 func (pr *profile) argument(p *param, form value.Form, n int64) scenario.Arg {

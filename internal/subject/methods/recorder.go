@@ -131,6 +131,16 @@ func (r *recorder) ran() {
 	r.runs++
 }
 
+// hasRun reports whether a function that is shown nothing has been called. The recorder may be nil.
+func (r *recorder) hasRun() bool {
+	if r == nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.runs > 0
+}
+
 // end marks the return of the call, and returns what was visited.
 func (r *recorder) end() string {
 	r.mu.Lock()

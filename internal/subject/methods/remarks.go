@@ -85,6 +85,10 @@ func (in *inference) writeRemarks() {
 		if c.Empties && !m.named {
 			r.Add("drains, so free to share out their items in any way", m.name)
 		}
+		if others := m.otherMethodsOfResult(); len(others) > 0 {
+			r.Add("methods of results that only an adapter can call",
+				fmt.Sprintf("%s (%s)", m.source.name, strings.Join(others, ", ")))
+		}
 		if c.loose {
 			r.Add("not held to the model", m.name)
 		}

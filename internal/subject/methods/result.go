@@ -139,23 +139,17 @@ func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeede
 	}
 	// A method with the signature of Read answers through its buffer.
 	if c.method.fillsBuffer() && c.Args[0].From == 0 && !bytes.Equal(made.args[0].Bytes(), c.argument(0, 0).Bytes()) {
-		w.Add(", filled " + text(made.args[0]))
+		w.Add(filledMark + text(made.args[0]))
 	}
-	if c.contract.Fills {
+	succeeded = succeeded && len(w.Errors) == 0
+	// A call that fails may have got some of the way, and promises nothing about that.
+	if c.contract.Fills && succeeded {
 		writeFilled(w, c, made)
 	}
-	return succeeded && len(w.Errors) == 0
-}
-
-// writeFilled writes what a call has left in its destination, unless that is as it was made up.
-func writeFilled(w *value.Writer, c *call, made invocation) {
-	at := c.method.destination()
-	if at < 0 || c.Args[at].From != 0 {
-		return
+	if c.contract.RunsOnce && succeeded && made.seen.hasRun() {
+		w.Add(ranMark)
 	}
-	if filled := text(made.args[at]); filled != text(c.argument(at, 0)) {
-		w.Add(", filled " + filled)
-	}
+	return succeeded
 }
 
 // writeReference writes result number i, which refers to something, as far as its caller would look into it.

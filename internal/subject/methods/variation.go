@@ -154,10 +154,10 @@ func (in *inference) inferIterators() {
 		}
 		// A channel that only tells when something has happened has no elements to speak of.
 		if !given && m.results[at].Elem() != reflect.TypeFor[struct{}]() {
-			blocks := in.contracts.Blocks
+			blocks, waiters := in.contracts.Blocks, in.profile.waiters
 			c.Drained = true
 			c.Drained = in.trySubject(in.one(m)).complete
-			in.contracts.Blocks = blocks
+			in.contracts.Blocks, in.profile.waiters = blocks, waiters
 		}
 		in.of(in.program.byName[m.name+".receive"]).Unused = c.Drained
 	}

@@ -23,12 +23,20 @@ const (
 	Path    Form = "path"    // "/a"
 	Address Form = "address" // "a@example.invalid"
 	URL     Form = "url"     // "http://127.0.0.1:0/a"
+
+	// These are for a parameter of type any, which otherwise gets a number.
+	PointerToAny    Form = "*any"
+	PointerToInt    Form = "*int"
+	PointerToString Form = "*string"
 )
 
-// OfStructs reports whether f is a form of structs. The others are forms of strings.
+// PointerForms lists the forms that are pointers, the one that takes most first.
+var PointerForms = []Form{PointerToAny, PointerToInt, PointerToString}
+
+// OfStructs reports whether f is a form of structs.
 func (f Form) OfStructs() bool { return f == Sparse || f == Rising }
 
-// Forms lists every form, the plainest first.
+// Forms lists the forms of strings and structs, the plainest first.
 var Forms = []Form{Word, Sparse, Number, Path, Address, URL, Rising}
 
 // noServer is the host of made-up URLs. Nothing can listen on port 0, and the name needs no lookup.
@@ -164,7 +172,7 @@ func (f Form) setFields(v reflect.Value, n int64, depth int) bool {
 func (f Form) setInterface(v reflect.Value, n int64) bool {
 	switch t := v.Type(); {
 	case t.NumMethod() == 0:
-		v.Set(reflect.ValueOf(int(n)))
+		v.Set(reflect.ValueOf(f.anything(n)))
 	case reflect.TypeFor[stub]().Implements(t):
 		v.Set(reflect.ValueOf(stub(f.text(n))))
 	case readerType.Implements(t):
@@ -173,6 +181,19 @@ func (f Form) setInterface(v reflect.Value, n int64) bool {
 		return false
 	}
 	return true
+}
+
+// anything returns the n-th value for a parameter of type any.
+func (f Form) anything(n int64) any {
+	switch f {
+	case PointerToAny:
+		return new(any)
+	case PointerToInt:
+		return new(int)
+	case PointerToString:
+		return new(string)
+	}
+	return int(n)
 }
 
 // A stub stands in for the small interfaces that Go code takes most often. Package reflect
