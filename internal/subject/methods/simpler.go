@@ -41,6 +41,9 @@ func (p *Program) paramOf(c scenario.Call, i int) *param {
 func (p *Program) withSimplerArg(s scenario.Scenario, n, i int) (variants []scenario.Scenario) {
 	c := s.Calls()[n]
 	old, param := c.Args[i], p.paramOf(c, i)
+	if m := p.byName[c.Method]; m != nil && m.takesOnlyDestination() && i == m.destination() && old.N == 0 {
+		return nil // a zero lets the report show what was filled in
+	}
 	with := func(change func(call int, c scenario.Call, at int, arg *scenario.Arg)) {
 		variants = append(variants, scenario.Map(s, func(call int, c scenario.Call) scenario.Call {
 			c.Args = slices.Clone(c.Args)
