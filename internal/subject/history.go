@@ -38,6 +38,8 @@ type Record struct {
 	Early bool
 	// Spawned says that it started a goroutine.
 	Spawned bool
+	// OnMutex says that it never returned, and was waiting for a mutex. It is known only under the scheduler.
+	OnMutex bool
 
 	start, end sim.Mark
 }
@@ -93,7 +95,9 @@ func (x *execution) snapshot() {
 	h.StalledMidway = r.StalledMidway && r.Timed && !x.env.JudgeStalls
 	h.Preempted = r.Preemptions > 0
 	for n := range h.Calls {
-		if c := &h.Calls[n]; c.End > c.Start+1 && !r.Truncated {
+		c := &h.Calls[n]
+		c.OnMutex = c.Pending() && r.Describe(c.start.G).OnMutex()
+		if c.End > c.Start+1 && !r.Truncated {
 			c.Early = tookEffectEarly(r.Events[c.start.Position:c.end.Position], c.start.G)
 		}
 	}

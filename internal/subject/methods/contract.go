@@ -39,7 +39,7 @@ type contract struct {
 	Delegates bool `json:"delegates,omitempty"`
 	// Visits says that it calls its visitor only before it returns, perhaps from other goroutines.
 	Visits bool `json:"visits,omitempty"`
-	// ShowsOne says that its visitor is given one thing to edit. It may be again, after a conflict.
+	// ShowsOne says that its visitor or its sink is given one thing to edit. It may be again, after a conflict.
 	ShowsOne bool `json:"showsOne,omitempty"`
 	// Empties says that it takes out what it shows its visitor, its writer or its sink: see drains.go.
 	Empties bool `json:"empties,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 	"github.com/unravel-go/unravel/internal/subject/value"
@@ -47,6 +48,16 @@ func writeFilled(w *value.Writer, c *call, made invocation) {
 	}
 }
 
+// destinationOf returns the pointer that a call was given to fill.
+func destinationOf(c *call, made invocation) unsafe.Pointer {
+	at := c.method.destination()
+	if at < 0 {
+		return nil
+	}
+	id, _ := pointerIdentity(made.args[at])
+	return id.pointer
+}
+
 // destinationText leaves out the pointer within an any, which was only made up to be filled.
 func destinationText(v reflect.Value) string {
 	if v.Kind() == reflect.Interface {
@@ -87,13 +98,31 @@ func (in *inference) findPointerForm(m *method) bool {
 }
 
 // isDestination settles what supposeDestinations has supposed, once the effects of m are known. A reader
-// with a key has no use for keeping a pointer. Any other method must ignore what it finds there.
+// with a key has no use for keeping a pointer. One with no other argument must ignore what it finds there.
 func (in *inference) isDestination(m *method) bool {
 	c, e := in.of(m), &in.evidence[m.number]
-	if !c.Fills || !e.reveals || c.Delegates {
+	switch {
+	case !c.Fills || !e.reveals || c.Delegates:
+		return false
+	case m.takesOnlyDestination() && in.overwrites(m):
+		in.profile.withoutKey = append(in.profile.withoutKey, m)
+		return true
+	case e.changes:
+		return in.fillsAndForgets(m)
+	}
+	return !m.takesOnlyDestination()
+}
+
+// fillsAndForgets reports whether m changes what its pointer points to, and leaves the pointer nowhere in
+// the instance. Create(*Order) does if it sets an ID and stores a copy.
+func (in *inference) fillsAndForgets(m *method) bool {
+	calls := in.sampleWithData(m)
+	calls[len(calls)-1].Args[m.destination()].N = stranger
+	found := in.run(probe{calls: calls, maker: in.subject(), lookInside: true})
+	if !in.scheduled() || !strings.Contains(found.answer(), filledMark) {
 		return false
 	}
-	return !e.changes && !m.takesOnlyDestination() || in.overwrites(m)
+	return found.stored.Complete && !found.stored.Pointers[found.last().result.destination]
 }
 
 // overwrites reports whether m leaves the same in its destination, whatever was there.

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/unravel-go/unravel/internal/subject/scenario"
@@ -27,6 +28,22 @@ func (in *inference) inferDrains() {
 		empty, stillEmpty := shownTwice(in.one(m))
 		filled, left := shownTwice(in.sampleWithData(m))
 		in.of(m).Empties = empty == stillEmpty && filled != empty && left != filled
+	}
+}
+
+// inferWholeViews finds the methods that show a function all of the instance at once, even if it is empty, as
+// Transact(func(map[string]int) error) does. They may show it again after a conflict.
+func (in *inference) inferWholeViews() {
+	for _, m := range in.ordinary() {
+		c := in.of(m)
+		takesFunction := m.sink() >= 0 || c.Visits && m.params[m.place(visitor)].typ.Kind() == reflect.Func
+		showsOne := func(calls []scenario.Call) bool {
+			found := in.try(calls)
+			return found.succeeded() && len(found.last().result.recorder.visited) == 1
+		}
+		if takesFunction && !c.Empties && !c.ShowsOne {
+			c.ShowsOne = showsOne(in.one(m)) && showsOne(in.sampleWithData(m))
+		}
 	}
 }
 

@@ -100,7 +100,7 @@ func (d *drawer) drawMethods(size int, opens bool) {
 	closers := slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool { return !m.closes })
 	d.callable = slices.DeleteFunc(d.callable, closes)
 	d.beforeClosing = d.callable
-	if len(closers) > 0 && (len(d.callable) == 0 || !opens && d.uniform(5) == 4) {
+	if len(closers) > 0 && (len(d.callable) == 0 || (!opens || d.in.contracts.Blocks) && d.uniform(5) == 4) {
 		d.drawCloser(choose(d, closers))
 	}
 	// A gradual reader has fewer ways to be wrong, so it takes part less often.

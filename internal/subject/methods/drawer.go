@@ -230,7 +230,7 @@ func (d *drawer) makeUp(m *method, i int, isKey bool, elements int) scenario.Arg
 	switch members := pr.stored.Members[p.typ]; {
 	case hasDelta && i == delta:
 		return scenario.Arg{N: choose(d, []int64{1, 2, -1, -1, -2})}
-	case d.in.of(m).Fills && i == m.destination() && m.takesOnlyDestination():
+	case slices.Contains(pr.withoutKey, m):
 		return scenario.Arg{Form: string(form)} // a zero, so that a report shows what was filled in
 	case len(members) > 0 && i > m.place(madeUp) && d.uniform(4) > 0:
 		return textArgument(choose(d, members))

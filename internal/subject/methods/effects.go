@@ -238,7 +238,7 @@ func (in *inference) looksOf(methods []*method, keys ...int64) (looks []scenario
 func (in *inference) inferGradual() {
 	readers := in.where(func(m *method) bool { return in.of(m).ReadOnly })
 	whole := slices.DeleteFunc(slices.Clone(readers), func(m *method) bool {
-		return m.keyed() && (!in.of(m).Fills || !m.takesOnlyDestination())
+		return m.keyed() && !slices.Contains(in.profile.withoutKey, m)
 	})
 	if len(whole) > 0 {
 		in.inferSummaries(whole)

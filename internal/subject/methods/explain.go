@@ -93,8 +93,11 @@ func (j *judge) blameBlocked(f *subject.Finding) {
 	switch {
 	case j.hopeless != 0:
 		f.Call = slices.Max(slices.Collect(j.hopeless.all))
-		f.Message = j.script.Describe(f.Call) +
-			" never returned, and no method lets it (this also happens sequentially)"
+		why := "and no method lets it"
+		if j.lostWakeUp {
+			why = "although it would if it came last, and no method wakes it"
+		}
+		f.Message = j.script.Describe(f.Call) + " never returned, " + why + " (this also happens sequentially)"
 	case len(pending) == 1:
 		f.Message = pending[0] + " never returned, although it does in every order of these calls"
 	default:

@@ -58,7 +58,7 @@ func (p *Program) infer(env *subject.Env) *inference {
 		in.inferArguments, in.inferIterators, in.inferLasting, in.inferPairs, in.inferFlows, in.inferSleeps,
 		in.supposeDestinations, in.inferOnce, in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation,
 		in.inferGradual, in.inferListeners, in.inferCleanup, in.inferClosing, in.inferDeltas, in.inferDrains,
-		in.inferRefusedResults, in.refuseWhatOnlyPanics,
+		in.inferWholeViews, in.inferRefusedResults, in.refuseWhatOnlyPanics,
 	} {
 		stage()
 		p.complete(in.contracts)
@@ -122,6 +122,9 @@ func (in *inference) run(pr probe) findings {
 			if in.contracts.guessed && found.outcomes[n].delegated && !m.closes {
 				in.of(m).Delegates = true
 			}
+			if o := &found.outcomes[n]; o.waited && o.result.refused() { // it has timed out
+				in.noteWaiter(m)
+			}
 		case found.panic != "":
 			e.panic = found.panic
 			if in.contracts.guessed {
@@ -129,12 +132,18 @@ func (in *inference) run(pr probe) findings {
 			}
 		default:
 			e.returned = true
-			if in.contracts.guessed && !m.closes && !slices.Contains(in.profile.waiters, m) {
-				in.contracts.Blocks, in.profile.waiters = true, append(in.profile.waiters, m)
-			}
+			in.contracts.Blocks = in.contracts.Blocks || in.contracts.guessed && !m.closes
+			in.noteWaiter(m)
 		}
 	}
 	return found
+}
+
+// noteWaiter heeds only the probes that infer contracts, which all workers run alike.
+func (in *inference) noteWaiter(m *method) {
+	if in.contracts.guessed && !m.closes && !slices.Contains(in.profile.waiters, m) {
+		in.profile.waiters = append(in.profile.waiters, m)
+	}
 }
 
 // ordinary returns the methods that scenarios call freely: not those that close, release or observe.

@@ -115,7 +115,7 @@ func (inst *instance) arguments(c *call, offset int64) (args []reflect.Value, se
 			if countsRuns {
 				f.runs = seen
 			}
-			if p.isSink {
+			if p.isSink || countsRuns && inst.script.probing {
 				f.shown = seen
 			}
 			args[i] = f.make(p.typ)

@@ -48,8 +48,10 @@ type judge struct {
 	refuted question
 	// expected has the results that the call at fault could have had. It is set in explain.go.
 	expected []string
-	// hopeless has the calls that wait for a mutex in the model, which nothing can free. See stuck.go.
-	hopeless callSet
+	// hopeless has the calls that wait in the model, and that nothing can free. They wait for a mutex, as in
+	// stuck.go, unless lostWakeUp says that they are those of wakeups.go.
+	hopeless   callSet
+	lostWakeUp bool
 }
 
 // A question is what one layout of a history asks of the model.
@@ -194,6 +196,9 @@ func (j *judge) decide() (verdict, error) {
 			asked.mayReturn = true
 		}
 	}
+	if why := j.heldCallbackMayBlock(compares); failure == report.Deadlock && why != "" {
+		return verdict{notJudged: why}, nil
+	}
 	if failure == report.Deadlock && j.queuesForLock() {
 		queued := question{uncompared: asked.uncompared, mayReturn: true, someStuck: true}
 		if ok, err := j.explains(queued); ok || err != nil {
@@ -236,6 +241,9 @@ func (j *judge) fingerprint() (sum uint64) {
 		sum = sim.Mix(sum, uint64(c.Start)<<32|uint64(c.End))
 		if c.Spawned {
 			sum++
+		}
+		if c.OnMutex {
+			sum += 2
 		}
 		if c.End != 0 && j.results[n].text != "" {
 			sum += maphash.String(hashSeed, j.results[n].text)

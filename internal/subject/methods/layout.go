@@ -88,7 +88,7 @@ func (j *judge) layOutCall(n int, r reading) {
 	}
 	first := step{kind: begin, call: uint8(n)}
 	if r.stale.has(n) {
-		first.time, _ = clockBeforeStall(h, record)
+		first.time, _ = earlierClock(h, record)
 	}
 	switch {
 	case record.Pending():
@@ -170,14 +170,19 @@ func meetsTimerWork(h *subject.History, c *subject.Record) bool {
 	})
 }
 
-// clockBeforeStall returns the time just before the first stall that fell within a call, if any did.
-func clockBeforeStall(h *subject.History, c *subject.Record) (int64, bool) {
-	now := sim.Epoch
+// earlierClock returns a time that a call may have read, and acted on after the clock had moved. That is
+// the time just before the first stall within the call, unless stalls are to be judged. It is also the time at
+// which the call first waited: one that is woken and finds nothing goes on waiting, with its first deadline.
+func earlierClock(h *subject.History, c *subject.Record) (int64, bool) {
+	now, beforeWait := sim.Epoch, int64(0)
 	for _, move := range h.Moves {
-		if move.Stalled && c.Start != 0 && c.Start < move.Stamp && move.Stamp < cmp.Or(c.End, h.Last) {
+		switch within := c.Start != 0 && c.Start < move.Stamp && move.Stamp < cmp.Or(c.End, h.Last); {
+		case within && move.Stalled && h.StalledMidway:
 			return now, true
+		case within && !move.Stalled && c.End != 0:
+			beforeWait = cmp.Or(beforeWait, now)
 		}
 		now = move.To
 	}
-	return 0, false
+	return beforeWait, beforeWait != 0
 }

@@ -9,8 +9,8 @@ import (
 // only an error, no result shows that it ran twice, so whether it ran becomes a part of the result. For any
 // other method that would be wrong, since it may run its callback and then start again after a conflict.
 
-// ranMark ends the result of such a call if it has succeeded, and has run its callback.
-const ranMark = " after running its callback"
+// ranMarks end the result of such a call if it has succeeded, by whether it has run its callback.
+var ranMarks = map[bool]string{true: " after running its callback", false: " without running its callback"}
 
 // isAction reports whether p is a callback that is run for its effect, and only says how that went.
 func (p *param) isAction() bool {
@@ -26,14 +26,25 @@ func (in *inference) inferOnce() {
 		if !takesAction || sharesRecorder || len(m.results) == 0 {
 			continue
 		}
-		c, calls := in.of(m), in.one(m)
-		c.RunsOnce = true
-		found := in.try(calls, in.again(calls))
-		if !found.succeeded() {
-			c.RunsOnce = false
-			continue
-		}
-		first, second := &found.outcomes[len(calls)-1], found.last()
-		c.RunsOnce = strings.HasSuffix(first.result.text, ranMark) && !second.result.recorder.hasRun()
+		in.of(m).RunsOnce = true // so that the probes record it
+		in.of(m).RunsOnce = in.runsOnce(m) && !in.showsStateToAction(m)
 	}
+}
+
+func (in *inference) runsOnce(m *method) bool {
+	calls := in.one(m)
+	found := in.try(calls, in.again(calls))
+	return found.succeeded() && strings.HasSuffix(found.answer(), ranMarks[false]) &&
+		strings.HasSuffix(found.outcomes[len(calls)-1].result.text, ranMarks[true])
+}
+
+// showsStateToAction reports whether what an action is given depends on calls with other keys. The
+// action is then a check of that state, as in an optimistic transaction, which does no harm if it runs in vain.
+func (in *inference) showsStateToAction(m *method) bool {
+	call := in.sample(m, 2, 2)
+	alone, afterOther := in.try(call), in.try(in.one(m), call)
+	if !m.keyed() || !alone.succeeded() || !afterOther.succeeded() {
+		return false
+	}
+	return shownWords(&alone.last().result) != shownWords(&afterOther.last().result)
 }

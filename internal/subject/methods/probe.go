@@ -37,6 +37,8 @@ type outcome struct {
 	delegated bool
 	// spawned says that it started a goroutine, whether or not it waited for that.
 	spawned bool
+	// waited says that time passed before it returned.
+	waited bool
 }
 
 func (o *outcome) succeeded() bool { return !o.skipped && o.result.succeeded }
@@ -207,9 +209,9 @@ func (r *probeRun) measure(call func() result) outcome {
 		start := time.Now()
 		return outcome{result: call(), work: int(time.Since(start))}
 	}
-	before, live := run.StepsSoFar(), run.Left()
+	before, live, start := run.StepsSoFar(), run.Left(), run.Now()
 	o := outcome{result: call()}
-	o.spawned = run.Mark().Spawned
+	o.spawned, o.waited = run.Mark().Spawned, run.Now() > start
 	atReturn := run.StepsSoFar()
 	started := run.Left() > live
 	run.WaitQuiet()

@@ -18,13 +18,15 @@ type profile struct {
 	forms map[*method]value.Form
 	// pointers has the form of each destination whose type is any.
 	pointers map[*method]value.Form
+	// withoutKey has the methods whose only argument is a destination.
+	withoutKey []*method
 	// deltas has, for each method that adds a signed amount, the index of that parameter.
 	deltas map[*method]int
 	// flows has, for each method, the results that are worth giving it.
 	flows map[*method][]flow
 	// adders change what an empty instance answers, and observers answer differently after some call.
 	adders, observers []*method
-	// waiters have been seen to block.
+	// waiters have been seen to block, or to wait until they time out.
 	waiters []*method
 	// sleeps are times that it is worth letting pass, and longestTimer is that of the subject's timers.
 	sleeps       []time.Duration

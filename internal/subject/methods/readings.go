@@ -123,7 +123,7 @@ func mayChange(c *call) bool { return c.isSignal() || c.method != nil && !c.read
 type reading struct {
 	// dropped has calls that failed, and are taken to have done nothing.
 	dropped callSet
-	// stale has calls that read the clock before a stall, and acted on that reading after it.
+	// stale has calls that read the clock before a stall or a wait, and acted on that reading after it.
 	stale callSet
 	// slow has a call that failed after a cancellation stay parked until then, even if it is woken sooner.
 	slow bool
@@ -156,7 +156,7 @@ func (j *judge) otherReadings() []reading {
 		if c.method == nil {
 			continue
 		}
-		if _, ok := clockBeforeStall(h, record); ok && h.StalledMidway {
+		if _, ok := earlierClock(h, record); ok {
 			stalled |= only(n)
 		}
 		switch {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/unravel-go/unravel/internal/sim"
 	"github.com/unravel-go/unravel/internal/subject/value"
@@ -22,6 +23,8 @@ type result struct {
 	values []reflect.Value
 	// recorder has what the functions among the arguments are shown.
 	recorder *recorder
+	// destination is the pointer that the call was given to fill. Only probes keep it.
+	destination unsafe.Pointer
 }
 
 func (r *result) refused() bool { return !r.succeeded }
@@ -33,6 +36,9 @@ func (inst *instance) newResult(c *call, made invocation) result {
 	r := result{succeeded: true, recorder: made.seen}
 	if len(out) == 0 && !c.method.shows() {
 		return r
+	}
+	if inst.script.probing && c.contract.Fills {
+		r.destination = destinationOf(c, made)
 	}
 	// The next call may overwrite out, and writing results may let others run.
 	if c.resultName != "" || c.acquires || slices.ContainsFunc(out, refers) {
@@ -146,8 +152,8 @@ func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeede
 	if c.contract.Fills && succeeded {
 		writeFilled(w, c, made)
 	}
-	if c.contract.RunsOnce && succeeded && made.seen.hasRun() {
-		w.Add(ranMark)
+	if c.contract.RunsOnce && succeeded {
+		w.Add(ranMarks[made.seen.hasRun()])
 	}
 	return succeeded
 }

@@ -16,11 +16,13 @@ import (
 
 // mayStayStuck reports whether the history may end in the state n.
 func (j *judge) mayStayStuck(n *node) bool {
-	if n.effect.stuck == 0 || j.canBeFreed(n) {
-		return true
+	for _, waiting := range [...]callSet{n.effect.stuck, j.needlessWaits(n)} {
+		if waiting != 0 && !j.canBeFreed(n, waiting) {
+			j.hopeless, j.lostWakeUp = waiting, waiting != n.effect.stuck
+			return false
+		}
 	}
-	j.hopeless = n.effect.stuck
-	return false
+	return true
 }
 
 // queuesForLock reports whether the calls that never returned are all acquisitions, and a caller still
@@ -42,10 +44,10 @@ func (j *judge) queuesForLock() bool {
 	return held > 0
 }
 
-// canBeFreed tries what callers could do to let a stuck call go on: give back all that they hold, then
-// also call each method of the results that they have, or else each method of the subject.
-func (j *judge) canBeFreed(n *node) bool {
-	if j.frees(n, nil, step{kind: letGo}) {
+// canBeFreed tries what callers could do to let one of the waiting calls go on: give back all that they hold,
+// then also call each method of the results that they have, or else each method of the subject.
+func (j *judge) canBeFreed(n *node, waiting callSet) bool {
+	if j.frees(n, waiting, nil, step{kind: letGo}) {
 		return true
 	}
 	uses := 0
@@ -55,7 +57,7 @@ func (j *judge) canBeFreed(n *node) bool {
 		}
 	}
 	for number := range uses {
-		if j.frees(n, nil, step{kind: letGo}, step{kind: useResults, number: number}) {
+		if j.frees(n, waiting, nil, step{kind: letGo}, step{kind: useResults, number: number}) {
 			return true
 		}
 	}
@@ -64,18 +66,18 @@ func (j *judge) canBeFreed(n *node) bool {
 			continue
 		}
 		// Each call so far may have taken the lock, or a lock that its arguments name. So m is called once
-		// for each: with plain arguments, with that call's, or with those of a stuck call.
+		// for each: with plain arguments, with that call's, or with those of a waiting call.
 		plain := func(scenario.Call) scenario.Call { return m.plainCall() }
 		callMakers := []func(scenario.Call) scenario.Call{plain}
 		if len(m.params) > 0 {
 			callMakers = append(callMakers, m.callLike)
-			for stuck := range n.effect.stuck.all {
+			for stuck := range waiting.all {
 				like := m.callLike(j.script.calls[stuck].Call)
 				callMakers = append(callMakers, func(scenario.Call) scenario.Call { return like })
 			}
 		}
 		for _, makeCall := range callMakers {
-			if j.frees(n, makeCall, step{kind: letGo}) {
+			if j.frees(n, waiting, makeCall, step{kind: letGo}) {
 				return true
 			}
 		}
@@ -96,8 +98,8 @@ func (m *method) callLike(other scenario.Call) scenario.Call {
 }
 
 // frees goes on from n with some steps, and then, unless more is nil, with one more call for each
-// that has begun. It reports whether a stuck call gets on.
-func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call, first ...step) bool {
+// that has begun. It reports whether a waiting call gets on.
+func (j *judge) frees(n *node, waiting callSet, more func(begun scenario.Call) scenario.Call, first ...step) bool {
 	s := j.script
 	var calls []scenario.Call
 	for _, c := range s.calls {
@@ -124,7 +126,10 @@ func (j *judge) frees(n *node, more func(begun scenario.Call) scenario.Call, fir
 	if s.hasHandles && r.effects[reached].panic != "" {
 		return true // a callback that is let go may well make the call that holds the lock panic
 	}
-	freed := func(e effect) bool { return !e.dead && n.effect.stuck&^e.stuck != 0 }
+	freed := func(e effect) bool {
+		onMutex := waiting & n.effect.stuck // it is enough that one of these gets past that
+		return !e.dead && (onMutex&^e.stuck != 0 || waiting&^e.parked != 0)
+	}
 	return slices.ContainsFunc(r.effects[reached:], freed)
 }
 

@@ -17,6 +17,9 @@ type Stored struct {
 	Amounts []int64
 	// Members has the strings that are of a type of their own, such as the states in a table of transitions.
 	Members map[reflect.Type][]string
+	// Pointers has those that were followed, and Complete says that the search did not end early.
+	Pointers map[unsafe.Pointer]bool
+	Complete bool
 }
 
 const (
@@ -38,7 +41,10 @@ func StoredIn(v reflect.Value) Stored {
 	slices.Sort(s.found.Strings)
 	slices.Sort(s.found.Numbers)
 	slices.Sort(s.found.Amounts)
-	return Stored{firstFew(s.found.Strings), firstFew(s.found.Numbers), firstFew(s.found.Amounts), s.found.Members}
+	return Stored{
+		Strings: firstFew(s.found.Strings), Numbers: firstFew(s.found.Numbers), Amounts: firstFew(s.found.Amounts),
+		Members: s.found.Members, Pointers: s.seen, Complete: s.looked < maxLooked,
+	}
 }
 
 func firstFew[T comparable](sorted []T) []T {
