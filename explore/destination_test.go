@@ -172,3 +172,27 @@ func TestAnswerThroughAnAny(t *testing.T) {
 		return &encodedTotals{mu: guardedMutex{buggy: buggy}, encoded: map[string][]byte{}}
 	}, `, pointer) returned nil, filled`)
 }
+
+type numberedOrder struct {
+	ID   int
+	Item string
+}
+
+// An orderTable tells its caller the ID of a new order through the order itself.
+type orderTable struct {
+	mu     guardedMutex
+	orders []numberedOrder
+}
+
+func (o *orderTable) Create(order *numberedOrder) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	order.ID = len(o.orders) + 1
+	o.mu.slip()
+	o.orders = append(o.orders, *order)
+	return nil
+}
+
+func TestFieldThatACallSets(t *testing.T) {
+	findsOnlyTheBug(t, func(buggy bool) *orderTable { return &orderTable{mu: guardedMutex{buggy: buggy}} }, "filled &{ID: ")
+}

@@ -3,6 +3,7 @@ package explore_test
 import (
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -60,4 +61,88 @@ func TestWakeUpThatTwoWaitersShare(t *testing.T) {
 	}
 	atMost(t, fails(t, subject(false), explore.Deadlock, says("Take() never returned")), 4, 2)
 	passes(t, subject(true), explore.Scenarios(32))
+}
+
+// A longPoll waits for an item until its time is up, also if another call has taken one meanwhile.
+type longPoll struct{ queue signalQueue }
+
+func (p *longPoll) Add(item int) { p.queue.Add(item) }
+
+func (p *longPoll) Poll() (int, bool) {
+	timeout := time.After(time.Second)
+	for {
+		if item, ok := p.queue.tryTake(); ok {
+			return item, true
+		}
+		select {
+		case <-p.queue.ready:
+		case <-timeout:
+			return 0, false
+		}
+	}
+}
+
+func TestWaiterThatIsOvertakenKeepsItsDeadline(t *testing.T) {
+	subject := func(passesOn bool) explore.Subject {
+		return explore.Methods(func() *longPoll {
+			return &longPoll{signalQueue{passesOn: passesOn, ready: make(chan struct{}, 1)}}
+		})
+	}
+	fails(t, subject(false), explore.NotLinearizable, says("Poll() returned 0, false"))
+	passes(t, subject(true))
+}
+
+// A closableSpool has room for eight items. Whom its Close wakes, and what may follow it, vary.
+type closableSpool struct {
+	wakes, drains bool
+
+	mu      sync.Mutex
+	changed sync.Cond
+	items   int
+	closed  bool
+}
+
+func (s *closableSpool) Put() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.items == 8 && !s.closed {
+		s.changed.Wait()
+	}
+	if !s.closed {
+		s.items++
+	}
+	return !s.closed
+}
+
+func (s *closableSpool) TryGet() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.items == 0 || s.closed && !s.drains {
+		return false
+	}
+	s.items--
+	s.changed.Broadcast()
+	return true
+}
+
+func (s *closableSpool) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if s.wakes {
+		s.changed.Broadcast()
+	}
+}
+
+func TestWakeUpThatIsAlsoLostSequentially(t *testing.T) {
+	subject := func(wakes, drains bool) explore.Subject {
+		return explore.Methods(func() *closableSpool {
+			s := &closableSpool{wakes: wakes, drains: drains}
+			s.changed.L = &s.mu
+			return s
+		})
+	}
+	fails(t, subject(false, false), explore.Deadlock, says("although it would if it came last"))
+	passes(t, subject(true, false), explore.Scenarios(60))
+	passes(t, subject(false, true), explore.Scenarios(60)) // the next TryGet wakes the writer
 }

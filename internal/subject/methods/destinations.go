@@ -119,10 +119,7 @@ func (in *inference) fillsAndForgets(m *method) bool {
 	calls := in.sampleWithData(m)
 	calls[len(calls)-1].Args[m.destination()].N = stranger
 	found := in.run(probe{calls: calls, maker: in.subject(), lookInside: true})
-	if !in.scheduled() || !strings.Contains(found.answer(), filledMark) {
-		return false
-	}
-	return found.stored.Complete && !found.stored.Pointers[found.last().result.destination]
+	return found.forgetsDestination && strings.Contains(found.answer(), filledMark)
 }
 
 // overwrites reports whether m leaves the same in its destination, whatever was there.

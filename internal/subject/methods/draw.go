@@ -24,15 +24,17 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 	}
 	d.drawValues()
 	from, opens := d.drawOpening(size)
-	d.drawMethods(size, opens)
+	d.drawMethods(size, !opens || from.fillsUp)
 	switch {
+	case opens && from.fillsUp && d.uniform(2) == 1:
+		c.Scenario = d.layWaitersAfter(from)
 	case opens:
 		c.Scenario = d.layAfter(from)
 	case size == 0 && env.Goroutines == 0 && d.cleansUp() && d.uniform(8) == 7:
 		// The clean-up then meets goroutines that the constructor has only just started.
 		c.Scenario.Prefix = []scenario.Call{d.callOf(choose(d, d.concurrent), subject.Prefix)}
 	case size > 0 && env.Goroutines == 0 && len(d.allowed(in.profile.waiters)) > 0 && d.uniform(8) == 7:
-		c.Scenario = d.layWaiters(choose(d, d.allowed(in.profile.waiters)))
+		c.Scenario = d.layWaiters(d.shortPrefix(), choose(d, d.allowed(in.profile.waiters)))
 	default:
 		c.Scenario = d.lay(size)
 	}
@@ -95,12 +97,12 @@ func (d *drawer) drawOpening(size int) (opening, bool) {
 }
 
 // drawMethods draws those of the goroutines, and the steps that go with them.
-func (d *drawer) drawMethods(size int, opens bool) {
+func (d *drawer) drawMethods(size int, mayClose bool) {
 	closes := func(m *method) bool { return m.closes }
 	closers := slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool { return !m.closes })
 	d.callable = slices.DeleteFunc(d.callable, closes)
 	d.beforeClosing = d.callable
-	if len(closers) > 0 && (len(d.callable) == 0 || (!opens || d.in.contracts.Blocks) && d.uniform(5) == 4) {
+	if len(closers) > 0 && (len(d.callable) == 0 || mayClose && d.uniform(5) == 4) {
 		d.drawCloser(choose(d, closers))
 	}
 	// A gradual reader has fewer ways to be wrong, so it takes part less often.
@@ -175,20 +177,6 @@ func (d *drawer) lay(size int) scenario.Scenario {
 	if slices.Contains(d.steps, scenario.Sleep) && d.in.env.Goroutines == 0 && !d.prefixed && d.uniform(2) == 1 {
 		d.addPause(&s, choose(d, d.sleeps))
 	}
-	return s
-}
-
-// layWaiters draws two calls of a method that can block, beside two calls that may wake them.
-func (d *drawer) layWaiters(waiter *method) (s scenario.Scenario) {
-	for range d.uniform(3) {
-		s.Prefix = append(s.Prefix, d.call(subject.Prefix))
-	}
-	s.Goroutines = [][]scenario.Call{
-		{d.callOf(waiter, subject.Concurrent)},
-		{d.callOf(waiter, subject.Concurrent)},
-		{d.call(subject.Concurrent), d.call(subject.Concurrent)},
-	}
-	s.Prefix = append(s.Prefix, d.setup...)
 	return s
 }
 

@@ -24,6 +24,8 @@ type opening struct {
 	// seeded says that it holds only under seed, which gives the hashes.
 	seed   uint64
 	seeded bool
+	// fillsUp says that the focus takes the last place, so that the next such call blocks.
+	fillsUp bool
 }
 
 // A behaviour is what one call was seen to do. Its work stands for the path that it took.

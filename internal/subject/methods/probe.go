@@ -59,6 +59,8 @@ type findings struct {
 	left int
 	// stored is what the constructor stored, for lookInside.
 	stored value.Stored
+	// forgetsDestination says, for lookInside, that the instance has not kept the pointer that the last call filled.
+	forgetsDestination bool
 	// repeats has an outcome for each repeat of the last call that returned, for watchRepeats.
 	repeats []outcome
 }
@@ -145,6 +147,8 @@ func (r *probeRun) drive(w subject.World) {
 	r.note(func(f *findings) { f.complete = true })
 	if scheduled && r.probe.lookInside {
 		r.found.stored = value.StoredIn(r.inst.receiver)
+		last := r.found.last()
+		r.found.forgetsDestination = last != nil && !value.MayHold(r.inst.receiver, last.result.destination)
 	}
 	w.Go(func() {
 		r.inst.Unblock()

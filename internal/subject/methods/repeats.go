@@ -105,6 +105,7 @@ func (in *inference) shortOfThresholds(seed uint64, before []scenario.Call, repe
 			next.Args[i].Fixed = false
 		}
 		fill.focus = []scenario.Call{next}
+		fill.fillsUp = !found.complete && found.panic == "" && times == len(found.repeats)-1
 		fills = append(fills, fill)
 	}
 	return fills

@@ -17,9 +17,6 @@ type Stored struct {
 	Amounts []int64
 	// Members has the strings that are of a type of their own, such as the states in a table of transitions.
 	Members map[reflect.Type][]string
-	// Pointers has those that were followed, and Complete says that the search did not end early.
-	Pointers map[unsafe.Pointer]bool
-	Complete bool
 }
 
 const (
@@ -41,10 +38,14 @@ func StoredIn(v reflect.Value) Stored {
 	slices.Sort(s.found.Strings)
 	slices.Sort(s.found.Numbers)
 	slices.Sort(s.found.Amounts)
-	return Stored{
-		Strings: firstFew(s.found.Strings), Numbers: firstFew(s.found.Numbers), Amounts: firstFew(s.found.Amounts),
-		Members: s.found.Members, Pointers: s.seen, Complete: s.looked < maxLooked,
-	}
+	return Stored{firstFew(s.found.Strings), firstFew(s.found.Numbers), firstFew(s.found.Amounts), s.found.Members}
+}
+
+// MayHold reports whether v has a pointer in its fields, or is too large to tell. Nothing else may be running.
+func MayHold(v reflect.Value, pointer unsafe.Pointer) bool {
+	s := storedSearch{seen: map[unsafe.Pointer]bool{}}
+	s.look(v)
+	return s.seen[pointer] || s.looked >= maxLooked
 }
 
 func firstFew[T comparable](sorted []T) []T {
