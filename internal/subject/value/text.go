@@ -37,6 +37,7 @@ var (
 	bytesType    = reflect.TypeFor[[]byte]()
 	errorType    = reflect.TypeFor[error]()
 	timeType     = reflect.TypeFor[time.Time]()
+	locationType = reflect.TypeFor[*time.Location]()
 	durationType = reflect.TypeFor[time.Duration]()
 )
 
@@ -121,6 +122,8 @@ func (w *Writer) indirect(v reflect.Value) {
 		w.Errors = append(w.Errors, Error{err, from, len(w.Text)})
 	case v.Kind() == reflect.Interface:
 		w.dynamic(concrete)
+	case v.Type() == locationType:
+		w.location((*time.Location)(v.UnsafePointer()))
 	case Live(v.Type()):
 		w.WriteHandle(v)
 	case w.enter(v.UnsafePointer()):
@@ -212,4 +215,13 @@ func (w *Writer) time(v reflect.Value) {
 	}
 	// In an unexported field there is only the instant's representation to go by.
 	w.Text = fmt.Appendf(w.Text, "time(%d.%09d)", v.Field(1).Int(), v.Field(0).Uint())
+}
+
+// location writes only a name. The fields of time.Local are filled in at its first use, which String would be.
+func (w *Writer) location(l *time.Location) {
+	if l == time.Local {
+		w.Add("Local")
+		return
+	}
+	w.Add(l.String())
 }

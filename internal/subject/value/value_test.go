@@ -40,6 +40,7 @@ func TestValuesThatMeanTheSameReadTheSame(t *testing.T) {
 		{errors.New("gone"), errors.New("gone"), `error("gone")`},
 		{noon, noon.In(time.FixedZone("east", 3600)), "2000-01-01T12:00:00Z"},
 		{&locked{N: 1}, &locked{N: 2}, "<ptr>"},
+		{time.Local, time.FixedZone("Local", 0), "Local"},
 		{loop, loop, "&{Next: <cycle>}"},
 	} {
 		if a, b := String(reflect.ValueOf(test.a)), String(reflect.ValueOf(test.b)); a != test.want || b != test.want {
