@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/unravel-go/unravel/explore"
 )
@@ -195,4 +196,29 @@ func (o *orderTable) Create(order *numberedOrder) error {
 
 func TestFieldThatACallSets(t *testing.T) {
 	findsOnlyTheBug(t, func(buggy bool) *orderTable { return &orderTable{mu: guardedMutex{buggy: buggy}} }, "filled &{ID: ")
+}
+
+type stampedOrder struct {
+	Item             string
+	ID               int64
+	Created, Updated time.Time
+}
+
+var lastOrderID atomic.Int64
+
+// A stampingTable reads the clock twice in a row, and takes its IDs from a package-level counter.
+type stampingTable struct{ items sync.Map }
+
+func (s *stampingTable) Create(order *stampedOrder) error {
+	if _, taken := s.items.LoadOrStore(order.Item, true); taken {
+		return errors.New("it has been ordered")
+	}
+	order.ID = lastOrderID.Add(1)
+	order.Created, order.Updated = time.Now(), time.Now()
+	return nil
+}
+
+func TestFieldsThatVaryByDesign(t *testing.T) {
+	report := passes(t, explore.Methods(newOf[stampingTable]), explore.Scenarios(40))
+	contains(t, report.String(), "equal: Create", "or went on to use the clock")
 }

@@ -146,3 +146,29 @@ func TestWakeUpThatIsAlsoLostSequentially(t *testing.T) {
 	passes(t, subject(true, false), explore.Scenarios(60))
 	passes(t, subject(false, true), explore.Scenarios(60)) // the next TryGet wakes the writer
 }
+
+// A lowMarkSpool wakes its writers only once it is empty.
+type lowMarkSpool struct{ spool closableSpool }
+
+func (s *lowMarkSpool) Put() bool { return s.spool.Put() }
+
+func (s *lowMarkSpool) TryGet() bool {
+	s.spool.mu.Lock()
+	defer s.spool.mu.Unlock()
+	if s.spool.items == 0 {
+		return false
+	}
+	s.spool.items--
+	if s.spool.items == 0 {
+		s.spool.changed.Broadcast()
+	}
+	return true
+}
+
+func TestWakeUpThatTakesManyCalls(t *testing.T) {
+	passes(t, explore.Methods(func() *lowMarkSpool {
+		s := new(lowMarkSpool)
+		s.spool.changed.L = &s.spool.mu
+		return s
+	}), explore.Scenarios(60))
+}

@@ -100,6 +100,7 @@ func (r *Run) expect(when int64) {
 }
 
 func (r *Run) usesClock(g *goroutine, e *Event) {
+	g.readClockAgain = g.readClock
 	r.ReadClock, g.readClock = true, true
 	r.SeveralInstants = r.SeveralInstants || g.calling && g.stalled
 	r.Timed = r.Timed || e.Kind == hook.Clock || !g.ours
@@ -235,7 +236,9 @@ func (r *Run) grantStall() {
 		if inSubjectsWork || inTimedCall {
 			r.StalledMidway = true
 		}
-		if inSubjectsWork || g.calling && (g.stalled || g.setTimer) {
+		// A reading is noted before its step, so the stall may lie between the two.
+		betweenReadings := g.readClockAgain && g.next.Kind == hook.Clock
+		if inSubjectsWork || g.calling && (g.stalled || g.setTimer || betweenReadings) {
 			r.SeveralInstants = true
 		}
 		g.stalled = inTimedCall

@@ -45,9 +45,11 @@ type goroutine struct {
 	calling          bool // between Call and Returned
 	// readClock says that its call has read the clock or set a timer.
 	readClock bool
-	setTimer  bool // its call has set or stopped a timer
-	stalled   bool // a stall fell within its call after that call had read the clock
-	spawned   bool // its call has started a goroutine
+	// readClockAgain says that it had done so before the last such step too.
+	readClockAgain bool
+	setTimer       bool // its call has set or stopped a timer
+	stalled        bool // a stall fell within its call after that call had read the clock
+	spawned        bool // its call has started a goroutine
 
 	// next is the step that it stands before if pending, and otherwise its last.
 	next    Event

@@ -238,7 +238,7 @@ func (r *Run) Call(n int, seed uint64) {
 		r.atCall(seed)
 	}
 	g.rand, g.calling = mix(seed), true
-	g.readClock, g.setTimer, g.stalled, g.spawned = false, false, false, false
+	g.readClock, g.readClockAgain, g.setTimer, g.stalled, g.spawned = false, false, false, false, false
 }
 
 // Returned marks the return of a call.

@@ -82,7 +82,19 @@ func (j *judge) canBeFreed(n *node, waiting callSet) bool {
 			}
 		}
 	}
-	return false
+	return waiting&n.effect.stuck == 0 && j.isFreedByRepeats(n, waiting)
+}
+
+// isFreedByRepeats calls each method many times, as it takes to bring a buffer down to its low mark.
+func (j *judge) isFreedByRepeats(n *node, waiting callSet) bool {
+	return slices.ContainsFunc(j.script.program.callable, func(m *method) bool {
+		repeated := func(scenario.Call) scenario.Call {
+			c := m.plainCall()
+			c.Times = maxEntries
+			return c
+		}
+		return !m.has(borrowed) && !m.closes && j.frees(n, waiting, repeated, step{kind: letGo})
+	})
 }
 
 // callLike returns a call of m with the arguments of another call, as far as they fit.

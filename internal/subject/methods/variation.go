@@ -26,12 +26,22 @@ func (in *inference) inferVariation() {
 		for _, maker := range makers {
 			in.inferVariationOf(m, probe{calls: calls, maker: maker})
 		}
+		if !in.of(m).ReadOnly && m.keyed() && slices.ContainsFunc(m.results, isFlag) {
+			in.inferVariationIfRefused(m, calls)
+		}
 		// Two types that list the same things need not agree on the order. Nor is it that of the calls
 		// if goroutines of the subject's keep it up, as they do for the recency in some caches.
 		unsettled := !in.program.ownModel() || in.contracts.delegates()
 		if c := in.of(m); c.ReadOnly && (m.lists() || c.Drained) && (unsettled || in.fansOut(calls)) {
 			c.AnyOrder = true
 		}
+	}
+}
+
+// inferVariationIfRefused tries m on an empty instance if the calls before it have taken its key.
+func (in *inference) inferVariationIfRefused(m *method, calls []scenario.Call) {
+	if found := in.try(calls); found.refused() {
+		in.inferVariationOf(m, probe{calls: in.one(m), maker: in.program.model})
 	}
 }
 
