@@ -34,7 +34,8 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 		// The clean-up then meets goroutines that the constructor has only just started.
 		c.Scenario.Prefix = []scenario.Call{d.callOf(choose(d, d.concurrent), subject.Prefix)}
 	case size > 0 && env.Goroutines == 0 && len(d.allowed(in.profile.waiters)) > 0 && d.uniform(8) == 7:
-		c.Scenario = d.layWaiters(d.shortPrefix(), choose(d, d.allowed(in.profile.waiters)))
+		waiter := choose(d, d.allowed(in.profile.waiters))
+		c.Scenario = d.layWaiters(d.prefixFor(waiter), waiter)
 	default:
 		c.Scenario = d.lay(size)
 	}

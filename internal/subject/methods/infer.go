@@ -58,7 +58,7 @@ func (p *Program) infer(env *subject.Env) *inference {
 		in.inferArguments, in.inferIterators, in.inferLasting, in.inferPairs, in.inferFlows, in.inferSleeps,
 		in.supposeDestinations, in.inferOnce, in.inferEffects, in.inferFlows, in.inferSharing, in.inferVariation,
 		in.inferGradual, in.inferListeners, in.inferCleanup, in.inferClosing, in.inferDeltas, in.inferDrains,
-		in.inferWholeViews, in.inferRefusedResults, in.refuseWhatOnlyPanics,
+		in.inferWholeViews, in.inferBusyWaiters, in.inferRefusedResults, in.refuseWhatOnlyPanics,
 	} {
 		stage()
 		p.complete(in.contracts)

@@ -78,6 +78,7 @@ const everyCall = ^callSet(0)
 
 func newJudge(s *script, v variant) *judge {
 	j := &judge{script: s, model: trie{script: s, variant: v}, known: map[uint64]verdict{}}
+	j.model.usesClock = s.program.ownModel() || s.env.Stress
 	j.checker = linearize.NewChecker(j.asModel())
 	return j
 }
@@ -214,9 +215,10 @@ func (j *judge) decide() (verdict, error) {
 
 // holds reports whether the answer to a question is yes, under one reading. The search may be the first
 // to see a call of the model park. Calls are laid out differently from then on, so a no is asked again.
+// If it is the first to see the model use the clock, so is a yes.
 func (j *judge) holds(q question, r reading) (bool, error) {
 	for {
-		parkedBefore := j.model.parks
+		parkedBefore, usedClockBefore := j.model.parks, j.model.usesClock
 		j.layOut(q, r)
 		result, err := j.checker.CheckOrder(context.Background(), j.ops, j.order)
 		err = errors.Join(j.model.err, err)
@@ -225,6 +227,7 @@ func (j *judge) holds(q question, r reading) (bool, error) {
 			return false, err
 		case result.Verdict == linearize.Unknown:
 			return false, errUndecided
+		case usedClockBefore != j.model.usesClock:
 		case result.Verdict == linearize.Ok || parkedBefore == j.model.parks:
 			return result.Verdict == linearize.Ok, nil
 		}

@@ -29,7 +29,7 @@ func (j *judge) layOut(q question, r reading) {
 			j.layOutCall(n, r)
 		}
 	}
-	for i := 0; i < len(h.Moves) && !j.model.variant.hurried; i++ {
+	for i := 0; i < len(h.Moves) && j.model.usesClock && !j.model.variant.hurried; i++ {
 		move, kind := &h.Moves[i], advance
 		if isNeedlessLeap(h, i) {
 			continue

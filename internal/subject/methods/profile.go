@@ -28,6 +28,8 @@ type profile struct {
 	adders, observers []*method
 	// waiters have been seen to block, or to wait until they time out.
 	waiters []*method
+	// keepsBusy has, for some of those, the calls with held callbacks after which they do.
+	keepsBusy map[*method][]scenario.Call
 	// sleeps are times that it is worth letting pass, and longestTimer is that of the subject's timers.
 	sleeps       []time.Duration
 	longestTimer time.Duration

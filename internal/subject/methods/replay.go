@@ -29,6 +29,8 @@ type replay struct {
 	// concurrent says that the model had goroutines of its own, or several calls parked at once.
 	// The order in which those run may then matter.
 	concurrent bool
+	// usedClock says that the model read the clock or set a timer.
+	usedClock bool
 
 	// calling is the index, plus one, of the step whose call has not yet
 	// returned or been found parked. Whoever swaps it to 0 records the step's effect: the calling
@@ -80,8 +82,9 @@ func (r *replay) drive(w subject.World) {
 			r.takeStep(next)
 		}
 	}
-	if run, ok := w.(*sim.Run); ok && run.Goroutines() > 1+r.started {
-		r.concurrent = true
+	if run, ok := w.(*sim.Run); ok {
+		r.concurrent = r.concurrent || run.Goroutines() > 1+r.started
+		r.usedClock = run.ReadClock
 	}
 	if r.inst == nil || w.Over() {
 		return

@@ -27,6 +27,9 @@ type trie struct {
 	guess []step
 	// parks says that a call has parked in some run of the model, and concurrent is as in replay.
 	parks, concurrent bool
+	// usesClock says that moves of the clock are steps of the model. A model of another type often never looks at
+	// the clock, and each move would multiply the orders to try.
+	usesClock bool
 	// runs counts the runs of the model for the history in hand, and costBefore is the
 	// environment's cost before them.
 	runs, costBefore int
@@ -71,6 +74,7 @@ func (t *trie) next(from *node, s step) *node {
 	t.err = r.run()
 	t.steps, t.effects = r.steps, r.effects
 	t.concurrent = t.concurrent || r.concurrent
+	t.usesClock = t.usesClock || r.usedClock
 	if t.err == nil {
 		t.err = t.add(&r)
 	}

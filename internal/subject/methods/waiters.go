@@ -7,7 +7,7 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// This file draws the scenarios in which a wake-up is most easily lost. They have no suffix, since a
+// This file finds and draws the scenarios in which a wake-up is most easily lost. They have no suffix, since a
 // later call could make up for the loss.
 
 // layWaiters draws two calls of a method that can block, beside two calls that may wake them.
@@ -28,9 +28,41 @@ func (d *drawer) layWaitersAfter(o opening) scenario.Scenario {
 	return d.layWaiters(append(slices.Clone(o.prefix), last), d.in.program.byName[last.Method])
 }
 
-func (d *drawer) shortPrefix() (prefix []scenario.Call) {
+// prefixFor draws a few calls, or those after which a waiter finds every worker busy.
+func (d *drawer) prefixFor(waiter *method) (prefix []scenario.Call) {
+	if busy := d.in.profile.keepsBusy[waiter]; busy != nil {
+		d.steps = []string{finishStep}
+		for _, c := range busy {
+			prefix = append(prefix, d.copyOf(c))
+		}
+		return prefix
+	}
 	for range d.uniform(3) {
 		prefix = append(prefix, d.call(subject.Prefix))
 	}
 	return prefix
+}
+
+// inferBusyWaiters finds the methods that block once the callbacks of a few earlier calls are held, as
+// Submit does when every worker of a pool is busy.
+func (in *inference) inferBusyWaiters() {
+	const mostWorkers = 4
+	in.profile.keepsBusy = map[*method][]scenario.Call{}
+	for _, m := range in.ordinary() {
+		if !m.has(callback) || m.has(borrowed) || !in.scheduled() || slices.Contains(in.profile.waiters, m) {
+			continue
+		}
+		var calls []scenario.Call
+		for key := range int64(mostWorkers + 1) {
+			c := in.call(m, key+1, key+1)
+			c.Args[m.place(callback)].N = -1
+			calls = append(calls, c)
+		}
+		// The scenarios that hold callbacks are known to block, so this is no evidence.
+		found := probe{calls: calls, maker: in.program.subject}.run(in.program, in.contracts, in.env)
+		if returned := len(found.outcomes); returned > 0 && !found.complete && found.panic == "" {
+			in.profile.keepsBusy[m] = calls[:returned]
+			in.noteWaiter(m)
+		}
+	}
 }
