@@ -71,7 +71,8 @@ func (q *printQueue) Next(into *printJob) bool {
 }
 
 func TestTakingThroughAPointer(t *testing.T) {
-	findsOnlyTheBug(t, func(buggy bool) *printQueue { return &printQueue{mu: guardedMutex{buggy: buggy}} }, "true, filled")
+	newQueue := func(buggy bool) *printQueue { return &printQueue{mu: guardedMutex{buggy: buggy}} }
+	findsOnlyTheBug(t, newQueue, "true, filled")
 }
 
 // An optimisticQueue fills the pointer before it knows that the job is its to take.
@@ -195,7 +196,8 @@ func (o *orderTable) Create(order *numberedOrder) error {
 }
 
 func TestFieldThatACallSets(t *testing.T) {
-	findsOnlyTheBug(t, func(buggy bool) *orderTable { return &orderTable{mu: guardedMutex{buggy: buggy}} }, "filled &{ID: ")
+	newTable := func(buggy bool) *orderTable { return &orderTable{mu: guardedMutex{buggy: buggy}} }
+	findsOnlyTheBug(t, newTable, "filled &{ID: ")
 }
 
 type stampedOrder struct {

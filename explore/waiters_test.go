@@ -57,7 +57,9 @@ func (q *signalQueue) tryTake() (int, bool) {
 
 func TestWakeUpThatTwoWaitersShare(t *testing.T) {
 	subject := func(passesOn bool) explore.Subject {
-		return explore.Methods(func() *signalQueue { return &signalQueue{passesOn: passesOn, ready: make(chan struct{}, 1)} })
+		return explore.Methods(func() *signalQueue {
+			return &signalQueue{passesOn: passesOn, ready: make(chan struct{}, 1)}
+		})
 	}
 	atMost(t, fails(t, subject(false), explore.Deadlock, says("Take() never returned")), 4, 2)
 	passes(t, subject(true), explore.Scenarios(32))
