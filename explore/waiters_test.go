@@ -174,3 +174,21 @@ func TestWakeUpThatTakesManyCalls(t *testing.T) {
 		return s
 	}), explore.Scenarios(60))
 }
+
+// A channelSpool panics in a Put that follows Close, so the two must not be raced, however full it is.
+type channelSpool struct {
+	items chan int
+	once  sync.Once
+}
+
+func (s *channelSpool) Put(item int) { s.items <- item }
+func (s *channelSpool) Close()       { s.once.Do(func() { close(s.items) }) }
+
+func (s *channelSpool) Get() (int, bool) {
+	item, open := <-s.items
+	return item, open
+}
+
+func TestFullInstanceThatCannotBeClosedBesideAWriter(t *testing.T) {
+	passes(t, explore.Methods(func() *channelSpool { return &channelSpool{items: make(chan int, 8)} }))
+}

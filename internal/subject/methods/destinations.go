@@ -70,7 +70,8 @@ func destinationText(v reflect.Value) string {
 // A parameter of type any is one if the method refuses a number, and fills a pointer.
 func (in *inference) supposeDestinations() {
 	in.profile.pointers = map[*method]value.Form{}
-	for _, m := range in.where(func(m *method) bool { return m.destination() >= 0 }) {
+	// On real threads a goroutine of the subject's may be writing there, and no probe can tell.
+	for _, m := range in.where(func(m *method) bool { return m.destination() >= 0 && in.scheduled() }) {
 		c := in.of(m)
 		c.Fills = true
 		if isAny(m.params[m.destination()].typ) {
@@ -98,19 +99,17 @@ func (in *inference) findPointerForm(m *method) bool {
 }
 
 // isDestination settles what supposeDestinations has supposed, once the effects of m are known. A reader
-// with a key has no use for keeping a pointer. One with no other argument must ignore what it finds there.
+// has no use for keeping a pointer. If it has no other argument, it must ignore what it finds there.
 func (in *inference) isDestination(m *method) bool {
 	c, e := in.of(m), &in.evidence[m.number]
 	switch {
-	case !c.Fills || !e.reveals || c.Delegates:
+	case !c.Fills || !e.reveals || c.Delegates, e.changes && !in.fillsAndForgets(m):
 		return false
 	case m.takesOnlyDestination() && in.overwrites(m):
 		in.profile.withoutKey = append(in.profile.withoutKey, m)
 		return true
-	case e.changes:
-		return in.fillsAndForgets(m)
 	}
-	return !m.takesOnlyDestination()
+	return e.changes || !m.takesOnlyDestination()
 }
 
 // fillsAndForgets reports whether m changes what its pointer points to, and leaves the pointer nowhere in

@@ -24,7 +24,7 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 	}
 	d.drawValues()
 	from, opens := d.drawOpening(size)
-	d.drawMethods(size, !opens || from.fillsUp)
+	d.drawMethods(size, from)
 	switch {
 	case opens && from.fillsUp && d.uniform(2) == 1:
 		c.Scenario = d.layWaitersAfter(from)
@@ -33,7 +33,7 @@ func (p *Program) Draw(t *rapid.T, env *subject.Env, size int) scenario.Case {
 	case size == 0 && env.Goroutines == 0 && d.cleansUp() && d.uniform(8) == 7:
 		// The clean-up then meets goroutines that the constructor has only just started.
 		c.Scenario.Prefix = []scenario.Call{d.callOf(choose(d, d.concurrent), subject.Prefix)}
-	case size > 0 && env.Goroutines == 0 && len(d.allowed(in.profile.waiters)) > 0 && d.uniform(8) == 7:
+	case size > 0 && d.mayLayWaiters() && d.uniform(8) == 7:
 		waiter := choose(d, d.allowed(in.profile.waiters))
 		c.Scenario = d.layWaiters(d.prefixFor(waiter), waiter)
 	default:
@@ -98,12 +98,18 @@ func (d *drawer) drawOpening(size int) (opening, bool) {
 }
 
 // drawMethods draws those of the goroutines, and the steps that go with them.
-func (d *drawer) drawMethods(size int, mayClose bool) {
+func (d *drawer) drawMethods(size int, from opening) {
 	closes := func(m *method) bool { return m.closes }
 	closers := slices.DeleteFunc(slices.Clone(d.callable), func(m *method) bool { return !m.closes })
 	d.callable = slices.DeleteFunc(d.callable, closes)
 	d.beforeClosing = d.callable
-	if len(closers) > 0 && (len(d.callable) == 0 || mayClose && d.uniform(5) == 4) {
+	// The calls of an opening are raced with a closer only if they wait for room, and can follow it.
+	if len(from.focus) > 0 {
+		closers = slices.DeleteFunc(closers, func(closer *method) bool {
+			return !from.fillsUp || slices.Contains(d.in.of(closer).Avoids, from.focus[0].Method)
+		})
+	}
+	if len(closers) > 0 && (len(d.callable) == 0 || d.uniform(5) == 4) {
 		d.drawCloser(choose(d, closers))
 	}
 	// A gradual reader has fewer ways to be wrong, so it takes part less often.

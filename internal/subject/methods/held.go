@@ -3,11 +3,13 @@ package methods
 // A held callback does not return until the scenario lets it, and the scenario may never do so. The
 // model then blocks too, but only at the places where a call that runs alone can.
 
-// neverLetGo returns the calls that have been given a callback which no step has let return.
+// neverLetGo returns the calls that may have run a callback which no step has let return.
 func (j *judge) neverLetGo() (holders callSet) {
 	calls, records := j.script.calls, j.history.Calls
 	for n := range calls {
-		if records[n].Start != 0 && len(calls[n].held()) > 0 {
+		// A call that has returned is not within its callback, but may have left that to a goroutine.
+		c, record := &calls[n], &records[n]
+		if len(c.held()) > 0 && (record.Pending() || record.Spawned || record.End != 0 && c.contract.Delegates) {
 			holders |= only(n)
 		}
 	}
@@ -34,7 +36,7 @@ func (j *judge) heldCallbackMayBlock(compared bool) string {
 	switch {
 	case !compared && holders&j.pending != 0:
 		return "a call that is not held to the model may have led to a callback that is held"
-	case holders != 0 && onMutex != 0 && j.pending&^holders == onMutex:
+	case holders != 0 && onMutex != 0 && j.pending&^holders == onMutex && j.script.program.ownModel():
 		// A call that has missed a fast path waits for the mutex, where the model takes the fast path.
 		return "a call waited for a mutex, which a callback that is held may have kept locked"
 	}

@@ -101,6 +101,12 @@ func (in *inference) tryForLeaks(calls ...[]scenario.Call) findings {
 	return in.run(probe{calls: slices.Concat(calls...), maker: in.subject(), countLeft: true})
 }
 
+// tryAside runs a probe with unusual arguments. It adds no evidence, since a call that then panics or
+// blocks says nothing of the usual ones.
+func (in *inference) tryAside(m *maker, calls ...[]scenario.Call) findings {
+	return probe{calls: slices.Concat(calls...), maker: m}.run(in.program, in.contracts, in.env)
+}
+
 func (in *inference) subject() *maker {
 	if in.scheduled() {
 		return in.program.subject

@@ -76,9 +76,14 @@ func (p *param) canStop() bool { return p.typ.Kind() == reflect.Func && p.typ.Nu
 // mayListen reports whether what p is shown after its call has returned is compared.
 func (p *param) mayListen() bool { return p.role == visitor && p.typ != writerType }
 
+// returnsOnlyError reports whether p is a callback with no other result.
+func (p *param) returnsOnlyError() bool {
+	return p.role == callback && p.typ.NumOut() == 1 && p.typ.Out(0) == errorType
+}
+
 // acceptsData reports whether p is a callback that is handed data, and only says whether it took them.
 func (p *param) acceptsData() bool {
-	if p.role != callback || p.typ.NumOut() != 1 || p.typ.Out(0) != errorType {
+	if !p.returnsOnlyError() {
 		return false
 	}
 	data := slices.DeleteFunc(slices.Collect(p.typ.Ins()), func(t reflect.Type) bool { return t == contextType })

@@ -14,7 +14,7 @@ var ranMarks = map[bool]string{true: " after running its callback", false: " wit
 
 // isAction reports whether p is a callback that is run for its effect, and only says how that went.
 func (p *param) isAction() bool {
-	return p.role == callback && !p.isSink && p.typ.NumOut() == 1 && p.typ.Out(0) == errorType
+	return p.returnsOnlyError() && !p.isSink
 }
 
 // inferOnce finds the methods that run an action at first, and succeed without it when the call is repeated.
@@ -23,7 +23,7 @@ func (in *inference) inferOnce() {
 		takesAction := slices.ContainsFunc(m.params, func(p param) bool { return p.isAction() })
 		// Its recorder is to count the runs of the action alone.
 		sharesRecorder := m.shows() || slices.ContainsFunc(m.params, func(p param) bool { return p.isTask() })
-		if !takesAction || sharesRecorder || len(m.results) == 0 {
+		if !takesAction || sharesRecorder || len(m.results) == 0 || !in.scheduled() {
 			continue
 		}
 		in.of(m).RunsOnce = true // so that the probes record it

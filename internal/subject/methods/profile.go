@@ -129,10 +129,7 @@ func (in *inference) inferDeltas() {
 		down := in.again(up)
 		down[0].Args = slices.Clone(down[0].Args)
 		down[0].Args[last] = scenario.Arg{N: -1}
-		// A panic here says nothing of the calls that scenarios make, so it is no evidence.
-		try := func(calls ...[]scenario.Call) findings {
-			return probe{calls: slices.Concat(calls...), maker: in.program.model}.run(in.program, in.contracts, in.env)
-		}
+		try := func(calls ...[]scenario.Call) findings { return in.tryAside(in.program.model, calls...) }
 		alone, once, twice := try(up[:len(up)-1], down), try(up, down), try(up, down, in.again(down))
 		if alone.refused() && once.succeeded() && twice.refused() {
 			in.profile.deltas[m] = last

@@ -18,7 +18,7 @@ import (
 type recorder struct {
 	mu             sync.Mutex
 	visited, heard []string
-	// runs counts the calls of a function that is shown nothing.
+	// runs counts the calls of a task or of an action.
 	runs int
 	// ended says that the call has returned.
 	ended bool
@@ -131,11 +131,8 @@ func (r *recorder) ran() {
 	r.runs++
 }
 
-// hasRun reports whether a function that is shown nothing has been called. The recorder may be nil.
+// hasRun reports whether a task or an action has been called.
 func (r *recorder) hasRun() bool {
-	if r == nil {
-		return false
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.runs > 0

@@ -152,7 +152,7 @@ func (inst *instance) write(w *value.Writer, c *call, made invocation) (succeede
 	if c.contract.Fills && succeeded {
 		writeFilled(w, c, made)
 	}
-	if c.contract.RunsOnce && succeeded {
+	if c.contract.RunsOnce && succeeded && made.seen != nil {
 		w.Add(ranMarks[made.seen.hasRun()])
 	}
 	return succeeded

@@ -7,8 +7,13 @@ import (
 	"github.com/unravel-go/unravel/internal/subject/scenario"
 )
 
-// This file finds and draws the scenarios in which a wake-up is most easily lost. They have no suffix, since a
-// later call could make up for the loss.
+// This file finds and draws the scenarios in which a wake-up is most easily lost. No call of a method
+// follows their goroutines, since it could make up for the loss.
+
+// mayLayWaiters reports whether a method can block, and the shape and the methods of the scenario are free.
+func (d *drawer) mayLayWaiters() bool {
+	return len(d.allowed(d.in.profile.waiters)) > 0 && d.in.env.Goroutines == 0 && d.in.program.raced == nil
+}
 
 // layWaiters draws two calls of a method that can block, beside two calls that may wake them.
 func (d *drawer) layWaiters(prefix []scenario.Call, waiter *method) (s scenario.Scenario) {
@@ -58,8 +63,7 @@ func (in *inference) inferBusyWaiters() {
 			c.Args[m.place(callback)].N = -1
 			calls = append(calls, c)
 		}
-		// The scenarios that hold callbacks are known to block, so this is no evidence.
-		found := probe{calls: calls, maker: in.program.subject}.run(in.program, in.contracts, in.env)
+		found := in.tryAside(in.program.subject, calls)
 		if returned := len(found.outcomes); returned > 0 && !found.complete && found.panic == "" {
 			in.profile.keepsBusy[m] = calls[:returned]
 			in.noteWaiter(m)

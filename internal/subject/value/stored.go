@@ -41,11 +41,12 @@ func StoredIn(v reflect.Value) Stored {
 	return Stored{firstFew(s.found.Strings), firstFew(s.found.Numbers), firstFew(s.found.Amounts), s.found.Members}
 }
 
-// MayHold reports whether v has a pointer in its fields, or is too large to tell. Nothing else may be running.
+// MayHold reports whether v has a pointer in its fields, or has a channel or a size that leaves no telling. It
+// does not see what a function has captured. Nothing else may be running.
 func MayHold(v reflect.Value, pointer unsafe.Pointer) bool {
 	s := storedSearch{seen: map[unsafe.Pointer]bool{}}
 	s.look(v)
-	return s.seen[pointer] || s.looked >= maxLooked
+	return s.seen[pointer] || s.looked >= maxLooked || s.buffered
 }
 
 func firstFew[T comparable](sorted []T) []T {
@@ -57,6 +58,8 @@ type storedSearch struct {
 	found  Stored
 	seen   map[unsafe.Pointer]bool
 	looked int
+	// buffered says that a channel holds values with pointers, which cannot be looked at.
+	buffered bool
 }
 
 func (s *storedSearch) look(v reflect.Value) {
@@ -75,6 +78,8 @@ func (s *storedSearch) look(v reflect.Value) {
 			s.seen[v.UnsafePointer()] = true
 			s.look(v.Elem())
 		}
+	case reflect.Chan:
+		s.buffered = s.buffered || v.Len() > 0 && !Flat(v.Type().Elem())
 	case reflect.Map:
 		for key, elem := range v.Seq2() {
 			s.entry(key, elem)
@@ -103,6 +108,9 @@ func (s *storedSearch) entry(key, elem reflect.Value) {
 		if t := key.Type(); t != stringType {
 			s.addMember(t, key.String())
 		}
+	}
+	if key.Kind() == reflect.Pointer {
+		s.look(key)
 	}
 	s.look(elem)
 }

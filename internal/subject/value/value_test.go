@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unsafe"
 
 	"pgregory.net/rapid"
 )
@@ -166,5 +167,25 @@ func TestStoredIn(t *testing.T) {
 	want := Stored{Strings: []string{"tea"}, Numbers: []int64{7}, Amounts: []int64{30, 100}}
 	if got := StoredIn(reflect.ValueOf(&held)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestMayHold(t *testing.T) {
+	kept := new(int)
+	queue := make(chan *int, 1)
+	queue <- kept
+	for name, test := range map[string]struct {
+		instance any
+		holds    bool
+	}{
+		"a copy":           {[]*int{new(int)}, false},
+		"an empty channel": {make(chan *int, 1), false},
+		"an element":       {[]*int{kept}, true},
+		"a key":            {map[*int]bool{kept: true}, true},
+		"a channel":        {queue, true},
+	} {
+		if got := MayHold(reflect.ValueOf(test.instance), unsafe.Pointer(kept)); got != test.holds {
+			t.Errorf("%s: got %t", name, got)
+		}
 	}
 }
