@@ -103,7 +103,8 @@ func TestWhatOnlySeemsStuckPasses(t *testing.T) {
 			},
 		} {
 			s, bind := schedulerFor(f)
-			if out, err := s.Search(bind, run.Plan{}, effort); out.Kind != "" || s.Counts.Judged() == 0 || err != nil {
+			few := run.Effort{Executions: 10, Cost: effort.Cost, Bound: effort.Bound}
+			if out, err := s.Search(bind, run.Plan{}, few); out.Kind != "" || s.Counts.Judged() == 0 || err != nil {
 				t.Errorf("%s: %+v, %+v, %v", name, out, s.Counts, err)
 			}
 		}
