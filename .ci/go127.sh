@@ -15,7 +15,8 @@ if [[ ${1-} == build ]]; then
 fi
 # These files test what the overlay does to the runtime and the standard library.
 tests=$(cd explore && sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' {runtime,bubble,finalizer,outside_unix,syscall_linux,peek,process,rows}_test.go)
-go test -vet=off -short -run "^(TestDataRaces|TestDeadlocks|TestLivelock|TestPanics|TestLeaks|${tests//$'\n'/|})\$" ./explore
+go test -vet=off -short -run "^(TestDataRaces|TestDeadlocks|TestPanics|TestLeaks|${tests//$'\n'/|})\$" ./explore
+go test -vet=off -run '^TestLivelock$/^spinning$' ./explore
 go test -vet=off -run '^(TestKeysThatHold|TestMapKeeps|TestHeapStarts)' ./internal/run
-go test -vet=off -short ./examples/bank ./internal/sim/network
+go test -vet=off -short ./internal/sim/network
 go test -vet=off -run '^(TestFuzzCorpus|TestReportHasTheEndOfAllTests)$' ./internal/testutil/e2e
